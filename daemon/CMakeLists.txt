@@ -1,0 +1,42 @@
+# One library for each folder, in the order that data flows. Each uses only those above it.
+function(add_stage name)
+  cmake_parse_arguments(PARSE_ARGV 1 stage "" "" "USES;LIBRARIES;EXCEPT")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${name}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
+  list(REMOVE_ITEM sources "" ${stage_EXCEPT})
+  list(TRANSFORM stage_USES PREPEND redcause_)
+  add_library(redcause_${name} STATIC ${sources})
+  target_include_directories(redcause_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(redcause_${name} PUBLIC ${stage_USES} ${stage_LIBRARIES})
+endfunction()
+
+add_stage(model LIBRARIES Boost::json fmt::fmt tomlplusplus::tomlplusplus PkgConfig::xxhash Threads::Threads)
+add_stage(source USES model LIBRARIES LibArchive::LibArchive)
+add_stage(match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2 EXCEPT match/builtin.cpp)
+add_stage(extract USES match LIBRARIES pugixml::pugixml)
+
+# The built-in patterns are compiled by a program that is built first.
+add_executable(precompile-patterns match/precompile_main.cpp)
+target_link_libraries(precompile-patterns PRIVATE redcause_match)
+set_target_properties(precompile-patterns PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+file(GLOB_RECURSE pattern_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/patterns/*.toml")
+set(precompiled sources.json patterns.json failures.json failures.hs everything.json everything.hs)
+list(TRANSFORM precompiled PREPEND "${CMAKE_CURRENT_BINARY_DIR}/")
+add_custom_command(
+  OUTPUT ${precompiled}
+  COMMAND precompile-patterns "${CMAKE_CURRENT_BINARY_DIR}"
+  DEPENDS precompile-patterns ${pattern_files}
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+  COMMENT "Compiling the built-in patterns")
+add_library(redcause_builtin STATIC match/builtin.cpp)
+target_link_libraries(redcause_builtin PUBLIC redcause_match)
+embed_files(redcause_builtin patterns ${precompiled})
+
+add_stage(engine USES source extract builtin)
+add_stage(report USES model)
+add_stage(cli USES engine report LIBRARIES CLI11::CLI11)
+
+add_executable(redcause cli/main.cpp)
+target_link_libraries(redcause PRIVATE redcause_cli)
+target_compile_definitions(redcause PRIVATE REDCAUSE_VERSION="${PROJECT_VERSION}")
+install(TARGETS redcause)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "extract/scanner.hpp"
+#include "source/log_archive.hpp"
+
+namespace redcause {
+
+/// Scans the archive's current member, which may be a log or a JUnit report. Throws InputError, naming `name`.
+Scan scan_member(Matcher& matcher, LogArchive& archive, std::string_view name, Scanner::Options options);
+
+/// Scans a file that holds one log or report. Throws InputError, also for a zip of several.
+Scan scan_file(Matcher& matcher, const std::filesystem::path& path, Scanner::Options options);
+
+}  // namespace redcause

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <unordered_set>
+#include <vector>
+
+#include "extract/reading.hpp"
+#include "extract/trace.hpp"
+
+namespace redcause {
+
+/// The failure matches of one log so far, in bounded memory.
+class Findings {
+public:
+  /// Several lines may name one failure, so this is a few times the limit on failures.
+  static constexpr std::size_t max_causes = 3000;
+
+  struct Finding {
+    Reading reading;
+    int step = 0;
+    bool open = true;
+    bool yielded = false;
+    bool announced = false;
+  };
+  using Filter = std::function<bool(const Finding&)>;
+
+  /// `on_closed` hears each finding once its body has been read.
+  Findings(const Trace& trace, std::function<void(const Finding&)> on_closed);
+
+  /// Returns false, and keeps nothing, if there is no room for another cause.
+  bool add(Reading reading, int step);
+  /// Passes the line to the findings that are still reading.
+  void offer(const Line& line);
+  void close_all();
+
+  [[nodiscard]] bool any_open() const { return !m_open.empty(); }
+  /// The pattern that owns the current line, if any.
+  [[nodiscard]] const Pattern* owner() const;
+  [[nodiscard]] LineNumber last_line() const { return m_all.empty() ? 0 : m_all.back().reading.line(); }
+
+  /// Removes and returns those from line `since` on that the filter takes.
+  std::vector<Finding> drop(LineNumber since, const Filter& filter, std::string_view why);
+
+  [[nodiscard]] const std::list<Finding>& all() const { return m_all; }
+  /// The failures that no earlier call returned.
+  std::vector<Failure> announce();
+
+private:
+  using Place = std::list<Finding>::iterator;
+
+  void close(Place place);
+  Place erase(Place place);
+
+  const Trace& m_trace;
+  std::function<void(const Finding&)> m_on_closed;
+  std::list<Finding> m_all;
+  std::vector<Place> m_open;
+  std::vector<Place> m_weak;  // Symptoms and wrappers, oldest first.
+  std::unordered_set<Hash> m_announced;
+  int m_symptoms_announced = 0;
+};
+
+}  // namespace redcause

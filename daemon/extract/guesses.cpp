@@ -1,0 +1,43 @@
+#include "extract/guesses.hpp"
+
+#include <algorithm>
+
+#include "extract/signature.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_tail_lines = 80;
+
+int alarm_of(const Line& line, Matcher& matcher) {
+  int alarm = 0;
+  for (auto [index, end] = matcher.patterns().with_role(Role::sign); index < end; ++index) {
+    const auto& sign = matcher.compiled(index);
+    if (sign.matches(line)) alarm += sign.pattern.priority;
+  }
+  return alarm;
+}
+
+}  // namespace
+
+Hash line_hash(const Line& line) {
+  return hash_of(masked(line.text.substr(0, 500)));
+}
+
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers) {
+  Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
+  for (LookBack behind{tail.text, tail.last};
+       !behind.done() && behind.last() >= tail.first && ending.lines.size() < max_tail_lines;) {
+    auto line = behind.previous();
+    ending.lines.push_back(printable(line.tagged));
+    line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
+    const bool informative = std::ranges::count_if(line.text, is_alpha) >= 3 && !markers.contains(line.number) &&
+                             matcher.first_match(Role::noise, line) == nullptr;
+    if (informative) ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
+  }
+  std::ranges::reverse(ending.lines);
+  std::ranges::reverse(ending.guesses);
+  return ending;
+}
+
+}  // namespace redcause

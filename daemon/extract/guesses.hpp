@@ -1,0 +1,16 @@
+// For failures that no pattern knows.
+#pragma once
+
+#include <set>
+
+#include "extract/steps.hpp"
+
+namespace redcause {
+
+/// The hash by which a green log's line cancels a guess.
+Hash line_hash(const Line& line);
+
+/// A failed step's last lines, each weighed for signs of failure. Lines in `markers` say nothing themselves.
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers);
+
+}  // namespace redcause

@@ -1,0 +1,165 @@
+#include "extract/junit.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <pugixml.hpp>
+
+#include "extract/findings.hpp"
+#include "extract/scanner.hpp"
+#include "extract/signature.hpp"
+#include "model/error.hpp"
+
+namespace redcause {
+namespace {
+
+std::string test_name(const pugi::xml_node& test) {
+  const std::string_view group = trim(test.attribute("classname").value());
+  const std::string_view name = trim(test.attribute("name").value());
+  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name), 1000);
+}
+
+/// Text may be split over several CDATA sections, or sit in a child.
+std::string text_of(const pugi::xml_node& node) {
+  std::string text;
+  const auto trace = node.child("stackTrace");
+  for (const auto& child : (trace.empty() ? node : trace).children()) text += child.value();
+  return text;
+}
+
+class ReportReader : public pugi::xml_tree_walker {
+public:
+  ReportReader(Matcher& matcher, std::string_view xml) : m_matcher{matcher}, m_xml{xml} {}
+
+  bool for_each(pugi::xml_node& node) override {
+    if (std::string_view{node.name()} == "testcase") read_test(node);
+    return true;
+  }
+
+  Scan finish() {
+    // Go's parent tests fail along with their subtests.
+    for (auto& parent : m_scan.candidates) {
+      parent.yielded = std::ranges::any_of(m_scan.candidates, [prefix = parent.failure.subject + '/'](const auto& other) {
+        return other.failure.subject.starts_with(prefix);
+      });
+    }
+    m_scan.endings.emplace_back();
+    for (const auto& candidate : m_scan.candidates) m_scan.digest.printed.push_back(candidate.failure.signature);
+    m_scan.digest.normalise();
+    return std::move(m_scan);
+  }
+
+private:
+  void read_test(const pugi::xml_node& test) {
+    const auto name = test_name(test);
+    bool failed = false;
+    bool skipped = std::string_view{test.attribute("status").value()} == "notrun";
+    for (const auto& child : test.children()) {
+      const std::string_view tag = child.name();
+      skipped = skipped || tag == "skipped";
+      if (m_scan.candidates.size() + m_scan.recovered.size() >= Findings::max_causes) {
+        m_scan.cut = fmt::format("a report has more than {} failures", Findings::max_causes);
+      } else if ((tag == "failure" || tag == "error") && !std::exchange(failed, true)) {
+        m_scan.candidates.push_back({.failure = read_failure(name, test, child), .first_seen = m_line});
+      } else if (tag == "flakyFailure" || tag == "flakyError") {
+        m_scan.recovered.push_back(read_failure(name, test, child));
+      }
+    }
+    if (!failed) TestResults::record(skipped ? Role::test_skip : Role::test_pass, "junit-xml", name, m_scan.digest);
+  }
+
+  Failure read_failure(const std::string& name, const pugi::xml_node& test, const pugi::xml_node& problem) {
+    std::string_view stated = trim(problem.attribute("message").value());
+    if (stated == "Failed") stated = {};
+    const auto details = text_of(problem);
+    const auto lines_text = redacted(fmt::format("{}\n{}", details.starts_with(stated) ? "" : stated, details));
+    auto lines = split(lines_text, "\r\n");
+    std::erase_if(lines, [](auto line) { return trim(line).empty(); });
+    lines.resize(std::min<std::size_t>(lines.size(), Excerpt::max_lines));
+
+    // GoogleTest's first line is only a position.
+    const auto telling = std::ranges::find_if(lines, [](auto line) { return has(trim(line), " "); });
+    const auto line = line_of(problem);
+    Failure failure{.line = line,
+                    .excerpt = {line, line + std::max<LineNumber>(std::ssize(lines), 1) - 1, {}},
+                    .pattern = "junit-xml.failure",
+                    .kind = Kind::test,
+                    .subject = std::string{trim(redacted(name))},
+                    .message = printable(trim(telling != lines.end() ? *telling : lines.empty() ? "" : lines.front())),
+                    .file = printable(checkout_path(test.attribute("file").value()))};
+    if (has(name, "[build failed]")) {
+      failure.kind = Kind::compile;
+      failure.stops = true;
+      if (lines.size() > 1) failure.message = printable(trim(lines.back()));
+    }
+    for (const auto each : lines) failure.excerpt.text.append(failure.excerpt.text.empty() ? "" : "\n") += printable(each);
+    failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
+    sign(failure);
+    return failure;
+  }
+
+  std::string redacted(std::string_view text) {
+    std::string result;
+    scan_text(m_matcher, text, {.depth = Depth::failures, .recorder = [&](auto lines) { result += lines; }});
+    return result;
+  }
+
+  LineNumber line_of(const pugi::xml_node& node) {
+    const auto offset = std::clamp(static_cast<std::size_t>(node.offset_debug()), m_offset, m_xml.size());
+    m_line += std::ranges::count(m_xml.substr(m_offset, offset - m_offset), '\n');
+    m_offset = offset;
+    return m_line;
+  }
+
+  Matcher& m_matcher;
+  std::string_view m_xml;
+  std::size_t m_offset = 0;
+  LineNumber m_line = 1;
+  Scan m_scan;
+};
+
+}  // namespace
+
+bool looks_like_junit(std::string_view start) {
+  start = trim(without_bom(start));
+  return start.starts_with("<testsuite") || (start.starts_with("<?xml") && has(start.substr(0, 4096), "<testsuite"));
+}
+
+Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name) {
+  pugi::xml_document document;
+  if (const auto parsed = document.load_buffer(xml.data(), xml.size()); !parsed) {
+    const auto line = 1 + std::ranges::count(xml.substr(0, static_cast<std::size_t>(parsed.offset)), '\n');
+    throw InputError{fmt::format("{}:{}: broken JUnit XML: {}", name, line, parsed.description())};
+  }
+  ReportReader reader{matcher, xml};
+  document.traverse(reader);
+  return reader.finish();
+}
+
+void add_report(Scan& log, const Scan& report) {
+  if (log.endings.empty()) log.endings.emplace_back();
+  const auto from_log = log.candidates.size();
+  for (auto candidate : report.candidates) {
+    const auto known = std::span{log.candidates}.first(from_log);
+    const auto key = test_key(candidate.failure.subject);
+    if (std::ranges::any_of(known, [&](const Candidate& other) {
+          return (test_key(other.failure.subject) == key && other.failure.tier == Tier::cause &&
+                  std::ranges::count(log.endings, other.step, &Ending::step) > 0) ||
+                 other.failure.signature == candidate.failure.signature;
+        })) {
+      continue;
+    }
+    candidate.step = log.endings.front().step;
+    candidate.first_seen += log.lines;
+    log.candidates.push_back(std::move(candidate));
+    if (log.outcome == Outcome::passed) log.outcome = Outcome::unstated;
+  }
+  log.recovered.insert(log.recovered.end(), report.recovered.begin(), report.recovered.end());
+  if (log.cut.empty()) log.cut = report.cut;
+  for (const auto list : {&Digest::printed, &Digest::passed, &Digest::skipped, &Digest::listing}) {
+    (log.digest.*list).insert((log.digest.*list).end(), (report.digest.*list).begin(), (report.digest.*list).end());
+  }
+  log.digest.normalise();
+}
+
+}  // namespace redcause

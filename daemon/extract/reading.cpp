@@ -1,0 +1,173 @@
+#include "extract/reading.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "extract/signature.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_text = 500;
+constexpr std::size_t max_lines_kept = 2000;
+constexpr int max_gathered_lines = 4;
+/// How much of an excerpt may come before the line that it is about.
+constexpr LineNumber max_lead = 21;
+
+}  // namespace
+
+Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running)
+    : m_compiled{&compiled}, m_line{line.number}, m_below_found(compiled.below.size()), m_first{line.number} {
+  capture(compiled.regex, compiled.view(line), m_line, m_captures);
+  if (!running.empty()) m_captures.push_back({"running", std::move(running), m_line});
+  if (pattern().before > 0) look_above(behind);
+  if (pattern().role == Role::failure) keep(line);
+}
+
+void Reading::look_above(LookBack behind) {
+  std::vector<Line> lines;
+  while (!behind.done() && std::ssize(lines) < pattern().before && m_above == 0) {
+    const auto& line = lines.emplace_back(behind.previous());
+    const auto text = m_compiled->view(line);
+    if (m_compiled->above.matches(text)) {
+      capture(m_compiled->above, text, line.number, m_captures);
+      m_above = line.number;
+    }
+  }
+  if (pattern().role != Role::failure) return;
+  if (m_above == 0 && !pattern().above.empty()) lines.resize(std::min<std::size_t>(lines.size(), 2));
+  m_first -= std::ssize(lines);
+  for (const auto& line : lines | std::views::reverse) keep(line);
+}
+
+bool Reading::take(const Line& line) {
+  const auto text = m_compiled->view(line);
+  if (line.number == m_line) return true;
+  if (line.number - m_line > pattern().lines || m_compiled->until.matches(text)) return false;
+  if (m_ends.size() >= max_lines_kept) return true;
+  keep(line);
+  for (std::size_t i = 0; i < m_below_found.size(); ++i) {
+    if (!m_below_found[i] && m_compiled->below[i].matches(text)) {
+      m_below_found[i] = capture(m_compiled->below[i], text, line.number, m_captures);
+    }
+  }
+  if (m_gathered_lines < max_gathered_lines && m_compiled->gather.matches(text)) {
+    const auto groups = m_compiled->gather.groups(text);
+    m_gathered.append(" ").append(trim(groups.size() > 1 ? groups[1] : text).substr(0, max_text));
+    ++m_gathered_lines;
+  }
+  if (m_compiled->each.matches(text)) {
+    capture(m_compiled->each, text, line.number, m_items.emplace_back(line.number, Captures{}).second);
+  }
+  return true;
+}
+
+bool Reading::has_what_it_needs() const {
+  return std::ranges::all_of(pattern().needs, [&](const auto& name) { return find(m_captures, name) != nullptr; }) &&
+         (pattern().each.empty() || !m_items.empty());
+}
+
+bool Reading::reads_on() const {
+  return !pattern().below.empty() || !pattern().each.empty();
+}
+
+std::vector<Failure> Reading::failures() const {
+  if (pattern().each.empty()) {
+    const auto* point = find(m_captures, pattern().point);
+    return {failure(m_captures, point != nullptr ? point->line : m_line)};
+  }
+  std::vector<Failure> result;
+  for (auto [line, captures] : m_items) {
+    captures.insert(captures.end(), m_captures.begin(), m_captures.end());
+    result.push_back(failure(captures, line));
+  }
+  return result;
+}
+
+bool Reading::capture(const Regex& regex, std::string_view text, LineNumber line, Captures& to) {
+  if (regex.names().empty()) return true;
+  const auto groups = regex.groups(text);
+  if (groups.empty()) return false;
+  for (const auto& [numbered, index] : regex.names()) {
+    // RE2 takes a name once, so alternatives share one as "message", "message2" and so on.
+    const auto name = std::string_view{numbered}.substr(0, numbered.find_last_not_of("0123456789") + 1);
+    const auto value = trim(groups[static_cast<std::size_t>(index)]);
+    if (!value.empty() && find(to, name) == nullptr) to.push_back({name, std::string{value.substr(0, 1000)}, line});
+  }
+  return true;
+}
+
+const Reading::Capture* Reading::find(const Captures& captures, std::string_view name) {
+  const auto found = std::ranges::find(captures, name, &Capture::name);
+  return found == captures.end() ? nullptr : &*found;
+}
+
+/// The text between two names is left out unless both sides of it have a value.
+std::string Reading::filled(std::string_view form, const Captures& captures) {
+  std::string result;
+  for (bool first = true;; first = false) {
+    const auto open = form.find('{');
+    if (open == std::string_view::npos) return result.empty() && !first ? result : result.append(form);
+    const auto close = form.find('}', open);
+    if (const auto* found = find(captures, form.substr(open + 1, close - open - 1))) {
+      result.append(first || !result.empty() ? form.substr(0, open) : "");
+      result.append(found->name == "file" ? checkout_path(found->value) : found->value);
+    }
+    form.remove_prefix(std::min(close, form.size() - 1) + 1);
+  }
+}
+
+void Reading::keep(const Line& line) {
+  // Of the parts of a line between carriage returns, the first to come is the one that a pattern may have matched.
+  if (line.number < m_first + std::ssize(m_ends)) return;
+  auto text = line.tagged;
+  if (text.starts_with("##[error]")) text.remove_prefix(9);
+  m_text.append(text.substr(0, max_text + 1));
+  m_ends.push_back(static_cast<std::uint32_t>(m_text.size()));
+}
+
+std::string_view Reading::kept(LineNumber line) const {
+  const auto index = static_cast<std::size_t>(line - m_first);
+  const auto start = index == 0 ? 0 : m_ends.at(index - 1);
+  return std::string_view{m_text}.substr(start, m_ends.at(index) - start);
+}
+
+std::string Reading::subject_of(const Captures& captures) const {
+  if (!pattern().subject.empty()) return printable(filled(pattern().subject, captures), 1000);
+  return printable(filled(find(captures, "subject") != nullptr ? "{subject}" : "{file}", captures), 1000);
+}
+
+Failure Reading::failure(const Captures& captures, LineNumber line) const {
+  const auto message = filled(pattern().message.empty() ? "{message}" : pattern().message, captures) + m_gathered;
+  Failure result{.line = line,
+                 .text = printable(trim(kept(line)), max_text),
+                 .excerpt = excerpt(line),
+                 .pattern = pattern().id,
+                 .kind = pattern().kind,
+                 .tier = pattern().tier,
+                 .subject = subject_of(captures),
+                 .message = printable(trim(message), max_text),
+                 .file = printable(filled("{file}", captures)),
+                 .transient = pattern().transient,
+                 .stops = pattern().stops};
+  result.nameless = result.kind == Kind::timeout && result.subject.empty();
+  if (result.subject.empty() && result.message.empty()) {
+    result.message = printable(trim(clean_line(line, kept(line)).text), max_text);
+  }
+  sign(result);
+  return result;
+}
+
+Excerpt Reading::excerpt(LineNumber focus) const {
+  const auto end = m_first + std::ssize(m_ends) - 1;
+  Excerpt result{.first = std::max(m_first, std::min(focus - max_lead, end - Excerpt::max_lines + 1))};
+  while (result.first < focus && kept(result.first).empty()) ++result.first;
+  result.last = std::min(end, result.first + Excerpt::max_lines - 1);
+  while (result.last > focus && kept(result.last).empty()) --result.last;
+  for (auto line = result.first; line <= result.last; ++line) {
+    result.text.append(line == result.first ? "" : "\n").append(printable(kept(line), max_text));
+  }
+  return result;
+}
+
+}  // namespace redcause

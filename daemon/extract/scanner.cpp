@@ -1,0 +1,335 @@
+#include "extract/scanner.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "extract/guesses.hpp"
+#include "extract/merge.hpp"
+#include "extract/signature.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_printed = 4000;
+constexpr std::size_t max_markers = 2000;
+constexpr std::size_t max_recovered = 600;
+/// A script's last words are the guess when nothing in its step sounds alarming.
+constexpr int tail_lines_printed = 4;
+
+using Finding = Findings::Finding;
+
+bool ends_a_step(Role role) {
+  return role == Role::step || role == Role::epilogue || (role >= Role::step_failed && role <= Role::job_end);
+}
+
+bool is_test_result(Role role) {
+  return role == Role::test_pass || role == Role::test_skip || role == Role::test_flaky;
+}
+
+bool uses_running_test(const Pattern& pattern) {
+  return has(pattern.subject, "{running}") || has(pattern.message, "{running}") ||
+         std::ranges::find(pattern.needs, "running") != pattern.needs.end();
+}
+
+void add_candidates(const Finding& finding, std::vector<Candidate>& to) {
+  for (auto& failure : finding.reading.failures()) {
+    const auto first_seen = finding.reading.pattern().each.empty() ? finding.reading.line() : failure.line;
+    to.push_back({std::move(failure), finding.step, finding.reading.pattern().priority, finding.yielded, first_seen});
+  }
+}
+
+}  // namespace
+
+Scanner::Scanner(Matcher& matcher, Options options)
+    : m_matcher{matcher},
+      m_depth{options.depth},
+      m_trace{std::move(options.trace)},
+      m_lines{matcher, options.depth, *this, std::move(options.recorder)},
+      m_findings{m_trace, [this](const Finding& finding) { on_closed(finding); }} {}
+
+bool Scanner::wants_every_line() const {
+  return m_muted.by != nullptr || m_findings.any_open() || m_rules.wants_every_line();
+}
+
+void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) {
+  const auto& patterns = m_matcher.patterns();
+  std::size_t rules = 0;
+  while (rules < suspects.size() && patterns[suspects[rules]].role <= Role::rule) ++rules;
+  if (rules > 0 || m_rules.wants_every_line()) m_rules.on_line(m_matcher, line, suspects.first(rules), m_lines);
+  if (is_muted(line)) return;
+
+  m_matched.clear();
+  for (const auto index : suspects.subspan(rules)) {
+    if (!matters(patterns[index].role)) continue;
+    const auto& compiled = m_matcher.compiled(index);
+    if (!compiled.matches(line)) continue;
+    m_matched.push_back(&compiled);
+    if (ends_a_step(compiled.pattern.role) && compiled.pattern.confirm.empty()) m_findings.close_all();
+  }
+  m_findings.offer(line);
+
+  std::optional<Role> settled;
+  for (const auto* compiled : m_matched) {
+    const auto role = compiled->pattern.role;
+    if (role == settled) continue;
+    const bool taken = role == Role::failure   ? on_failure(*compiled, line)
+                       : is_test_result(role) ? on_test_result(*compiled, line)
+                                              : on_marker(*compiled, line);
+    if (!taken) continue;
+    if (role != Role::recover) settled = role;
+    if (m_trace && role != Role::failure) m_trace(line.number, compiled->pattern.id, trace_matched);
+  }
+}
+
+/// Passing tests are most of the lines that a pattern matches, and usually change nothing.
+bool Scanner::matters(Role role) const {
+  if (role != Role::test_pass && role != Role::test_skip) return true;
+  return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running();
+}
+
+bool Scanner::is_muted(const Line& line) {
+  const auto* by = m_muted.by;
+  if (by == nullptr) return false;
+  const auto text = by->view(line);
+  if (m_muted.unconfirmed_step && !text.empty()) {
+    // A script can print a header just like the runner's, but only the runner follows it with the script.
+    auto name = *std::exchange(m_muted.unconfirmed_step, std::nullopt);
+    if (!by->confirm.matches(text) && printable(trim(text), 1000) != name) {
+      m_muted = {};
+      return false;
+    }
+    begin_step(std::move(name), by->pattern.role == Role::epilogue);
+  }
+  if (line.number > m_muted.until || by->until.matches(text)) {
+    m_muted = {};
+    if (by->pattern.role != Role::mute) m_steps.start_output(line.number + 1);
+    return false;
+  }
+  if (m_trace) m_trace(line.number, by->pattern.id, "muted");
+  if (by->pattern.role == Role::mute) note_marker(line.number);
+  return true;
+}
+
+void Scanner::begin_step(std::string name, bool epilogue) {
+  m_findings.close_all();
+  note_step_tail();
+  m_steps.begin(std::move(name), epilogue, m_lines.look_back());
+}
+
+bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
+  const auto& pattern = compiled.pattern;
+  if (pattern.role == Role::test_start) {
+    m_tests.start(compiled, line);
+    return true;
+  }
+  if (pattern.role == Role::sign) {
+    note_printed(line_hash(line));
+    return true;
+  }
+  const auto behind = m_lines.look_back();
+  const Reading marker{compiled, line, behind};
+  if (!marker.has_what_it_needs()) return false;
+  if (pattern.role != Role::step_error) note_marker(line.number);
+  if (!pattern.until.empty()) m_muted = {&compiled, line.number + pattern.lines, std::nullopt};
+  switch (pattern.role) {
+    case Role::step:
+    case Role::epilogue:
+      if (pattern.confirm.empty() || pattern.until.empty()) {
+        begin_step(marker.subject(), pattern.role == Role::epilogue);
+      } else {
+        m_muted.unconfirmed_step = marker.subject();
+      }
+      break;
+    case Role::rerun: m_tests.announce_rerun(); break;
+    case Role::recover: recover(marker); break;
+    case Role::stopped: m_scan.stopped_early = true; break;
+    case Role::step_error: m_steps.annotate(line.number); break;
+    case Role::step_failed:
+      m_findings.close_all();
+      m_steps.fail(behind);
+      break;
+    case Role::step_passed:
+      m_findings.drop(
+          0, [&](const Finding& finding) { return finding.step == m_steps.current(); }, "dropped: its step passed");
+      note_step_tail();
+      m_steps.pass(behind);
+      break;
+    case Role::job_failed: m_steps.end_job(Outcome::failed, behind); break;
+    case Role::job_passed:
+      note_step_tail();
+      m_steps.end_job(Outcome::passed, behind);
+      break;
+    case Role::job_end: m_steps.end_job(Outcome::unstated, behind); break;
+    default: break;
+  }
+  return true;
+}
+
+bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
+  const auto& pattern = compiled.pattern;
+  const auto dropped = [&](std::string_view why, std::string_view by) {
+    if (m_trace) m_trace(line.number, pattern.id, fmt::format("dropped: {} {}", why, by));
+    return false;
+  };
+  // A body that runs on past its end must not be able to hide another failed test, or the job's death.
+  const bool always_counts = pattern.tier == Tier::cause && (pattern.kind == Kind::test || pattern.kind == Kind::timeout);
+  if (const auto* owner = m_findings.owner(); owner != nullptr && !always_counts) return dropped("part of", owner->id);
+  if (const auto* noise = m_matcher.first_match(Role::noise, line)) return dropped("noise by", noise->pattern.id);
+
+  Reading reading{compiled, line, m_lines.look_back(), uses_running_test(pattern) ? m_tests.running() : ""};
+  const bool certain = reading.has_what_it_needs();
+  if (!certain && !reading.reads_on()) return dropped("it lacks", join(pattern.needs, ", "));
+  if (pattern.tier == Tier::wrapper) note_marker(line.number);
+  if (pattern.tier == Tier::cause && certain) m_steps.note_cause();
+  if (pattern.tier == Tier::cause && pattern.kind == Kind::test && certain) {
+    m_tests.failed(reading.subject());
+    if (!uses_running_test(pattern)) m_tests.stop();
+  }
+  if (!m_findings.add(reading, m_steps.current())) {
+    m_findings.drop(
+        0, [&](const Finding& finding) { return !m_steps.may_have_failed(finding.step); }, "dropped: its step passed");
+    if (!m_findings.add(std::move(reading), m_steps.current())) {
+      m_scan.cut = fmt::format("more than {} lines name a failure", Findings::max_causes);
+    }
+  }
+  return certain;
+}
+
+bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) {
+  const auto& pattern = compiled.pattern;
+  const auto tool = tool_of(pattern.id);
+  const auto since = m_tests.running_since(tool);
+  const bool printed_errors = since > 0 && m_findings.last_line() >= since;
+  if (printed_errors || m_depth == Depth::everything || m_tests.any_failed() || pattern.role == Role::test_flaky) {
+    const Reading result{compiled, line, m_lines.look_back(), uses_running_test(pattern) ? m_tests.running() : ""};
+    if (!result.has_what_it_needs()) return false;
+    const auto test = result.subject();
+    if (printed_errors && (test.empty() || same_test(test, m_tests.running()))) {
+      // A test that failed in between may only be running beside this one.
+      m_findings.drop(
+          since,
+          [&](const Finding& finding) {
+            const auto& other = finding.reading.pattern();
+            return other.kind != Kind::test || (!test.empty() && tool_of(other.id) != tool);
+          },
+          "dropped: printed by a test that did not fail");
+    }
+    if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && m_tests.passed(test))) {
+      recover_test(test, line.number);
+    }
+    if (m_depth == Depth::everything) TestResults::record(pattern.role, tool, test, m_scan.digest);
+  }
+  if (since > 0) m_tests.stop();
+  return true;
+}
+
+void Scanner::on_closed(const Finding& finding) {
+  const auto& pattern = finding.reading.pattern();
+  if (pattern.tier == Tier::cause && !pattern.needs.empty()) {
+    m_steps.note_cause();
+    if (pattern.kind == Kind::test) m_tests.failed(finding.reading.subject());
+  }
+  if (m_depth == Depth::everything && m_printed.size() < max_printed && pattern.kind != Kind::test) {
+    for (const auto& failure : finding.reading.failures()) note_printed(failure.signature);
+  }
+}
+
+void Scanner::recover(const Reading& marker) {
+  const auto& pattern = marker.pattern();
+  if (!pattern.above.empty() && marker.above() == 0) return;
+  const auto since = !pattern.above.empty() ? marker.above() : pattern.before > 0 ? marker.line() - pattern.before : 0;
+  m_findings.drop(
+      since,
+      [&](const Finding& finding) {
+        return finding.step == m_steps.current() &&
+               (pattern.kinds.empty() || std::ranges::count(pattern.kinds, finding.reading.pattern().kind) > 0);
+      },
+      m_trace ? fmt::format("dropped: {} on line {} shows that the job went on", pattern.id, marker.line()) : "");
+}
+
+void Scanner::recover_test(const std::string& test, LineNumber line) {
+  const auto dropped = m_findings.drop(
+      0,
+      [&](const Finding& finding) {
+        const auto kind = finding.reading.pattern().kind;
+        return (kind == Kind::test || kind == Kind::crash || kind == Kind::timeout) &&
+               same_test(finding.reading.subject(), test);
+      },
+      m_trace ? fmt::format("dropped: the test passed on line {}", line) : "");
+  if (m_recovered.size() >= max_recovered || test.empty()) return;
+  for (const auto& finding : dropped) add_candidates(finding, m_recovered);
+}
+
+void Scanner::note_marker(LineNumber line) {
+  if (m_markers.size() >= max_markers) m_markers.erase(m_markers.begin());
+  m_markers.insert(m_markers.end(), line);
+}
+
+void Scanner::note_printed(Hash hash) {
+  if (m_printed.size() < max_printed) m_printed.insert(hash);
+}
+
+void Scanner::note_step_tail() {
+  if (m_depth != Depth::everything) return;
+  auto behind = m_lines.look_back();
+  for (int i = 0; i < tail_lines_printed && !behind.done() && behind.last() >= m_steps.first_line(); ++i) {
+    const auto line = behind.previous();
+    if (!m_markers.contains(line.number)) note_printed(line_hash(line));
+  }
+}
+
+std::vector<Candidate> Scanner::candidates() const {
+  std::vector<Candidate> all;
+  for (const auto& finding : m_findings.all()) {
+    const auto& pattern = finding.reading.pattern();
+    const bool step_failed = std::ranges::count(m_steps.failed(), finding.step, &Steps::Tail::step) > 0;
+    // A job may run its tests in one step and fail for them in a later one.
+    if (step_failed || (pattern.tier == Tier::cause && pattern.kind != Kind::infra)) {
+      add_candidates(finding, all);
+    } else if (m_trace) {
+      m_trace(finding.reading.line(), pattern.id, "dropped: its step did not fail");
+    }
+  }
+  return merge_mentions(std::move(all), m_trace);
+}
+
+Scan Scanner::finish() {
+  m_lines.finish();
+  m_findings.close_all();
+  note_step_tail();
+  m_steps.finish(m_lines.look_back());
+  m_scan.outcome = m_steps.outcome();
+  m_scan.lines = m_lines.lines();
+  if (m_lines.assembler().cut_a_line()) m_scan.cut = "a line is longer than 1 MiB";
+  if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
+
+  m_scan.running = m_tests.running();
+  m_scan.candidates = candidates();
+  if (auto winner = m_rules.winner(m_matcher)) m_scan.rule_match.push_back(std::move(*winner));
+  for (const auto& tail : m_steps.failed()) {
+    const bool explained = std::ranges::any_of(m_scan.candidates, [&](const Candidate& candidate) {
+      return candidate.step == tail.step && candidate.failure.tier == Tier::cause && !candidate.yielded &&
+             candidate.failure.kind != Kind::infra;
+    });
+    // Judging may yet find a step's causes to be noise, and then needs its guesses.
+    const bool guess = m_depth == Depth::everything || !explained;
+    m_scan.endings.push_back(guess ? ending_with_guesses(tail, m_matcher, m_markers)
+                                   : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
+  }
+  for (auto& candidate : merge_mentions(std::move(m_recovered))) m_scan.recovered.push_back(std::move(candidate.failure));
+
+  auto& digest = m_scan.digest;
+  digest.printed.assign(m_printed.begin(), m_printed.end());
+  for (const auto& candidate : m_scan.candidates) digest.printed.push_back(candidate.failure.signature);
+  digest.normalise();
+  return std::move(m_scan);
+}
+
+Scan scan_text(Matcher& matcher, std::string_view text, Scanner::Options options) {
+  Scanner scanner{matcher, std::move(options)};
+  scanner.feed(text);
+  return scanner.finish();
+}
+
+}  // namespace redcause

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "extract/findings.hpp"
+#include "extract/rule_match.hpp"
+#include "extract/steps.hpp"
+#include "extract/test_results.hpp"
+
+namespace redcause {
+
+/// Scans one log as it is read or as it grows. Use it on its matcher's thread.
+class Scanner final : private LineScanner::Sink {
+public:
+  struct Options {
+    Depth depth = Depth::everything;
+    LineScanner::Recorder recorder;
+    Trace trace;
+  };
+
+  Scanner(Matcher& matcher, Options options);
+  Scanner(const Scanner&) = delete;
+  Scanner& operator=(const Scanner&) = delete;
+  ~Scanner() = default;
+
+  void feed(std::string_view bytes) { m_lines.feed(bytes); }
+  /// Failures seen since the last call. Later lines may yet show them to be harmless.
+  std::vector<Failure> tentative_failures() { return m_findings.announce(); }
+  /// How many of the bytes fed belong to a line that has not ended.
+  [[nodiscard]] std::uint64_t pending() const { return m_lines.assembler().pending(); }
+  /// Call once.
+  Scan finish();
+
+private:
+  /// Lines that are not the job's output, such as an echoed script.
+  struct Muted {
+    const CompiledPattern* by = nullptr;
+    LineNumber until = 0;
+    std::optional<std::string> unconfirmed_step;
+  };
+
+  void on_line(const Line& line, std::span<const PatternIndex> suspects) override;
+  [[nodiscard]] bool wants_every_line() const override;
+
+  bool is_muted(const Line& line);
+  [[nodiscard]] bool matters(Role role) const;
+  /// Each returns true if later patterns of the same role need not be tried on the line.
+  bool on_marker(const CompiledPattern& compiled, const Line& line);
+  bool on_failure(const CompiledPattern& compiled, const Line& line);
+  bool on_test_result(const CompiledPattern& compiled, const Line& line);
+  void on_closed(const Findings::Finding& finding);
+  void begin_step(std::string name, bool epilogue);
+  void recover(const Reading& marker);
+  void recover_test(const std::string& test, LineNumber line);
+  void note_marker(LineNumber line);
+  void note_printed(Hash hash);
+  void note_step_tail();
+  [[nodiscard]] std::vector<Candidate> candidates() const;
+
+  Matcher& m_matcher;
+  Depth m_depth;
+  Trace m_trace;
+  LineScanner m_lines;
+  Findings m_findings;
+  Steps m_steps;
+  TestResults m_tests;
+  RuleMatch m_rules;
+
+  Muted m_muted;
+  std::set<LineNumber> m_markers;
+  std::vector<const CompiledPattern*> m_matched;
+  std::vector<Candidate> m_recovered;
+  std::unordered_set<Hash> m_printed;
+  Scan m_scan;
+};
+
+/// Scans a log that is all in memory.
+Scan scan_text(Matcher& matcher, std::string_view text, Scanner::Options options = {});
+
+}  // namespace redcause

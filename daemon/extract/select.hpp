@@ -1,0 +1,22 @@
+// Picks a run's failures from its scan. `scan` and judging both come here.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "extract/trace.hpp"
+#include "model/scan.hpp"
+
+namespace redcause {
+
+/// What is known of the job from outside its log.
+enum class Ended : std::uint8_t { unknown, failed, timed_out };
+
+/// Whether the job's green runs print this signature or line too. May be empty.
+using IsNoise = std::function<bool(Hash)>;
+
+/// The distinct failures, the best explanation first. A job known to have failed gets at least one.
+std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNoise& is_noise = {},
+                                     const Trace& trace = {});
+
+}  // namespace redcause

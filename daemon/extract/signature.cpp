@@ -1,0 +1,142 @@
+#include "extract/signature.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "match/regex.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+constexpr bool is_word(char c) {
+  return is_alnum(c) || c == '_';
+}
+
+constexpr bool is_hex(char c) {
+  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f');
+}
+
+bool is_date_word(std::string_view word) {
+  return word.size() == 3 && is_upper(word[0]) &&
+         has("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec Mon Tue Wed Thu Fri Sat Sun", word);
+}
+
+/// Whether a word looks drawn at random rather than written.
+bool is_generated(std::string_view word, char before) {
+  if (word.starts_with("0x")) return true;
+  if (word.starts_with("tmp") && (word.size() == 11 || word.size() == 9)) return true;
+  const auto digits = std::ranges::count_if(word, is_digit);
+  if (std::ranges::all_of(word, is_hex) && (word.size() >= 8 || (digits > 0 && (word.size() >= 7 || before == '@')))) {
+    return true;
+  }
+  int changes = 0;
+  for (std::size_t i = 1; i < word.size(); ++i) changes += is_digit(word[i]) != is_digit(word[i - 1]) ? 1 : 0;
+  return word.size() >= 8 && changes >= 4 && !has(word, "_");
+}
+
+void append_word(std::string& to, std::string_view word, char before, bool small_number) {
+  if (small_number) {
+    to += word;
+  } else if (is_digit(word.front()) || is_generated(word, before) || is_date_word(word)) {
+    // One mark stands for a whole version, time, address or UUID.
+    const bool continues = to.size() >= 2 && to[to.size() - 2] == '#' && has(".:-, ", {&to.back(), 1});
+    if (continues) to.pop_back();
+    if (!continues) to += '#';
+  } else {
+    // Digits in a name are part of it, unless there are enough to be a process id or a time.
+    for (std::size_t at = 0; at < word.size();) {
+      const auto end = std::max(std::min(word.find_first_not_of("0123456789", at), word.size()), at + 1);
+      to += end - at >= 4 ? "#" : word.substr(at, end - at);
+      at = end;
+    }
+  }
+}
+
+bool is_temporary(std::string_view folder) {
+  return folder == "tmp" || folder == "temp" || folder == "Temp" || folder == "_temp" || folder == "T";
+}
+
+/// The length of the folders of an absolute path that starts `text`, with any name that is directly in a temporary one.
+std::size_t absolute_folders(std::string_view text) {
+  const bool drive = text.size() > 2 && is_alpha(text[0]) && text[1] == ':' && (text[2] == '\\' || text[2] == '/');
+  if (!drive && !text.starts_with('/')) return 0;
+  const auto path = text.substr(0, text.find_first_of(" \t'\"`,;:)]>", drive ? 2 : 0));
+  const auto parts = split(path, "/\\");
+  if (parts.size() < 2 || path.starts_with("//")) return 0;
+  if (is_temporary(parts[parts.size() - 2])) return path.size();
+  return static_cast<std::size_t>(parts.back().data() - path.data());
+}
+
+/// The length of a UUID that starts `text`, or 0.
+std::size_t uuid_length(std::string_view text) {
+  const bool found = text.size() >= 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
+                     std::ranges::all_of(text.substr(0, 36), [](char c) { return is_hex(c) || c == '-'; });
+  return found ? 36 : 0;
+}
+
+/// A count or an expected value, as opposed to a part of a time, address or position.
+bool is_small_number(std::string_view word, char before, std::string_view after) {
+  return word.size() <= 3 && std::ranges::all_of(word, is_digit) && before != '.' && before != ':' &&
+         !(after.size() > 1 && (after[0] == '.' || after[0] == ':') && is_digit(after[1]));
+}
+
+}  // namespace
+
+std::string masked(std::string_view text, Numbers numbers) {
+  std::string result;
+  result.reserve(text.size());
+  text = trim(text);
+  for (char before = ' '; !text.empty();) {
+    std::size_t length = 1;
+    const bool starts_path = !is_word(before) && before != '/' && before != '.' && before != ':';
+    if (const auto skipped = std::max(starts_path ? absolute_folders(text) : 0, uuid_length(text))) {
+      length = skipped;
+      result += '/';
+    } else if (is_word(text.front())) {
+      while (length < text.size() && is_word(text[length])) ++length;
+      const auto word = text.substr(0, length);
+      append_word(result, word, before,
+                  numbers == Numbers::keep_small && is_small_number(word, before, text.substr(length)));
+    } else if (text.starts_with("‘") || text.starts_with("’")) {
+      length = 3;  // gcc's quotes depend on the locale.
+      result += '\'';
+    } else if (const char c = text.front(); is_space(c) || c == '*') {
+      if (c != before && !(is_space(c) && is_space(before))) result += c == '*' ? '*' : ' ';
+    } else {
+      result += c == '\\' ? '/' : c;
+    }
+    before = text[length - 1];
+    text.remove_prefix(length);
+  }
+  return result;
+}
+
+std::string checkout_path(std::string_view path) {
+  std::string result{path};
+  std::ranges::replace(result, '\\', '/');
+  if (result.starts_with('/') || has(result, ":/")) {
+    thread_local const Regex workspace{
+        R"(^(?:file://)?(?:[A-Za-z]:)?(?:(?:/.*?)??/(?:runner/work|_work|__w|travis/build|buildkite-agent/builds/[^/]+)/[^/]+/[^/]+)"
+        R"(|/a/[^/]+/[^/]+|/github/workspace|(?:/.*?)??/workspace/[^/]+|/builds/[^/]+/\d+/[^/]+/[^/]+)"
+        R"(|/home/circleci/[^/]+|/(?:var/)?tmp/[^/]+)/)"};
+    if (const auto groups = workspace.groups(result); !groups.empty()) result.erase(0, groups[0].size());
+  }
+  while (result.starts_with("./") || result.starts_with("../")) result.erase(0, result.find('/') + 1);
+  return result;
+}
+
+void sign(Failure& failure) {
+  std::string_view subject = failure.subject;
+  // What is left of an unknown workspace differs between hosts.
+  if (subject == failure.file && (subject.starts_with('/') || has(subject, ":/"))) {
+    const auto folder = subject.rfind('/', subject.rfind('/') - 1);
+    if (folder != npos) subject.remove_prefix(folder + 1);
+  }
+  const auto identity = hash_of(subject, hash_of(name_of(failure.kind)));
+  failure.signature = hash_of(masked(failure.message), identity);
+  failure.variant = hash_of(masked(failure.message, Numbers::keep_small), identity);
+}
+
+}  // namespace redcause

@@ -1,0 +1,22 @@
+// Signatures are stored, so a change here needs `redcause reclassify`.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/failure.hpp"
+
+namespace redcause {
+
+enum class Numbers : std::uint8_t { mask, keep_small };
+
+/// The text without what changes from run to run: numbers, addresses, ids, temporary names and absolute folders.
+std::string masked(std::string_view text, Numbers numbers = Numbers::mask);
+
+/// A path relative to the checkout, as far as the workspace folders of CI systems show it.
+std::string checkout_path(std::string_view path);
+
+/// Sets `signature` and `variant` from the kind, subject and message.
+void sign(Failure& failure);
+
+}  // namespace redcause

@@ -1,0 +1,74 @@
+#include "extract/steps.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_failed_steps = 100;
+/// What a job prints after its end marker is short. More than this shows that the marker was only quoted.
+constexpr LineNumber max_lines_after_job = 40;
+
+}  // namespace
+
+void Steps::begin(std::string name, bool epilogue, LookBack behind) {
+  close(behind, false);
+  m_current.name = std::move(name);
+  m_epilogue = epilogue;
+  m_after_failure = false;
+}
+
+void Steps::fail(LookBack behind) {
+  const bool echoes_failure = m_after_failure && !m_has_cause;
+  close(behind, !m_epilogue && !echoes_failure);
+  if (m_failed.empty() && m_latest) m_failed.push_back(*m_latest);
+  m_after_failure = true;
+}
+
+void Steps::pass(LookBack behind) {
+  m_annotated = 0;
+  close(behind, false);
+  m_after_failure = !m_failed.empty();
+}
+
+void Steps::end_job(Outcome outcome, LookBack behind) {
+  if (outcome == Outcome::failed) {
+    fail(behind);
+  } else {
+    close(behind, false);
+  }
+  m_outcome = outcome != Outcome::unstated ? outcome : m_failed.empty() ? Outcome::passed : Outcome::failed;
+  m_job_ended = behind.last() + 1;
+}
+
+void Steps::finish(LookBack behind) {
+  if (behind.last() - m_job_ended > max_lines_after_job || m_has_cause) m_outcome = Outcome::unstated;
+  const bool unfinished = m_outcome == Outcome::unstated && m_has_cause && !m_epilogue;
+  const bool marked = !m_failed.empty();
+  if (m_outcome != Outcome::unstated) m_epilogue = true;
+  close(behind, unfinished);
+  if (m_outcome == Outcome::unstated && marked) m_outcome = Outcome::failed;
+  if (m_failed.empty()) m_failed.push_back(m_latest.value_or(Tail{.last = behind.last()}));
+}
+
+bool Steps::may_have_failed(int step) const {
+  return step == m_current.step || (m_latest && m_latest->step == step) ||
+         std::ranges::find(m_failed, step, &Tail::step) != m_failed.end();
+}
+
+void Steps::close(LookBack behind, bool failed) {
+  const auto last = behind.last();
+  failed = failed || (!m_epilogue && m_annotated > 0 && last - m_annotated <= 2);
+  auto closed = std::exchange(m_current, Tail{.step = m_current.step + 1, .first = last + 2});
+  if (failed || (!m_epilogue && last >= closed.first)) {
+    closed.last = last;
+    closed.text = behind.text();
+    if (failed && m_failed.size() < max_failed_steps) m_failed.push_back(closed);
+    m_latest = std::move(closed);
+  }
+  m_has_cause = false;
+  m_annotated = 0;
+}
+
+}  // namespace redcause

@@ -1,0 +1,57 @@
+#include "extract/test_results.hpp"
+
+#include <algorithm>
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_tests_recorded = 500'000;
+
+}  // namespace
+
+void TestResults::start(const CompiledPattern& compiled, const Line& line) {
+  m_started_by = &compiled;
+  m_start_text = compiled.view(line);
+  m_start_line = line.number;
+}
+
+std::string TestResults::running() const {
+  if (m_started_by == nullptr) return {};
+  return Reading{*m_started_by, {m_start_line, m_start_text, m_start_text}, {{}, 0}}.subject();
+}
+
+LineNumber TestResults::running_since(std::string_view tool) const {
+  return m_started_by != nullptr && tool_of(m_started_by->pattern.id) == tool ? m_start_line : 0;
+}
+
+void TestResults::failed(std::string_view test) {
+  m_failed.insert(test_key(test));
+  m_only_reruns = true;
+}
+
+// The same test may pass later under another interpreter or configuration, and that is no rerun. Such a run passes
+// other tests too, whereas a rerun either says that it is one or runs nothing else.
+bool TestResults::passed(std::string_view test) {
+  const bool had_failed = m_failed.contains(test_key(test));
+  m_only_reruns = m_only_reruns && had_failed;
+  return had_failed && (m_rerun_announced || m_only_reruns);
+}
+
+void TestResults::record(Role result, std::string_view tool, std::string_view test, Digest& digest) {
+  auto& tests = result == Role::test_skip ? digest.skipped : digest.passed;
+  if (test.empty() || tests.size() >= max_tests_recorded) return;
+  tests.push_back(test_key(test));
+  const auto key = hash_of(tool);
+  if (result != Role::test_skip && std::ranges::find(digest.listing, key) == digest.listing.end()) {
+    digest.listing.push_back(key);
+  }
+}
+
+bool same_test(std::string_view a, std::string_view b) {
+  const auto first = name_parts(a);
+  const auto second = name_parts(b);
+  const auto shared = std::min(std::ssize(first), std::ssize(second));
+  return shared > 0 && std::equal(first.end() - shared, first.end(), second.end() - shared);
+}
+
+}  // namespace redcause

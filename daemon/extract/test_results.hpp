@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_set>
+
+#include "extract/reading.hpp"
+
+namespace redcause {
+
+/// Follows which test is running, and which have passed, been skipped or failed.
+class TestResults {
+public:
+  void start(const CompiledPattern& compiled, const Line& line);
+  void stop() { m_started_by = nullptr; }
+  [[nodiscard]] bool is_running() const { return m_started_by != nullptr; }
+  /// The name of the test in progress, or nothing. Most are never asked for, so a name is only parsed here.
+  [[nodiscard]] std::string running() const;
+  /// Where the test in progress started, if this tool started it. Otherwise 0.
+  [[nodiscard]] LineNumber running_since(std::string_view tool) const;
+
+  void announce_rerun() { m_rerun_announced = true; }
+  void failed(std::string_view test);
+  [[nodiscard]] bool any_failed() const { return !m_failed.empty(); }
+  /// Returns true if this pass is a rerun of a test that failed.
+  bool passed(std::string_view test);
+  static void record(Role result, std::string_view tool, std::string_view test, Digest& digest);
+
+private:
+  const CompiledPattern* m_started_by = nullptr;
+  std::string m_start_text;
+  LineNumber m_start_line = 0;
+
+  std::unordered_set<Hash> m_failed;
+  bool m_rerun_announced = false;
+  bool m_only_reruns = false;  // Since the last failure, no test has passed that had not failed.
+};
+
+/// Whether two names may be one test's: the parts of one end the other.
+bool same_test(std::string_view a, std::string_view b);
+
+}  // namespace redcause

@@ -1,0 +1,158 @@
+#include "match/line.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace redcause {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+
+/// Consumes the front of a text. A failed step leaves it wherever it got to, so callers work on a copy.
+struct Cursor {
+  std::string_view rest;
+
+  bool take(std::string_view prefix) {
+    if (!rest.starts_with(prefix)) return false;
+    rest.remove_prefix(prefix.size());
+    return true;
+  }
+
+  /// In `shape`, '0' is a digit, 'a' a letter and 'T' a 'T' or a space.
+  bool take_shape(std::string_view shape) {
+    if (rest.size() < shape.size()) return false;
+    for (std::size_t i = 0; i < shape.size(); ++i) {
+      const char c = rest[i];
+      const char wanted = shape[i];
+      if (wanted == '0' ? !is_digit(c) : c != wanted && !(wanted == 'a' && is_alpha(c)) && !(wanted == 'T' && c == ' ')) {
+        return false;
+      }
+    }
+    rest.remove_prefix(shape.size());
+    return true;
+  }
+
+  bool take_digits() {
+    const auto before = rest.size();
+    while (!rest.empty() && is_digit(rest.front())) rest.remove_prefix(1);
+    return rest.size() < before;
+  }
+
+  bool take_gap() { return rest.empty() || take(" "); }
+
+  bool take_time() {
+    if (!take_shape("0000-00-00T00:00:00") && !take_shape("00:00:00") && !take_shape("aaa 00 00:00:00") &&
+        !take_shape("aaa  0 00:00:00")) {
+      return false;
+    }
+    if (take(".") || take(",")) take_digits();
+    if (!take("Z") && !take_shape("+00:00") && !take_shape("-00:00") && !take_shape("+0000")) take_shape("-0000");
+    return true;
+  }
+};
+
+bool timestamp(Cursor& at) {
+  return at.take_time() && at.take_gap();
+}
+
+/// "[2026-01-02T03:04:05.123Z] ", or with a source's name before the time.
+bool bracketed_timestamp(Cursor& at) {
+  at.take("[");
+  std::size_t word = 0;
+  while (word < at.rest.size() && is_lower(at.rest[word])) ++word;
+  if (word > 0 && at.rest.substr(word).starts_with(' ')) at.rest.remove_prefix(word + 1);
+  return at.take_time() && at.take("]") && at.take_gap();
+}
+
+/// BuildKit's "#12 3.456 ".
+bool docker_step(Cursor& at) {
+  return at.take("#") && at.take_digits() && at.take(" ") && at.take_digits() && at.take(".") && at.take_digits() &&
+         at.take_gap();
+}
+
+/// The level that Mozilla's harness puts after its time: "    INFO - ".
+bool harness_level(Cursor& at) {
+  const auto start = at.rest.find_first_not_of(' ');
+  if (start == npos) return false;
+  at.rest.remove_prefix(start);
+  return (at.take("INFO -") || at.take("WARNING -") || at.take("ERROR -")) && (at.take("  ") || at.take_gap());
+}
+
+/// "job<TAB>step<TAB>", as `gh run view --log` prints before the timestamp.
+bool job_and_step(Cursor& at) {
+  const auto first = at.rest.substr(0, 256).find('\t');
+  const auto second = first == npos || first == 0 ? npos : at.rest.find('\t', first + 1);
+  if (second == npos) return false;
+  at.rest = without_bom(at.rest.substr(second + 1));
+  return Cursor{at}.take_shape("0000-00-00T00:00:00.0000000Z");
+}
+
+bool workflow_tag(Cursor& at) {
+  return at.take("##[error]") || at.take("##[warning]");
+}
+
+/// The levels of Maven and sbt, and the tasks of Ant, also under Gradle.
+bool build_tool_tag(Cursor& at) {
+  static constexpr std::array<std::string_view, 16> tags{"INFO", "ERROR", "WARNING", "WARN",   "info",   "error",
+                                                         "warn", "javac", "junit",   "exec",   "java",   "testng",
+                                                         "echo", "apply", "javadoc", "checkstyle"};
+  const auto open = at.rest.find_first_not_of(' ');
+  if (open > 12 || at.rest[open] != '[') return false;
+  const auto close = at.rest.substr(0, open + 24).find(']');
+  if (close == npos) return false;
+  const auto tag = at.rest.substr(open + 1, close - open - 1);
+  at.rest.remove_prefix(close + 1);
+  return (tag.starts_with("ant:") || std::ranges::find(tags, tag) != tags.end()) && at.take_gap();
+}
+
+bool strip(std::string_view& text, bool (*prefix)(Cursor&)) {
+  Cursor at{text};
+  if (!prefix(at)) return false;
+  text = at.rest;
+  return true;
+}
+
+bool strip_carrier(std::string_view& text) {
+  if (text.size() < 6) return false;
+  if (text.front() == '[') return strip(text, bracketed_timestamp);
+  if (text.front() == '#') return strip(text, docker_step);
+  if (!is_digit(text.front()) && text[3] != ' ') return false;
+  const bool time_of_day = text[2] == ':';
+  if (!strip(text, timestamp)) return false;
+  if (time_of_day) strip(text, harness_level);
+  return true;
+}
+
+}  // namespace
+
+std::size_t gitlab_prefix(std::string_view raw) {
+  constexpr std::size_t length = 32;
+  const bool found = raw.size() >= length && raw[26] == 'Z' && (raw[30] == 'O' || raw[30] == 'E') &&
+                     (raw[31] == ' ' || raw[31] == '+') && Cursor{raw}.take_shape("0000-00-00T00:00:00.000000Z ");
+  return found ? length : 0;
+}
+
+Line clean_line(LineNumber number, std::string_view raw) {
+  auto text = without_bom(raw);
+  text.remove_prefix(gitlab_prefix(text));
+  if (!strip_carrier(text)) strip(text, job_and_step);
+  while (strip_carrier(text)) continue;
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  Line line{number, text, text};
+  strip(line.text, workflow_tag);
+  while (strip(line.text, build_tool_tag)) continue;
+  return line;
+}
+
+Line visible_line(LineNumber number, std::string_view raw) {
+  while (raw.ends_with('\r')) raw.remove_suffix(1);
+  if (raw.find('\r') == npos) return clean_line(number, raw);
+  for (;;) {
+    const auto cut = raw.rfind('\r');
+    const auto line = clean_line(number, raw.substr(cut + 1));
+    if (cut == npos || !line.tagged.empty()) return line;
+    raw = raw.substr(0, cut);
+  }
+}
+
+}  // namespace redcause

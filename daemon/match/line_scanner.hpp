@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "match/line_assembler.hpp"
+#include "match/matcher.hpp"
+
+namespace redcause {
+
+/// The lines before some point of a log, nearest first.
+class LookBack {
+public:
+  /// `text` is whole lines, of which the last has the number `last`.
+  LookBack(std::string_view text, LineNumber last) : m_text{text}, m_last{last} {}
+
+  [[nodiscard]] bool done() const { return m_text.empty(); }
+  /// Requires `!done()`.
+  Line previous();
+
+  /// What has not been read yet, and the number of its last line.
+  [[nodiscard]] std::string_view text() const { return m_text; }
+  [[nodiscard]] LineNumber last() const { return m_last; }
+
+private:
+  std::string_view m_text;
+  LineNumber m_last;
+};
+
+/// Finds the lines of one log that a pattern may match, and redacts secrets before anything else sees them.
+/// What it reports does not depend on how the log is cut into reads.
+class LineScanner {
+public:
+  /// How far a look back reaches, in bytes.
+  static constexpr std::size_t reach = std::size_t{24} << 10U;
+
+  class Sink {
+  public:
+    /// `suspects` are the patterns whose literals the line holds, in the set's order. Views last for the call.
+    virtual void on_line(const Line& line, std::span<const PatternIndex> suspects) = 0;
+    /// While true, lines with no suspects are passed on too.
+    [[nodiscard]] virtual bool wants_every_line() const = 0;
+
+  protected:
+    ~Sink() = default;
+  };
+
+  /// Takes the log as it should be stored: whole lines, redacted and without escapes. That scans to the same result.
+  using Recorder = std::function<void(std::string_view)>;
+
+  LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder = {});
+
+  void feed(std::string_view bytes);
+  void finish();
+
+  /// Within `on_line`, the lines before that one. Otherwise the last lines of the log so far.
+  [[nodiscard]] LookBack look_back() const;
+  [[nodiscard]] LineNumber lines() const { return m_lines; }
+  [[nodiscard]] const LineAssembler& assembler() const { return m_assembler; }
+
+private:
+  using Hits = std::span<const Prefilter::Hit>;
+
+  void scan_block(std::string_view raw);
+  void scan_lines(std::span<char> block);
+  void scan_line(std::span<char> line, std::size_t offset, Hits hits);
+  void scan_part(std::span<char> part, Hits hits);
+  static bool redact(const Regex& regex, std::span<char> part, std::string_view text);
+
+  Matcher& m_matcher;
+  const Prefilter& m_prefilter;
+  Sink& m_sink;
+  Recorder m_recorder;
+  LineAssembler m_assembler;
+
+  std::string m_history;      // The end of what was scanned before this block.
+  std::string_view m_behind;  // All that is at hand before the current line.
+  LineNumber m_lines = 0;     // How many come before the current line.
+  std::vector<PatternIndex> m_suspects;
+  const CompiledPattern* m_open_secret = nullptr;  // One that goes on over several lines.
+};
+
+}  // namespace redcause

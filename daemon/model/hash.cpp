@@ -1,0 +1,29 @@
+#include "model/hash.hpp"
+
+#include <charconv>
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+namespace redcause {
+
+Hash hash_of(std::string_view text, Hash seed) {
+  return static_cast<Hash>(XXH3_64bits_withSeed(text.data(), text.size(), static_cast<std::uint64_t>(seed)));
+}
+
+Hash hash_of(std::int64_t number, Hash seed) {
+  return static_cast<Hash>(XXH3_64bits_withSeed(&number, sizeof number, static_cast<std::uint64_t>(seed)));
+}
+
+std::string to_hex(Hash hash) {
+  return fmt::format("{:016x}", static_cast<std::uint64_t>(hash));
+}
+
+std::optional<Hash> from_hex(std::string_view text) {
+  std::uint64_t value = 0;
+  const auto* end = text.data() + text.size();
+  if (text.size() != 16 || std::from_chars(text.data(), end, value, 16).ptr != end) return std::nullopt;
+  return static_cast<Hash>(value);
+}
+
+}  // namespace redcause

@@ -1,0 +1,75 @@
+// What one pass over one log found. It depends only on the log and the pattern set, and outlives the log.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/failure.hpp"
+
+namespace redcause {
+
+/// A line that matched a failure pattern. Whether it is a failure is settled when the run has ended.
+struct Candidate {
+  Failure failure;
+  int step = 0;
+  int priority = 0;
+  bool yielded = false;       ///< A more specific failure lies inside it.
+  LineNumber first_seen = 0;  ///< The earliest line that mentions it; stable while the log grows.
+};
+BOOST_DESCRIBE_STRUCT(Candidate, (), (failure, step, priority, yielded, first_seen))
+
+/// An informative line near the end of a failed step.
+struct Guess {
+  LineNumber line = 0;
+  int alarm = 0;  ///< The weight of the signs of failure in it.
+  Hash hash = 0;  ///< Of the masked line.
+};
+BOOST_DESCRIBE_STRUCT(Guess, (), (line, alarm, hash))
+
+/// The end of a step that failed, or of the last step if the log marks none.
+struct Ending {
+  int step = 0;
+  std::string name;
+  LineNumber last = 0;
+  std::vector<std::string> lines;  ///< Those up to `last`.
+  std::vector<Guess> guesses;
+};
+BOOST_DESCRIBE_STRUCT(Ending, (), (step, name, last, lines, guesses))
+
+/// Sorted hashes. Judging reads these for many runs, so they are kept apart from the candidates.
+struct Digest {
+  std::vector<Hash> printed;  ///< Candidates' signatures and alarming lines: noise, if the run was green.
+  std::vector<Hash> passed;   ///< Tests, by `test_key`.
+  std::vector<Hash> skipped;
+  std::vector<Hash> listing;  ///< Tools that named the tests that they passed.
+
+  /// Sorts each list and removes repeats.
+  void normalise();
+};
+BOOST_DESCRIBE_STRUCT(Digest, (), (printed, passed, skipped, listing))
+
+/// What the log itself says of the job. A job can print anything, so a run's conclusion overrules it.
+enum class Outcome : std::uint8_t { unstated, passed, failed };
+BOOST_DESCRIBE_ENUM(Outcome, unstated, passed, failed)
+
+struct Scan {
+  Outcome outcome = Outcome::unstated;
+  LineNumber lines = 0;
+  std::vector<Candidate> candidates;  ///< In the log's order.
+  std::vector<Failure> rule_match;    ///< The winner of a `[[rule]]` set, if any.
+  std::vector<Ending> endings;
+  std::vector<Failure> recovered;  ///< Tests that passed when run again.
+  bool stopped_early = false;      ///< The test runner gave up after a failure.
+  std::string running;             ///< The test that had started and not ended when its step failed.
+  std::string cut;                 ///< Which limit the log passed, if any. A failure may then be missing.
+  Digest digest;
+};
+BOOST_DESCRIBE_STRUCT(Scan, (), (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, running, cut))
+
+/// The parts of a test's name: "tests/a.py::Suite::test_x[1]" gives tests, a, py, Suite, test_x[1].
+std::vector<std::string_view> name_parts(std::string_view test);
+
+/// Hashes only the last part, since a runner often qualifies a passing and a failing test differently.
+Hash test_key(std::string_view test);
+
+}  // namespace redcause
