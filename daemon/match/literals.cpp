@@ -225,7 +225,7 @@ private:
       simple = simple && c != '-' && !member.exact.empty();
       members.insert(members.end(), member.exact.begin(), member.exact.end());
     }
-    return simple && members.size() <= 3 ? Known{.exact = members} : Known{};
+    return simple && members.size() <= 6 ? Known{.exact = members} : Known{};
   }
 
   /// The least and most repeats of the last atom; -1 is "no limit".
