@@ -106,7 +106,9 @@ Command patterns_command() {
   const auto options = std::make_shared<Options>();
   Command command{.name = "patterns", .help = "Tools for writing patterns"};
   command.subcommands = {
-      {"list", "List the patterns", {{"--json", &options->json, "Print JSON, with each pattern's literals"}},
+      {"list",
+       "List the patterns",
+       {{"--json", &options->json, "Print JSON, with each pattern's literals"}},
        [options] { return list(*options); }},
       {"check", "Run the patterns' samples, and name slow patterns", {}, [options] { return check(*options); }},
       {"why",

@@ -79,7 +79,8 @@ void drop_steps_of_whole_jobs(std::vector<LogResult>& results, std::size_t prefi
 
 class ScanCommand {
 public:
-  explicit ScanCommand(const Options& options) : m_options{options}, m_patterns{load_patterns(options.patterns.choice())} {
+  explicit ScanCommand(const Options& options)
+      : m_options{options}, m_patterns{load_patterns(options.patterns.choice())} {
     Matcher matcher{m_patterns};
     for (const auto& path : options.baselines) {
       const auto printed = scan_file(matcher, path, {}).digest.printed;
@@ -155,7 +156,8 @@ Command scan_command() {
   Command command{
       "scan",
       "Find the failures in logs; needs no database",
-      {{"LOG", &options->logs, "A log (plain, gzip, zstd, xz or zip), a JUnit report, a folder, or - for standard input", true},
+      {{"LOG", &options->logs,
+        "A log (plain, gzip, zstd, xz or zip), a JUnit report, a folder, or - for standard input", true},
        {"--json", &options->json, "Print one JSON object for each log"},
        {"--jobs", &options->jobs, "How many logs to scan at once (default: one for each core)"},
        {"--failed", &options->failed, "The job is known to have failed, so always give a best guess"},

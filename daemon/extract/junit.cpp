@@ -16,7 +16,8 @@ namespace {
 std::string test_name(const pugi::xml_node& test) {
   const std::string_view group = trim(test.attribute("classname").value());
   const std::string_view name = trim(test.attribute("name").value());
-  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name), 1000);
+  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name),
+                   1000);
 }
 
 /// Text may be split over several CDATA sections, or sit in a child.
@@ -39,9 +40,10 @@ public:
   Scan finish() {
     // Go's parent tests fail along with their subtests.
     for (auto& parent : m_scan.candidates) {
-      parent.yielded = std::ranges::any_of(m_scan.candidates, [prefix = parent.failure.subject + '/'](const auto& other) {
-        return other.failure.subject.starts_with(prefix);
-      });
+      parent.yielded =
+          std::ranges::any_of(m_scan.candidates, [prefix = parent.failure.subject + '/'](const auto& other) {
+            return other.failure.subject.starts_with(prefix);
+          });
     }
     m_scan.endings.emplace_back();
     for (const auto& candidate : m_scan.candidates) m_scan.digest.printed.push_back(candidate.failure.signature);
@@ -85,14 +87,17 @@ private:
                     .pattern = "junit-xml.failure",
                     .kind = Kind::test,
                     .subject = std::string{trim(redacted(name))},
-                    .message = printable(trim(telling != lines.end() ? *telling : lines.empty() ? "" : lines.front())),
+                    .message = printable(trim(telling != lines.end() ? *telling
+                                              : lines.empty()        ? ""
+                                                                     : lines.front())),
                     .file = printable(checkout_path(test.attribute("file").value()))};
     if (has(name, "[build failed]")) {
       failure.kind = Kind::compile;
       failure.stops = true;
       if (lines.size() > 1) failure.message = printable(trim(lines.back()));
     }
-    for (const auto each : lines) failure.excerpt.text.append(failure.excerpt.text.empty() ? "" : "\n") += printable(each);
+    for (const auto each : lines)
+      failure.excerpt.text.append(failure.excerpt.text.empty() ? "" : "\n") += printable(each);
     failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
     sign(failure);
     return failure;

@@ -33,7 +33,8 @@ struct Group {
     if (worth(other) > worth(best)) std::swap(best, other);
     auto& kept = best.failure;
     if (trace) trace(other.failure.line, other.failure.pattern, fmt::format("merged into line {}", kept.line));
-    if (name_parts(other.failure.subject).size() > name_parts(kept.subject).size()) kept.subject = other.failure.subject;
+    if (name_parts(other.failure.subject).size() > name_parts(kept.subject).size())
+      kept.subject = other.failure.subject;
     if (kept.message.empty()) kept.message = other.failure.message;
     if (kept.file.empty()) kept.file = other.failure.file;
     kept.stops = kept.stops || other.failure.stops;

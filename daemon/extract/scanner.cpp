@@ -44,6 +44,7 @@ void add_candidates(const Finding& finding, std::vector<Candidate>& to) {
 Scanner::Scanner(Matcher& matcher, Options options)
     : m_matcher{matcher},
       m_depth{options.depth},
+      m_may_have_failed{options.may_have_failed},
       m_trace{std::move(options.trace)},
       m_lines{matcher, options.depth, *this, std::move(options.recorder)},
       m_findings{m_trace, [this](const Finding& finding) { on_closed(finding); }} {}
@@ -73,7 +74,7 @@ void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) 
   for (const auto* compiled : m_matched) {
     const auto role = compiled->pattern.role;
     if (role == settled) continue;
-    const bool taken = role == Role::failure   ? on_failure(*compiled, line)
+    const bool taken = role == Role::failure  ? on_failure(*compiled, line)
                        : is_test_result(role) ? on_test_result(*compiled, line)
                                               : on_marker(*compiled, line);
     if (!taken) continue;
@@ -173,7 +174,8 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
     return false;
   };
   // A body that runs on past its end must not be able to hide another failed test, or the job's death.
-  const bool always_counts = pattern.tier == Tier::cause && (pattern.kind == Kind::test || pattern.kind == Kind::timeout);
+  const bool always_counts =
+      pattern.tier == Tier::cause && (pattern.kind == Kind::test || pattern.kind == Kind::timeout);
   if (const auto* owner = m_findings.owner(); owner != nullptr && !always_counts) return dropped("part of", owner->id);
   if (const auto* noise = m_matcher.first_match(Role::noise, line)) return dropped("noise by", noise->pattern.id);
 
@@ -313,11 +315,12 @@ Scan Scanner::finish() {
              candidate.failure.kind != Kind::infra;
     });
     // Judging may yet find a step's causes to be noise, and then needs its guesses.
-    const bool guess = m_depth == Depth::everything || !explained;
+    const bool guess = m_may_have_failed && (m_depth == Depth::everything || !explained);
     m_scan.endings.push_back(guess ? ending_with_guesses(tail, m_matcher, m_markers)
                                    : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
   }
-  for (auto& candidate : merge_mentions(std::move(m_recovered))) m_scan.recovered.push_back(std::move(candidate.failure));
+  for (auto& candidate : merge_mentions(std::move(m_recovered)))
+    m_scan.recovered.push_back(std::move(candidate.failure));
 
   auto& digest = m_scan.digest;
   digest.printed.assign(m_printed.begin(), m_printed.end());

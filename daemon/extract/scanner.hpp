@@ -15,6 +15,7 @@ class Scanner final : private LineScanner::Sink {
 public:
   struct Options {
     Depth depth = Depth::everything;
+    bool may_have_failed = true;  ///< If not, nothing is guessed.
     LineScanner::Recorder recorder;
     Trace trace;
   };
@@ -60,6 +61,7 @@ private:
 
   Matcher& m_matcher;
   Depth m_depth;
+  bool m_may_have_failed;
   Trace m_trace;
   LineScanner m_lines;
   Findings m_findings;

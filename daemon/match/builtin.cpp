@@ -21,9 +21,11 @@ Prefilter::Image precompiled(Depth depth) {
 
 SharedPatterns load_patterns(const PatternChoice& choice) {
   Library library{unpack<std::vector<Pattern>>(embedded("patterns.json")), {}};
-  if (choice.builtin && choice.paths.empty()) return std::make_shared<PatternSet>(std::move(library.patterns), precompiled);
+  if (choice.builtin && choice.paths.empty())
+    return std::make_shared<PatternSet>(std::move(library.patterns), precompiled);
   // Leaving out the built-in patterns is no reason to leak secrets.
-  if (!choice.builtin) std::erase_if(library.patterns, [](const Pattern& pattern) { return pattern.role != Role::secret; });
+  if (!choice.builtin)
+    std::erase_if(library.patterns, [](const Pattern& pattern) { return pattern.role != Role::secret; });
   for (const auto& source : read_pattern_sources(choice.paths)) library.add(source);
   return std::make_shared<PatternSet>(std::move(library.patterns));
 }

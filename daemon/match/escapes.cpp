@@ -23,9 +23,7 @@ std::size_t sequence_length(std::string_view text) {
       return end + 1;
     case ']':
     case '_':
-    case 'P':
-      end = text.find_first_of("\a\x1B\n", end);
-      return text[end] == '\a' ? end + 1 : end;
+    case 'P': end = text.find_first_of("\a\x1B\n", end); return text[end] == '\a' ? end + 1 : end;
     case '(':
     case ')': return is_alnum(text[2]) ? 3 : 2;
     default: return text[1] >= '0' && text[1] <= '~' ? 2 : 1;

@@ -24,7 +24,8 @@ struct Cursor {
     for (std::size_t i = 0; i < shape.size(); ++i) {
       const char c = rest[i];
       const char wanted = shape[i];
-      if (wanted == '0' ? !is_digit(c) : c != wanted && !(wanted == 'a' && is_alpha(c)) && !(wanted == 'T' && c == ' ')) {
+      if (wanted == '0' ? !is_digit(c)
+                        : c != wanted && !(wanted == 'a' && is_alpha(c)) && !(wanted == 'T' && c == ' ')) {
         return false;
       }
     }
@@ -93,8 +94,8 @@ bool workflow_tag(Cursor& at) {
 
 /// The levels of Maven and sbt, and the tasks of Ant, also under Gradle.
 bool build_tool_tag(Cursor& at) {
-  static constexpr std::array<std::string_view, 16> tags{"INFO", "ERROR", "WARNING", "WARN",   "info",   "error",
-                                                         "warn", "javac", "junit",   "exec",   "java",   "testng",
+  static constexpr std::array<std::string_view, 16> tags{"INFO", "ERROR", "WARNING", "WARN",      "info", "error",
+                                                         "warn", "javac", "junit",   "exec",      "java", "testng",
                                                          "echo", "apply", "javadoc", "checkstyle"};
   const auto open = at.rest.find_first_not_of(' ');
   if (open > 12 || at.rest[open] != '[') return false;

@@ -10,21 +10,6 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-/// Sums in bytes, which compilers turn into far better vector code than they do std::count.
-#ifdef __x86_64__
-[[gnu::target_clones("avx2", "default")]]
-#endif
-LineNumber count_lines(const char* text, std::size_t size) {
-  constexpr std::size_t stride = 128;
-  LineNumber count = 0;
-  for (; size >= stride; text += stride, size -= stride) {
-    std::uint8_t sum = 0;
-    for (std::size_t i = 0; i < stride; ++i) sum = static_cast<std::uint8_t>(sum + (text[i] == '\n' ? 1 : 0));
-    count += sum;
-  }
-  return count + std::count(text, text + size, '\n');
-}
-
 /// Where the last line of `text` starts; unlike rfind, memrchr is vectorised.
 std::size_t last_line_start(std::string_view text) {
   const auto* end = static_cast<const char*>(memrchr(text.data(), '\n', text.size()));
@@ -84,7 +69,7 @@ void LineScanner::scan_lines(std::span<char> block) {
   for (std::size_t start = 0; start < text.size();) {
     if (!unfiltered && m_open_secret == nullptr && !m_sink.wants_every_line()) {
       const auto next = hits.empty() ? text.size() : last_line_start(text.substr(0, hits.front().end - 1));
-      m_lines += count_lines(text.data() + start, next - start);
+      m_lines += count_lines(text.substr(start, next - start));
       start = next;
       if (hits.empty()) break;
     }
@@ -112,7 +97,8 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
     std::size_t inside = 0;
     while (inside < hits.size() && hits[inside].end <= offset + end) ++inside;
     // Progress that was overwritten matters only where a pattern may match it.
-    if (inside > 0 || !m_prefilter.unfiltered().empty()) scan_part(line.subspan(start, end - start), hits.first(inside));
+    if (inside > 0 || !m_prefilter.unfiltered().empty())
+      scan_part(line.subspan(start, end - start), hits.first(inside));
     hits = hits.subspan(inside);
     start = end + 1;
   }

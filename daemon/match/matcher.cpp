@@ -13,7 +13,8 @@ CompiledPattern::CompiledPattern(const Pattern& source)
       confirm{source.confirm},
       below(source.below.begin(), source.below.end()) {}
 
-Matcher::Matcher(SharedPatterns patterns) : m_patterns{std::move(patterns)}, m_compiled(m_patterns->patterns().size()) {}
+Matcher::Matcher(SharedPatterns patterns)
+    : m_patterns{std::move(patterns)}, m_compiled(m_patterns->patterns().size()) {}
 
 const CompiledPattern& Matcher::compiled(PatternIndex index) {
   auto& slot = m_compiled[index];

@@ -32,6 +32,7 @@ public:
   explicit Matcher(SharedPatterns patterns);
 
   [[nodiscard]] const PatternSet& patterns() const { return *m_patterns; }
+  [[nodiscard]] const SharedPatterns& shared_patterns() const { return m_patterns; }
   const CompiledPattern& compiled(PatternIndex index);
   /// The first pattern with this role that matches, tried without the prefilter.
   const CompiledPattern* first_match(Role role, const Line& line);

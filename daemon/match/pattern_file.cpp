@@ -27,9 +27,9 @@ void check_regex(const TomlTable& table, std::string_view key, const std::string
   const Regex regex{text};
   if (const auto error = regex.error(); !error.empty()) {
     const bool looks_around = has(text, "(?=") || has(text, "(?!") || has(text, "(?<=") || has(text, "(?<!");
-    table.fail(key, fmt::format("\"{}\": {}: {}{}", id, key, error,
-                                looks_around ? "\n  help: RE2 has no lookaround; match that text too, or use `unless`"
-                                             : ""));
+    table.fail(
+        key, fmt::format("\"{}\": {}: {}{}", id, key, error,
+                         looks_around ? "\n  help: RE2 has no lookaround; match that text too, or use `unless`" : ""));
   }
   for (const auto& [name, group] : regex.names()) captures.insert(name);
 }
@@ -101,7 +101,7 @@ Pattern read_pattern(const TomlTable& table) {
                                   {"gather", &pattern.gather},
                                   {"each", &pattern.each},
                                   {"confirm", &pattern.confirm},
-{"until", &pattern.until}}) {
+                                  {"until", &pattern.until}}) {
     check_regex(table, key, pattern.id, *text, captures);
   }
   for (const auto& text : pattern.below) check_regex(table, "below", pattern.id, text, captures);

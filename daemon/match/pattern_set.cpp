@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/codec.hpp"
+
 namespace redcause {
 
 PatternSet::PatternSet(std::vector<Pattern> patterns, Precompiled precompiled)
@@ -14,6 +16,17 @@ PatternSet::PatternSet(std::vector<Pattern> patterns, Precompiled precompiled)
 std::pair<PatternIndex, PatternIndex> PatternSet::with_role(Role role) const {
   const auto found = std::ranges::equal_range(m_patterns, role, {}, &Pattern::role);
   return {found.begin() - m_patterns.begin(), found.end() - m_patterns.begin()};
+}
+
+std::string PatternSet::text() const {
+  auto patterns = m_patterns;
+  for (auto& pattern : patterns) pattern.place.clear();
+  return pack(patterns);
+}
+
+Hash PatternSet::hash() const {
+  std::call_once(m_hashed, [&] { m_hash = hash_of(text()); });
+  return m_hash;
 }
 
 const Prefilter& PatternSet::prefilter(Depth depth) const {

@@ -25,6 +25,9 @@ public:
   /// The half-open range of the patterns with this role.
   [[nodiscard]] std::pair<PatternIndex, PatternIndex> with_role(Role role) const;
   [[nodiscard]] const Prefilter& prefilter(Depth depth) const;
+  /// The patterns as JSON, without the places where they were written, and its hash.
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] Hash hash() const;
 
 private:
   struct Lazy {
@@ -35,6 +38,8 @@ private:
   std::vector<Pattern> m_patterns;
   Precompiled m_precompiled;
   mutable std::array<Lazy, 2> m_prefilters;
+  mutable std::once_flag m_hashed;
+  mutable Hash m_hash = 0;
 };
 
 using SharedPatterns = std::shared_ptr<const PatternSet>;

@@ -58,9 +58,9 @@ Prefilter::Image Prefilter::compile(const std::vector<Pattern>& patterns, Depth 
   const hs_platform_info_t any_processor{};
   hs_database_t* database = nullptr;
   hs_compile_error_t* error = nullptr;
-  const auto status = hs_compile_lit_multi(texts.data(), flags.data(), ids.data(), lengths.data(),
-                                           static_cast<unsigned>(texts.size()), HS_MODE_BLOCK, &any_processor,
-                                           &database, &error);
+  const auto status =
+      hs_compile_lit_multi(texts.data(), flags.data(), ids.data(), lengths.data(), static_cast<unsigned>(texts.size()),
+                           HS_MODE_BLOCK, &any_processor, &database, &error);
   const std::string cause = error != nullptr ? error->message : "";
   hs_free_compile_error(error);
   check(status, "compiling literals: " + cause);

@@ -15,8 +15,11 @@ namespace redcause {
 
 template <class Enum, class Visit>
 void for_each_enumerator(Visit visit) {
-  boost::mp11::mp_for_each<boost::describe::describe_enumerators<Enum>>(
-      [&](auto each) { visit(each.value, std::string_view{each.name}); });
+  boost::mp11::mp_for_each<boost::describe::describe_enumerators<Enum>>([&](auto each) {
+    // A trailing underscore only avoids a keyword.
+    const std::string_view name{each.name};
+    visit(each.value, name.substr(0, name.size() - (name.ends_with('_') ? 1 : 0)));
+  });
 }
 
 template <class Enum>

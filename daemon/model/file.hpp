@@ -11,7 +11,8 @@ namespace redcause {
 /// Owns a file descriptor; -1 is none.
 class Descriptor {
 public:
-  explicit Descriptor(int fd = -1) : m_fd{fd} {}
+  Descriptor() = default;
+  explicit Descriptor(int fd) : m_fd{fd} {}
   Descriptor(Descriptor&& other) noexcept : m_fd{other.release()} {}
   Descriptor& operator=(Descriptor&& other) noexcept {
     std::swap(m_fd, other.m_fd);
@@ -26,7 +27,7 @@ public:
   explicit operator bool() const { return m_fd >= 0; }
 
 private:
-  int m_fd;
+  int m_fd = -1;
 };
 
 /// "what: No such file or directory", from `errno`.

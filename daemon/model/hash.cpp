@@ -15,6 +15,23 @@ Hash hash_of(std::int64_t number, Hash seed) {
   return static_cast<Hash>(XXH3_64bits_withSeed(&number, sizeof number, static_cast<std::uint64_t>(seed)));
 }
 
+void Hasher::Free::operator()(XXH3_state_s* state) const {
+  XXH3_freeState(state);
+}
+
+Hasher::Hasher() : m_state{XXH3_createState()} {
+  if (!m_state) throw std::bad_alloc{};
+  XXH3_64bits_reset(m_state.get());
+}
+
+void Hasher::add(std::string_view text) {
+  XXH3_64bits_update(m_state.get(), text.data(), text.size());
+}
+
+Hash Hasher::result() const {
+  return static_cast<Hash>(XXH3_64bits_digest(m_state.get()));
+}
+
 std::string to_hex(Hash hash) {
   return fmt::format("{:016x}", static_cast<std::uint64_t>(hash));
 }

@@ -64,7 +64,8 @@ struct Scan {
   std::string cut;                 ///< Which limit the log passed, if any. A failure may then be missing.
   Digest digest;
 };
-BOOST_DESCRIBE_STRUCT(Scan, (), (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, running, cut))
+BOOST_DESCRIBE_STRUCT(Scan, (),
+                      (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, running, cut))
 
 /// The parts of a test's name: "tests/a.py::Suite::test_x[1]" gives tests, a, py, Suite, test_x[1].
 std::vector<std::string_view> name_parts(std::string_view test);

@@ -42,6 +42,21 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return result;
 }
 
+// Sums in bytes, which compilers turn into far better vector code than they do std::count.
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+[[gnu::target_clones("avx2", "default")]]
+#endif
+std::int64_t count_lines(std::string_view text) {
+  constexpr std::size_t stride = 128;
+  std::int64_t count = 0;
+  for (; text.size() >= stride; text.remove_prefix(stride)) {
+    std::uint8_t sum = 0;
+    for (std::size_t i = 0; i < stride; ++i) sum = static_cast<std::uint8_t>(sum + (text[i] == '\n' ? 1 : 0));
+    count += sum;
+  }
+  return count + std::ranges::count(text, '\n');
+}
+
 bool glob_matches(std::string_view glob, std::string_view text) {
   const auto first = glob.find('*');
   if (first == std::string_view::npos) return glob == text;

@@ -41,6 +41,8 @@ std::string_view without_bom(std::string_view text);
 /// Splits at any of `separators`, and leaves out empty parts.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// How many LFs the text holds.
+std::int64_t count_lines(std::string_view text);
 /// `*` stands for any text.
 bool glob_matches(std::string_view glob, std::string_view text);
 

@@ -50,7 +50,8 @@ std::string_view LogArchive::read() {
 
 void LogArchive::fail() const {
   const char* cause = archive_error_string(m_reader.get());
-  throw InputError{fmt::format("{}: cannot be read: {}", m_name, cause != nullptr ? cause : "it is damaged or cut short")};
+  throw InputError{
+      fmt::format("{}: cannot be read: {}", m_name, cause != nullptr ? cause : "it is damaged or cut short")};
 }
 
 }  // namespace redcause
