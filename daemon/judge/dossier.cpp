@@ -1,0 +1,175 @@
+#include "judge/dossier.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace redcause {
+namespace {
+
+// A failure that trunk has had for weeks has a long record, and only its nearest part is read.
+constexpr int earlier_occurrences = 40;
+constexpr int later_occurrences = 8;
+constexpr Time max_wait_for_evidence = 14 * day;
+/// An isolated failure's next pass must come this soon, or a fix could hide among the commits between.
+constexpr Position max_commits_to_pass = 8;
+
+/// The index of the first of `parties` that overlaps this one, which is added if there is none.
+std::size_t place_among(std::vector<Party>& parties, const Party& party) {
+  const auto found = std::ranges::find_if(parties, [&](const Party& other) { return other.overlaps(party); });
+  if (found != parties.end()) return static_cast<std::size_t>(found - parties.begin());
+  parties.push_back(party);
+  return parties.size() - 1;
+}
+
+void count_events(Dossier::Record& record) {
+  std::vector<Party> parties;
+  std::vector<Party> breakers;
+  std::map<std::pair<std::size_t, Hash>, int> halves;
+  for (const auto& other : record.others) {
+    if (other.broke) place_among(breakers, other.party);
+    if (other.chance == 0) continue;
+    auto& best = halves[other.lane == Lane::trunk ? std::pair{0UL, other.commit}
+                                                  : std::pair{place_among(parties, other.party) + 1, Hash{}}];
+    if (best == 0) record.event_runs.push_back(other.run_id);
+    best = std::max(best, other.chance);
+  }
+  for (const auto& [source, count] : halves) record.events += count == 2 ? 1 : breakers.size() < 2 ? 0.5 : 0;
+  record.fragile = breakers.size() >= 2 && static_cast<double>(breakers.size()) >= 2 * record.events;
+}
+
+}  // namespace
+
+Dossier::Dossier(History& source, const JudgeSettings& chosen, const Accused& change, const Failure& judged,
+                 const Mark& mark, std::span<const RunFacts> same_head, std::size_t failures_in_run)
+    : history{source},
+      settings{chosen},
+      accused{change},
+      failure{judged},
+      identity{mark.identity},
+      family{change.facts.family},
+      lookout{source, mark, change.facts.shard},
+      related{relatedness(change.files, judged)},
+      failure_count{failures_in_run} {
+  read_attempts(same_head);
+}
+
+void Dossier::read_attempts(std::span<const RunFacts> same_head) {
+  const auto& own = accused.facts;
+  std::map<Hash, std::vector<RunFacts>> siblings;
+  for (const auto& run : same_head) {
+    const auto state = lookout.in(run);
+    if (run.family != own.family) {
+      attempts.sibling_failed = attempts.sibling_failed || state == State::fail;
+      if (run.trusted) siblings[run.family].push_back(run);
+    } else if (state == State::fail) {
+      attempts.failed.push_back(run.id);
+      attempts.first = attempts.first && std::tie(run.attempt, run.time) >= std::tie(own.attempt, own.time);
+    } else if (run.trusted && run.lane == own.lane &&
+               (run.shard == own.shard ? state == State::pass
+                                       : run.attempt > own.attempt && lookout.named_as_passed(run))) {
+      if (run.position == own.position || run.position == 0 || own.position == 0) {
+        if (attempts.passed.empty()) attempts.passed = run.id;
+      } else {
+        attempts.passed_elsewhere = run;
+      }
+    }
+  }
+  attempts.sibling_passed = std::ranges::any_of(
+      siblings, [&](const auto& entry) { return lookout.in(0, entry.second).state == State::pass; });
+}
+
+bool Dossier::may_be_chance() const {
+  const auto kind = failure.kind;
+  return kind != Kind::compile && kind != Kind::link && kind != Kind::lint && kind != Kind::conflict &&
+         kind != Kind::compatibility && kind != Kind::dependency;
+}
+
+const Sighting& Dossier::at_base() {
+  if (!m_at_base) {
+    m_at_base = accused.base == 0 ? Sighting{} : lookout.at(family, accused.base);
+    if (accused.base != 0 && m_at_base->state < State::pass) {
+      if (auto others = other_pulls_at_base(); others.state == State::pass) m_at_base = std::move(others);
+    }
+  }
+  return *m_at_base;
+}
+
+Sighting Dossier::other_pulls_at_base() {
+  Sighting found;
+  history.walk_commits(Lane::pull, family, accused.base, accused.base, [&](Position position, auto runs) {
+    std::map<std::string_view, std::vector<RunFacts>> by_head;
+    for (const auto& run : runs) {
+      if (run.commit != accused.run.commit) by_head[run.commit].push_back(run);
+    }
+    for (const auto& [head, shards] : by_head) {
+      auto sighting = lookout.in(position, shards);
+      if (sighting.state != State::pass || !is_innocent_pass(shards.front())) continue;
+      found = std::move(sighting);
+      break;
+    }
+    return false;
+  });
+  return found;
+}
+
+bool Dossier::is_innocent_pass(const RunFacts& run) {
+  if (run.lane != Lane::pull) return run.lane == Lane::trunk;
+  const auto change = history.change(run.pr, run.commit);
+  return !change || relatedness(change->files, failure) != Relatedness::close;
+}
+
+const Sighting& Dossier::before() {
+  const auto own = accused.facts.position;
+  if (!m_before) m_before = own > 0 ? lookout.nearest(family, own - 1, own - whole_chain) : Sighting{};
+  return *m_before;
+}
+
+const Sighting& Dossier::after() {
+  const auto own = accused.facts.position;
+  if (!m_after) m_after = own > 0 ? lookout.nearest(family, own + 1, own + whole_chain) : Sighting{};
+  return *m_after;
+}
+
+bool Dossier::isolated() {
+  const auto own = accused.facts.position;
+  if (!on_trunk() || !may_be_chance() || attempts.failed.size() > 1 || !before().clear() || !after().clear() ||
+      after().position - own > max_commits_to_pass) {
+    return false;
+  }
+  for (auto position = own + 1; position <= after().position; ++position) {
+    const auto commit = history.commit_at(position);
+    if (!commit || !commit->reverts.empty() || relatedness(commit->files, failure) == Relatedness::close) return false;
+    const auto edited_again = [&](const std::string& file) { return std::ranges::count(*accused.files, file) > 0; };
+    if (commit->files && accused.files && std::ranges::any_of(*commit->files, edited_again)) return false;
+  }
+  return true;
+}
+
+const Dossier::Record& Dossier::record() {
+  if (m_record) return *m_record;
+  auto& record = m_record.emplace();
+  const auto time = accused.facts.time;
+  record.since = time - settings.flake_days * day;
+  auto all = history.occurrences(identity, time, record.since, earlier_occurrences);
+  if (std::ssize(all) == earlier_occurrences) record.since = all.back().time;
+  const auto later = history.occurrences(identity, time + 1, time + max_wait_for_evidence, later_occurrences);
+  all.insert(all.end(), later.begin(), later.end());
+  std::ranges::stable_sort(all, {}, [&](const Occurrence& one) { return std::abs(one.time - time); });
+  for (auto& occurrence : all) {
+    if (accused.owns(occurrence)) {
+      record.own.push_back(std::move(occurrence));
+    } else if (accused.is_independent(occurrence)) {
+      record.others.push_back(std::move(occurrence));
+    }
+  }
+  count_events(record);
+  return record;
+}
+
+int Dossier::parties(std::span<const Occurrence> occurrences) {
+  std::vector<Party> seen;
+  for (const auto& one : occurrences) place_among(seen, one.lane == Lane::trunk ? Party{.stack = -1} : one.party);
+  return static_cast<int>(seen.size());
+}
+
+}  // namespace redcause

@@ -1,0 +1,109 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "judge/rules.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_attempts_excused = 3;
+constexpr std::size_t max_failures_excused = 20;
+/// The chance that a flake fails again on its own retry.
+constexpr double repeat_chance = 0.3;
+constexpr double sibling_pass_factor = 0.3;
+/// Keeps a job's first few runs from making a rate look certain.
+constexpr std::int64_t min_runs = 16;
+
+double prior_of(const Dossier& dossier) {
+  const auto& settings = dossier.settings;
+  if (dossier.failure.nameless) return settings.prior_nameless_timeout;
+  const std::array priors{settings.prior_close, settings.prior_near, settings.prior_far};
+  return priors.at(static_cast<std::size_t>(dossier.related)) *
+         (dossier.attempts.sibling_passed ? sibling_pass_factor : 1);
+}
+
+/// The chance that the change causes the failure, as opposed to the flake that its record shows.
+double risk_of(Dossier& dossier) {
+  const auto& record = dossier.record();
+  const auto& facts = dossier.accused.facts;
+  const auto runs = dossier.history.volume(dossier.family, record.since, facts.time).runs / std::max(facts.shards, 1);
+  const auto events = record.events;
+  const auto rate = std::min(events / static_cast<double>(std::max(runs, min_runs)) * events / (events + 1), 1.0);
+  std::set<std::pair<Hash, Hash>> elsewhere;
+  for (const auto& own : record.own) elsewhere.emplace(own.commit, own.family);
+  elsewhere.erase({hash_of(facts.commit), facts.family});
+  const auto likelihood = rate * std::pow(repeat_chance, dossier.attempts.failed.size() - 1) *
+                          std::pow(std::max(rate, 0.1), elsewhere.size());
+  const auto prior = prior_of(dossier);
+  return prior / (prior + likelihood);
+}
+
+}  // namespace
+
+std::optional<Decision> by_retry(Dossier& dossier) {
+  const auto& passed = dossier.attempts.passed;
+  if (passed.empty()) return std::nullopt;
+  if (dossier.close() && !dossier.on_trunk() && dossier.record().others.empty()) {
+    return Decision{.label = Label::introduced,
+                    .reason = Reason::new_flake,
+                    .action = Action::fix,
+                    .provisional = true,
+                    .explanation = "It comes and goes, but only with this change, which touches the failing code.",
+                    .evidence = {passed}};
+  }
+  return Decision{.label = Label::flaky,
+                  .reason = Reason::passed_on_retry,
+                  .action = Action::none,
+                  .explanation = "The same code passed on another attempt.",
+                  .evidence = {passed}};
+}
+
+std::optional<Decision> by_infrastructure(Dossier& dossier) {
+  if (!dossier.failure.transient) return std::nullopt;
+  std::vector<Occurrence> together;
+  Decision decision{.label = Label::flaky, .action = Action::retry};
+  for (const auto& other : dossier.record().others) {
+    if (std::abs(other.time - dossier.accused.facts.time) > hour) break;
+    together.push_back(other);
+    decision.evidence.push_back(other.run_id);
+  }
+  if (Dossier::parties(together) >= 2) {
+    decision.reason = Reason::outage;
+    decision.explanation = "This is an outage: unrelated runs met the same infrastructure fault within the hour.";
+    return decision;
+  }
+  if (!dossier.attempts.first || touches_ci_or_dependencies(dossier.accused.files)) return std::nullopt;
+  decision.reason = Reason::infrastructure;
+  decision.explanation = "This is a passing fault of the infrastructure, not of the code.";
+  return decision;
+}
+
+std::optional<Decision> by_flake_record(Dossier& dossier) {
+  if (dossier.attempts.failed.size() > max_attempts_excused || dossier.failure_count > max_failures_excused) {
+    return std::nullopt;
+  }
+  if (dossier.failure.nameless && !dossier.attempts.sibling_passed) return std::nullopt;
+  const auto& record = dossier.record();
+  if (record.events < 1 || record.fragile || risk_of(dossier) > dossier.settings.flake_risk) return std::nullopt;
+  return Decision{.label = Label::flaky,
+                  .reason = Reason::known_flake,
+                  .action = Action::retry,
+                  .provisional = true,
+                  .explanation = fmt::format("It is a known flake: it came and went in {} without this change.",
+                                             counted(std::ssize(record.event_runs), "other run")),
+                  .evidence = record.event_runs};
+}
+
+std::optional<Decision> by_later_commits(Dossier& dossier) {
+  if (!dossier.isolated()) return std::nullopt;
+  return Decision{.label = Label::flaky,
+                  .reason = Reason::passed_on_later_commits,
+                  .action = Action::none,
+                  .explanation = "The commits before and after it passed, and none of them looks like a fix.",
+                  .evidence = dossier.after().runs};
+}
+
+}  // namespace redcause

@@ -1,0 +1,158 @@
+// Judging's only view of the facts. It has no clock and no SQL, so a verdict is a function of what it reads here.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace redcause {
+
+/// A run's row in the store. Depends on the order of arrival, so nothing may be decided by it.
+using RunKey = std::int64_t;
+
+/// A failure, as far as other runs' verdicts depend on it.
+struct Mark {
+  Hash identity = 0;
+  Hash variant = 0;
+  Hash subject = 0;
+  Hash tool = 0;
+  std::int32_t kind = 0;
+  std::int32_t stops = 0;
+
+  bool operator==(const Mark&) const = default;
+};
+
+enum class Lane : std::uint8_t { other, pull, trunk };
+
+/// A run, as far as other runs' verdicts depend on it. Hashes of names include the repository.
+struct RunFacts {
+  RunKey key = 0;
+  std::string id;
+  Lane lane = Lane::other;
+  bool trusted = false;
+  std::int64_t pr = 0;
+  std::string commit;
+  Hash family = 0;
+  Hash stem = 0;
+  int shard = 0;
+  int shards = 0;
+  /// Of a trunk run's commit or a PR's base. Negative for a commit that is not on trunk, and 0 for no base.
+  Position position = 0;
+  std::int64_t attempt = 1;
+  Time started = 0;
+  Time time = 0;
+  std::optional<Conclusion> conclusion;
+  bool scanned = false;
+  Hash printed = 0, passed = 0, skipped = 0, listing = 0;  ///< Its digest's lists, for `History::list`.
+  std::vector<Mark> marks;
+
+  [[nodiscard]] bool green() const { return conclusion == Conclusion::success; }
+  bool operator==(const RunFacts&) const = default;
+};
+
+/// Who is behind a run. Two PRs that share any of these are not independent.
+struct Party {
+  std::int64_t stack = 0;  ///< The PR at the bottom of its stack.
+  Hash author = 0;
+  Hash patch = 0;
+
+  [[nodiscard]] bool overlaps(const Party& other) const {
+    return (stack != 0 && stack == other.stack) || (author != 0 && author == other.author) ||
+           (patch != 0 && patch == other.patch);
+  }
+  bool operator==(const Party&) const = default;
+};
+
+/// One run's showing of a failure, and what that says of the failure's nature.
+struct Occurrence {
+  Hash identity = 0;
+  RunKey run = 0;
+  std::string run_id;
+  Time time = 0;
+  Lane lane = Lane::other;
+  std::int64_t pr = 0;
+  Hash commit = 0;
+  Hash family = 0;
+  Position position = 0;
+  Party party;
+  bool trusted = false;
+  bool close = false;
+  int chance = 0;      ///< In halves: 2 if it passed on a retry, 1 if it only looks isolated.
+  bool broke = false;  ///< A PR seems to have caused it.
+
+  bool operator==(const Occurrence&) const = default;
+};
+
+/// A trunk run's failure, which may be an edge of its window.
+struct TrunkFailure {
+  Hash identity = 0;
+  Hash family = 0;
+  Position position = 0;
+  std::string run_id;
+  bool opens = false;
+  Position last_good = 0;  ///< If it opens the window; 0 if no pass is known.
+  Position fixed_by = 0;   ///< If it is the window's last failure.
+
+  bool operator==(const TrunkFailure&) const = default;
+};
+
+struct PlacedCommit {
+  Commit commit;
+  Position position = 0;
+};
+
+/// How busy a family was. Counts are rounded down to powers of two, so that few runs change them.
+struct Volume {
+  std::int64_t runs = 0;
+  std::int64_t flaked = 0;
+};
+
+/// Walks and lists are in a fixed order, and hold only runs that have ended and that a trusted source reported.
+class History {
+public:
+  /// Each returns false to stop the walk.
+  using VisitCommit = std::function<bool(Position, std::span<const RunFacts>)>;
+  using VisitRun = std::function<bool(const RunFacts&)>;
+  using HashList = std::shared_ptr<const std::vector<Hash>>;
+
+  virtual std::optional<PlacedCommit> commit(std::string_view sha) = 0;
+  virtual std::optional<Commit> commit_at(Position position) = 0;
+  /// The commits that landed a PR, and those that revert a commit.
+  virtual std::vector<PlacedCommit> landings(std::int64_t pr) = 0;
+  virtual std::vector<PlacedCommit> reverts_of(std::string_view sha) = 0;
+  /// The commits in this stretch that revert any other, the latest first.
+  virtual std::vector<PlacedCommit> reverts_between(Position from, Position to) = 0;
+
+  virtual std::optional<Change> change(std::int64_t pr, std::string_view head) = 0;
+  /// The PR's newest head at that time, or else its first.
+  virtual std::optional<Change> change_at(std::int64_t pr, Time time) = 0;
+  virtual std::vector<std::int64_t> pulls_with_patch(std::string_view patch_id) = 0;
+
+  /// Untrusted runs too.
+  virtual std::vector<RunFacts> runs_on(std::string_view commit, Hash stem) = 0;
+  /// A family's runs at each position that has any, starting at `from`. `to` may lie on either side.
+  virtual void walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) = 0;
+  /// A family's runs by their start, on trunk alone or anywhere.
+  virtual void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) = 0;
+  virtual Volume volume(Hash family, Time from, Time to) = 0;
+  virtual HashList list(Hash list) = 0;
+
+  /// Other runs' occurrences, untrusted ones too: at most `limit`, the nearest to `from` first.
+  virtual std::vector<Occurrence> occurrences(Hash identity, Time from, Time to, int limit) = 0;
+  /// In any family: at most `limit`, the nearest to `from` first.
+  virtual std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) = 0;
+  /// The commit that ended the window which holds `position`, or 0.
+  virtual Position fixed_by(Hash identity, Hash family, Position position) = 0;
+
+  /// Those in force, whatever their expiry.
+  virtual const std::vector<Ruling>& rulings() = 0;
+
+protected:
+  ~History() = default;
+};
+
+}  // namespace redcause

@@ -1,0 +1,130 @@
+#include "judge/merge_reports.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/codec.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_reports = 32;
+
+template <class Report>
+std::string content(Report report) {
+  if constexpr (std::is_same_v<Report, Run>) {
+    if (report.log) report.log->id = 0;
+    if (report.junit) report.junit->id = 0;
+  }
+  return pack(report);
+}
+
+auto rank(const Commit& commit) {
+  // A commit that several trunks share belongs to the main one.
+  return std::tuple{commit.source, commit.branch == "main" || commit.branch == "master", !commit.parent.empty()};
+}
+
+auto rank(const Change& change) {
+  return std::tuple{change.source, change.time, change.state};
+}
+
+auto rank(const Run& run) {
+  return std::tuple{is_trusted(run.source), run.ended(),        run.conclusion.has_value(), run.source,
+                    run.conclusion,         run.log.has_value()};
+}
+
+auto rank(const Ruling& ruling) {
+  return std::tuple{ruling.source, ruling.time, ruling.withdrawn};
+}
+
+template <class T>
+bool is_missing(const T& field) {
+  if constexpr (requires { field.has_value(); }) {
+    return !field.has_value();
+  } else {
+    return field == T{};
+  }
+}
+
+template <class Report, class... Fields>
+void fill(Report& to, const Report& from, Fields... fields) {
+  ((is_missing(to.*fields) ? void(to.*fields = from.*fields) : void()), ...);
+}
+
+}  // namespace
+
+template <class Report>
+bool add_report(std::vector<Report>& reports, Report report) {
+  std::string own;
+  auto place = reports.begin();
+  for (; place != reports.end() && rank(*place) >= rank(report); ++place) {
+    if (rank(*place) > rank(report)) continue;
+    if (own.empty()) own = content(report);
+    const auto other = content(*place);
+    if (other == own) return false;
+    if (other < own) break;
+  }
+  if (place - reports.begin() >= std::ptrdiff_t{max_reports}) return false;
+  reports.insert(place, std::move(report));
+  reports.resize(std::min(reports.size(), max_reports));
+  return true;
+}
+
+template bool add_report(std::vector<Commit>&, Commit);
+template bool add_report(std::vector<Change>&, Change);
+template bool add_report(std::vector<Run>&, Run);
+template bool add_report(std::vector<Ruling>&, Ruling);
+
+Commit merged(const std::vector<Commit>& reports) {
+  auto result = reports.front();
+  for (const auto& other : reports) {
+    if (!is_trusted(other.source)) break;
+    fill(result, other, &Commit::parent, &Commit::pr, &Commit::reverts, &Commit::author, &Commit::files);
+  }
+  return result;
+}
+
+Change merged(const std::vector<Change>& reports) {
+  auto result = reports.front();
+  for (const auto& other : reports) {
+    if (is_trusted(other.source) != is_trusted(result.source)) break;
+    fill(result, other, &Change::state, &Change::branch, &Change::author, &Change::files, &Change::parent_pr,
+         &Change::patch_id);
+    // A later report only changes the state. The head was pushed at the first.
+    result.time = std::min(result.time, other.time);
+  }
+  return result;
+}
+
+Run merged(const std::vector<Run>& reports) {
+  auto result = reports.front();
+  for (const auto& other : reports) {
+    fill(result, other, &Run::log, &Run::junit, &Run::step, &Run::runner, &Run::url);
+    if (is_trusted(other.source) == is_trusted(reports.front().source)) {
+      fill(result, other, &Run::attempt, &Run::pr, &Run::base, &Run::branch, &Run::started_at, &Run::finished_at,
+           &Run::required);
+    } else if (!result.ended() && other.ended()) {
+      // The job has ended and the forge has yet to say so.
+      fill(result, other, &Run::conclusion, &Run::lost, &Run::finished_at);
+      result.source = other.source;
+    }
+  }
+  // Every other id that a trusted report gives is an alias.
+  result.aliases.clear();
+  for (const auto& other : reports) {
+    result.aliases.push_back(other.id);
+    if (is_trusted(other.source))
+      result.aliases.insert(result.aliases.end(), other.aliases.begin(), other.aliases.end());
+  }
+  std::erase(result.aliases, result.id);
+  std::ranges::sort(result.aliases);
+  result.aliases.erase(std::unique(result.aliases.begin(), result.aliases.end()), result.aliases.end());
+  result.attempt = std::max<std::int64_t>(result.attempt, 1);
+  return result;
+}
+
+Ruling merged(const std::vector<Ruling>& reports) {
+  return reports.front();
+}
+
+}  // namespace redcause
