@@ -1,0 +1,150 @@
+#include "store/judgements.hpp"
+
+#include <algorithm>
+
+#include "model/codec.hpp"
+
+namespace redcause {
+namespace {
+
+Hash gist_of(const Decision& decision, Hash seed) {
+  const std::array parts{static_cast<char>(decision.label), static_cast<char>(decision.reason),
+                         static_cast<char>(decision.action), static_cast<char>(decision.provisional)};
+  return hash_of({parts.data(), parts.size()}, hash_of(decision.rebase_onto, seed));
+}
+
+Hash gist_of(const Verdict& verdict, std::int64_t pr) {
+  auto gist = gist_of(verdict.decision, pr * 2 + (verdict.masked ? 1 : 0));
+  for (const auto& [failure, decision] : verdict.failures) gist = gist_of(decision, hash_of(failure.signature, gist));
+  return gist;
+}
+
+/// Calls `visit` with each item that only one of the lists holds, and says whether it is in `after`.
+/// Both are sorted by identity, which no two items share.
+template <class Item, class Visit>
+void for_each_difference(const std::vector<Item>& before, const std::vector<Item>& after, Visit visit) {
+  const auto holds = [](const std::vector<Item>& items, const Item& item) {
+    const auto found = std::ranges::lower_bound(items, item.identity, {}, &Item::identity);
+    return found != items.end() && *found == item;
+  };
+  for (const auto& item : before) {
+    if (!holds(after, item)) visit(item, false);
+  }
+  for (const auto& item : after) {
+    if (!holds(before, item)) visit(item, true);
+  }
+}
+
+void save_occurrences(Database& db, Backlog& backlog, RunKey run, const std::vector<Occurrence>& after) {
+  const auto before = read_occurrences(db.query(
+      "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences INDEXED BY occurrences_by_run WHERE run = ? ORDER BY identity",
+      run));
+  for_each_difference(before, after, [&](const Occurrence& o, bool added) {
+    backlog.touch(Topic::occurrences, o.identity, o.time, run);
+    if (added) {
+      db.run("REPLACE INTO occurrences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')", o.identity, o.run,
+             o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack, o.party.author,
+             o.party.patch, o.trusted, o.close, o.chance, o.broke);
+    } else {
+      db.run("DELETE FROM occurrences WHERE identity = ? AND time = ? AND run_id = ?", o.identity, o.time, o.run_id);
+    }
+  });
+}
+
+void save_trunk_failures(Database& db, Backlog& backlog, RunKey run, const std::vector<TrunkFailure>& after) {
+  const auto before = read_trunk_failures(
+      db.query("SELECT " REDCAUSE_TRUNK_FAILURE
+               " FROM trunk_failures INDEXED BY trunk_failures_by_run WHERE run = ? ORDER BY identity",
+               run));
+  for_each_difference(before, after, [&](const TrunkFailure& f, bool added) {
+    backlog.touch(Topic::trunk_failures, f.identity, f.position);
+    if (f.fixed_by != 0) backlog.touch(Topic::window_ends, hash_of(f.family, f.identity), f.position);
+    if (added) {
+      db.run("REPLACE INTO trunk_failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", f.identity, f.family, f.position, f.run_id,
+             f.opens, f.last_good, f.fixed_by, run);
+    } else {
+      db.run("DELETE FROM trunk_failures WHERE identity = ? AND family = ? AND position = ? AND run_id = ?", f.identity,
+             f.family, f.position, f.run_id);
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<Occurrence> read_occurrences(Rows rows) {
+  std::vector<Occurrence> all;
+  for (Occurrence o; rows.next(o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position,
+                               o.party.stack, o.party.author, o.party.patch, o.trusted, o.close, o.chance, o.broke);) {
+    all.push_back(o);
+  }
+  return all;
+}
+
+std::vector<TrunkFailure> read_trunk_failures(Rows rows) {
+  std::vector<TrunkFailure> all;
+  for (TrunkFailure f; rows.next(f.identity, f.family, f.position, f.run_id, f.opens, f.last_good, f.fixed_by);) {
+    all.push_back(f);
+  }
+  return all;
+}
+
+Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement judgement,
+                    const std::vector<Watch>& watches) {
+  const auto& facts = run.facts;
+  const auto& verdict = judgement.verdict;
+  std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
+  std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
+  save_occurrences(db, backlog, facts.key, judgement.occurrences);
+  save_trunk_failures(db, backlog, facts.key, judgement.trunk_failures);
+  if (verdict) {
+    for (const auto& [failure, decision] : verdict->failures) {
+      db.run("UPDATE occurrences SET label = ?1 WHERE identity = ?2 AND time = ?3 AND run_id = ?4 AND label != ?1",
+             name_of(decision.label), identity_of(failure, run.run.repo), facts.time, facts.id);
+    }
+  }
+
+  Gist gist{.after = verdict ? gist_of(*verdict, facts.pr) : 0};
+  const auto text = verdict ? pack(*verdict) : "";
+  std::vector<Watch> old_watches;
+  bool same = false;
+  db.query("SELECT gist, watches, pr = ? AND time = ? AND id = ? AND verdict = ? FROM judgements WHERE run = ?",
+           facts.pr, facts.time, facts.id, text, facts.key)
+      .next(gist.before, old_watches, same);
+  replace_watches(db, facts.key, old_watches, watches);
+  if (!verdict && judgement.occurrences.empty() && watches.empty()) {
+    db.run("DELETE FROM judgements WHERE run = ?", facts.key);
+  } else if (!same || old_watches != watches) {
+    db.run("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", facts.key, run.run.repo, facts.pr, facts.time,
+           facts.id, verdict ? name_of(verdict->decision.label) : "", gist.after, Blob::of(watches), text);
+  }
+  return gist;
+}
+
+std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
+  if (ruling.kind == RulingKind::overrule) {
+    const auto run = find_run(db, ruling.repo, ruling.run);
+    return run ? std::vector{*run} : std::vector<RunKey>{};
+  }
+  if (ruling.kind != RulingKind::unstable) {
+    return db.column<RunKey>("SELECT run FROM occurrences WHERE identity = ? AND label != '' ORDER BY time DESC",
+                             hash_of(ruling.repo, from_hex(ruling.signature).value_or(0)));
+  }
+  std::vector<RunKey> runs;
+  auto rows = db.query(
+      "SELECT run, job FROM judgements j CROSS JOIN runs ON key = run WHERE j.repo = ? AND label != ''"
+      " ORDER BY j.time DESC",
+      ruling.repo);
+  RunKey run = 0;
+  for (std::string_view job; rows.next(run, job);) {
+    if (glob_matches(ruling.job, job)) runs.push_back(run);
+  }
+  return runs;
+}
+
+std::optional<Verdict> load_verdict(Database& db, RunKey run) {
+  auto rows = db.query("SELECT verdict FROM judgements WHERE run = ? AND label != ''", run);
+  std::string_view text;
+  return rows.next(text) ? std::optional{unpack<Verdict>(text)} : std::nullopt;
+}
+
+}  // namespace redcause

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "judge/judge.hpp"
+#include "store/runs.hpp"
+
+namespace redcause {
+
+#define REDCAUSE_OCCURRENCE \
+  "identity, run, run_id, time, lane, pr, sha, family, position, stack, author, patch, trusted, close, chance, broke"
+#define REDCAUSE_TRUNK_FAILURE "identity, family, position, run_id, opens, last_good, fixed_by"
+
+/// Each reads all rows of a query for the columns above.
+std::vector<Occurrence> read_occurrences(Rows rows);
+std::vector<TrunkFailure> read_trunk_failures(Rows rows);
+
+/// A verdict's essence. A revision is published when this changes, and not merely for more of the same evidence.
+struct Gist {
+  Hash before = 0;  ///< 0 for no verdict.
+  Hash after = 0;
+};
+
+/// Replaces the run's judgement, and tells the backlog what that changes.
+Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement judgement,
+                    const std::vector<Watch>& watches);
+
+std::optional<Verdict> load_verdict(Database& db, RunKey run);
+
+/// The failed runs that a ruling may apply to, whatever its expiry; the latest first.
+std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling);
+
+}  // namespace redcause

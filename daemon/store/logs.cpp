@@ -1,0 +1,103 @@
+#include "store/logs.hpp"
+
+#include "model/codec.hpp"
+#include "model/time.hpp"
+
+namespace redcause {
+namespace {
+
+Hash save_list(Database& db, const std::vector<Hash>& hashes) {
+  if (hashes.empty()) return 0;
+  const auto blob = Blob::of(hashes);
+  const auto key = hash_of(blob.bytes);
+  db.run("INSERT OR IGNORE INTO hash_lists VALUES (?, ?)", key, blob);
+  return key;
+}
+
+Hash united(Database& db, Hash a, Hash b) {
+  if (a == 0 || b == 0) return a != 0 ? a : b;
+  std::vector<Hash> both;
+  std::ranges::set_union(load_list(db, a), load_list(db, b), std::back_inserter(both));
+  return save_list(db, both);
+}
+
+}  // namespace
+
+ScannedLog::ScannedLog(Scan result, FrameWriter& text, Hash pattern_set)
+    : content{text.content()},
+      bytes{text.bytes()},
+      lines{result.lines},
+      patterns{pattern_set},
+      recovered{!result.recovered.empty()},
+      scan{pack(result)},
+      digest{std::move(result.digest)},
+      frames{text.take()} {}
+
+LogId create_log(Database& db) {
+  db.run("INSERT INTO logs (stored_at) VALUES (?)", now());
+  return db.last_key();
+}
+
+void add_frames(Database& db, LogId log, const std::vector<Frame>& frames) {
+  for (const auto& frame : frames)
+    db.run("INSERT INTO frames VALUES (?, ?, ?)", log, frame.first_line, Blob{frame.data});
+}
+
+LogId save_log(Database& db, const ScannedLog& scanned, LogId log) {
+  const auto& digest = scanned.digest;
+  const auto stored_at = log != 0 ? db.value<Time>("SELECT stored_at FROM logs WHERE id = ?", log) : std::nullopt;
+  db.run(
+      "REPLACE INTO logs (id, stored_at, bytes, lines, patterns, printed, passed, skipped, listing, recovered, scan)"
+      " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      log, stored_at.value_or(now()), scanned.bytes, scanned.lines, scanned.patterns, save_list(db, digest.printed),
+      save_list(db, digest.passed), save_list(db, digest.skipped), save_list(db, digest.listing), scanned.recovered,
+      scanned.scan);
+  log = db.last_key();
+  add_frames(db, log, scanned.frames);
+  return log;
+}
+
+void delete_log(Database& db, LogId log) {
+  db.run("DELETE FROM frames WHERE log = ?", log);
+  db.run("DELETE FROM logs WHERE id = ?", log);
+}
+
+Scan load_scan(Database& db, LogId log) {
+  auto rows = db.query("SELECT scan FROM logs WHERE id = ?", log);
+  std::string_view text;
+  return rows.next(text) ? unpack<Scan>(text) : Scan{};
+}
+
+DigestKeys load_digest_keys(Database& db, std::span<const LogId> logs) {
+  DigestKeys all;
+  for (const auto log : logs) {
+    DigestKeys one;
+    db.query("SELECT printed, passed, skipped, listing, recovered FROM logs WHERE id = ?", log)
+        .next(one.printed, one.passed, one.skipped, one.listing, one.recovered);
+    all = {united(db, all.printed, one.printed), united(db, all.passed, one.passed),
+           united(db, all.skipped, one.skipped), united(db, all.listing, one.listing), all.recovered || one.recovered};
+  }
+  return all;
+}
+
+std::vector<Hash> load_list(Database& db, Hash key) {
+  std::vector<Hash> hashes;
+  db.query("SELECT hashes FROM hash_lists WHERE hash = ?", key).next(hashes);
+  return hashes;
+}
+
+void read_log(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit,
+              LineNumber from) {
+  auto rows = db.query(
+      "SELECT first_line, data FROM frames WHERE log = ?1 AND first_line >="
+      " coalesce((SELECT max(first_line) FROM frames WHERE log = ?1 AND first_line <= ?2), 1) ORDER BY first_line",
+      log, from);
+  std::string text;
+  LineNumber first = 0;
+  for (std::string_view frame; rows.next(first, frame);) {
+    decompress(frame, text);
+    if (!visit(first, text)) return;
+  }
+}
+
+}  // namespace redcause

@@ -1,0 +1,52 @@
+// Stored logs, their scans and their digests.
+#pragma once
+
+#include <functional>
+
+#include "model/scan.hpp"
+#include "store/database.hpp"
+#include "store/frames.hpp"
+
+namespace redcause {
+
+using LogId = std::int64_t;
+
+/// A log made ready for the store, which takes work that the writing thread should not do.
+struct ScannedLog {
+  /// Takes the frames that are left in `text`.
+  ScannedLog(Scan result, FrameWriter& text, Hash pattern_set);
+
+  Hash content;
+  std::int64_t bytes;
+  LineNumber lines;
+  Hash patterns;
+  bool recovered;
+  std::string scan;
+  Digest digest;
+  std::vector<Frame> frames;
+};
+
+/// A digest as the hashes under which its lists are stored; 0 is the empty list.
+struct DigestKeys {
+  Hash printed = 0, passed = 0, skipped = 0, listing = 0;
+  bool recovered = false;  ///< The scan has tests that passed on a rerun.
+};
+
+LogId create_log(Database& db);
+void add_frames(Database& db, LogId log, const std::vector<Frame>& frames);
+/// Stores the frames and the scan, in a new log unless `log` is given.
+LogId save_log(Database& db, const ScannedLog& scanned, LogId log = 0);
+void delete_log(Database& db, LogId log);
+
+/// Without its digest.
+Scan load_scan(Database& db, LogId log);
+/// Of several logs together.
+DigestKeys load_digest_keys(Database& db, std::span<const LogId> logs);
+std::vector<Hash> load_list(Database& db, Hash key);
+
+/// Passes on the log's text in blocks of whole lines, with the number of the first, until `visit` returns false.
+/// It starts with the block that holds line `from`.
+void read_log(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit,
+              LineNumber from = 1);
+
+}  // namespace redcause

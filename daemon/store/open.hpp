@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "model/file.hpp"
+#include "store/database.hpp"
+
+namespace redcause {
+
+/// The right to write a store. One process holds it, in a file beside the store, until it exits.
+class WriteLock {
+public:
+  /// Nothing if another process holds it. A daemon passes its socket, so that others can write through it.
+  static std::optional<WriteLock> try_take(const std::filesystem::path& store, const std::string& socket = {});
+  /// The socket that the holder gave, if any.
+  static std::string socket_of_holder(const std::filesystem::path& store);
+
+private:
+  explicit WriteLock(Descriptor file) : m_file{std::move(file)} {}
+  Descriptor m_file;
+};
+
+/// Creates the store or brings its schema up to date. A file that is not ours, or is newer, is refused untouched.
+std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, const WriteLock& lock);
+std::unique_ptr<Database> open_for_reading(const std::filesystem::path& path);
+
+std::int64_t read_meta(Database& db, std::string_view name);
+void write_meta(Database& db, std::string_view name, std::int64_t value);
+
+}  // namespace redcause

@@ -1,0 +1,121 @@
+#include "store/runs.hpp"
+
+#include <bit>
+
+#include "judge/merge_reports.hpp"
+#include "model/codec.hpp"
+
+namespace redcause {
+
+void read_run_facts(Rows& rows, RunFacts& to) {
+  rows.read(to.key, to.id, to.lane, to.trusted, to.pr, to.commit, to.family, to.stem, to.shard, to.shards, to.position,
+            to.attempt, to.started, to.time, to.conclusion, to.scanned, to.printed, to.passed, to.skipped, to.listing,
+            to.marks);
+}
+
+std::optional<StoredRun> load_run(Database& db, RunKey key) {
+  auto rows = db.query("SELECT " REDCAUSE_RUN_FACTS ", evidence, flaked, judged, reports FROM runs WHERE key = ?", key);
+  if (!rows.next()) return std::nullopt;
+  StoredRun stored;
+  std::string_view reports;
+  read_run_facts(rows, stored.facts);
+  rows.read(stored.evidence, stored.flaked, stored.judged, reports);
+  stored.reports = unpack<std::vector<Run>>(reports);
+  stored.run = merged(stored.reports);
+  return stored;
+}
+
+std::optional<RunKey> find_run(Database& db, std::string_view repo, std::string_view id) {
+  return db.value<RunKey>(
+      "SELECT key FROM runs WHERE repo = ?1 AND id = ?2 UNION ALL SELECT run FROM run_aliases WHERE repo = ?1 AND "
+      "alias = ?2",
+      repo, id);
+}
+
+std::int64_t rounded_volume(std::int64_t count) {
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)));
+}
+
+void RunWriter::save(const StoredRun* before, StoredRun& after) {
+  auto& f = after.facts;
+  const auto& repo = after.run.repo;
+  m_db.run("REPLACE INTO runs (" REDCAUSE_RUN_FACTS
+           ", evidence, flaked, judged, head, pull, repo, job, reports)"
+           " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           f.key, f.id, f.lane, f.trusted, f.pr, f.commit, f.family, f.stem, f.shard, f.shards, f.position, f.attempt,
+           f.started, f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.marks),
+           after.evidence, after.flaked, after.judged, key_of(repo, f.commit),
+           f.lane == Lane::trunk ? 0 : key_of(repo, f.pr), repo, after.run.job, pack(after.reports));
+  f.key = m_db.last_key();
+  for (const auto& alias : after.run.aliases) m_db.run("REPLACE INTO run_aliases VALUES (?, ?, ?)", repo, alias, f.key);
+  if (!after.run.aliases.empty()) m_db.run("DELETE FROM run_aliases WHERE repo = ? AND alias = ?", repo, f.id);
+
+  if (before != nullptr) count(*before, -1);
+  count(after, +1);
+  if (before == nullptr || before->facts != f || before->evidence != after.evidence) {
+    if (before != nullptr) touch(*before);
+    touch(after);
+  }
+  if (after.judged || (before != nullptr && before->judged)) m_backlog.add(f.key);
+}
+
+void RunWriter::set_marks(StoredRun& run, std::vector<Mark> marks) {
+  if (marks == run.facts.marks) return;
+  run.facts.marks = std::move(marks);
+  m_db.run("UPDATE runs SET marks = ? WHERE key = ?", Blob::of(run.facts.marks), run.facts.key);
+  touch(run, run.facts.key);
+}
+
+void RunWriter::set_flaked(StoredRun& run, bool flaked) {
+  if (flaked == run.flaked) return;
+  count(run, -1);
+  run.flaked = flaked;
+  count(run, +1);
+  m_db.run("UPDATE runs SET flaked = ? WHERE key = ?", flaked, run.facts.key);
+}
+
+void RunWriter::remove(const StoredRun& run) {
+  m_db.run("DELETE FROM runs WHERE key = ?", run.facts.key);
+  for (const auto& alias : run.run.aliases) {
+    m_db.run("DELETE FROM run_aliases WHERE repo = ? AND alias = ?", run.run.repo, alias);
+  }
+  count(run, -1);
+  touch(run);
+}
+
+void RunWriter::touch(const StoredRun& run, RunKey except) {
+  const auto& facts = run.facts;
+  m_backlog.touch(Topic::head_runs, hash_of(facts.stem, key_of(run.run.repo, facts.commit)), 0, except);
+  if (!run.evidence) return;
+  m_backlog.touch(Topic::runs_in_time, facts.family, facts.started, except);
+  if (facts.lane == Lane::trunk) m_backlog.touch(Topic::trunk_in_time, facts.family, facts.started, except);
+  if (facts.lane != Lane::other && facts.position > 0) {
+    m_backlog.touch(facts.lane == Lane::trunk ? Topic::trunk_runs : Topic::pull_runs, facts.family, facts.position,
+                    except);
+  }
+}
+
+void RunWriter::count(const StoredRun& run, int sign) {
+  if (!run.evidence || (!run.facts.green() && !run.run.failed())) return;
+  auto& change = m_volume_changes[{run.facts.family, run.facts.time / week}];
+  change.runs += sign;
+  change.flaked += run.flaked ? sign : 0;
+}
+
+void RunWriter::flush_volumes() {
+  for (const auto& [key, change] : std::exchange(m_volume_changes, {})) {
+    if (change.runs == 0 && change.flaked == 0) continue;
+    const auto [family, number] = key;
+    Volume old;
+    m_db.query("SELECT runs, flaked FROM volumes WHERE family = ? AND week = ?", family, number)
+        .next(old.runs, old.flaked);
+    const Volume next{old.runs + change.runs, old.flaked + change.flaked};
+    m_db.run("REPLACE INTO volumes VALUES (?, ?, ?, ?)", family, number, next.runs, next.flaked);
+    if (rounded_volume(old.runs) != rounded_volume(next.runs) ||
+        rounded_volume(old.flaked) != rounded_volume(next.flaked)) {
+      m_backlog.touch(Topic::volume, family, number);
+    }
+  }
+}
+
+}  // namespace redcause

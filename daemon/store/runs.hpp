@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+
+#include "judge/history.hpp"
+#include "store/database.hpp"
+#include "store/watches.hpp"
+
+namespace redcause {
+
+/// The columns that `read_run_facts` takes.
+#define REDCAUSE_RUN_FACTS                                                                                       \
+  "key, id, lane, trusted, pr, sha, family, stem, shard, shards, position, attempt, started, time, conclusion, " \
+  "scanned, printed, passed, skipped, listing, marks"
+
+void read_run_facts(Rows& rows, RunFacts& to);
+
+struct StoredRun {
+  RunFacts facts;
+  bool evidence = false;
+  bool flaked = false;
+  bool judged = false;
+  std::vector<Run> reports;
+  Run run;  ///< The reports, merged.
+};
+
+std::optional<StoredRun> load_run(Database& db, RunKey key);
+/// By its id or an alias.
+std::optional<RunKey> find_run(Database& db, std::string_view repo, std::string_view id);
+
+/// Writes runs, and tells the backlog what that changes.
+class RunWriter {
+public:
+  RunWriter(Database& db, Backlog& backlog) : m_db{db}, m_backlog{backlog} {}
+
+  /// Sets the run's key if it is new.
+  void save(const StoredRun* before, StoredRun& after);
+  /// Writes only what judging finds out about a run.
+  void set_marks(StoredRun& run, std::vector<Mark> marks);
+  void set_flaked(StoredRun& run, bool flaked);
+  void remove(const StoredRun& run);
+  /// Call before taking from the backlog.
+  void flush_volumes();
+
+private:
+  void touch(const StoredRun& run, RunKey except = 0);
+  void count(const StoredRun& run, int sign);
+
+  Database& m_db;
+  Backlog& m_backlog;
+  std::map<std::pair<Hash, Time>, Volume> m_volume_changes;
+};
+
+/// As `Volume` rounds its counts.
+std::int64_t rounded_volume(std::int64_t count);
+
+}  // namespace redcause

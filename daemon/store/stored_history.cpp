@@ -1,0 +1,184 @@
+#include "store/stored_history.hpp"
+
+#include <algorithm>
+
+#include "store/facts.hpp"
+#include "store/judgements.hpp"
+#include "store/logs.hpp"
+#include "store/runs.hpp"
+
+namespace redcause {
+
+History::HashList ListCache::get(Database& db, Hash key) {
+  constexpr std::size_t max_hashes = 1'000'000;
+  if (const auto found = m_lists.find(key); found != m_lists.end()) return found->second;
+  auto list = std::make_shared<const std::vector<Hash>>(load_list(db, key));
+  if (m_hashes > max_hashes) *this = {};
+  m_hashes += list->size() + 16;
+  return m_lists[key] = std::move(list);
+}
+
+void StoredHistory::watch(Topic topic, Hash subject, std::int64_t from, std::int64_t to) {
+  m_watches.push_back({topic_of(topic, subject), std::min(from, to), std::max(from, to)});
+}
+
+std::vector<Watch> StoredHistory::take_watches() {
+  coalesce(m_watches);
+  return std::move(m_watches);
+}
+
+std::optional<PlacedCommit> StoredHistory::commit(std::string_view sha) {
+  watch(Topic::commit, key_of(m_repo, sha));
+  return find_commit(m_db, m_repo, sha);
+}
+
+std::optional<Commit> StoredHistory::commit_at(Position position) {
+  watch(Topic::layout, 0, position, position);
+  return redcause::commit_at(m_db, position);
+}
+
+std::vector<PlacedCommit> StoredHistory::landings(std::int64_t pr) {
+  watch(Topic::landings, key_of(m_repo, pr));
+  return read_commits(
+      m_db.query("SELECT reports, position FROM commits INDEXED BY commits_by_pr WHERE repo = ? AND pr = ? AND pr != 0 "
+                 "ORDER BY time, sha",
+                 m_repo, pr));
+}
+
+std::vector<PlacedCommit> StoredHistory::reverts_of(std::string_view sha) {
+  watch(Topic::reverts, key_of(m_repo, sha));
+  return read_commits(m_db.query(
+      "SELECT reports, position FROM commits WHERE repo = ? AND reverts = ? AND reverts != ''", m_repo, sha));
+}
+
+std::vector<PlacedCommit> StoredHistory::reverts_between(Position from, Position to) {
+  if (to < from) return {};
+  watch(Topic::layout, 0, from, to);
+  return read_commits(m_db.query(
+      "SELECT reports, position FROM commits WHERE position BETWEEN ? AND ? AND reverts != '' ORDER BY position DESC",
+      from, to));
+}
+
+std::optional<Change> StoredHistory::change(std::int64_t pr, std::string_view head) {
+  watch(Topic::change, key_of(m_repo, head));
+  auto found = find_change(m_db, m_repo, pr, head);
+  return found && is_trusted(found->source) ? found : std::nullopt;
+}
+
+std::optional<Change> StoredHistory::change_at(std::int64_t pr, Time time) {
+  watch(Topic::pull, key_of(m_repo, pr));
+  return read_change(
+      m_db.query("SELECT reports FROM changes WHERE repo = ?1 AND pr = ?2 AND trusted ORDER BY time > ?3, abs(time - "
+                 "?3), head LIMIT 1",
+                 m_repo, pr, time));
+}
+
+std::vector<std::int64_t> StoredHistory::pulls_with_patch(std::string_view patch_id) {
+  watch(Topic::patch, key_of(m_repo, patch_id));
+  auto pulls = m_db.column<std::int64_t>(
+      "SELECT pr FROM changes WHERE repo = ? AND patch_id = ? AND patch_id != '' AND trusted", m_repo, patch_id);
+  std::ranges::sort(pulls);
+  pulls.erase(std::unique(pulls.begin(), pulls.end()), pulls.end());
+  return pulls;
+}
+
+std::vector<RunFacts> StoredHistory::runs_on(std::string_view commit, Hash stem) {
+  const auto head = key_of(m_repo, commit);
+  watch(Topic::head_runs, hash_of(stem, head));
+  std::vector<RunFacts> runs;
+  auto rows = m_db.query("SELECT " REDCAUSE_RUN_FACTS " FROM runs WHERE head = ? AND stem = ?", head, stem);
+  while (rows.next()) read_run_facts(rows, runs.emplace_back());
+  std::ranges::sort(runs, {}, [](const RunFacts& run) { return std::tie(run.attempt, run.time, run.id); });
+  return runs;
+}
+
+void StoredHistory::walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) {
+#define REDCAUSE_WALK \
+  "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY runs_by_position WHERE lane = ?1 AND family = ?2 AND evidence"
+  auto rows = m_db.query(from == to  ? REDCAUSE_WALK " AND position = ?3"
+                         : from < to ? REDCAUSE_WALK " AND position BETWEEN ?3 AND ?4 ORDER BY position"
+                                     : REDCAUSE_WALK " AND position BETWEEN ?4 AND ?3 ORDER BY position DESC",
+                         lane, family, from, to);
+#undef REDCAUSE_WALK
+  std::vector<RunFacts> runs;
+  for (bool more = true; more;) {
+    RunFacts next;
+    more = rows.next();
+    if (more) read_run_facts(rows, next);
+    if (!runs.empty() && (!more || next.position != runs.front().position)) {
+      std::ranges::sort(runs, {}, &RunFacts::id);
+      if (!visit(runs.front().position, runs)) {
+        to = runs.front().position;
+        break;
+      }
+      runs.clear();
+    }
+    runs.push_back(std::move(next));
+  }
+  watch(lane == Lane::trunk ? Topic::trunk_runs : Topic::pull_runs, family, from, to);
+}
+
+void StoredHistory::walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) {
+#define REDCAUSE_ANY "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY runs_by_start WHERE family = ?1 AND evidence"
+#define REDCAUSE_TRUNK \
+  "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY trunk_runs_by_start WHERE family = ?1 AND evidence AND lane = 2"
+#define REDCAUSE_FORTH " AND started BETWEEN ?2 AND ?3 ORDER BY started, id"
+#define REDCAUSE_BACK " AND started BETWEEN ?3 AND ?2 ORDER BY started DESC, id"
+  auto rows = m_db.query(trunk_only ? (from < to ? REDCAUSE_TRUNK REDCAUSE_FORTH : REDCAUSE_TRUNK REDCAUSE_BACK)
+                                    : (from < to ? REDCAUSE_ANY REDCAUSE_FORTH : REDCAUSE_ANY REDCAUSE_BACK),
+                         family, from, to);
+  for (RunFacts run; rows.next();) {
+    read_run_facts(rows, run);
+    if (visit(run)) continue;
+    to = run.started;
+    break;
+  }
+  watch(trunk_only ? Topic::trunk_in_time : Topic::runs_in_time, family, from, to);
+}
+
+Volume StoredHistory::volume(Hash family, Time from, Time to) {
+  watch(Topic::volume, family, from / week, to / week);
+  auto rows = m_db.query("SELECT runs, flaked FROM volumes WHERE family = ? AND week BETWEEN ? AND ?", family,
+                         from / week, to / week);
+  Volume sum;
+  for (Volume one; rows.next(one.runs, one.flaked);) {
+    sum.runs += rounded_volume(one.runs);
+    sum.flaked += rounded_volume(one.flaked);
+  }
+  return sum;
+}
+
+std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Time from, Time to, int limit) {
+#define REDCAUSE_OTHERS "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences WHERE identity = ?1 AND run != ?2"
+  auto found = read_occurrences(
+      m_db.query(from < to ? REDCAUSE_OTHERS " AND time BETWEEN ?3 AND ?4 ORDER BY time, run_id LIMIT ?5"
+                           : REDCAUSE_OTHERS " AND time BETWEEN ?4 AND ?3 ORDER BY time DESC, run_id DESC LIMIT ?5",
+                 identity, m_run, from, to, limit));
+  watch(Topic::occurrences, identity, from, std::ssize(found) == limit ? found.back().time : to);
+  return found;
+}
+
+std::vector<TrunkFailure> StoredHistory::trunk_failures(Hash identity, Position from, Position to, int limit) {
+#define REDCAUSE_PLACED \
+  "SELECT " REDCAUSE_TRUNK_FAILURE " FROM trunk_failures INDEXED BY trunk_failures_by_position WHERE identity = ?1"
+  auto found = read_trunk_failures(
+      m_db.query(from < to ? REDCAUSE_PLACED " AND position BETWEEN ?2 AND ?3 ORDER BY position, run_id LIMIT ?4"
+                           : REDCAUSE_PLACED " AND position BETWEEN ?3 AND ?2 ORDER BY position DESC, run_id LIMIT ?4",
+                 identity, from, to, limit));
+  watch(Topic::trunk_failures, identity, from, std::ssize(found) == limit ? found.back().position : to);
+  return found;
+}
+
+Position StoredHistory::fixed_by(Hash identity, Hash family, Position position) {
+  Position last = position + whole_chain;
+  Position fix = 0;
+  m_db.query(
+          "SELECT position, fixed_by FROM trunk_failures INDEXED BY window_ends"
+          " WHERE identity = ? AND family = ? AND fixed_by != 0 AND position BETWEEN ? AND ? ORDER BY position",
+          identity, family, position, last)
+      .next(last, fix);
+  watch(Topic::window_ends, hash_of(family, identity), position, last);
+  return fix;
+}
+
+}  // namespace redcause

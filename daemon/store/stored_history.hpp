@@ -1,0 +1,60 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "judge/history.hpp"
+#include "store/database.hpp"
+#include "store/watches.hpp"
+
+namespace redcause {
+
+/// Hash lists never change, so they can be kept from one judgement to the next.
+class ListCache {
+public:
+  History::HashList get(Database& db, Hash key);
+
+private:
+  std::unordered_map<Hash, History::HashList> m_lists;
+  std::size_t m_hashes = 0;
+};
+
+/// History as one run's judgement reads it from the store. It notes every read as a watch.
+class StoredHistory final : public History {
+public:
+  StoredHistory(Database& db, ListCache& lists, std::string repo, RunKey run, const std::vector<Ruling>& rulings)
+      : m_db{db}, m_lists{lists}, m_repo{std::move(repo)}, m_run{run}, m_rulings{rulings} {}
+
+  std::optional<PlacedCommit> commit(std::string_view sha) override;
+  std::optional<Commit> commit_at(Position position) override;
+  std::vector<PlacedCommit> landings(std::int64_t pr) override;
+  std::vector<PlacedCommit> reverts_of(std::string_view sha) override;
+  std::vector<PlacedCommit> reverts_between(Position from, Position to) override;
+  std::optional<Change> change(std::int64_t pr, std::string_view head) override;
+  std::optional<Change> change_at(std::int64_t pr, Time time) override;
+  std::vector<std::int64_t> pulls_with_patch(std::string_view patch_id) override;
+  std::vector<RunFacts> runs_on(std::string_view commit, Hash stem) override;
+  void walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) override;
+  void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) override;
+  Volume volume(Hash family, Time from, Time to) override;
+  HashList list(Hash list) override { return m_lists.get(m_db, list); }
+  std::vector<Occurrence> occurrences(Hash identity, Time from, Time to, int limit) override;
+  std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) override;
+  Position fixed_by(Hash identity, Hash family, Position position) override;
+  /// Not watched: the engine knows which runs a ruling concerns.
+  const std::vector<Ruling>& rulings() override { return m_rulings; }
+
+  /// Coalesced.
+  std::vector<Watch> take_watches();
+
+private:
+  void watch(Topic topic, Hash subject, std::int64_t from = 0, std::int64_t to = 0);
+
+  Database& m_db;
+  ListCache& m_lists;
+  std::string m_repo;
+  RunKey m_run;
+  const std::vector<Ruling>& m_rulings;
+  std::vector<Watch> m_watches;
+};
+
+}  // namespace redcause

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "store/database.hpp"
+#include "store/runs.hpp"
+
+namespace redcause {
+
+/// A stretch of trunk that has one failure, in any number of jobs.
+struct Window {
+  Hash identity = 0;
+  Position last_good = 0;  ///< 0 if no pass is known, as for `fixed_by`.
+  Position first_bad = 0;
+  Position last_bad = 0;
+  Position fixed_by = 0;
+  RunKey first_run = 0;
+};
+
+/// The window in which this family failed at this commit, joined with other families' that overlap it.
+std::optional<Window> window_at(Database& db, Hash identity, Hash family, Position position);
+
+/// All of a repository's, or of every one. A lone failure that was judged flaky is no breakage.
+std::vector<Window> load_windows(Database& db, std::string_view repo);
+
+std::vector<std::string> jobs_of(Database& db, const Window& window);
+
+}  // namespace redcause

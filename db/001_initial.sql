@@ -1,0 +1,201 @@
+-- Times are seconds since 1970. Hashes are XXH3, as signed integers.
+-- `reports` is a JSON list of every distinct report of a thing, best first. Other columns follow from it.
+
+CREATE TABLE meta (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Facts
+
+CREATE TABLE commits (
+  repo TEXT NOT NULL,
+  sha TEXT NOT NULL,
+  branch TEXT NOT NULL,
+  parent TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  pr INTEGER NOT NULL,
+  reverts TEXT NOT NULL,
+  position INTEGER NOT NULL,  -- its parent's plus one; 0 until a trusted source has reported it
+  reports TEXT NOT NULL,
+  UNIQUE (repo, sha)
+) STRICT;
+CREATE INDEX commits_by_position ON commits (position);
+CREATE INDEX commits_by_parent ON commits (repo, parent);
+CREATE INDEX commits_by_time ON commits (repo, branch, time);
+CREATE INDEX commits_by_pr ON commits (repo, pr) WHERE pr != 0;
+CREATE INDEX commits_by_revert ON commits (repo, reverts) WHERE reverts != '';
+
+CREATE TABLE trunks (repo TEXT NOT NULL, branch TEXT NOT NULL, PRIMARY KEY (repo, branch)) STRICT, WITHOUT ROWID;
+
+CREATE TABLE changes (
+  repo TEXT NOT NULL,
+  pr INTEGER NOT NULL,
+  head TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  patch_id TEXT NOT NULL,
+  trusted INTEGER NOT NULL,
+  reports TEXT NOT NULL,
+  UNIQUE (repo, pr, head)
+) STRICT;
+CREATE INDEX changes_by_head ON changes (repo, head);
+CREATE INDEX changes_by_patch ON changes (repo, patch_id) WHERE patch_id != '';
+
+CREATE TABLE runs (
+  key INTEGER PRIMARY KEY,
+  id TEXT NOT NULL,
+  lane INTEGER NOT NULL,  -- 0 another branch, 1 a PR, 2 trunk
+  trusted INTEGER NOT NULL,
+  pr INTEGER NOT NULL,
+  sha TEXT NOT NULL,
+  family INTEGER NOT NULL,
+  stem INTEGER NOT NULL,
+  shard INTEGER NOT NULL,
+  shards INTEGER NOT NULL,
+  position INTEGER NOT NULL,  -- of the commit or base; negative while that is not known to be on trunk
+  attempt INTEGER NOT NULL,
+  started INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  conclusion INTEGER,  -- 0 skipped, 1 success, 2 cancelled, 3 failure, 4 timed out
+  scanned INTEGER NOT NULL,
+  printed INTEGER NOT NULL,  -- these four are in hash_lists
+  passed INTEGER NOT NULL,
+  skipped INTEGER NOT NULL,
+  listing INTEGER NOT NULL,
+  marks BLOB NOT NULL,
+  evidence INTEGER NOT NULL,  -- trusted, and ended
+  flaked INTEGER NOT NULL,
+  judged INTEGER NOT NULL,  -- it failed, or holds a test that passed on a rerun
+  head INTEGER NOT NULL,  -- hash of repo and sha
+  pull INTEGER NOT NULL,  -- hash of repo and pr; 0 on trunk
+  repo TEXT NOT NULL,
+  job TEXT NOT NULL,
+  reports TEXT NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX runs_by_id ON runs (repo, id);
+CREATE INDEX runs_by_head ON runs (head);
+CREATE INDEX runs_by_pull ON runs (pull) WHERE pull != 0;
+CREATE INDEX runs_by_position ON runs (lane, position, family);
+CREATE INDEX runs_by_start ON runs (family, started) WHERE evidence;
+CREATE INDEX trunk_runs_by_start ON runs (family, started) WHERE evidence AND lane = 2;
+
+CREATE TABLE run_aliases (
+  repo TEXT NOT NULL,
+  alias TEXT NOT NULL,
+  run INTEGER NOT NULL,
+  PRIMARY KEY (repo, alias)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE rulings (repo TEXT NOT NULL, id TEXT NOT NULL, reports TEXT NOT NULL, UNIQUE (repo, id)) STRICT;
+
+-- Logs, redacted and without escapes. A JUnit report is a log with a scan and no frames.
+
+CREATE TABLE logs (
+  id INTEGER PRIMARY KEY,
+  stored_at INTEGER NOT NULL,
+  bytes INTEGER NOT NULL DEFAULT 0,
+  lines INTEGER NOT NULL DEFAULT 0,
+  patterns INTEGER NOT NULL DEFAULT 0,  -- the set that made the scan
+  printed INTEGER NOT NULL DEFAULT 0,
+  passed INTEGER NOT NULL DEFAULT 0,
+  skipped INTEGER NOT NULL DEFAULT 0,
+  listing INTEGER NOT NULL DEFAULT 0,
+  recovered INTEGER NOT NULL DEFAULT 0,
+  scan TEXT NOT NULL DEFAULT '{}'
+) STRICT;
+
+-- Each is a zstd frame of whole lines, which can be read alone.
+CREATE TABLE frames (
+  log INTEGER NOT NULL,
+  first_line INTEGER NOT NULL,
+  data BLOB NOT NULL,
+  UNIQUE (log, first_line)
+) STRICT;
+
+-- Sorted 64-bit hashes, by the hash of the whole. Most runs of a job share theirs.
+CREATE TABLE hash_lists (hash INTEGER NOT NULL UNIQUE, hashes BLOB NOT NULL) STRICT;
+
+CREATE TABLE pattern_sets (hash INTEGER NOT NULL UNIQUE, patterns TEXT NOT NULL) STRICT;
+
+-- Logs that are still growing. `checkpoint` is their source's own, and commits with the frames.
+CREATE TABLE live_logs (name TEXT PRIMARY KEY, log INTEGER NOT NULL, checkpoint TEXT NOT NULL) STRICT;
+
+-- Derived from the facts, and rebuilt when the rules or their settings change
+
+CREATE TABLE judgements (
+  run INTEGER PRIMARY KEY,
+  repo TEXT NOT NULL,
+  pr INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  label TEXT NOT NULL,  -- empty for a run that did not fail
+  gist INTEGER NOT NULL,  -- changes when the verdict is revised
+  watches BLOB NOT NULL,
+  verdict TEXT NOT NULL
+) STRICT;
+CREATE INDEX verdicts_by_time ON judgements (repo, time, id) WHERE label != '';
+CREATE INDEX verdicts_by_pr ON judgements (repo, pr, time, id) WHERE label != '' AND pr != 0;
+
+-- What each judgement read: it is made again when something changes at a point from low to high under this topic.
+CREATE TABLE watches (
+  topic INTEGER NOT NULL,
+  high INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  low INTEGER NOT NULL,
+  PRIMARY KEY (topic, high, run)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE occurrences (
+  identity INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  run_id TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  lane INTEGER NOT NULL,
+  pr INTEGER NOT NULL,
+  sha INTEGER NOT NULL,
+  family INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  stack INTEGER NOT NULL,
+  author INTEGER NOT NULL,
+  patch INTEGER NOT NULL,
+  trusted INTEGER NOT NULL,
+  close INTEGER NOT NULL,
+  chance INTEGER NOT NULL,
+  broke INTEGER NOT NULL,
+  label TEXT NOT NULL,  -- empty if the test passed on a rerun inside the run
+  PRIMARY KEY (identity, time, run_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX occurrences_by_run ON occurrences (run);
+
+-- Breakage windows. One runs from a row that `opens` to the family's next row with a `fixed_by`.
+CREATE TABLE trunk_failures (
+  identity INTEGER NOT NULL,
+  family INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  run_id TEXT NOT NULL,
+  opens INTEGER NOT NULL,
+  last_good INTEGER NOT NULL,
+  fixed_by INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  PRIMARY KEY (identity, family, position, run_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX trunk_failures_by_run ON trunk_failures (run);
+CREATE INDEX trunk_failures_by_position ON trunk_failures (identity, position);
+CREATE INDEX window_starts ON trunk_failures (identity, family, position) WHERE opens;
+CREATE INDEX window_ends ON trunk_failures (identity, family, position) WHERE fixed_by != 0;
+
+CREATE TABLE volumes (
+  family INTEGER NOT NULL,
+  week INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  flaked INTEGER NOT NULL,
+  PRIMARY KEY (family, week)
+) STRICT, WITHOUT ROWID;
+
+-- For readers
+
+CREATE TABLE pulls (
+  repo TEXT NOT NULL,
+  pr INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  PRIMARY KEY (repo, pr)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE stream (id INTEGER PRIMARY KEY, type TEXT NOT NULL, repo TEXT NOT NULL, data TEXT NOT NULL) STRICT;
