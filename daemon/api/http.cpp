@@ -1,0 +1,79 @@
+#include "api/http.hpp"
+
+#include <charconv>
+
+#include <boost/beast/http/status.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
+#include <fmt/core.h>
+
+#include "model/error.hpp"
+#include "store/database.hpp"
+
+namespace redcause {
+
+std::string Request::text(std::string_view name) const {
+  const auto found = query.find(name);
+  return found == query.end() ? "" : found->second;
+}
+
+std::string Request::required_text(std::string_view name) const {
+  auto value = text(name);
+  if (value.empty()) throw InputError{fmt::format("the parameter \"{}\" is missing", name)};
+  return value;
+}
+
+std::int64_t Request::number(std::string_view name, std::int64_t fallback) const {
+  return text(name).empty() ? fallback : required_number(name);
+}
+
+std::int64_t Request::required_number(std::string_view name) const {
+  const auto digits = required_text(name);
+  const auto* end = digits.data() + digits.size();
+  std::int64_t value = -1;
+  if (std::from_chars(digits.data(), end, value).ptr != end || value < 0) {
+    throw InputError{
+        fmt::format(R"(the parameter "{}" is "{}"; expected a whole number)", name, printable(digits, 80))};
+  }
+  return value;
+}
+
+std::string Request::target() const {
+  auto result = path;
+  for (const auto& [name, value] : query) {
+    result.append(result.size() == path.size() ? "?" : "&").append(name) += '=';
+    for (const char c : value)
+      result += is_alnum(c) ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return result;
+}
+
+void Request::set_target(std::string_view target) {
+  const auto url = boost::urls::parse_origin_form(target);
+  if (!url) throw InputError{"the request's target is not a valid URL; escape its parameters"};
+  path = url->path();
+  for (const auto& parameter : url->params()) query[parameter.key] = parameter.value;
+}
+
+Response problem(unsigned status, std::string_view detail) {
+  namespace http = boost::beast::http;
+  const auto title = http::obsolete_reason(static_cast<http::status>(status));
+  return {.status = status,
+          .json = {{"type", "about:blank"}, {"title", title}, {"status", status}, {"detail", printable(detail, 2000)}}};
+}
+
+Response problem_from_exception() {
+  try {
+    throw;
+  } catch (const NotFound& error) {
+    return problem(404, error.what());
+  } catch (const InputError& error) {
+    return problem(400, error.what());
+  } catch (const StoreError& error) {
+    return problem(503, error.what());
+  } catch (const std::exception& error) {
+    return problem(500, error.what());
+  }
+}
+
+}  // namespace redcause

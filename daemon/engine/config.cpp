@@ -1,0 +1,72 @@
+#include "engine/config.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "model/file.hpp"
+#include "model/toml_table.hpp"
+
+namespace redcause {
+namespace {
+
+template <class Number>
+void read_between(const TomlTable& table, std::string_view key, Number& to, Number low, Number high) {
+  table.read(key, to);
+  if (!(to >= low && to <= high)) table.fail(key, fmt::format("{} must be between {} and {}", key, low, high));
+}
+
+void read_judge(const TomlTable& table, JudgeSettings& to) {
+  read_between(table, "reach_commits", to.reach_commits, 1, 1000);
+  read_between(table, "flake_days", to.flake_days, 1, 365);
+  read_between(table, "flake_risk", to.flake_risk, 0.0, 1.0);
+  read_between(table, "prior_far", to.prior_far, 1e-12, 1.0);
+  read_between(table, "prior_near", to.prior_near, 1e-12, 1.0);
+  read_between(table, "prior_close", to.prior_close, 1e-12, 1.0);
+  read_between(table, "prior_nameless_timeout", to.prior_nameless_timeout, 1e-12, 1.0);
+  table.refuse_other_keys();
+}
+
+FamilyRule read_family(const TomlTable& table) {
+  FamilyRule rule;
+  table.read("repo", rule.repo);
+  table.read("jobs", rule.jobs);
+  table.read("name", rule.name);
+  table.refuse_other_keys();
+  if (rule.jobs.empty()) table.fail("jobs", "jobs is missing or empty");
+  return rule;
+}
+
+}  // namespace
+
+Config load_config(const std::string& path) {
+  Config config;
+  const std::filesystem::path file = path.empty() ? default_config_path : path;
+  if (path.empty() && ::access(file.c_str(), R_OK) != 0) return config;
+  const auto read_path = [&](const TomlTable& table, std::string_view key, std::string& to) {
+    if (table.has(key)) to = file.parent_path() / table.required(key);
+  };
+  const auto read_paths = [&](const TomlTable& table, std::string_view key, std::vector<std::string>& to) {
+    table.read(key, to);
+    for (auto& each : to) each = file.parent_path() / each;
+  };
+
+  const TomlTable top{read_file(file), file};
+  read_path(top, "db", config.db);
+  read_path(top, "socket", config.socket);
+  top.read("listen", config.listen);
+  read_paths(top, "watch", config.watch);
+  top.read("trusted_users", config.trusted_users);
+  read_paths(top, "patterns", config.patterns);
+  top.read("builtin_patterns", config.builtin_patterns);
+  for (const auto& table : top.tables("repo")) {
+    auto& repo = config.repos.emplace_back(RepoConfig{.name = table.required("name")});
+    read_paths(table, "patterns", repo.patterns);
+    table.refuse_other_keys();
+  }
+  for (const auto& table : top.tables("judge")) read_judge(table, config.judge);
+  for (const auto& table : top.tables("family")) config.judge.families.push_back(read_family(table));
+  top.refuse_other_keys();
+  return config;
+}
+
+}  // namespace redcause

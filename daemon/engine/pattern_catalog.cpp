@@ -1,0 +1,36 @@
+#include "engine/pattern_catalog.hpp"
+
+namespace redcause {
+
+PatternChoice pattern_choice(const Config& config, std::string_view repo) {
+  PatternChoice choice{config.patterns, config.builtin_patterns};
+  for (const auto& [name, patterns] : config.repos) {
+    if (repo.empty() || !glob_matches(name, repo)) continue;
+    choice.paths.insert(choice.paths.end(), patterns.begin(), patterns.end());
+    break;
+  }
+  return choice;
+}
+
+PatternCatalog::PatternCatalog(const Config& config) : m_default{load_patterns(pattern_choice(config))} {
+  for (const auto& repo : config.repos) {
+    m_repos.emplace_back(repo.name,
+                         repo.patterns.empty() ? m_default : load_patterns(pattern_choice(config, repo.name)));
+  }
+}
+
+const SharedPatterns& PatternCatalog::for_repo(std::string_view repo) const {
+  for (const auto& [name, patterns] : m_repos) {
+    if (!repo.empty() && glob_matches(name, repo)) return patterns;
+  }
+  return m_default;
+}
+
+std::shared_ptr<Matcher> Matchers::of(const SharedPatterns& patterns) {
+  if (const auto found = m_matchers.find(patterns.get()); found != m_matchers.end()) return found->second;
+  // A set that only its matcher holds was replaced by a reload.
+  std::erase_if(m_matchers, [](const auto& entry) { return entry.second->shared_patterns().use_count() == 1; });
+  return m_matchers[patterns.get()] = std::make_shared<Matcher>(patterns);
+}
+
+}  // namespace redcause

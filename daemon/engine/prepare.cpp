@@ -1,0 +1,45 @@
+#include "engine/prepare.hpp"
+
+#include "engine/scan_file.hpp"
+#include "extract/junit.hpp"
+
+namespace redcause {
+namespace {
+
+ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matcher) {
+  Scan all;
+  Hasher content;
+  for (const auto& xml : reports) {
+    add_report(all, scan_junit(matcher, xml, "junit"));
+    content.add(xml);
+  }
+  FrameWriter no_text;
+  ScannedLog scanned{std::move(all), no_text, 0};
+  scanned.content = content.result();
+  return scanned;
+}
+
+}  // namespace
+
+PreparedEvent prepare(Event event, const PatternCatalog& catalog, Matchers& matchers,
+                      const std::filesystem::path& folder) {
+  PreparedEvent prepared{.fact = std::move(event.fact)};
+  const auto* run = std::get_if<Run>(&prepared.fact);
+  if (run == nullptr) return prepared;
+  prepared.patterns = catalog.for_repo(run->repo);
+  const auto matcher = matchers.of(prepared.patterns);
+
+  if (event.log || !event.log_file.empty()) {
+    FrameWriter text;
+    Scanner::Options options{.may_have_failed = run->failed() || !run->ended(),
+                             .recorder = [&](std::string_view lines) { text.add(lines); }};
+    auto scan = event.log ? scan_text(*matcher, *event.log, std::move(options))
+                          : scan_file(*matcher, folder / event.log_file, std::move(options));
+    prepared.log.emplace(std::move(scan), text, prepared.patterns->hash());
+  }
+  for (const auto& path : event.junit_files) event.junit.push_back(read_file(folder / path, max_junit_bytes));
+  if (!event.junit.empty()) prepared.junit = scan_reports(event.junit, *matcher);
+  return prepared;
+}
+
+}  // namespace redcause
