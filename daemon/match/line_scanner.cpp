@@ -32,6 +32,7 @@ Line LookBack::previous() {
 LineScanner::LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder)
     : m_matcher{matcher},
       m_prefilter{matcher.patterns().prefilter(depth)},
+      m_secret_count{matcher.patterns().with_role(Role::secret).second},
       m_sink{sink},
       m_recorder{std::move(recorder)} {}
 
@@ -51,7 +52,7 @@ LookBack LineScanner::look_back() const {
 
 void LineScanner::scan_block(std::string_view raw) {
   auto& workspace = m_matcher.workspace();
-  if (workspace.size() < m_history.size() + raw.size()) workspace.resize(m_history.size() + raw.size());
+  workspace.resize(std::max(workspace.size(), m_history.size() + raw.size() + Prefilter::padding));
   char* start = std::ranges::copy(m_history, workspace.data()).out;
   const std::span block{start, copy_without_escapes(raw, start)};
   m_behind = {workspace.data(), start};
@@ -68,14 +69,14 @@ void LineScanner::scan_lines(std::span<char> block) {
   const char* const origin = m_behind.data();
   for (std::size_t start = 0; start < text.size();) {
     if (!unfiltered && m_open_secret == nullptr && !m_sink.wants_every_line()) {
-      const auto next = hits.empty() ? text.size() : last_line_start(text.substr(0, hits.front().end - 1));
+      const auto next = hits.empty() ? text.size() : last_line_start(text.substr(0, hits.front().start));
       m_lines += count_lines(text.substr(start, next - start));
       start = next;
       if (hits.empty()) break;
     }
     const auto end = text.find('\n', start);
     std::size_t inside = 0;
-    while (inside < hits.size() && hits[inside].end <= end + 1) ++inside;
+    while (inside < hits.size() && hits[inside].start <= end) ++inside;
     m_behind = {origin, text.data() + start};
     scan_line(block.subspan(start, end - start), start, hits.first(inside));
     hits = hits.subspan(inside);
@@ -95,7 +96,7 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
       return;
     }
     std::size_t inside = 0;
-    while (inside < hits.size() && hits[inside].end <= offset + end) ++inside;
+    while (inside < hits.size() && hits[inside].start <= offset + end) ++inside;
     // Progress that was overwritten matters only where a pattern may match it.
     if (inside > 0 || !m_prefilter.unfiltered().empty())
       scan_part(line.subspan(start, end - start), hits.first(inside));
@@ -105,28 +106,44 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
 }
 
 void LineScanner::scan_part(std::span<char> part, Hits hits) {
-  m_suspects = m_prefilter.unfiltered();
-  for (const auto& hit : hits) {
-    const auto& owners = m_prefilter.owners(hit);
-    m_suspects.insert(m_suspects.end(), owners.begin(), owners.end());
-  }
-  if (m_suspects.size() > 1) {
-    std::ranges::sort(m_suspects);
-    m_suspects.erase(std::unique(m_suspects.begin(), m_suspects.end()), m_suspects.end());
-  }
-  if (m_suspects.empty() && m_open_secret == nullptr && !m_sink.wants_every_line()) return;
+  const auto raw = view_of(part);
+  find_suspects(hits);
+  // Most lines with a URL hold no password, and are not worth cleaning.
+  const auto harmless = [&](PatternIndex index) {
+    return is_secret(index) && !m_matcher.compiled(index).regex.may_match_a_part_of(raw);
+  };
+  if (m_open_secret == nullptr && std::ranges::all_of(m_suspects, harmless) && !m_sink.wants_every_line()) return;
 
-  const auto line = clean_line(m_lines + 1, view_of(part));
-  if (m_open_secret != nullptr && !redact(m_open_secret->each, part, line.text)) m_open_secret = nullptr;
-  std::span<const PatternIndex> suspects = m_suspects;
-  for (; !suspects.empty() && m_matcher.patterns()[suspects.front()].role == Role::secret;
-       suspects = suspects.subspan(1)) {
-    const auto& secret = m_matcher.compiled(suspects.front());
+  const auto line = clean_line(m_lines + 1, raw);
+  // The asterisks may complete another pattern's literal, as they will when the stored log is scanned.
+  if (redact_secrets(part, line)) find_suspects(m_matcher.line_scratch().find(m_prefilter, raw));
+  m_sink.on_line(line,
+                 {std::ranges::find_if(m_suspects, [&](auto index) { return !is_secret(index); }), m_suspects.end()});
+}
+
+void LineScanner::find_suspects(Hits hits) {
+  m_suspects.clear();
+  for (const auto index : m_prefilter.unfiltered()) m_suspects.push_back(index);
+  for (const auto& hit : hits) {
+    for (const auto index : m_prefilter.owners(hit)) {
+      const auto place = std::ranges::lower_bound(m_suspects, index);
+      if (place == m_suspects.end() || *place != index) m_suspects.insert(place, index);
+    }
+  }
+}
+
+bool LineScanner::redact_secrets(std::span<char> part, const Line& line) {
+  bool redacted = m_open_secret != nullptr && redact(m_open_secret->each, part, line.text);
+  if (!redacted) m_open_secret = nullptr;
+  for (const auto index : m_suspects) {
+    if (!is_secret(index)) break;
+    const auto& secret = m_matcher.compiled(index);
     if (!secret.matches(line)) continue;
     redact(secret.regex, part, secret.view(line));
+    redacted = true;
     if (!secret.pattern.each.empty()) m_open_secret = &secret;
   }
-  m_sink.on_line(line, suspects);
+  return redacted;
 }
 
 /// Overwrites each group in place, so that offsets hold and doing it again changes nothing.

@@ -60,16 +60,21 @@ public:
   [[nodiscard]] const LineAssembler& assembler() const { return m_assembler; }
 
 private:
-  using Hits = std::span<const Prefilter::Hit>;
+  using Hits = std::span<const Hit>;
 
   void scan_block(std::string_view raw);
   void scan_lines(std::span<char> block);
   void scan_line(std::span<char> line, std::size_t offset, Hits hits);
   void scan_part(std::span<char> part, Hits hits);
+  void find_suspects(Hits hits);
+  /// Returns true if it changed the part.
+  bool redact_secrets(std::span<char> part, const Line& line);
+  [[nodiscard]] bool is_secret(PatternIndex index) const { return index < m_secret_count; }
   static bool redact(const Regex& regex, std::span<char> part, std::string_view text);
 
   Matcher& m_matcher;
   const Prefilter& m_prefilter;
+  PatternIndex m_secret_count;  // They come first in a set.
   Sink& m_sink;
   Recorder m_recorder;
   LineAssembler m_assembler;

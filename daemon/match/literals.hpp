@@ -1,21 +1,45 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <boost/describe/class.hpp>
+
 namespace redcause {
 
 struct Literal {
-  std::string text;
+  /// Searches look first at a window of this many bytes, or at a gram of them in a short or caseless literal.
+  static constexpr std::size_t window_length = 8;
+  static constexpr std::size_t gram_length = 5;
+
+  std::string text;  ///< In lower case if `caseless`.
   bool caseless = false;
+  std::uint32_t window = 0;  ///< Where the rarest window or gram starts.
+
+  [[nodiscard]] bool has_whole_window() const { return !caseless && text.size() >= window_length; }
+  /// Whether it starts at `start`, which may be past the end.
+  [[nodiscard]] bool occurs_at(std::string_view in, std::size_t start) const;
 
   auto operator<=>(const Literal&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+};
+BOOST_DESCRIBE_STRUCT(Literal, (), (text, caseless, window))
+
+/// One occurrence of one of a list of literals.
+struct Hit {
+  std::uint32_t start;
+  std::uint32_t literal;
+
+  bool operator==(const Hit&) const = default;
 };
 
 /// Literals of which every match of a valid regex holds at least one, chosen to be rare in logs.
 /// Empty if there are none. RE2's own FilteredRE2 folds case, and "FAIL" is far rarer than "fail".
 std::vector<Literal> required_literals(std::string_view regex);
+
+/// Roughly how surprising the text is in a log, in bits.
+double rarity(std::string_view text);
 
 }  // namespace redcause

@@ -38,12 +38,14 @@ public:
   const CompiledPattern* first_match(Role role, const Line& line);
 
   Prefilter::Scratch& scratch() { return m_scratch; }
+  /// For one line, while the hits of its block are still in use.
+  Prefilter::Scratch& line_scratch() { return m_line_scratch; }
   std::string& workspace() { return m_workspace; }
 
 private:
   SharedPatterns m_patterns;
   std::vector<std::unique_ptr<CompiledPattern>> m_compiled;
-  Prefilter::Scratch m_scratch;
+  Prefilter::Scratch m_scratch, m_line_scratch;
   std::string m_workspace;
 };
 

@@ -26,7 +26,7 @@ void precompile(const std::filesystem::path& to) {
   for_each_enumerator<Depth>([&](Depth depth, std::string_view name) {
     const auto image = Prefilter::compile(set.patterns(), depth);
     write(std::string{name} + ".json", pack(image));
-    write(std::string{name} + ".hs", image.database);
+    write(std::string{name} + ".hs", Hyperscan::compile(image.literals));
   });
 }
 

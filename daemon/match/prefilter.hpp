@@ -6,10 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "match/hyperscan.hpp"
 #include "match/pattern.hpp"
-
-struct hs_database;
-struct hs_scratch;
+#include "match/sieve.hpp"
 
 namespace redcause {
 
@@ -27,16 +26,15 @@ BOOST_DESCRIBE_ENUM(Depth, failures, everything)
 /// Finds, in one pass, the places where some pattern's required literal occurs. Immutable.
 class Prefilter {
 public:
-  /// The compiled form, which loads hundreds of times faster than it compiles.
+  /// How many bytes past a text's end must be readable.
+  static constexpr std::size_t padding = Sieve::padding;
+
+  /// What can be worked out when the program is built.
   struct Image {
-    std::string database;
+    std::vector<Literal> literals;
     std::vector<std::vector<PatternIndex>> owners;  ///< By literal.
     std::vector<PatternIndex> unfiltered;           ///< Patterns with no literal, to be tried on every line.
-  };
-
-  struct Hit {
-    std::uint32_t end;
-    std::uint32_t literal;
+    std::string_view database;                      ///< Hyperscan's, if it was compiled ahead.
   };
 
   /// One thread's working memory.
@@ -46,11 +44,7 @@ public:
     const std::vector<Hit>& find(const Prefilter& prefilter, std::string_view text);
 
   private:
-    struct Free {
-      void operator()(hs_scratch* scratch) const;
-    };
-    std::unique_ptr<hs_scratch, Free> m_scratch;
-    const Prefilter* m_sized_for = nullptr;
+    Hyperscan::Scratch m_hyperscan;
     std::vector<Hit> m_hits;
   };
 
@@ -61,13 +55,12 @@ public:
   [[nodiscard]] const std::vector<PatternIndex>& unfiltered() const { return m_image.unfiltered; }
 
 private:
-  struct Free {
-    void operator()(hs_database* database) const;
-  };
   Image m_image;
-  std::unique_ptr<hs_database, Free> m_database;
+  // One of these, unless there are no literals.
+  std::unique_ptr<Sieve> m_sieve;
+  std::unique_ptr<Hyperscan> m_hyperscan;
 };
 
-BOOST_DESCRIBE_STRUCT(Prefilter::Image, (), (owners, unfiltered))
+BOOST_DESCRIBE_STRUCT(Prefilter::Image, (), (literals, owners, unfiltered))
 
 }  // namespace redcause

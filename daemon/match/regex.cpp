@@ -19,8 +19,8 @@ const re2::RE2& Regex::compiled() const {
   return *m_compiled;
 }
 
-bool Regex::matches(std::string_view text) const {
-  return !m_text.empty() && compiled().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+bool Regex::confirms(std::string_view text) const {
+  return compiled().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
