@@ -1,0 +1,155 @@
+#include "match/literals.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "match/dice.hpp"
+#include "match/hyperscan.hpp"
+#include "match/plain_regex.hpp"
+#include "match/screen.hpp"
+#include "match/sieve.hpp"
+#include "model/text.hpp"
+#include "support/catch.hpp"
+
+namespace redcause::test {
+namespace {
+
+using Texts = std::vector<std::string>;
+using Places = std::multiset<std::pair<std::size_t, std::size_t>>;
+
+Texts texts_of(std::string_view regex) {
+  Texts texts;
+  for (const auto& literal : required_literals(regex)) texts.push_back((literal.caseless ? "(?i)" : "") + literal.text);
+  return texts;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+std::string random_regex(Dice& dice, int depth) {
+  static const Texts atoms{"a",     "b",      "ab",      "AB",          "ba:",     ":",      " ",    "1",        "\xE9",
+                           ".",     "\\.",    "\\d",     "\\D",         "\\s",     "\\S",    "\\w",  "\\W",      "\\b",
+                           "^",     "$",      "\\A",     "\\z",         "[ab]",    "[Aa]",   "[^a]", "[a-c]",    "[]a]",
+                           "[a-]",  "[\\d-]", "[^\\s:]", "[[:upper:]]", "\\x61",   "\\141",  "\\pL", "\\Qa.\\E", "(?i)",
+                           "(?-i)", "(?m)",   "{",       "\\]",         "[+-\\.]", "[^\xC9]"};
+  static const Texts repeats{"",   "",    "",    "",      "",     "",    "?",    "*",   "+",
+                             "+?", "{2}", "{0}", "{1,2}", "{2,}", "{9}", "{,2}", "{01}"};
+  static const Texts openers{"(", "(?:", "(?i:", "(?-i:"};
+  std::string regex = dice.below(3) == 0 ? "^" : "";
+  for (auto count = 1 + dice.below(4); count > 0; --count) {
+    regex +=
+        depth > 0 && dice.below(4) == 0 ? dice.pick(openers) + random_regex(dice, depth - 1) + ")" : dice.pick(atoms);
+    regex += dice.pick(repeats);
+  }
+  return depth > 0 && dice.below(4) == 0 ? regex + "|" + random_regex(dice, depth - 1) : regex;
+}
+
+Places plain_search(const std::vector<Literal>& literals, const std::string& text) {
+  Places places;
+  const auto lowered = lower(text);
+  for (std::size_t i = 0; i < literals.size(); ++i) {
+    const auto& in = literals[i].caseless ? lowered : text;
+    for (auto at = in.find(literals[i].text); at != std::string::npos; at = in.find(literals[i].text, at + 1)) {
+      places.emplace(at, i);
+    }
+  }
+  return places;
+}
+
+Places places_of(const std::vector<Hit>& hits) {
+  Places places;
+  for (const auto& hit : hits) places.emplace(hit.start, hit.literal);
+  return places;
+}
+
+TEST_CASE("a regex is found by its rarest fixed text") {
+  CHECK(texts_of(R"(^FAILED: (\S+) in)") == Texts{"FAILED: "});
+  CHECK(texts_of(R"(a \d+ undefined reference)") == Texts{" undefined reference"});
+  CHECK(texts_of("colou?r") == Texts{"color", "colour"});
+  CHECK(texts_of("^BUILD FAILED|Segfault") == Texts{"BUILD FAILED", "Segfault"});
+  CHECK(texts_of("(?i)Timed Out") == Texts{"(?i)timed out"});
+  CHECK(texts_of("={20,}") == Texts{"========"});
+  CHECK(texts_of("FAIL|FAILED") == Texts{"FAIL"});
+}
+
+TEST_CASE("fixed text runs across the edges of groups") {
+  CHECK(texts_of(R"(^(?P<file>\S+\.go):\d+)") == Texts{".go:"});
+  CHECK(texts_of(R"(error (?P<message>TS\d+))") == Texts{"error TS"});
+  CHECK(texts_of(R"((\w+\.(?:erl|hrl)):(\d+))") == Texts{".erl:", ".hrl:"});
+}
+
+TEST_CASE("a regex that can match without fixed text has no literal") {
+  for (const auto* regex : {R"(^\w+$)", "FAIL|.", "(?:FAIL)?", "(?:FAIL)*", R"(\QFAIL\E?)", ""}) {
+    CAPTURE(regex);
+    CHECK(texts_of(regex).empty());
+  }
+}
+
+TEST_CASE("nested counts and long texts give short literals") {
+  CHECK(texts_of("(((abcdefgh){8}){8}){8}").at(0).size() <= 48);
+  CHECK(texts_of(std::string(8000, 'x')).at(0).size() <= 48);
+}
+
+TEST_CASE("a screen refuses texts by their start and by a byte that they lack") {
+  CHECK_FALSE(Screen{"^(?:error|warning): "}.admits("note: error: x"));
+  CHECK_FALSE(Screen{"^$|^error"}.admits("note"));
+  CHECK_FALSE(Screen{R"(://\w+:\w+@)"}.admits("https://example.org:80"));
+  CHECK(Screen{"^error|warning"}.admits("a warning"));
+}
+
+TEST_CASE("whatever RE2 matches holds a literal and passes the screen") {
+  const Texts pieces{"a", "b", "ab", "ab", "A", "B", "AB",   "ba:",  ":",
+                     " ", "1", ".",  "]",  "-", "{", "\xE9", "\xC9", "aaaaaaaaa"};
+  Dice dice{1};
+  int with_literals = 0;
+  for (int round = 0; round < 4000; ++round) {
+    const auto regex = random_regex(dice, 2);
+    const auto plain = plain_regex(regex);
+    if (!plain->ok()) continue;
+    const auto literals = required_literals(regex);
+    const Screen screen{regex};
+    for (int attempt = 0; attempt < 60; ++attempt) {
+      const auto text = dice.text(pieces, 7);
+      if (!RE2::PartialMatch(text, *plain)) continue;
+      with_literals += literals.empty() ? 0 : 1;
+      if (!screen.admits(text)) FAIL("the screen of " << regex << " refuses " << text);
+      if (!literals.empty() && plain_search(literals, text).empty())
+        FAIL("no literal of " << regex << " is in " << text);
+    }
+  }
+  CHECK(with_literals > 5000);
+}
+
+TEST_CASE("both literal searches find exactly what a plain search does") {
+  const Texts pieces{"a", "b", "A", "ab", "error", "Error", "0", " ", ":", "\xE1", "\xFF", "====", "FAILED"};
+  Dice dice{2};
+  for (const std::size_t count : {1, 5, 60, 700}) {
+    std::set<Literal> unique;
+    while (unique.size() < count) {
+      const auto regex = (dice.below(5) == 0 ? "(?i)" : "") + dice.text(pieces, 9);
+      for (const auto& literal : required_literals(regex)) unique.insert(literal);
+    }
+    const std::vector<Literal> literals{unique.begin(), unique.end()};
+    const Hyperscan hyperscan{literals, Hyperscan::compile(literals)};
+    const Sieve sieve{literals};
+    Hyperscan::Scratch scratch;
+    for (const std::size_t length : {0, 1, 7, 8, 63, 64, 65, 4095, 4096, 4099, 9000}) {
+      // What follows the text looks like more of it, and must not count.
+      std::string padded;
+      while (padded.size() < length + Sieve::padding) {
+        padded += literals[dice.below(literals.size())].text + dice.text(pieces, 3) + std::string(dice.below(2), '\0');
+      }
+      const std::string_view text{padded.data(), length};
+      const auto expected = plain_search(literals, std::string{text});
+      CAPTURE(count, length);
+      std::vector<Hit> hits;
+      hyperscan.find(text, scratch, hits);
+      CHECK((places_of(hits) == expected));
+      if (!Sieve::suits(literals)) continue;
+      hits.clear();
+      sieve.find(text, hits);
+      CHECK((places_of(hits) == expected));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace redcause::test

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <re2/re2.h>
+
+namespace redcause::test {
+
+/// RE2 with none of the product's shortcuts, as the measure of what matches.
+inline std::unique_ptr<RE2> plain_regex(const std::string& text) {
+  RE2::Options options{RE2::Latin1};
+  options.set_log_errors(false);
+  return std::make_unique<RE2>(text, options);
+}
+
+}  // namespace redcause::test

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "match/builtin.hpp"
+#include "match/scanned.hpp"
+#include "model/text.hpp"
+#include "support/catch.hpp"
+#include "support/sandbox.hpp"
+
+namespace redcause::test {
+namespace {
+
+/// Lines in which the text between « and » is secret. The marks also keep secret scanners from reporting this file.
+const std::vector<std::string> leaks{
+    "using ghp_«exampleexampleexample0000» and ghs_«exampleexampleexample1111»",
+    "github_pat_«11EXAMPLE0_exampleexampleexample»",
+    "glpat-«exampleexampleexample»",
+    "posting to https://hooks.slack.com/services/«T0000000/B0000000/exampleexample»",
+    "key AKIA«EXAMPLEEXAMPLE00» in use",
+    "got eyJ«leGFtcGxlIjox.eyJleGFtcGxlIjoy.c2lnbmF0dXJl»",
+    "fatal: unable to access 'https://bot:«opensesame»@example.org/app.git/': 403",
+    "postgres://app:«p%40ss:word»@db/app redis://:«opensesame»@[::1]",
+    "GET https://example.org/a?page=2&access_token=«opensesame»&b=1",
+    "> Authorization: Bearer «opensesame»",
+    "curl -H 'authorization: basic «Ym90Om9wZW5zZXNhbWU=»' -H \"PRIVATE-TOKEN: «opensesame»\"",
+    "< Set-Cookie: «session=opensesame; Path=/»",
+    "+ export DEPLOY_TOKEN=«opensesame» DB_PASSWORD='«open sesame»'",
+    "2026-01-02T03:04:05.1234567Z   NPM_TOKEN: «opensesameopensesame»",
+    "[INFO] deploy --password «opensesame» --yes",
+    "progress\rAPI_KEY=«opensesame»\rdone",
+    R"("key": "-----BEGIN PRIVATE KEY-----«\nZXhhbXBsZWV4YW1wbGU=\n»-----END PRIVATE KEY-----")",
+    "-----BEGIN RSA PRIVATE KEY-----«»\nProc-Type: 4,ENCRYPTED\n\n«ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\n«ZXhhbQ==»\n"
+    "-----END RSA PRIVATE KEY-----\nDone",
+    "12:00:01 -----BEGIN OPENSSH PRIVATE KEY-----«»\r\n12:00:01 «ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\r\n"
+    "12:00:01 -----END OPENSSH PRIVATE KEY-----",
+};
+
+std::string with_secrets(std::string_view leak, const std::function<std::string(std::string_view)>& shown_as) {
+  constexpr std::string_view open = "«";
+  constexpr std::string_view close = "»";
+  std::string text;
+  while (has(leak, open)) {
+    const auto start = leak.find(open) + open.size();
+    const auto end = leak.find(close);
+    text.append(leak.substr(0, start - open.size())).append(shown_as(leak.substr(start, end - start)));
+    leak.remove_prefix(end + close.size());
+  }
+  return text.append(leak) + '\n';
+}
+
+std::string printed(std::string_view leak) {
+  return with_secrets(leak, [](std::string_view secret) { return std::string{secret}; });
+}
+
+std::string redacted(std::string_view leak) {
+  return with_secrets(leak, [](std::string_view secret) { return std::string(secret.size(), '*'); });
+}
+
+TEST_CASE("secrets are overwritten in place, wherever the reads are cut") {
+  Matcher matcher{load_patterns({.builtin = GENERATE(true, false)})};
+  for (const auto& leak : leaks) {
+    CHECK(Scanned{matcher, printed(leak)}.stored == redacted(leak));
+    CHECK(Scanned{matcher, printed(leak), [] { return 1; }}.stored == redacted(leak));
+    const auto in_colour = with_secrets(leak, [](std::string_view secret) {
+      return "\x1B[1m" + std::string{secret}.insert(secret.size() / 2, "\x1B[0m");
+    });
+    CHECK(Scanned{matcher, in_colour}.stored == redacted(leak));
+  }
+}
+
+TEST_CASE("a stored log scans as the original did, and is not changed again") {
+  auto library = load_library({});
+  library.add({"stars.toml", "[[pattern]]\nid = 'stars'\nregex = 'Bearer \\*{8}'"});
+  Matcher matcher{std::make_shared<PatternSet>(library.patterns)};
+  std::string log;
+  for (const auto& leak : leaks) log += printed(leak) + "main.c:1:2: \x1B[31merror:\x1B[0m oops\n";
+  for (const auto& sample : library.samples) log += sample.log + '\n';
+  const Scanned first{matcher, log};
+  const Scanned second{matcher, first.stored};
+  CHECK(first.lines == std::ranges::count(log, '\n'));
+  CHECK(second.lines == first.lines);
+  CHECK((second.stored == first.stored));
+  CHECK(second.matches == first.matches);
+  CHECK_THAT(join(first.matches, "\n"), holds("stars > Authorization: Bearer **********"));
+}
+
+TEST_CASE("text that only resembles a secret is left alone") {
+  Matcher matcher{load_patterns({})};
+  const std::string log =
+      "GET https://example.org:8443/@scope/app\n"
+      "git@example.org:app.git\n"
+      "error: DEPLOY_TOKEN: unbound variable\n"
+      "export DEPLOY_TOKEN=$FROM_VAULT\n"
+      "error: --password requires an argument\n"
+      "-----BEGIN CERTIFICATE-----\nZXhhbXBsZWV4YW1wbGVleGFtcGxl\n";
+  CHECK(Scanned{matcher, log}.stored == log);
+}
+
+TEST_CASE("cutting an overlong line leaves no part of a secret") {
+  Matcher matcher{load_patterns({})};
+  const auto leak = printed(" ghp_«exampleexampleexample0000»");
+  for (std::size_t shift = 0; shift < leak.size(); shift += 7) {
+    std::string log(shift, ' ');
+    while (log.size() < 2 * LineAssembler::max_line) log += leak.substr(0, leak.size() - 1);
+    CHECK_FALSE(has(Scanned{matcher, log}.stored, "exam"));
+  }
+}
+
+TEST_CASE("scan shows no secret in a failure or around it") {
+  const Sandbox sandbox;
+  sandbox.write("job.log", printed("+ export DEPLOY_TOKEN=«opensesame»\n"
+                                   "main.c:1:2: error: cannot fetch https://bot:«opensesame»@example.org/a.h"));
+  for (const auto* command : {"redcause scan job.log", "redcause scan --json job.log"}) {
+    const auto out = sandbox.run(command).out;
+    CHECK_THAT(out, holds("https://bot:**********@example.org") && holds("DEPLOY_TOKEN=**********"));
+    CHECK_FALSE(has(out, "sesame"));
+  }
+}
+
+}  // namespace
+}  // namespace redcause::test
