@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "extract/signature.hpp"
+
 namespace redcause {
 namespace {
 
 /// Only those near a step's end can explain it, so older ones make way.
-constexpr std::ptrdiff_t max_weak_per_step = 40;
-constexpr std::size_t max_weak = 400;
+constexpr std::ptrdiff_t max_wrappers_per_step = 40;
+constexpr std::size_t max_weak = 1000;
 constexpr std::size_t max_open = 16;
 constexpr std::size_t max_announced = 200;
 constexpr int max_symptoms_announced = 20;
@@ -26,9 +28,13 @@ bool Findings::add(Reading reading, int step) {
   if (cause) return true;
 
   m_weak.push_back(place);
-  const auto oldest = std::ranges::find(m_weak, step, [](Place weak) { return weak->step; });
-  if (m_weak.end() - oldest > max_weak_per_step || m_weak.size() > max_weak) {
-    const auto victim = m_weak.size() > max_weak ? m_weak.front() : *oldest;
+  const auto tier = place->reading.pattern().tier;
+  const auto is_peer = [&](Place weak) { return weak->step == step && weak->reading.pattern().tier == tier; };
+  const bool crowded =
+      std::ranges::count_if(m_weak, is_peer) > (tier == Tier::symptom ? max_symptoms_per_step : max_wrappers_per_step);
+  if (crowded || m_weak.size() > max_weak) {
+    const auto victim = crowded ? *std::ranges::find_if(m_weak, is_peer) : m_weak.front();
+    if (victim->reading.pattern().tier == Tier::symptom) m_crowded_out[victim->step] = victim->reading.line();
     if (m_trace) m_trace(victim->reading.line(), victim->reading.pattern().id, "dropped: many later errors followed");
     erase(victim);
   }
@@ -97,6 +103,22 @@ std::vector<Findings::Finding> Findings::drop(LineNumber since, const Filter& fi
   return dropped;
 }
 
+void Findings::restore(std::vector<Finding> dropped) {
+  std::list<Finding> restored;
+  for (auto& finding : dropped) {
+    const bool cause = finding.reading.pattern().tier == Tier::cause;
+    if (!cause || !finding.reading.has_what_it_needs()) continue;
+    finding.open = false;
+    restored.push_back(std::move(finding));
+  }
+  m_all.merge(restored, [](const Finding& a, const Finding& b) { return a.reading.line() < b.reading.line(); });
+}
+
+LineNumber Findings::crowded_out(int step) const {
+  const auto found = m_crowded_out.find(step);
+  return found == m_crowded_out.end() ? 0 : found->second;
+}
+
 std::vector<Failure> Findings::announce() {
   std::vector<Failure> news;
   for (auto& finding : m_all) {
@@ -108,7 +130,7 @@ std::vector<Failure> Findings::announce() {
     for (auto& failure : finding.reading.failures()) {
       const bool named_test = failure.kind == Kind::test && !failure.subject.empty();
       if (m_announced.insert(named_test ? test_key(failure.subject) : failure.signature).second) {
-        news.push_back(std::move(failure));
+        shorten(news.emplace_back(std::move(failure)));
       }
     }
   }

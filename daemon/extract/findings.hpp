@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <unordered_set>
 #include <vector>
 
@@ -15,6 +16,7 @@ class Findings {
 public:
   /// Several lines may name one failure, so this is a few times the limit on failures.
   static constexpr std::size_t max_causes = 3000;
+  static constexpr std::ptrdiff_t max_symptoms_per_step = 200;
 
   struct Finding {
     Reading reading;
@@ -42,6 +44,11 @@ public:
   /// Removes and returns those from line `since` on that the filter takes.
   std::vector<Finding> drop(LineNumber since, const Filter& filter, std::string_view why);
 
+  /// Puts back the causes among those dropped.
+  void restore(std::vector<Finding> dropped);
+  /// The last line of the step whose symptom had to make way for later ones, or 0.
+  [[nodiscard]] LineNumber crowded_out(int step) const;
+
   [[nodiscard]] const std::list<Finding>& all() const { return m_all; }
   /// The failures that no earlier call returned.
   std::vector<Failure> announce();
@@ -57,6 +64,7 @@ private:
   std::list<Finding> m_all;
   std::vector<Place> m_open;
   std::vector<Place> m_weak;  // Symptoms and wrappers, oldest first.
+  std::map<int, LineNumber> m_crowded_out;
   std::unordered_set<Hash> m_announced;
   int m_symptoms_announced = 0;
 };

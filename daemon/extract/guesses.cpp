@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "extract/reading.hpp"
 #include "extract/signature.hpp"
 
 namespace redcause {
@@ -18,14 +19,33 @@ int alarm_of(const Line& line, Matcher& matcher) {
   return alarm;
 }
 
+/// `later` holds the lines after this one, the last first.
+std::optional<Candidate> fallback_on(const Line& line, LookBack behind, const std::vector<Line>& later,
+                                     Matcher& matcher) {
+  for (auto [index, end] = matcher.patterns().with_role(Role::fallback); index < end; ++index) {
+    const auto& compiled = matcher.compiled(index);
+    if (!compiled.matches(line)) continue;
+    Reading reading{compiled, line, behind};
+    for (auto next = later.rbegin(); next != later.rend() && reading.take(*next);) ++next;
+    if (!reading.has_what_it_needs()) continue;
+    Candidate candidate{
+        .failure = reading.failures().front(), .priority = compiled.pattern.priority, .first_seen = line.number};
+    shorten(candidate.failure);
+    return candidate;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Hash line_hash(const Line& line) {
   return hash_of(masked(line.text.substr(0, 500)));
 }
 
-Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers) {
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
+                           const Trace& trace) {
   Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
+  std::vector<Line> later;
   for (LookBack behind{tail.text, tail.last};
        !behind.done() && behind.last() >= tail.first && ending.lines.size() < max_tail_lines;) {
     auto line = behind.previous();
@@ -33,10 +53,18 @@ Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std:
     line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
     const bool informative = std::ranges::count_if(line.text, is_alpha) >= 3 && !markers.contains(line.number) &&
                              matcher.first_match(Role::noise, line) == nullptr;
-    if (informative) ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
+    if (informative) {
+      ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
+      if (auto found = fallback_on(line, behind, later, matcher)) {
+        if (trace) trace(line.number, found->failure.pattern, trace_matched);
+        ending.fallbacks.push_back(std::move(*found));
+      }
+    }
+    later.push_back(line);
   }
   std::ranges::reverse(ending.lines);
   std::ranges::reverse(ending.guesses);
+  std::ranges::reverse(ending.fallbacks);
   return ending;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "extract/steps.hpp"
+#include "extract/trace.hpp"
 
 namespace redcause {
 
@@ -11,6 +12,7 @@ namespace redcause {
 Hash line_hash(const Line& line);
 
 /// A failed step's last lines, each weighed for signs of failure. Lines in `markers` say nothing themselves.
-Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers);
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
+                           const Trace& trace);
 
 }  // namespace redcause

@@ -13,6 +13,8 @@
 namespace redcause {
 namespace {
 
+constexpr std::size_t max_message = 2000;
+
 std::string test_name(const pugi::xml_node& test) {
   const std::string_view group = trim(test.attribute("classname").value());
   const std::string_view name = trim(test.attribute("name").value());
@@ -26,6 +28,24 @@ std::string text_of(const pugi::xml_node& node) {
   const auto trace = node.child("stackTrace");
   for (const auto& child : (trace.empty() ? node : trace).children()) text += child.value();
   return text;
+}
+
+/// A report names a test by module and class, and a log often by file: tests.a.Suite.x is tests/a.py::Suite::x.
+bool is_one_test(std::string_view in_log, std::string_view in_report) {
+  if (test_key(in_log) != test_key(in_report)) {
+    // jest-junit joins the suites and the title with spaces, and leaves out the file.
+    auto parts = split(in_log, ">");
+    if (parts.size() < 2) return false;
+    std::string title;
+    for (const auto part : std::span{parts}.subspan(has(parts.front(), ".") ? 1 : 0)) {
+      title.append(title.empty() ? "" : " ").append(trim(part));
+    }
+    return title == in_report;
+  }
+  auto logged = name_parts(in_log);
+  std::erase(logged, "py");
+  const auto reported = name_parts(in_report);
+  return logged.size() < 2 || reported.size() < 2 || logged[logged.size() - 2] == reported[reported.size() - 2];
 }
 
 class ReportReader : public pugi::xml_tree_walker {
@@ -89,17 +109,19 @@ private:
                     .subject = std::string{trim(redacted(name))},
                     .message = printable(trim(telling != lines.end() ? *telling
                                               : lines.empty()        ? ""
-                                                                     : lines.front())),
+                                                                     : lines.front()),
+                                         max_message),
                     .file = printable(checkout_path(test.attribute("file").value()))};
     if (has(name, "[build failed]")) {
       failure.kind = Kind::compile;
       failure.stops = true;
-      if (lines.size() > 1) failure.message = printable(trim(lines.back()));
+      if (lines.size() > 1) failure.message = printable(trim(lines.back()), max_message);
     }
     for (const auto each : lines)
       failure.excerpt.text.append(failure.excerpt.text.empty() ? "" : "\n") += printable(each);
-    failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
     sign(failure);
+    shorten(failure);
+    failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
     return failure;
   }
 
@@ -146,9 +168,8 @@ void add_report(Scan& log, const Scan& report) {
   const auto from_log = log.candidates.size();
   for (auto candidate : report.candidates) {
     const auto known = std::span{log.candidates}.first(from_log);
-    const auto key = test_key(candidate.failure.subject);
     if (std::ranges::any_of(known, [&](const Candidate& other) {
-          return (test_key(other.failure.subject) == key && other.failure.tier == Tier::cause &&
+          return (is_one_test(other.failure.subject, candidate.failure.subject) && other.failure.tier == Tier::cause &&
                   std::ranges::count(log.endings, other.step, &Ending::step) > 0) ||
                  other.failure.signature == candidate.failure.signature;
         })) {

@@ -9,10 +9,20 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t max_text = 500;
+constexpr std::size_t max_capture = 2000;
 constexpr std::size_t max_lines_kept = 2000;
 constexpr int max_gathered_lines = 4;
 /// How much of an excerpt may come before the line that it is about.
 constexpr LineNumber max_lead = 21;
+
+/// The first group that took part in the match, or else the whole text.
+std::string_view first_group(const Regex& regex, std::string_view text) {
+  const auto groups = regex.groups(text);
+  for (std::size_t i = 1; i < groups.size(); ++i) {
+    if (groups[i].data() != nullptr) return groups[i];
+  }
+  return text;
+}
 
 }  // namespace
 
@@ -21,20 +31,27 @@ Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack beh
   capture(compiled.regex, compiled.view(line), m_line, m_captures);
   if (!running.empty()) m_captures.push_back({"running", std::move(running), m_line});
   if (pattern().before > 0) look_above(behind);
-  if (pattern().role == Role::failure) keep(line);
+  if (pattern().is_failure()) keep(line);
 }
 
 void Reading::look_above(LookBack behind) {
+  const bool in_sections = !pattern().section.empty();
+  const auto own_section = in_sections ? subject() : "";
   std::vector<Line> lines;
+  std::size_t found = 0;  // How many lines back `above` matched.
   while (!behind.done() && std::ssize(lines) < pattern().before && m_above == 0) {
-    const auto& line = lines.emplace_back(behind.previous());
-    const auto text = m_compiled->view(line);
-    if (m_compiled->above.matches(text)) {
-      capture(m_compiled->above, text, line.number, m_captures);
-      m_above = line.number;
+    const auto text = m_compiled->view(lines.emplace_back(behind.previous()));
+    if (found == 0 && m_compiled->above.matches(text)) found = lines.size();
+    if (in_sections) {
+      if (!m_compiled->section.matches(text)) continue;
+      if (first_group(m_compiled->section, text) != own_section) found = 0;
     }
+    if (found > 0) m_above = lines[found - 1].number;
   }
-  if (pattern().role != Role::failure) return;
+  if (m_above > 0) {
+    capture(m_compiled->above, m_compiled->view(lines[found - 1]), m_above, m_captures);
+  }
+  if (!pattern().is_failure()) return;
   if (m_above == 0 && !pattern().above.empty()) lines.resize(std::min<std::size_t>(lines.size(), 2));
   m_first -= std::ssize(lines);
   for (const auto& line : lines | std::views::reverse) keep(line);
@@ -52,8 +69,7 @@ bool Reading::take(const Line& line) {
     }
   }
   if (m_gathered_lines < max_gathered_lines && m_compiled->gather.matches(text)) {
-    const auto groups = m_compiled->gather.groups(text);
-    m_gathered.append(" ").append(trim(groups.size() > 1 ? groups[1] : text).substr(0, max_text));
+    m_gathered.append(" ").append(trim(first_group(m_compiled->gather, text)).substr(0, max_capture));
     ++m_gathered_lines;
   }
   if (m_compiled->each.matches(text)) {
@@ -69,6 +85,11 @@ bool Reading::has_what_it_needs() const {
 
 bool Reading::reads_on() const {
   return !pattern().below.empty() || !pattern().each.empty();
+}
+
+std::string_view Reading::value(std::string_view name) const {
+  const auto* found = find(m_captures, name);
+  return found != nullptr ? std::string_view{found->value} : std::string_view{};
 }
 
 std::vector<Failure> Reading::failures() const {
@@ -92,7 +113,8 @@ bool Reading::capture(const Regex& regex, std::string_view text, LineNumber line
     // RE2 takes a name once, so alternatives share one as "message", "message2" and so on.
     const auto name = std::string_view{numbered}.substr(0, numbered.find_last_not_of("0123456789") + 1);
     const auto value = trim(groups[static_cast<std::size_t>(index)]);
-    if (!value.empty() && find(to, name) == nullptr) to.push_back({name, std::string{value.substr(0, 1000)}, line});
+    if (!value.empty() && find(to, name) == nullptr)
+      to.push_back({name, std::string{value.substr(0, max_capture)}, line});
   }
   return true;
 }
@@ -146,7 +168,7 @@ Failure Reading::failure(const Captures& captures, LineNumber line) const {
                  .kind = pattern().kind,
                  .tier = pattern().tier,
                  .subject = subject_of(captures),
-                 .message = printable(trim(message), max_text),
+                 .message = printable(trim(message), max_capture),
                  .file = printable(filled("{file}", captures)),
                  .transient = pattern().transient,
                  .stops = pattern().stops};
@@ -159,7 +181,7 @@ Failure Reading::failure(const Captures& captures, LineNumber line) const {
 }
 
 Excerpt Reading::excerpt(LineNumber focus) const {
-  const auto end = m_first + std::ssize(m_ends) - 1;
+  const auto end = last();
   Excerpt result{.first = std::max(m_first, std::min(focus - max_lead, end - Excerpt::max_lines + 1))};
   while (result.first < focus && kept(result.first).empty()) ++result.first;
   result.last = std::min(end, result.first + Excerpt::max_lines - 1);

@@ -25,7 +25,10 @@ std::vector<Reading> readings_alone(Matcher& matcher, const Pattern& pattern, co
 
 std::string failure_problem(const Sample& sample, const Scan& scan) {
   std::string found;
-  for (const auto& [failure, step, priority, yielded, first_seen] : scan.candidates) {
+  auto candidates = scan.candidates;
+  for (const auto& ending : scan.endings) std::ranges::copy(ending.fallbacks, std::back_inserter(candidates));
+  for (const auto& candidate : candidates) {
+    const auto& failure = candidate.failure;
     if ((sample.subject.empty() || failure.subject == sample.subject) &&
         (sample.message.empty() || failure.message == sample.message) &&
         (sample.line == 0 || failure.line == sample.line)) {
@@ -61,13 +64,14 @@ std::string problem_with(const Sample& sample, const Pattern& pattern, Matcher& 
                                      notes += fmt::format("\n  line {}: {} {}", line, id, what);
                                    }});
   const auto alone = readings_alone(matcher, pattern, log);
-  if (pattern.role == Role::secret || pattern.role >= Role::sign) matched = !alone.empty();
+  if (pattern.role == Role::secret || pattern.role == Role::sign || pattern.role == Role::noise)
+    matched = !alone.empty();
   if (matched != sample.matches) return (matched ? "it matches" : "it does not match") + notes;
 
   std::string problem;
   if (!sample.matches) {
     // Nothing more to compare.
-  } else if (pattern.role == Role::failure) {
+  } else if (pattern.is_failure()) {
     if (sample.line > 0 || !sample.subject.empty() || !sample.message.empty()) problem = failure_problem(sample, scan);
   } else if (pattern.role == Role::secret) {
     if (!sample.subject.empty() && has(redacted, sample.subject)) problem = "the secret is left in: " + redacted;
@@ -95,7 +99,9 @@ std::vector<std::string> check_samples(const Library& library) {
 std::vector<std::string> slow_patterns(const Library& library) {
   std::vector<std::string> messages;
   for (const auto& pattern : library.patterns) {
-    if (pattern.role == Role::noise || (pattern.role == Role::sign && pattern.priority <= 0)) continue;
+    if (pattern.role == Role::noise || pattern.role == Role::fallback ||
+        (pattern.role == Role::sign && pattern.priority <= 0))
+      continue;
     const auto literals = required_literals(pattern.regex);
     const auto shortest = std::ranges::min_element(literals, {}, [](const Literal& one) { return one.text.size(); });
     if (shortest == literals.end()) {

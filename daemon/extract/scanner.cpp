@@ -1,6 +1,8 @@
 #include "extract/scanner.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -14,6 +16,8 @@ namespace {
 constexpr std::size_t max_printed = 4000;
 constexpr std::size_t max_markers = 2000;
 constexpr std::size_t max_recovered = 600;
+/// An error that was forgotten further than this from its step's end did not end the step.
+constexpr LineNumber forgotten_safely = 1000;
 /// A script's last words are the guess when nothing in its step sounds alarming.
 constexpr int tail_lines_printed = 4;
 
@@ -35,7 +39,8 @@ bool uses_running_test(const Pattern& pattern) {
 void add_candidates(const Finding& finding, std::vector<Candidate>& to) {
   for (auto& failure : finding.reading.failures()) {
     const auto first_seen = finding.reading.pattern().each.empty() ? finding.reading.line() : failure.line;
-    to.push_back({std::move(failure), finding.step, finding.reading.pattern().priority, finding.yielded, first_seen});
+    to.push_back({std::move(failure), finding.step, finding.reading.pattern().priority, finding.yielded, first_seen,
+                  finding.reading.last()});
   }
 }
 
@@ -89,6 +94,10 @@ bool Scanner::matters(Role role) const {
   return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running();
 }
 
+bool Scanner::line_is(Role role) const {
+  return std::ranges::any_of(m_matched, [&](const auto* compiled) { return compiled->pattern.role == role; });
+}
+
 bool Scanner::is_muted(const Line& line) {
   const auto* by = m_muted.by;
   if (by == nullptr) return false;
@@ -114,6 +123,8 @@ bool Scanner::is_muted(const Line& line) {
 
 void Scanner::begin_step(std::string name, bool epilogue) {
   m_findings.close_all();
+  m_retried.clear();
+  m_tests.end_rerun();
   note_step_tail();
   m_steps.begin(std::move(name), epilogue, m_lines.look_back());
 }
@@ -142,12 +153,14 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
         m_muted.unconfirmed_step = marker.subject();
       }
       break;
-    case Role::rerun: m_tests.announce_rerun(); break;
+    case Role::rerun: m_tests.announce_rerun(marker.subject()); break;
     case Role::recover: recover(marker); break;
+    case Role::retries_failed: m_findings.restore(std::exchange(m_retried, {})); break;
     case Role::stopped: m_scan.stopped_early = true; break;
     case Role::step_error: m_steps.annotate(line.number); break;
     case Role::step_failed:
       m_findings.close_all();
+      note_step_tail();
       m_steps.fail(behind);
       break;
     case Role::step_passed:
@@ -183,15 +196,17 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
   const bool certain = reading.has_what_it_needs();
   if (!certain && !reading.reads_on()) return dropped("it lacks", join(pattern.needs, ", "));
   if (pattern.tier == Tier::wrapper) note_marker(line.number);
-  if (pattern.tier == Tier::cause && certain) m_steps.note_cause();
+  // A runner gives its reason with the marker that ends the job, which may come after the clean-up.
+  const auto step = line_is(Role::step_failed) || line_is(Role::job_failed) ? m_steps.blamed() : m_steps.current();
+  if (pattern.tier == Tier::cause && certain && step == m_steps.current()) m_steps.note_cause();
   if (pattern.tier == Tier::cause && pattern.kind == Kind::test && certain) {
-    m_tests.failed(reading.subject());
+    m_tests.failed(reading.subject(), line_is(Role::rerun));
     if (!uses_running_test(pattern)) m_tests.stop();
   }
-  if (!m_findings.add(reading, m_steps.current())) {
+  if (!m_findings.add(reading, step)) {
     m_findings.drop(
         0, [&](const Finding& finding) { return !m_steps.may_have_failed(finding.step); }, "dropped: its step passed");
-    if (!m_findings.add(std::move(reading), m_steps.current())) {
+    if (!m_findings.add(std::move(reading), step)) {
       m_scan.cut = fmt::format("more than {} lines name a failure", Findings::max_causes);
     }
   }
@@ -217,7 +232,9 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
           },
           "dropped: printed by a test that did not fail");
     }
-    if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && m_tests.passed(test))) {
+    if (pattern.role == Role::test_flaky && test.empty()) {
+      recover_earlier_run(result);
+    } else if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && m_tests.passed(test))) {
       recover_test(test, line.number);
     }
     if (m_depth == Depth::everything) TestResults::record(pattern.role, tool, test, m_scan.digest);
@@ -241,13 +258,38 @@ void Scanner::recover(const Reading& marker) {
   const auto& pattern = marker.pattern();
   if (!pattern.above.empty() && marker.above() == 0) return;
   const auto since = !pattern.above.empty() ? marker.above() : pattern.before > 0 ? marker.line() - pattern.before : 0;
-  m_findings.drop(
+  auto dropped = m_findings.drop(
       since,
       [&](const Finding& finding) {
         return finding.step == m_steps.current() &&
                (pattern.kinds.empty() || std::ranges::count(pattern.kinds, finding.reading.pattern().kind) > 0);
       },
       m_trace ? fmt::format("dropped: {} on line {} shows that the job went on", pattern.id, marker.line()) : "");
+  if (since == 0 && m_retried.size() < Findings::max_causes) std::ranges::move(dropped, std::back_inserter(m_retried));
+}
+
+/// A rerun that does not name the tests that it passes has named those that failed again.
+void Scanner::recover_earlier_run(const Reading& totals) {
+  const auto is_tools = [&](const Finding& finding) {
+    return finding.reading.pattern().kind == Kind::test &&
+           tool_of(finding.reading.pattern().id) == tool_of(totals.pattern().id);
+  };
+  std::map<Hash, std::string> tests;
+  std::set<Hash> failed_again;
+  for (const auto& finding : m_findings.all()) {
+    if (!is_tools(finding) || finding.step != m_steps.current()) continue;
+    auto test = finding.reading.subject();
+    if (finding.reading.line() > totals.above()) failed_again.insert(test_key(test));
+    tests.emplace(test_key(test), std::move(test));
+  }
+  // It may have been told to run only some of them.
+  const auto text = totals.value("count");
+  std::size_t count = 0;
+  std::from_chars(text.begin(), text.end(), count);
+  if (count < tests.size()) return;
+  for (const auto& [key, test] : tests) {
+    if (!failed_again.contains(key)) recover_test(test, totals.line());
+  }
 }
 
 void Scanner::recover_test(const std::string& test, LineNumber line) {
@@ -314,9 +356,13 @@ Scan Scanner::finish() {
       return candidate.step == tail.step && candidate.failure.tier == Tier::cause && !candidate.yielded &&
              candidate.failure.kind != Kind::infra;
     });
+    const auto forgotten = m_findings.crowded_out(tail.step);
+    if (!explained && forgotten > 0 && tail.last - forgotten <= forgotten_safely) {
+      m_scan.cut = fmt::format("a step ends with more than {} errors", Findings::max_symptoms_per_step);
+    }
     // Judging may yet find a step's causes to be noise, and then needs its guesses.
     const bool guess = m_may_have_failed && (m_depth == Depth::everything || !explained);
-    m_scan.endings.push_back(guess ? ending_with_guesses(tail, m_matcher, m_markers)
+    m_scan.endings.push_back(guess ? ending_with_guesses(tail, m_matcher, m_markers, m_trace)
                                    : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
   }
   for (auto& candidate : merge_mentions(std::move(m_recovered)))

@@ -46,6 +46,7 @@ private:
 
   bool is_muted(const Line& line);
   [[nodiscard]] bool matters(Role role) const;
+  [[nodiscard]] bool line_is(Role role) const;
   /// Each returns true if later patterns of the same role need not be tried on the line.
   bool on_marker(const CompiledPattern& compiled, const Line& line);
   bool on_failure(const CompiledPattern& compiled, const Line& line);
@@ -54,6 +55,7 @@ private:
   void begin_step(std::string name, bool epilogue);
   void recover(const Reading& marker);
   void recover_test(const std::string& test, LineNumber line);
+  void recover_earlier_run(const Reading& totals);
   void note_marker(LineNumber line);
   void note_printed(Hash hash);
   void note_step_tail();
@@ -72,6 +74,7 @@ private:
   Muted m_muted;
   std::set<LineNumber> m_markers;
   std::vector<const CompiledPattern*> m_matched;
+  std::vector<Findings::Finding> m_retried;  // What earlier attempts of a command in this step printed.
   std::vector<Candidate> m_recovered;
   std::unordered_set<Hash> m_printed;
   Scan m_scan;

@@ -9,6 +9,8 @@ namespace redcause {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+/// Well below the longest capture, so that what masking removes does not move the end.
+constexpr std::size_t max_signed = 1000;
 
 constexpr bool is_word(char c) {
   return is_alnum(c) || c == '_';
@@ -119,7 +121,8 @@ std::string checkout_path(std::string_view path) {
   if (result.starts_with('/') || has(result, ":/")) {
     thread_local const Regex workspace{
         R"(^(?:file://)?(?:[A-Za-z]:)?(?:(?:/.*?)??/(?:runner/work|_work|__w|travis/build|buildkite-agent/builds/[^/]+)/[^/]+/[^/]+)"
-        R"(|/a/[^/]+/[^/]+|/github/workspace|(?:/.*?)??/workspace/[^/]+|/builds/[^/]+/\d+/[^/]+/[^/]+)"
+        R"(|/a/[^/]+/[^/]+|/github/workspace|(?:/.*?)??/workspace/[^/]+|(?:/.*?)??/builds/[^/]+/\d+/[^/]+/[^/]+)"
+        R"(|/builds/[^/]+/[^/]+)"
         R"(|/home/circleci/[^/]+|/(?:var/)?tmp/[^/]+)/)"};
     if (const auto groups = workspace.groups(result); !groups.empty()) result.erase(0, groups[0].size());
   }
@@ -135,8 +138,19 @@ void sign(Failure& failure) {
     if (folder != npos) subject.remove_prefix(folder + 1);
   }
   const auto identity = hash_of(subject, hash_of(name_of(failure.kind)));
-  failure.signature = hash_of(masked(failure.message), identity);
-  failure.variant = hash_of(masked(failure.message, Numbers::keep_small), identity);
+  failure.signature = failure.variant = identity;
+  for (const auto reason : split(failure.message, {&reason_separator, 1})) {
+    failure.signature = hash_of(masked(reason).substr(0, max_signed), failure.signature);
+    failure.variant = hash_of(masked(reason, Numbers::keep_small).substr(0, max_signed), failure.variant);
+  }
+}
+
+void shorten(Failure& failure) {
+  std::string message;
+  for (const auto reason : split(failure.message, {&reason_separator, 1})) {
+    message.append(message.empty() ? "" : "; ").append(reason);
+  }
+  failure.message = printable(message);
 }
 
 }  // namespace redcause

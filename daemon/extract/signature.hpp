@@ -16,6 +16,12 @@ std::string masked(std::string_view text, Numbers numbers = Numbers::mask);
 /// A path relative to the checkout, as far as the workspace folders of CI systems show it.
 std::string checkout_path(std::string_view path);
 
+/// Parts the reasons of a test that failed for several, until `shorten` is called.
+constexpr char reason_separator = '\n';
+
+/// Cuts a signed failure's message to what people read. Masking comes first, or the cut would move with every number.
+void shorten(Failure& failure);
+
 /// Sets `signature` and `variant` from the kind, subject and message.
 void sign(Failure& failure);
 

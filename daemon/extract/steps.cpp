@@ -21,12 +21,21 @@ void Steps::begin(std::string name, bool epilogue, LookBack behind) {
 
 void Steps::fail(LookBack behind) {
   const bool echoes_failure = m_after_failure && !m_has_cause;
+  if (echoes_failure) m_annotated = 0;
   close(behind, !m_epilogue && !echoes_failure);
   if (m_failed.empty() && m_latest) m_failed.push_back(*m_latest);
   m_after_failure = true;
 }
 
+int Steps::blamed() const {
+  if (m_after_failure && !m_has_cause && !m_failed.empty()) return m_failed.back().step;
+  return m_epilogue && m_latest ? m_latest->step : m_current.step;
+}
+
 void Steps::pass(LookBack behind) {
+  if (!m_failed.empty() && m_failed.back().step == m_current.step - 1 && behind.last() < m_current.first) {
+    m_failed.pop_back();
+  }
   m_annotated = 0;
   close(behind, false);
   m_after_failure = !m_failed.empty();

@@ -27,6 +27,7 @@ public:
   /// An error annotation, which fails the step if the step ends with it.
   void annotate(LineNumber line) { m_annotated = line; }
   void fail(LookBack behind);
+  /// Straight after `fail`, it forgives that failure.
   void pass(LookBack behind);
   /// A marker of the whole job's end. `Outcome::unstated` means that it passed unless a step failed.
   void end_job(Outcome outcome, LookBack behind);
@@ -34,6 +35,8 @@ public:
   void finish(LookBack behind);
 
   [[nodiscard]] int current() const { return m_current.step; }
+  /// The step that a marker of failure on this line would be about.
+  [[nodiscard]] int blamed() const;
   [[nodiscard]] LineNumber first_line() const { return m_current.first; }
   /// Whether a step has failed, or may yet turn out to have.
   [[nodiscard]] bool may_have_failed(int step) const;

@@ -24,17 +24,26 @@ LineNumber TestResults::running_since(std::string_view tool) const {
   return m_started_by != nullptr && tool_of(m_started_by->pattern.id) == tool ? m_start_line : 0;
 }
 
-void TestResults::failed(std::string_view test) {
-  m_failed.insert(test_key(test));
-  m_only_reruns = true;
+void TestResults::announce_rerun(std::string_view test) {
+  if (test.empty()) {
+    m_rerunning_all = true;
+  } else if (m_to_rerun.size() < max_tests_recorded) {
+    m_to_rerun.insert(test_key(test));
+  }
 }
 
-// The same test may pass later under another interpreter or configuration, and that is no rerun. Such a run passes
-// other tests too, whereas a rerun either says that it is one or runs nothing else.
+void TestResults::failed(std::string_view test, bool will_rerun) {
+  const auto key = test_key(test);
+  m_failed.insert(key);
+  if (!will_rerun) m_to_rerun.erase(key);
+}
+
+// A namesake may pass in another package, or the same test under another interpreter, and neither is a rerun.
 bool TestResults::passed(std::string_view test) {
-  const bool had_failed = m_failed.contains(test_key(test));
-  m_only_reruns = m_only_reruns && had_failed;
-  return had_failed && (m_rerun_announced || m_only_reruns);
+  const auto key = test_key(test);
+  const bool had_failed = m_failed.contains(key);
+  m_rerunning_all = m_rerunning_all && had_failed;
+  return had_failed && (m_to_rerun.erase(key) > 0 || m_rerunning_all);
 }
 
 void TestResults::record(Role result, std::string_view tool, std::string_view test, Digest& digest) {

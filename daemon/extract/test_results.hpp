@@ -19,8 +19,11 @@ public:
   /// Where the test in progress started, if this tool started it. Otherwise 0.
   [[nodiscard]] LineNumber running_since(std::string_view tool) const;
 
-  void announce_rerun() { m_rerun_announced = true; }
-  void failed(std::string_view test);
+  /// With no name, any failed test may run again, until one passes that had not failed.
+  void announce_rerun(std::string_view test);
+  void end_rerun() { m_rerunning_all = false; }
+  /// Unless `will_rerun`, the failure ends any rerun announced for the test.
+  void failed(std::string_view test, bool will_rerun = false);
   [[nodiscard]] bool any_failed() const { return !m_failed.empty(); }
   /// Returns true if this pass is a rerun of a test that failed.
   bool passed(std::string_view test);
@@ -32,8 +35,8 @@ private:
   LineNumber m_start_line = 0;
 
   std::unordered_set<Hash> m_failed;
-  bool m_rerun_announced = false;
-  bool m_only_reruns = false;  // Since the last failure, no test has passed that had not failed.
+  std::unordered_set<Hash> m_to_rerun;
+  bool m_rerunning_all = false;
 };
 
 /// Whether two names may be one test's: the parts of one end the other.

@@ -71,6 +71,13 @@ bool docker_step(Cursor& at) {
          at.take_gap();
 }
 
+/// The bars of rattler-build's nested sections, " │ │ ".
+bool section_bars(Cursor& at) {
+  if (!at.take(" │")) return false;
+  while (at.take(" │")) continue;
+  return at.take_gap();
+}
+
 /// The level that Mozilla's harness puts after its time: "    INFO - ".
 bool harness_level(Cursor& at) {
   const auto start = at.rest.find_first_not_of(' ');
@@ -90,6 +97,11 @@ bool job_and_step(Cursor& at) {
 
 bool workflow_tag(Cursor& at) {
   return at.take("##[error]") || at.take("##[warning]");
+}
+
+/// "12: ", which `ctest -V` puts before a test's output.
+bool test_number(Cursor& at) {
+  return at.take_digits() && at.take(":") && at.take_gap();
 }
 
 /// The levels of Maven and sbt, and the tasks of Ant, also under Gradle.
@@ -114,6 +126,7 @@ bool strip(std::string_view& text, bool (*prefix)(Cursor&)) {
 }
 
 bool strip_carrier(std::string_view& text) {
+  if (text.starts_with(" │ │")) return strip(text, section_bars);
   if (text.size() < 6) return false;
   if (text.front() == '[') return strip(text, bracketed_timestamp);
   if (text.front() == '#') return strip(text, docker_step);
@@ -141,6 +154,7 @@ Line clean_line(LineNumber number, std::string_view raw) {
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   Line line{number, text, text};
   strip(line.text, workflow_tag);
+  strip(line.text, test_number);
   while (strip(line.text, build_tool_tag)) continue;
   return line;
 }

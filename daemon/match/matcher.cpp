@@ -7,6 +7,7 @@ CompiledPattern::CompiledPattern(const Pattern& source)
       regex{source.regex},
       unless{source.unless},
       above{source.above},
+      section{source.section},
       gather{source.gather},
       each{source.each},
       until{source.until},

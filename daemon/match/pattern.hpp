@@ -24,6 +24,7 @@ enum class Role : std::uint8_t {
   test_skip,
   test_flaky,
   recover,
+  retries_failed,
   stopped,
   step_error,
   step_failed,
@@ -33,10 +34,11 @@ enum class Role : std::uint8_t {
   job_end,
   sign,
   noise,
+  fallback,
 };
 BOOST_DESCRIBE_ENUM(Role, secret, rule_skip, rule, step, epilogue, mute, rerun, test_start, failure, test_pass,
-                    test_skip, test_flaky, recover, stopped, step_error, step_failed, step_passed, job_failed,
-                    job_passed, job_end, sign, noise)
+                    test_skip, test_flaky, recover, retries_failed, stopped, step_error, step_failed, step_passed,
+                    job_failed, job_passed, job_end, sign, noise, fallback)
 
 struct Pattern {
   std::string id;
@@ -55,6 +57,7 @@ struct Pattern {
   std::string message;
 
   std::string above;
+  std::string section;
   int before = 0;
   std::vector<std::string> below;
   std::string gather;
@@ -67,10 +70,13 @@ struct Pattern {
   std::vector<std::string> needs;
   std::string point;
   std::vector<Kind> kinds;
+
+  [[nodiscard]] bool is_failure() const { return role == Role::failure || role == Role::fallback; }
 };
 BOOST_DESCRIBE_STRUCT(Pattern, (),
                       (id, place, role, regex, unless, tagged, priority, kind, tier, transient, stops, subject, message,
-                       above, before, below, gather, each, until, confirm, lines, owns, yields, needs, point, kinds))
+                       above, section, before, below, gather, each, until, confirm, lines, owns, yields, needs, point,
+                       kinds))
 
 /// A piece of log, and what its pattern must make of it.
 struct Sample {

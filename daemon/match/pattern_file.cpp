@@ -52,11 +52,12 @@ void check_references(const TomlTable& table, const Pattern& pattern, const Name
 void read_defaults(Pattern& pattern) {
   const auto kind = pattern.kind;
   pattern.stops = kind != Kind::test && kind != Kind::lint && kind != Kind::compatibility;
-  if (pattern.role == Role::failure) pattern.before = 2;
+  if (pattern.role == Role::fallback) pattern.tier = Tier::symptom;
+  if (pattern.is_failure()) pattern.before = 2;
   if (!pattern.above.empty()) pattern.before = 40;
   if (!pattern.until.empty()) {
-    pattern.lines = pattern.role == Role::failure ? 200 : 2000;
-  } else if (pattern.role == Role::failure) {
+    pattern.lines = pattern.is_failure() ? 200 : 2000;
+  } else if (pattern.is_failure()) {
     pattern.lines = 5;
   }
 }
@@ -74,6 +75,7 @@ Pattern read_pattern(const TomlTable& table) {
   table.read("subject", pattern.subject);
   table.read("message", pattern.message);
   table.read("above", pattern.above);
+  table.read("section", pattern.section);
   table.read("below", pattern.below);
   table.read("gather", pattern.gather);
   table.read("each", pattern.each);
@@ -98,6 +100,7 @@ Pattern read_pattern(const TomlTable& table) {
   for (const auto& [key, text] : {std::pair{"regex", &pattern.regex},
                                   {"unless", &pattern.unless},
                                   {"above", &pattern.above},
+                                  {"section", &pattern.section},
                                   {"gather", &pattern.gather},
                                   {"each", &pattern.each},
                                   {"confirm", &pattern.confirm},

@@ -9,7 +9,7 @@ namespace {
 bool is_searched_for(const Pattern& pattern, Depth depth) {
   // Noise is only tried on lines that something else matched, and so are signs in a failed log.
   if (pattern.role == Role::sign) return depth == Depth::everything && pattern.priority > 0;
-  return pattern.role != Role::noise;
+  return pattern.role != Role::noise && pattern.role != Role::fallback;
 }
 
 }  // namespace

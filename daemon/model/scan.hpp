@@ -15,8 +15,9 @@ struct Candidate {
   int priority = 0;
   bool yielded = false;       ///< A more specific failure lies inside it.
   LineNumber first_seen = 0;  ///< The earliest line that mentions it; stable while the log grows.
+  LineNumber body_end = 0;    ///< If it yielded, the last line on which the inner failure can start.
 };
-BOOST_DESCRIBE_STRUCT(Candidate, (), (failure, step, priority, yielded, first_seen))
+BOOST_DESCRIBE_STRUCT(Candidate, (), (failure, step, priority, yielded, first_seen, body_end))
 
 /// An informative line near the end of a failed step.
 struct Guess {
@@ -33,8 +34,9 @@ struct Ending {
   LineNumber last = 0;
   std::vector<std::string> lines;  ///< Those up to `last`.
   std::vector<Guess> guesses;
+  std::vector<Candidate> fallbacks;  ///< The guesses that have the shape of some tool's error.
 };
-BOOST_DESCRIBE_STRUCT(Ending, (), (step, name, last, lines, guesses))
+BOOST_DESCRIBE_STRUCT(Ending, (), (step, name, last, lines, guesses, fallbacks))
 
 /// Sorted hashes. Judging reads these for many runs, so they are kept apart from the candidates.
 struct Digest {

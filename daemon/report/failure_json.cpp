@@ -21,6 +21,7 @@ boost::json::object failure_json(const Failure& failure) {
   result["message"] = or_null(failure.message);
   result["file"] = or_null(failure.file);
   result["step"] = or_null(failure.step);
+  result["transient"] = failure.transient;
   result["signature"] = to_hex(failure.signature);
   return result;
 }
