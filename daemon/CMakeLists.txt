@@ -11,7 +11,7 @@ function(add_stage name)
 endfunction()
 
 add_stage(model LIBRARIES Boost::json fmt::fmt tomlplusplus::tomlplusplus PkgConfig::xxhash Threads::Threads)
-add_stage(source USES model LIBRARIES LibArchive::LibArchive)
+add_stage(source USES model LIBRARIES PkgConfig::archive BZip2::BZip2)
 add_stage(match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2 EXCEPT match/builtin.cpp)
 add_stage(extract USES match LIBRARIES pugixml::pugixml)
 
@@ -33,7 +33,7 @@ target_link_libraries(redcause_builtin PUBLIC redcause_match)
 embed_files(redcause_builtin patterns ${precompiled})
 
 add_stage(judge USES model)
-add_stage(store USES judge LIBRARIES SQLite::SQLite3 PkgConfig::zstd)
+add_stage(store USES judge LIBRARIES PkgConfig::sqlite PkgConfig::zstd)
 file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/db/*.sql")
 embed_files(redcause_store migrations ${migrations})
 add_stage(report USES store)
