@@ -33,6 +33,12 @@ struct LogResult {
   std::string error;
 };
 
+/// What to show for one file. An error ends the file, so there is at most one.
+struct Printout {
+  std::string text;
+  std::string error;
+};
+
 std::string as_json(const LogResult& result) {
   boost::json::object object;
   object["log"] = printable(result.log, 4096);
@@ -101,27 +107,36 @@ public:
     if (!m_reports.empty() && files.size() > 1) throw InputError{"--junit belongs to one run, so give one log with it"};
 
     int status = exit_done;
+    const auto show = [&](const Printout& printout) {
+      print(printout.text);
+      if (printout.error.empty()) return;
+      complain(printout.error);
+      status = exit_bad_input;
+    };
+    const auto make_worker = [this] {
+      return [this, matcher = Matcher{m_patterns}](const std::filesystem::path& path) mutable {
+        return printout_of(scan_archive(matcher, path));
+      };
+    };
+    const auto threads = std::min(thread_count(m_options.jobs), files.size());
+    if (threads <= 1) {
+      auto worker = make_worker();
+      for (const auto& file : files) show(worker(file));
+      return status;
+    }
     auto file = files.begin();
     map_in_order(
-        std::min(thread_count(m_options.jobs), std::max<std::size_t>(files.size(), 1)), 256,
-        [&] { return file == files.end() ? std::nullopt : std::optional{*file++}; },
-        [&] {
-          return [this, matcher = Matcher{m_patterns}](const std::filesystem::path& path) mutable {
-            return scan_archive(matcher, path);
-          };
-        },
-        [&](const std::vector<LogResult>& results) {
-          for (const auto& result : results) {
-            print(m_options.json ? as_json(result) : as_text(result));
-            if (result.error.empty()) continue;
-            complain(result.error);
-            status = exit_bad_input;
-          }
-        });
+        threads, 256, [&] { return file == files.end() ? std::nullopt : std::optional{*file++}; }, make_worker, show);
     return status;
   }
 
 private:
+  [[nodiscard]] Printout printout_of(const std::vector<LogResult>& results) const {
+    Printout printout{.error = results.empty() ? "" : results.back().error};
+    for (const auto& result : results) printout.text += m_options.json ? as_json(result) : as_text(result);
+    return printout;
+  }
+
   std::vector<LogResult> scan_archive(Matcher& matcher, const std::filesystem::path& path) const {
     std::vector<LogResult> results;
     try {

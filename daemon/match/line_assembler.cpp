@@ -75,6 +75,7 @@ void LineAssembler::emit(std::string_view lines, std::uint64_t source_size, cons
     return;
   }
   std::string ready;
+  ready.reserve(m_held.size() + lines.size());
   while (!lines.empty()) {
     const auto line = lines.substr(0, lines.find('\n'));
     lines.remove_prefix(line.size() + 1);

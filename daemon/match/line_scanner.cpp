@@ -37,28 +37,45 @@ LineScanner::LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder rec
       m_recorder{std::move(recorder)} {}
 
 void LineScanner::feed(std::string_view bytes) {
-  m_assembler.feed(bytes, [this](std::string_view block) { scan_block(block); });
+  m_assembler.feed(bytes, [this](std::string_view lines) { gather(lines); });
+  scan_gathered();
 }
 
 void LineScanner::finish() {
-  m_assembler.finish([this](std::string_view block) { scan_block(block); });
+  m_assembler.finish([this](std::string_view lines) { gather(lines); });
+  scan_gathered();
 }
 
 LookBack LineScanner::look_back() const {
-  auto text = m_behind;
+  auto& workspace = m_matcher.workspace();
+  workspace.resize(std::max(workspace.size(), history_room));
+  const auto earlier = m_position >= history_room ? 0 : m_history.size();
+  char* start = workspace.data() + history_room - earlier;
+  if (earlier > 0 && !m_history_in_place) {
+    m_history.copy_to(start);
+    // Between blocks, other logs use the workspace too.
+    m_history_in_place = m_gathered > 0;
+  }
+  std::string_view text{start, earlier + m_position};
   if (text.size() > reach) text.remove_prefix(text.find('\n', text.size() - reach - 1) + 1);
   return {text, m_lines};
 }
 
-void LineScanner::scan_block(std::string_view raw) {
+void LineScanner::gather(std::string_view lines) {
   auto& workspace = m_matcher.workspace();
-  workspace.resize(std::max(workspace.size(), m_history.size() + raw.size() + Prefilter::padding));
-  char* start = std::ranges::copy(m_history, workspace.data()).out;
-  const std::span block{start, copy_without_escapes(raw, start)};
-  m_behind = {workspace.data(), start};
+  workspace.resize(std::max(workspace.size(), history_room + m_gathered + lines.size() + Prefilter::padding));
+  char* block = workspace.data() + history_room;
+  m_gathered = static_cast<std::size_t>(copy_without_escapes(lines, block + m_gathered) - block);
+  if (m_gathered >= LineAssembler::max_block) scan_gathered();
+}
+
+void LineScanner::scan_gathered() {
+  if (m_gathered == 0) return;
+  const std::span block{m_matcher.workspace().data() + history_room, m_gathered};
   scan_lines(block);
-  m_history = look_back().text();
-  m_behind = m_history;
+  m_history.append(view_of(block));
+  m_gathered = m_position = 0;
+  m_history_in_place = false;
   if (m_recorder) m_recorder(view_of(block));
 }
 
@@ -66,7 +83,6 @@ void LineScanner::scan_lines(std::span<char> block) {
   const auto text = view_of(block);
   Hits hits = m_matcher.scratch().find(m_prefilter, text);
   const bool unfiltered = !m_prefilter.unfiltered().empty();
-  const char* const origin = m_behind.data();
   for (std::size_t start = 0; start < text.size();) {
     if (!unfiltered && m_open_secret == nullptr && !m_sink.wants_every_line()) {
       const auto next = hits.empty() ? text.size() : last_line_start(text.substr(0, hits.front().start));
@@ -77,13 +93,12 @@ void LineScanner::scan_lines(std::span<char> block) {
     const auto end = text.find('\n', start);
     std::size_t inside = 0;
     while (inside < hits.size() && hits[inside].start <= end) ++inside;
-    m_behind = {origin, text.data() + start};
+    m_position = start;
     scan_line(block.subspan(start, end - start), start, hits.first(inside));
     hits = hits.subspan(inside);
     ++m_lines;
     start = end + 1;
   }
-  m_behind = {origin, text.data() + text.size()};
 }
 
 void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits) {

@@ -6,6 +6,7 @@
 
 #include "match/line_assembler.hpp"
 #include "match/matcher.hpp"
+#include "match/recent_text.hpp"
 
 namespace redcause {
 
@@ -55,6 +56,7 @@ public:
   void finish();
 
   /// Within `on_line`, the lines before that one. Otherwise the last lines of the log so far.
+  /// It lasts until the matcher is next used for a log.
   [[nodiscard]] LookBack look_back() const;
   [[nodiscard]] LineNumber lines() const { return m_lines; }
   [[nodiscard]] const LineAssembler& assembler() const { return m_assembler; }
@@ -62,7 +64,11 @@ public:
 private:
   using Hits = std::span<const Hit>;
 
-  void scan_block(std::string_view raw);
+  /// The workspace has this much room before a block. The extra byte shows whether a line starts at the reach.
+  static constexpr std::size_t history_room = reach + 1;
+
+  void gather(std::string_view lines);
+  void scan_gathered();
   void scan_lines(std::span<char> block);
   void scan_line(std::span<char> line, std::size_t offset, Hits hits);
   void scan_part(std::span<char> part, Hits hits);
@@ -79,9 +85,11 @@ private:
   Recorder m_recorder;
   LineAssembler m_assembler;
 
-  std::string m_history;      // The end of what was scanned before this block.
-  std::string_view m_behind;  // All that is at hand before the current line.
-  LineNumber m_lines = 0;     // How many come before the current line.
+  RecentText m_history{history_room};  // What was scanned before this block.
+  mutable bool m_history_in_place = false;
+  std::size_t m_gathered = 0;  // The size of the block in the matcher's workspace.
+  std::size_t m_position = 0;  // Where the current line starts in it.
+  LineNumber m_lines = 0;      // How many come before the current line.
   std::vector<PatternIndex> m_suspects;
   const CompiledPattern* m_open_secret = nullptr;  // One that goes on over several lines.
 };

@@ -1,8 +1,9 @@
 #include "model/text.hpp"
 
 #include <algorithm>
+#include <bitset>
 
-#include <boost/locale/encoding_utf.hpp>
+#include <boost/locale/utf.hpp>
 
 namespace redcause {
 
@@ -27,11 +28,13 @@ std::string_view without_bom(std::string_view text) {
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::bitset<256> separates;
+  for (const char c : separators) separates[static_cast<unsigned char>(c)] = true;
   std::vector<std::string_view> parts;
-  for (auto start = text.find_first_not_of(separators); start != std::string_view::npos;) {
-    const auto end = text.find_first_of(separators, start);
-    parts.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(separators, end);
+  parts.reserve(8);
+  for (std::size_t start = 0, end = 0; start < text.size(); start = ++end) {
+    while (end < text.size() && !separates[static_cast<unsigned char>(text[end])]) ++end;
+    if (end > start) parts.push_back(text.substr(start, end - start));
   }
   return parts;
 }
@@ -73,23 +76,48 @@ bool glob_matches(std::string_view glob, std::string_view text) {
   return true;
 }
 
-std::string printable(std::string_view bytes, std::size_t limit) {
-  const auto kept = bytes.substr(0, limit);
-  unsigned odd = 0;
-  for (const char c : kept) odd |= static_cast<unsigned>(static_cast<unsigned char>(c - ' ') > '~' - ' ' && c != '\t');
-  std::string result;
-  if (odd == 0) {
-    result = kept;
-  } else {
-    auto wide = boost::locale::conv::utf_to_utf<char32_t>(kept.data(), kept.data() + kept.size());
-    std::ranges::replace(wide, U'\n', U' ');
-    std::erase_if(wide, [](char32_t c) {
-      return (c < 0x20 && c != '\t') || (c >= 0x7F && c < 0xA0) || c == 0x200E || c == 0x200F ||
-             (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069) || c == 0xFEFF;
-    });
-    result = boost::locale::conv::utf_to_utf<char>(wide);
+namespace {
+
+bool is_plain(char c) {
+  return (c >= ' ' && c <= '~') || c == '\t';
+}
+
+/// How many bytes at the start are printable ASCII or tabs.
+std::size_t plain_length(std::string_view text) {
+  constexpr std::size_t stride = 16;
+  std::size_t length = 0;
+  for (; length + stride <= text.size(); length += stride) {
+    std::uint8_t odd = 0;
+    for (std::size_t i = 0; i < stride; ++i)
+      odd |= static_cast<std::uint8_t>(static_cast<std::uint8_t>(text[length + i] - ' ') > '~' - ' ');
+    if (odd != 0) break;
   }
-  if (kept.size() < bytes.size()) result += "…";
+  while (length < text.size() && is_plain(text[length])) ++length;
+  return length;
+}
+
+bool is_hidden(char32_t c) {
+  return c < 0x20 || (c >= 0x7F && c < 0xA0) || c == 0x200E || c == 0x200F || (c >= 0x2028 && c <= 0x202E) ||
+         (c >= 0x2066 && c <= 0x2069) || c == 0xFEFF;
+}
+
+}  // namespace
+
+std::string printable(std::string_view bytes, std::size_t limit) {
+  namespace utf = boost::locale::utf;
+  auto rest = bytes.substr(0, limit);
+  std::string result;
+  result.reserve(rest.size());
+  while (!rest.empty()) {
+    const auto* start = rest.begin();
+    const auto* end = start + plain_length(rest);
+    const auto c = end > start ? U'a' : utf::utf_traits<char>::decode(end, rest.end());
+    if (c == '\n') result += ' ';
+    if (c != utf::illegal && c != utf::incomplete && !is_hidden(c))
+      result.append(start, static_cast<std::size_t>(end - start));
+    rest = {end, rest.end()};
+  }
+  if (bytes.size() > limit) result += "…";
   return result;
 }
 

@@ -25,15 +25,18 @@ public:
   std::string_view read();
 
 private:
+  struct File;
   struct Free {
+    void operator()(File* file) const;
     void operator()(archive* reader) const;
   };
 
   [[noreturn]] void fail() const;
 
   std::string m_name;
-  Descriptor m_file;
-  std::unique_ptr<archive, Free> m_reader;
+  std::unique_ptr<File, Free> m_file;
+  std::unique_ptr<archive, Free> m_reader;  // None for a plain file.
+  bool m_started = false;
 };
 
 }  // namespace redcause
