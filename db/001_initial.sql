@@ -114,8 +114,14 @@ CREATE TABLE hash_lists (hash INTEGER NOT NULL UNIQUE, hashes BLOB NOT NULL) STR
 
 CREATE TABLE pattern_sets (hash INTEGER NOT NULL UNIQUE, patterns TEXT NOT NULL) STRICT;
 
--- Logs that are still growing. `checkpoint` is their source's own, and commits with the frames.
-CREATE TABLE live_logs (name TEXT PRIMARY KEY, log INTEGER NOT NULL, checkpoint TEXT NOT NULL) STRICT;
+-- Logs that are followed. `checkpoint` is their source's own, and commits with the frames.
+CREATE TABLE live_logs (
+  name TEXT PRIMARY KEY,
+  log INTEGER NOT NULL,  -- 0 once its run has ended
+  run INTEGER NOT NULL,  -- hash of repo and id; 0 until they are known
+  checkpoint TEXT NOT NULL
+) STRICT;
+CREATE INDEX live_logs_by_run ON live_logs (run) WHERE log != 0;
 
 -- Derived from the facts, and rebuilt when the rules or their settings change
 
@@ -130,7 +136,7 @@ CREATE TABLE judgements (
   watches BLOB NOT NULL,
   verdict TEXT NOT NULL
 ) STRICT;
-CREATE INDEX verdicts_by_time ON judgements (repo, time, id) WHERE label != '';
+CREATE INDEX judgements_by_time ON judgements (repo, time, id);
 CREATE INDEX verdicts_by_pr ON judgements (repo, pr, time, id) WHERE label != '' AND pr != 0;
 
 -- What each judgement read: it is made again when something changes at a point from low to high under this topic.

@@ -29,8 +29,8 @@ auto rank(const Change& change) {
 }
 
 auto rank(const Run& run) {
-  return std::tuple{is_trusted(run.source), run.ended(),        run.conclusion.has_value(), run.source,
-                    run.conclusion,         run.log.has_value()};
+  return std::tuple{is_trusted(run.source),       run.ended(), run.conclusion.has_value(), run.source, run.conclusion,
+                    run.log ? run.log->bytes : -1};
 }
 
 auto rank(const Ruling& ruling) {

@@ -16,4 +16,10 @@ public:
   using InputError::InputError;
 };
 
+/// The sender lacks the right: HTTP 403.
+class Forbidden : public InputError {
+public:
+  using InputError::InputError;
+};
+
 }  // namespace redcause

@@ -62,9 +62,10 @@ BOOST_DESCRIBE_ENUM(Conclusion, skipped, success, cancelled, failure, timed_out)
 /// A log in the store.
 struct LogRef {
   Hash content = 0;
+  std::int64_t bytes = 0;
   std::int64_t id = 0;  ///< Depends on the order of arrival, so nothing may be decided by it.
 };
-BOOST_DESCRIBE_STRUCT(LogRef, (), (content, id))
+BOOST_DESCRIBE_STRUCT(LogRef, (), (content, bytes, id))
 
 /// One attempt of one job.
 struct Run {

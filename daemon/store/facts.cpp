@@ -6,6 +6,16 @@
 
 namespace redcause {
 
+std::vector<std::string> repositories(Database& db) {
+  std::vector<std::string> names;
+  // One seek for each, where DISTINCT would read every run.
+  while (auto next =
+             db.value<std::string>("SELECT min(repo) FROM runs WHERE repo > ?", names.empty() ? "" : names.back())) {
+    names.push_back(std::move(*next));
+  }
+  return names;
+}
+
 std::vector<PlacedCommit> read_commits(Rows rows) {
   std::vector<PlacedCommit> commits;
   Position position = 0;
@@ -24,6 +34,11 @@ std::optional<Commit> commit_at(Database& db, Position position) {
   if (position <= 0) return std::nullopt;
   auto found = read_commits(db.query("SELECT reports, position FROM commits WHERE position = ?", position));
   return found.empty() ? std::nullopt : std::optional{std::move(found.front().commit)};
+}
+
+std::vector<PlacedCommit> commits_between(Database& db, Position first, Position last) {
+  return read_commits(
+      db.query("SELECT reports, position FROM commits WHERE position BETWEEN ? AND ? ORDER BY position", first, last));
 }
 
 Position off_trunk_position(std::string_view repo, std::string_view sha) {

@@ -6,9 +6,14 @@
 
 namespace redcause {
 
+/// Those that have any run, in order.
+std::vector<std::string> repositories(Database& db);
+
 /// Each gives only commits that a trusted source reported.
 std::optional<PlacedCommit> find_commit(Database& db, std::string_view repo, std::string_view sha);
 std::optional<Commit> commit_at(Database& db, Position position);
+/// Oldest first.
+std::vector<PlacedCommit> commits_between(Database& db, Position first, Position last);
 /// Reads all rows of a query for `reports, position`.
 std::vector<PlacedCommit> read_commits(Rows rows);
 /// A commit's position if it is on trunk. Otherwise a negative number that stands for it alone; 0 for no sha.

@@ -38,7 +38,7 @@ std::vector<Frame> FrameWriter::take() {
 }
 
 void FrameWriter::compress(std::string_view lines) {
-  if (m_stored >= max_stored_bytes) return;
+  if (full()) return;
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), &ZSTD_freeCCtx};
   thread_local std::string room;
   if (room.size() < ZSTD_compressBound(lines.size())) room.resize(ZSTD_compressBound(lines.size()));

@@ -28,6 +28,7 @@ public:
   std::vector<Frame> take();
 
   [[nodiscard]] std::size_t buffered() const { return m_text.size(); }
+  [[nodiscard]] bool full() const { return m_stored >= max_stored_bytes; }
   [[nodiscard]] bool has_frames() const { return !m_frames.empty(); }
   [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
   [[nodiscard]] Hash content() const { return m_hasher.result(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/codec.hpp"
+#include "store/logs.hpp"
 
 namespace redcause {
 namespace {
@@ -145,6 +146,21 @@ std::optional<Verdict> load_verdict(Database& db, RunKey run) {
   auto rows = db.query("SELECT verdict FROM judgements WHERE run = ? AND label != ''", run);
   std::string_view text;
   return rows.next(text) ? std::optional{unpack<Verdict>(text)} : std::nullopt;
+}
+
+std::optional<Failure> load_failure(Database& db, RunKey run, Hash identity) {
+  const auto repo = db.value<std::string>("SELECT repo FROM runs WHERE key = ?", run);
+  if (!repo) return std::nullopt;
+  for (auto& judged : load_verdict(db, run).value_or(Verdict{}).failures) {
+    if (identity_of(judged.failure, *repo) == identity) return std::move(judged.failure);
+  }
+  const auto facts = load_run(db, run).value().run;
+  for (const auto& log : {facts.log, facts.junit}) {
+    for (auto& failure : load_scan(db, log ? log->id : 0).recovered) {
+      if (identity_of(failure, *repo) == identity) return std::move(failure);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace redcause

@@ -24,6 +24,8 @@ Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgem
                     const std::vector<Watch>& watches);
 
 std::optional<Verdict> load_verdict(Database& db, RunKey run);
+/// One of the run's failures, or a test of it that passed on a rerun.
+std::optional<Failure> load_failure(Database& db, RunKey run, Hash identity);
 
 /// The failed runs that a ruling may apply to, whatever its expiry; the latest first.
 std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling);

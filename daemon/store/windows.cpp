@@ -66,20 +66,24 @@ std::optional<Window> window_at(Database& db, Hash identity, Hash family, Positi
 
 std::vector<Window> load_windows(Database& db, std::string_view repo) {
   auto rows = db.query(
-      "SELECT f.identity, f.family, f.position, o.label = 'flaky' FROM trunk_failures f INDEXED BY window_starts"
+      "SELECT f.identity, f.family, f.position, o.label = 'flaky', r.time FROM trunk_failures f INDEXED BY "
+      "window_starts"
       " CROSS JOIN runs r ON r.key = f.run CROSS JOIN occurrences o ON (o.identity, o.time, o.run_id) = (f.identity, "
       "r.time, r.id)"
       " WHERE f.opens AND ?1 IN ('', r.repo) ORDER BY f.identity, f.position, f.family",
       repo);
   std::vector<Window> windows;
+  Time time = 0;
   Hash identity = 0;
   Hash family = 0;
   Position position = 0;
-  for (bool flaky = false; rows.next(identity, family, position, flaky);) {
+  for (bool flaky = false; rows.next(identity, family, position, flaky, time);) {
     if (!windows.empty() && windows.back().identity == identity && position <= windows.back().last_bad) continue;
     const auto window = window_at(db, identity, family, position);
-    if (window && (!flaky || window->last_bad > window->first_bad)) windows.push_back(*window);
+    if (window && (!flaky || window->last_bad > window->first_bad)) windows.emplace_back(*window).seen_at = time;
   }
+  std::ranges::stable_sort(windows, std::greater{},
+                           [](const Window& one) { return std::pair{one.fixed_by == 0, one.seen_at}; });
   return windows;
 }
 

@@ -13,12 +13,14 @@ struct Window {
   Position last_bad = 0;
   Position fixed_by = 0;
   RunKey first_run = 0;
+  Time seen_at = 0;  ///< Only from `load_windows`.
 };
 
 /// The window in which this family failed at this commit, joined with other families' that overlap it.
 std::optional<Window> window_at(Database& db, Hash identity, Hash family, Position position);
 
-/// All of a repository's, or of every one. A lone failure that was judged flaky is no breakage.
+/// All of a repository's, or of every one: the open ones first, then the newest.
+/// A lone failure that was judged flaky is no breakage.
 std::vector<Window> load_windows(Database& db, std::string_view repo);
 
 std::vector<std::string> jobs_of(Database& db, const Window& window);

@@ -1,0 +1,64 @@
+#include "report/flakes.hpp"
+
+#include <algorithm>
+
+#include "report/failure_json.hpp"
+#include "report/window_json.hpp"
+#include "store/facts.hpp"
+#include "store/judgements.hpp"
+
+namespace redcause {
+namespace {
+
+struct Flake {
+  std::string repo;
+  Hash identity = 0;
+  std::int64_t runs = 0, recovered = 0, pulls = 0;
+  Time seconds = 0, last = 0;
+  RunKey last_run = 0;
+};
+
+void add_flakes(Database& db, const std::string& repo, Time span, std::vector<Flake>& to) {
+  // SQLite takes a bare column from the row that holds the maximum.
+  auto rows = db.query(
+      "SELECT identity, sum(o.label != ''), sum(o.label = ''), count(DISTINCT nullif(o.pr, 0)),"
+      " sum(iif(o.label != '', max(r.time - r.started, 0), 0)), max(o.time), o.run"
+      " FROM judgements j CROSS JOIN occurrences o INDEXED BY occurrences_by_run ON o.run = j.run"
+      " CROSS JOIN runs r ON r.key = o.run WHERE j.repo = ?1 AND o.label IN ('flaky', '')"
+      " AND j.time >= (SELECT max(time) FROM judgements WHERE repo = ?1) - ?2 GROUP BY identity",
+      repo, span);
+  for (Flake one{repo};
+       rows.next(one.identity, one.runs, one.recovered, one.pulls, one.seconds, one.last, one.last_run);) {
+    to.push_back(one);
+  }
+}
+
+}  // namespace
+
+boost::json::array flakes_json(Database& db, const std::string& repo, Time span, std::size_t limit) {
+  std::vector<Flake> flakes;
+  for (const auto& each : repo.empty() ? repositories(db) : std::vector{repo}) add_flakes(db, each, span, flakes);
+  std::ranges::stable_sort(flakes, std::greater{},
+                           [](const Flake& one) { return std::tuple{one.runs, one.seconds, one.recovered}; });
+  flakes.resize(std::min(flakes.size(), limit));
+
+  boost::json::array all;
+  for (const auto& flake : flakes) {
+    const auto failure = load_failure(db, flake.last_run, flake.identity).value_or(Failure{});
+    all.push_back(boost::json::object{
+        {"repo", flake.repo},
+        {"signature", to_hex(failure.signature)},
+        {"kind", name_of(failure.kind)},
+        {"subject", or_null(failure.subject)},
+        {"message", or_null(failure.message)},
+        {"runs", flake.runs},
+        {"minutes", flake.seconds / minute},
+        {"prs", flake.pulls},
+        {"recovered", flake.recovered},
+        {"last_seen", time_or_null(flake.last)},
+        {"last_run", db.value<std::string>("SELECT id FROM runs WHERE key = ?", flake.last_run).value_or("")}});
+  }
+  return all;
+}
+
+}  // namespace redcause

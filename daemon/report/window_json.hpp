@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include <boost/json/object.hpp>
+
+#include "store/windows.hpp"
+
+namespace redcause {
+
+/// An RFC 3339 time, or null for 0.
+boost::json::value time_or_null(Time time);
+
+/// The window that explains an upstream failure, as it stands now.
+std::optional<Window> window_behind(Database& db, std::string_view repo, const JudgedFailure& judged);
+
+/// Windows as docs/api.md describes them. Use one no longer than its transaction.
+class WindowWriter {
+public:
+  explicit WindowWriter(Database& db) : m_db{db} {}
+
+  const boost::json::object& json(const Window& window);
+
+private:
+  Database& m_db;
+  std::map<std::pair<Hash, Position>, boost::json::object> m_written;
+};
+
+}  // namespace redcause

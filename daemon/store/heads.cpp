@@ -1,0 +1,41 @@
+#include "store/heads.hpp"
+
+namespace redcause {
+
+#define REDCAUSE_LATEST_FIRST "trusted DESC, conclusion IS 0, attempt DESC, started DESC, conclusion DESC, id DESC"
+
+std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
+  // A head that was never announced dates from its first run. One that is pushed again dates from its latest report.
+  return db
+      .value<std::string>(
+          "SELECT head FROM (SELECT head, trusted, reports ->> '$[0].time' AS time FROM changes"
+          " WHERE repo = ?1 AND pr = ?2 UNION ALL SELECT sha, trusted, min(started) FROM runs INDEXED BY runs_by_pull"
+          " WHERE pull = ?3 AND pull != 0 AND sha NOT IN (SELECT head FROM changes WHERE repo = ?1 AND pr = ?2 AND"
+          " trusted) GROUP BY sha, trusted) ORDER BY trusted DESC, time DESC, head DESC LIMIT 1",
+          repo, pr, key_of(repo, pr))
+      .value_or("");
+}
+
+std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr) {
+  auto rows =
+      db.query("SELECT key, job FROM runs WHERE head = ? AND pr = ? AND +lane = ? ORDER BY job, " REDCAUSE_LATEST_FIRST,
+               key_of(repo, sha), pr, pr != 0 ? Lane::pull : Lane::trunk);
+  std::vector<RunKey> latest;
+  std::string previous;
+  RunKey key = 0;
+  for (std::string_view job; rows.next(key, job); previous = job) {
+    if (job != previous) latest.push_back(key);
+  }
+  return latest;
+}
+
+bool is_superseded(Database& db, const StoredRun& stored) {
+  const auto& [facts, run] = std::tie(stored.facts, stored.run);
+  if (facts.pr != 0 && newest_head(db, run.repo, facts.pr) != run.commit) return true;
+  return facts.key != db.value<RunKey>(
+                          "SELECT key FROM runs WHERE head = ? AND pr = ? AND +lane = ? AND job = ?"
+                          " ORDER BY " REDCAUSE_LATEST_FIRST " LIMIT 1",
+                          key_of(run.repo, run.commit), facts.pr, facts.lane, run.job);
+}
+
+}  // namespace redcause

@@ -1,0 +1,18 @@
+// Which head of a PR, and which attempt of a job, is the one that counts.
+#pragma once
+
+#include "store/runs.hpp"
+
+namespace redcause {
+
+/// Empty if nothing is known of the PR. A job's word never replaces a head that a trusted source gave.
+std::string newest_head(Database& db, std::string_view repo, std::int64_t pr);
+
+/// Each job's latest attempt on a PR's head, or on a trunk commit if `pr` is 0, in the order of the jobs' names.
+/// Neither a job's own word nor a skipped run replaces a result.
+std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr);
+
+/// Whether a later attempt or head has replaced the run.
+bool is_superseded(Database& db, const StoredRun& stored);
+
+}  // namespace redcause

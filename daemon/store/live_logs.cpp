@@ -1,0 +1,30 @@
+#include "store/live_logs.hpp"
+
+namespace redcause {
+
+LiveLogRow load_live_log(Database& db, std::string_view name) {
+  LiveLogRow row;
+  db.query("SELECT log, checkpoint FROM live_logs WHERE name = ?", name).next(row.log, row.checkpoint);
+  return row;
+}
+
+std::vector<std::string> live_log_names(Database& db, const std::string& prefix) {
+  return db.column<std::string>("SELECT name FROM live_logs WHERE name >= ? AND name < ?", prefix, prefix + '\xFF');
+}
+
+void extend_live_log(Database& db, std::string_view name, Hash run, const std::vector<Frame>& frames,
+                     std::string_view checkpoint) {
+  auto log = db.value<LogId>("SELECT log FROM live_logs WHERE name = ?", name).value_or(0);
+  if (log == 0) log = create_log(db);
+  add_frames(db, log, frames);
+  db.run("INSERT INTO live_logs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET log = ?2, run = ?3, checkpoint = ?4",
+         name, log, run, checkpoint);
+}
+
+LogId end_live_log(Database& db, std::string_view name, std::string_view checkpoint) {
+  const auto log = db.value<LogId>("DELETE FROM live_logs WHERE name = ? RETURNING log", name).value_or(0);
+  if (!checkpoint.empty()) db.run("INSERT INTO live_logs VALUES (?, 0, 0, ?)", name, checkpoint);
+  return log;
+}
+
+}  // namespace redcause
