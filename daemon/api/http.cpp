@@ -1,5 +1,6 @@
 #include "api/http.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <boost/beast/http/status.hpp>
@@ -38,6 +39,15 @@ std::int64_t Request::required_number(std::string_view name) const {
   return value;
 }
 
+std::int64_t Request::limit() const {
+  return std::clamp<std::int64_t>(number("limit", 200), 1, max_page_items);
+}
+
+std::string Request::header(std::string_view name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
 std::string Request::target() const {
   auto result = path;
   for (const auto& [name, value] : query) {
@@ -55,6 +65,19 @@ void Request::set_target(std::string_view target) {
   for (const auto& parameter : url->params()) query[parameter.key] = parameter.value;
 }
 
+Response page(std::string_view name, boost::json::array items, std::int64_t next) {
+  boost::json::object object;
+  object[name] = std::move(items);
+  object["next"] = next != 0 ? boost::json::value(std::to_string(next)) : boost::json::value{};
+  return {.json = std::move(object)};
+}
+
+std::string detail_of(const Response& response) {
+  const auto* detail = response.json.is_object() ? response.json.get_object().if_contains("detail") : nullptr;
+  return detail != nullptr && detail->is_string() ? printable(detail->get_string(), 2000)
+                                                  : fmt::format("HTTP status {}", response.status);
+}
+
 Response problem(unsigned status, std::string_view detail) {
   namespace http = boost::beast::http;
   const auto title = http::obsolete_reason(static_cast<http::status>(status));
@@ -65,6 +88,8 @@ Response problem(unsigned status, std::string_view detail) {
 Response problem_from_exception() {
   try {
     throw;
+  } catch (const Forbidden& error) {
+    return problem(403, error.what());
   } catch (const NotFound& error) {
     return problem(404, error.what());
   } catch (const InputError& error) {

@@ -13,10 +13,13 @@ namespace redcause {
 
 using Parameters = std::map<std::string, std::string, std::less<>>;
 
+constexpr std::int64_t max_page_items = 1000;
+
 struct Request {
   std::string method = "GET";
   std::string path;
   Parameters query;
+  Parameters headers;  ///< By their names in lower case.
   std::string body;
   Source sender = Source::operator_;
 
@@ -25,6 +28,10 @@ struct Request {
   [[nodiscard]] std::string required_text(std::string_view name) const;
   [[nodiscard]] std::int64_t number(std::string_view name, std::int64_t fallback = 0) const;
   [[nodiscard]] std::int64_t required_number(std::string_view name) const;
+
+  /// How many items a page may have.
+  [[nodiscard]] std::int64_t limit() const;
+  [[nodiscard]] std::string header(std::string_view name) const;
 
   /// The path with the query, escaped.
   [[nodiscard]] std::string target() const;
@@ -37,11 +44,17 @@ struct Response {
   boost::json::value json;
   std::string text;  ///< In place of JSON, if `type` is given.
   std::string type;
+  Parameters headers;
 };
+
+/// One page of the list `name`. `next` is the `after` of the next page, or 0 if this is the last.
+Response page(std::string_view name, boost::json::array items, std::int64_t next);
 
 /// An RFC 9457 problem document.
 Response problem(unsigned status, std::string_view detail);
 /// The problem that the exception being handled stands for.
 Response problem_from_exception();
+/// What a problem document says.
+std::string detail_of(const Response& response);
 
 }  // namespace redcause

@@ -29,5 +29,14 @@ struct Command {
 
 Command scan_command();
 Command patterns_command();
+Command serve_command();
+Command import_command();
+Command verdicts_command();
+Command explain_command();
+Command comment_command();
+Command windows_command();
+Command flaky_command();
+Command viable_command();
+Command rulings_command();
 
 }  // namespace redcause

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "cli/command.hpp"
-#include "match/builtin.hpp"
+#include "cli/settings.hpp"
 
 namespace redcause {
 
+/// For commands that scan without a store.
 struct PatternFlags {
-  std::vector<std::string> paths;
-  bool no_builtin = false;
+  Settings settings;
+  std::string repo;
 
   void add_to(Command& command) {
-    command.flags.push_back({"--patterns", &paths, "A pattern file, or a folder of them; repeatable"});
-    command.flags.push_back({"--no-builtin", &no_builtin, "Leave out the built-in patterns"});
+    settings.add_pattern_flags(command);
+    command.flags.push_back({"--repo", &repo, "Also use the patterns that the configuration gives this repository"});
   }
-  [[nodiscard]] PatternChoice choice() const { return {paths, !no_builtin}; }
+  [[nodiscard]] PatternChoice choice() const { return pattern_choice(settings.config(), repo); }
 };
 
 }  // namespace redcause

@@ -1,5 +1,7 @@
 #include "engine/config.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -38,6 +40,12 @@ FamilyRule read_family(const TomlTable& table) {
 
 }  // namespace
 
+const RepoConfig& Config::repo(std::string_view name) const {
+  static const RepoConfig none;
+  const auto found = std::ranges::find_if(repos, [&](const auto& one) { return glob_matches(one.name, name); });
+  return name.empty() || found == repos.end() ? none : *found;
+}
+
 Config load_config(const std::string& path) {
   Config config;
   const std::filesystem::path file = path.empty() ? default_config_path : path;
@@ -61,6 +69,7 @@ Config load_config(const std::string& path) {
   for (const auto& table : top.tables("repo")) {
     auto& repo = config.repos.emplace_back(RepoConfig{.name = table.required("name")});
     read_paths(table, "patterns", repo.patterns);
+    table.read("required_jobs", repo.required_jobs);
     table.refuse_other_keys();
   }
   for (const auto& table : top.tables("judge")) read_judge(table, config.judge);

@@ -13,6 +13,7 @@ constexpr std::string_view default_config_path = "/etc/redcause/redcause.toml";
 struct RepoConfig {
   std::string name;  ///< May hold `*`.
   std::vector<std::string> patterns;
+  std::vector<std::string> required_jobs;
 };
 
 struct Config {
@@ -25,6 +26,9 @@ struct Config {
   bool builtin_patterns = true;
   std::vector<RepoConfig> repos;
   JudgeSettings judge;
+
+  /// The first entry that matches, or an empty one.
+  [[nodiscard]] const RepoConfig& repo(std::string_view name) const;
 };
 
 /// With no path, reads the default file if there is one. Paths in the file are relative to it. Throws InputError.

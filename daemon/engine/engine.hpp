@@ -22,7 +22,7 @@ public:
   Engine(Database& db, JudgeSettings settings);
 
   [[nodiscard]] Database& db() const { return m_db; }
-  void add(PreparedEvent event) { m_state->facts.add(std::move(event)); }
+  void add(const PreparedEvent& event) { m_state->facts.add(event); }
   [[nodiscard]] FactWriter& facts() { return m_state->facts; }
   Changes settle();
   /// Throws away every judgement and queues it anew.

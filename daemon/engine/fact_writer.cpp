@@ -17,11 +17,11 @@ std::vector<Report> read_reports(Rows rows) {
 
 }  // namespace
 
-void FactWriter::add(PreparedEvent event) {
-  if (auto* commit = std::get_if<Commit>(&event.fact)) add_commit(std::move(*commit));
-  if (auto* change = std::get_if<Change>(&event.fact)) add_change(std::move(*change));
-  if (auto* run = std::get_if<Run>(&event.fact)) add_run(std::move(*run), event);
-  if (auto* ruling = std::get_if<Ruling>(&event.fact)) add_ruling(std::move(*ruling));
+void FactWriter::add(const PreparedEvent& event) {
+  if (const auto* commit = std::get_if<Commit>(&event.fact)) add_commit(*commit);
+  if (const auto* change = std::get_if<Change>(&event.fact)) add_change(*change);
+  if (const auto* run = std::get_if<Run>(&event.fact)) add_run(*run, event);
+  if (const auto* ruling = std::get_if<Ruling>(&event.fact)) add_ruling(*ruling);
 }
 
 void FactWriter::add_commit(Commit report) {
@@ -108,8 +108,8 @@ void FactWriter::queue_concerned(const Ruling& ruling) {
 }
 
 void FactWriter::add_run(Run report, const PreparedEvent& event) {
-  if (event.log) report.log = {event.log->content, 0};
-  if (event.junit) report.junit = {event.junit->content, 0};
+  if (event.log) report.log = {event.log->content, event.log->bytes};
+  if (event.junit) report.junit = {event.junit->content};
   std::vector<Run> reports;
   const auto before = gather(report, reports);
   if (auto trial = reports; !reports.empty() && !add_report(trial, report)) {

@@ -24,7 +24,7 @@ public:
   FactWriter(Database& db, const JudgeSettings& settings, Pending& pending)
       : m_db{db}, m_settings{settings}, m_pending{pending} {}
 
-  void add(PreparedEvent event);
+  void add(const PreparedEvent& event);
   /// Works out again all that follows from a run's reports, such as after its log was scanned anew.
   void refresh(RunKey key);
   /// Removes a run with its judgement, and leaves its logs.

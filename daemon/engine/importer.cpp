@@ -119,10 +119,10 @@ void import_events(Engine& engine, const CheckedEvents& events, const PatternCat
       return prepared;
     };
   };
-  map_in_order(threads, 4 * threads, work_items(events), make_worker, [&](std::vector<PreparedEvent> batch) {
-    for (auto& event : batch) {
+  map_in_order(threads, 4 * threads, work_items(events), make_worker, [&](const std::vector<PreparedEvent>& batch) {
+    for (const auto& event : batch) {
       log_bytes += event.log ? event.log->bytes : 0;
-      engine.add(std::move(event));
+      engine.add(event);
       const bool commit = ++count % events_per_commit == 0 || log_bytes > log_bytes_per_commit;
       if (hooks.on_verdict || commit || count % events_per_settle == 0) settle();
       if (!commit) continue;

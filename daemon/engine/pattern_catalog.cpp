@@ -4,11 +4,8 @@ namespace redcause {
 
 PatternChoice pattern_choice(const Config& config, std::string_view repo) {
   PatternChoice choice{config.patterns, config.builtin_patterns};
-  for (const auto& [name, patterns] : config.repos) {
-    if (repo.empty() || !glob_matches(name, repo)) continue;
-    choice.paths.insert(choice.paths.end(), patterns.begin(), patterns.end());
-    break;
-  }
+  const auto& own = config.repo(repo).patterns;
+  choice.paths.insert(choice.paths.end(), own.begin(), own.end());
   return choice;
 }
 

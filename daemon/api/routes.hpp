@@ -1,0 +1,46 @@
+// What each route does, apart from any socket. docs/api.md describes them.
+#pragma once
+
+#include <span>
+
+#include "api/http.hpp"
+#include "follow/follower.hpp"
+
+namespace redcause {
+
+struct Context {
+  Database& db;  ///< For reading. A GET sees one consistent state.
+  const Config& config;
+  Service* service = nullptr;    ///< Only for routes that write, when a command calls them in its own process.
+  Follower* follower = nullptr;  ///< Only in the daemon.
+};
+
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  Response (*answer)(const Request&, Context&);
+  Source least = Source::job;  ///< Who may call it.
+};
+
+std::span<const Route> routes();
+
+/// Never throws: an error becomes a problem document.
+Response answer(const Request& request, Context& context);
+
+// verdict_routes.cpp
+Response get_verdicts(const Request& request, Context& context);
+Response get_run(const Request& request, Context& context);
+Response get_pull(const Request& request, Context& context);
+Response get_comment(const Request& request, Context& context);
+
+// trunk_routes.cpp
+Response get_windows(const Request& request, Context& context);
+Response get_flaky(const Request& request, Context& context);
+Response get_viable(const Request& request, Context& context);
+
+// ruling_routes.cpp
+Response get_rulings(const Request& request, Context& context);
+Response preview_ruling(const Request& request, Context& context);
+Response post_ruling(const Request& request, Context& context);
+
+}  // namespace redcause

@@ -1,0 +1,23 @@
+// Opens sockets. Each function throws InputError for a bad address, naming it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/file.hpp"
+
+namespace redcause {
+
+/// Replaces a socket that a dead daemon left, but not one that answers, nor any other file.
+Descriptor listen_on_path(const std::string& path);
+/// "HOST:PORT", on loopback only.
+Descriptor listen_on_port(const std::string& address);
+/// Those that systemd passed.
+std::vector<Descriptor> inherited_listeners();
+/// The path of a Unix socket, or the HOST:PORT of another.
+std::string address_of(const Descriptor& listener);
+
+/// None if nothing answers there; `errno` says why.
+Descriptor connect_to_path(const std::string& path);
+
+}  // namespace redcause

@@ -1,0 +1,47 @@
+#include "engine/service.hpp"
+
+#include "engine/event_lines.hpp"
+#include "model/event_json.hpp"
+
+namespace redcause {
+
+Service::Service(Config config, WriteLock lock, std::function<void()> on_commit)
+    : m_lock{std::move(lock)},
+      m_config{std::make_shared<const Config>(config)},
+      m_patterns{std::make_shared<const PatternCatalog>(config)},
+      m_db{open_for_writing(config.db, m_lock)},
+      m_writer{*m_db, std::move(config.judge), std::move(on_commit)} {}
+
+void Service::reload(Config config) {
+  m_patterns = std::make_shared<const PatternCatalog>(config);
+  auto next = *this->config();
+  next.patterns = std::move(config.patterns);
+  next.builtin_patterns = config.builtin_patterns;
+  next.repos = std::move(config.repos);
+  next.trusted_users = std::move(config.trusted_users);
+  m_config = std::make_shared<const Config>(std::move(next));
+}
+
+std::int64_t Service::add_events(std::string_view lines, Source sender) {
+  thread_local Matchers matchers;
+  const auto catalog = patterns();
+  std::vector<PreparedEvent> events;
+  for_each_event_line(lines, 1, [&](std::string_view line, LineNumber number) {
+    events.push_back(
+        at_line("events", number, [&] { return prepare(parse_sent_event(line, sender), *catalog, matchers); }));
+  });
+  m_writer.write([&](Engine& engine) {
+    for (const auto& event : events) engine.add(event);
+  });
+  return std::ssize(events);
+}
+
+Event parse_sent_event(std::string_view text, Source sender) {
+  auto event = parse_event(text, sender);
+  if (!event.log_file.empty() || !event.junit_files.empty()) {
+    throw InputError{R"(only `redcause import` takes "log_file" and "junit_file"; send the text as "log" or "junit")"};
+  }
+  return event;
+}
+
+}  // namespace redcause

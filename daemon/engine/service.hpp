@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/writer.hpp"
+#include "store/open.hpp"
+
+namespace redcause {
+
+/// A store that this process may write, with the patterns for its logs. Any thread may use it.
+class Service {
+public:
+  /// `on_commit` is called on the writer's thread after each commit. Throws InputError.
+  Service(Config config, WriteLock lock, std::function<void()> on_commit = {});
+
+  [[nodiscard]] std::shared_ptr<const Config> config() const { return m_config; }
+  [[nodiscard]] std::shared_ptr<const PatternCatalog> patterns() const { return m_patterns; }
+  [[nodiscard]] Writer& writer() { return m_writer; }
+  /// Takes the patterns, repositories and users of a new configuration. If it throws, the old ones stay.
+  void reload(Config config);
+
+  /// Stores and judges JSON Lines, all or none, and returns how many there were. Throws InputError, naming the line.
+  std::int64_t add_events(std::string_view lines, Source sender);
+
+private:
+  WriteLock m_lock;
+  std::atomic<std::shared_ptr<const Config>> m_config;
+  std::atomic<std::shared_ptr<const PatternCatalog>> m_patterns;
+  std::unique_ptr<Database> m_db;
+  Writer m_writer;
+};
+
+/// For an event from another user, who must not make the daemon read a file. Throws InputError.
+Event parse_sent_event(std::string_view text, Source sender);
+
+}  // namespace redcause

@@ -1,0 +1,127 @@
+#include "follow/follower.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include "model/journal.hpp"
+#include "store/live_logs.hpp"
+
+namespace redcause {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto tick_interval = 1s;
+constexpr int ticks_per_review = 3;
+/// Small reads cost most per byte, so appends are left to gather for a moment.
+constexpr auto gathering_time = 4ms;
+constexpr std::int64_t max_unsaved_bytes = std::int64_t{16} << 20U;
+
+}  // namespace
+
+Follower::Follower(Service& service)
+    : m_following{service, open_for_reading(service.config()->db)}, m_wake{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
+  std::set<std::string> paths;
+  for (const auto& path : service.config()->watch) paths.insert((Folder{path}.path() / "").native());
+  for (const auto& path : paths) {
+    if (!m_roots.empty() && path.starts_with((m_roots.back().folder.path() / "").native())) continue;
+    auto& root = m_roots.emplace_back(path);
+    // Their files may have gone while the daemon was down.
+    for (const auto& name : live_log_names(*m_following.reader, path)) root.due[name.substr(path.size())] = true;
+  }
+  m_thread = std::jthread{[this] { run(); }};
+}
+
+Follower::~Follower() {
+  m_stopping = true;
+  ::eventfd_write(m_wake.get(), 1);
+}
+
+void Follower::run() {
+  int ticks = 0;
+  for (auto next_tick = Clock::now(); !m_stopping;) {
+    const auto start = Clock::now();
+    if (start >= next_tick) {
+      tick(++ticks % ticks_per_review == 0);
+      next_tick = Clock::now() + tick_interval;
+    }
+    for (auto& root : m_roots) update_due(root);
+    if (std::ranges::any_of(m_roots, [](const Root& root) { return !root.due.empty(); })) {
+      wait_for_news(start);
+    } else {
+      std::this_thread::sleep_until(start + gathering_time);
+      wait_for_news(next_tick);
+    }
+  }
+  tick(false);
+}
+
+void Follower::wait_for_news(Clock::time_point until) {
+  std::vector<pollfd> sources{{m_wake.get(), POLLIN}};
+  for (const auto& root : m_roots) sources.push_back({root.watch.descriptor(), POLLIN});
+  const auto wait = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
+  if (::poll(sources.data(), sources.size(), static_cast<int>(std::max(wait, 0ms).count())) <= 0) return;
+  for (auto& root : m_roots) root.watch.drain([&](const auto& file, bool appended) { note(root, file, appended); });
+}
+
+void Follower::note(Root& root, const std::filesystem::path& file, bool appended) {
+  const std::string_view name = file.native();
+  const auto unrotated = name.substr(0, name.find_last_not_of("0123456789.-_") + 1);
+  // A run's file is read once it is closed, not while it is half written.
+  if (name.ends_with(".json") ? appended : !unrotated.ends_with(".log")) return;
+  auto& thorough = root.due[std::string{unrotated.substr(0, unrotated.rfind('.'))}];
+  thorough = thorough || !appended;
+}
+
+void Follower::update_due(Root& root) {
+  for (const auto& [stem, thorough] : std::exchange(root.due, {})) {
+    if (m_stopping) return;
+    // A log that is not in memory may have missed anything.
+    const auto known = root.logs.find(stem);
+    if (known != root.logs.end() && !known->second && !thorough) continue;
+    attempt(root, stem, [&, &name = stem, all = thorough || known == root.logs.end()](WatchedLog& log) {
+      if (log.update(all)) root.due[name] = all;
+      if (m_unsaved > max_unsaved_bytes) log.save();
+      if (log.at_rest()) root.logs.erase(name);
+    });
+  }
+}
+
+void Follower::tick(bool review) {
+  m_unsaved = 0;
+  for (auto& root : m_roots) {
+    root.watch.poll([&](const auto& file, bool appended) { note(root, file, appended); });
+    for (auto entry = root.logs.begin(); entry != root.logs.end();) {
+      const auto stem = entry->first;
+      if (!(entry++)->second && !review) continue;
+      attempt(root, stem, [&](WatchedLog& log) {
+        if (review && log.review()) root.due[stem] = true;
+        if (log.unsaved() > 0) log.save();
+        if (log.at_rest()) root.logs.erase(stem);
+      });
+    }
+  }
+}
+
+void Follower::attempt(Root& root, const std::string& stem, const std::function<void(WatchedLog&)>& action) {
+  try {
+    auto& log = root.logs[stem];
+    if (!log) log.emplace(m_following, root.folder, stem);
+    const auto before = log->unsaved();
+    action(*log);
+    const auto kept = root.logs.find(stem);
+    if (kept == root.logs.end()) {
+      root.complaints.erase(stem);
+    } else {
+      m_unsaved = std::max<std::int64_t>(m_unsaved + kept->second->unsaved() - before, 0);
+    }
+  } catch (const std::exception& error) {
+    root.logs[stem].reset();
+    const auto complaint = hash_of(error.what());
+    if (std::exchange(root.complaints[stem], complaint) != complaint) {
+      journal("cannot follow " + (root.folder.path() / stem).native() + ".log for now: " + error.what());
+    }
+  }
+}
+
+}  // namespace redcause

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "follow/watched_log.hpp"
+#include "source/folder_watch.hpp"
+
+namespace redcause {
+
+/// The thread that follows every log below the watched folders. One bad log never stops it.
+class Follower {
+public:
+  /// Throws InputError if a folder does not exist.
+  explicit Follower(Service& service);
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  /// Stores what has been read.
+  ~Follower();
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Root {
+    explicit Root(const std::string& path) : folder{path}, watch{folder} {}
+
+    Folder folder;
+    FolderWatch watch;
+    std::map<std::string, std::optional<WatchedLog>> logs;  // By stem; empty after an error, until the next review.
+    std::map<std::string, bool> due;                        // True if it needs a thorough look.
+    std::map<std::string, Hash> complaints;
+  };
+
+  void run();
+  void wait_for_news(Clock::time_point until);
+  static void note(Root& root, const std::filesystem::path& file, bool appended);
+  void update_due(Root& root);
+  void tick(bool review);
+  void attempt(Root& root, const std::string& stem, const std::function<void(WatchedLog&)>& action);
+
+  Following m_following;
+  std::list<Root> m_roots;
+  std::int64_t m_unsaved = 0;
+  Descriptor m_wake;
+  std::atomic<bool> m_stopping = false;
+  std::jthread m_thread;
+};
+
+}  // namespace redcause
