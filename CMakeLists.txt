@@ -23,6 +23,7 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 add_subdirectory(daemon)
+add_subdirectory(systemd)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

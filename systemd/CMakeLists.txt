@@ -1,0 +1,4 @@
+configure_file(redcause.service.in redcause.service @ONLY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/redcause.service" redcause.socket DESTINATION lib/systemd/system)
+install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME redcause.conf)
+install(FILES redcause.toml DESTINATION "${CMAKE_INSTALL_DOCDIR}")
