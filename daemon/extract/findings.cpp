@@ -19,13 +19,12 @@ constexpr int max_symptoms_announced = 20;
 Findings::Findings(const Trace& trace, std::function<void(const Finding&)> on_closed)
     : m_trace{trace}, m_on_closed{std::move(on_closed)} {}
 
-bool Findings::add(Reading reading, int step) {
+void Findings::add(Reading reading, int step) {
   const bool cause = reading.pattern().tier == Tier::cause;
-  if (cause && m_all.size() - m_weak.size() >= max_causes) return false;
   if (m_open.size() >= max_open) close(m_open.front());
   const auto place = m_all.insert(m_all.end(), Finding{.reading = std::move(reading), .step = step});
   m_open.push_back(place);
-  if (cause) return true;
+  if (cause) return;
 
   m_weak.push_back(place);
   const auto tier = place->reading.pattern().tier;
@@ -38,7 +37,6 @@ bool Findings::add(Reading reading, int step) {
     if (m_trace) m_trace(victim->reading.line(), victim->reading.pattern().id, "dropped: many later errors followed");
     erase(victim);
   }
-  return true;
 }
 
 void Findings::offer(const Line& line) {

@@ -30,8 +30,11 @@ public:
   /// `on_closed` hears each finding once its body has been read.
   Findings(const Trace& trace, std::function<void(const Finding&)> on_closed);
 
-  /// Returns false, and keeps nothing, if there is no room for another cause.
-  bool add(Reading reading, int step);
+  [[nodiscard]] bool has_room_for(const Pattern& pattern) const {
+    return pattern.tier != Tier::cause || m_all.size() - m_weak.size() < max_causes;
+  }
+  /// Requires room.
+  void add(Reading reading, int step);
   /// Passes the line to the findings that are still reading.
   void offer(const Line& line);
   void close_all();

@@ -66,6 +66,7 @@ void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& tra
     }
   }
   std::vector<Candidate> kept;
+  kept.reserve(winners.size());
   for (auto& candidate : candidates) {
     if (winners[candidate.failure.line] == &candidate) {
       kept.push_back(std::move(candidate));
@@ -79,17 +80,19 @@ void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& tra
 /// A test that goes on after a failed assertion is one failure, with all of its distinct reasons.
 void join_assertions(std::vector<Candidate>& candidates, const Trace& trace) {
   std::vector<Candidate> joined;
+  joined.reserve(candidates.size());
+  Candidate* last_test = nullptr;
   std::set<Hash> reasons;
   for (auto& candidate : candidates) {
     const auto& failure = candidate.failure;
-    const auto last_test =
-        std::find_if(joined.rbegin(), joined.rend(), [](const auto& one) { return names_a_test(one.failure); });
-    if (!names_a_test(failure) || failure.message.empty() || last_test == joined.rend() ||
+    if (!names_a_test(failure) || failure.message.empty() || last_test == nullptr ||
         last_test->step != candidate.step || last_test->failure.pattern != failure.pattern ||
         last_test->failure.subject != failure.subject || last_test->failure.file != failure.file ||
         last_test->yielded || candidate.yielded) {
-      if (names_a_test(failure)) reasons = {failure.signature};
-      joined.push_back(std::move(candidate));
+      auto& added = joined.emplace_back(std::move(candidate));
+      if (!names_a_test(added.failure)) continue;
+      reasons = {added.failure.signature};
+      last_test = &added;
       continue;
     }
     if (trace) trace(failure.line, failure.pattern, fmt::format("merged into line {}", last_test->failure.line));
@@ -105,6 +108,7 @@ void join_assertions(std::vector<Candidate>& candidates, const Trace& trace) {
 
 std::vector<Candidate> group_tests(std::vector<Candidate> candidates, const Trace& trace) {
   std::vector<Group> groups;
+  groups.reserve(candidates.size());
   std::map<std::pair<int, Hash>, std::vector<std::size_t>> namesakes;
   for (auto& candidate : candidates) {
     if (names_a_test(candidate.failure)) {
@@ -121,23 +125,26 @@ std::vector<Candidate> group_tests(std::vector<Candidate> candidates, const Trac
     groups.push_back({std::move(candidate), std::move(patterns)});
   }
 
-  std::vector<Candidate> result;
-  for (const auto& group : groups) {
+  std::vector<Group*> kept;
+  for (auto& group : groups) {
     const auto& failure = group.best.failure;
     const auto says_more = [&](auto index) {
       const auto& other = groups[index].best.failure;
-      return &other != &failure && same_test(other.subject, failure.subject) &&
-             other.subject.size() >= failure.subject.size() &&
+      return &other != &failure && other.subject.size() >= failure.subject.size() &&
              (failure.message.empty() ? !other.message.empty()
-                                      : other.message == failure.message && other.subject != failure.subject);
+                                      : other.message == failure.message && other.subject != failure.subject) &&
+             same_test(other.subject, failure.subject);
     };
     if (names_a_test(failure) &&
         std::ranges::any_of(namesakes[{group.best.step, test_key(failure.subject)}], says_more)) {
       if (trace) trace(failure.line, failure.pattern, "dropped: another line says more of this test");
     } else {
-      result.push_back(group.best);
+      kept.push_back(&group);
     }
   }
+  std::vector<Candidate> result;
+  result.reserve(kept.size());
+  for (auto* group : kept) result.push_back(std::move(group->best));
   return result;
 }
 
@@ -148,6 +155,7 @@ std::vector<Candidate> merge_mentions(std::vector<Candidate> candidates, const T
   join_assertions(candidates, trace);
 
   std::vector<Candidate> result;
+  result.reserve(candidates.size());
   std::map<std::pair<int, Hash>, Repeats> seen;
   for (auto& candidate : group_tests(std::move(candidates), trace)) {
     auto& failure = candidate.failure;

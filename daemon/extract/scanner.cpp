@@ -203,12 +203,15 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
     m_tests.failed(reading.subject(), line_is(Role::rerun));
     if (!uses_running_test(pattern)) m_tests.stop();
   }
-  if (!m_findings.add(reading, step)) {
+  // Only the end of a step can show more findings to be harmless, so one look for each step is enough.
+  if (!m_findings.has_room_for(pattern) && std::exchange(m_cleared_in, m_steps.current()) != m_steps.current()) {
     m_findings.drop(
         0, [&](const Finding& finding) { return !m_steps.may_have_failed(finding.step); }, "dropped: its step passed");
-    if (!m_findings.add(std::move(reading), step)) {
-      m_scan.cut = fmt::format("more than {} lines name a failure", Findings::max_causes);
-    }
+  }
+  if (m_findings.has_room_for(pattern)) {
+    m_findings.add(std::move(reading), step);
+  } else {
+    m_scan.cut = fmt::format("more than {} lines name a failure", Findings::max_causes);
   }
   return certain;
 }

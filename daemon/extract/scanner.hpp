@@ -72,6 +72,7 @@ private:
   RuleMatch m_rules;
 
   Muted m_muted;
+  int m_cleared_in = -1;  // The step in which room was last made for more findings.
   std::set<LineNumber> m_markers;
   std::vector<const CompiledPattern*> m_matched;
   std::vector<Findings::Finding> m_retried;  // What earlier attempts of a command in this step printed.

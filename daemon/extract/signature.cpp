@@ -39,7 +39,8 @@ bool is_generated(std::string_view word, char before) {
 }
 
 void append_word(std::string& to, std::string_view word, char before, bool small_number) {
-  if (small_number) {
+  const bool plain = word.size() < 8 && !is_date_word(word) && std::ranges::none_of(word, is_digit);
+  if (small_number || plain) {
     to += word;
   } else if (is_digit(word.front()) || is_generated(word, before) || is_date_word(word)) {
     // One mark stands for a whole version, time, address or UUID.
@@ -48,9 +49,11 @@ void append_word(std::string& to, std::string_view word, char before, bool small
     if (!continues) to += '#';
   } else {
     // Digits in a name are part of it, unless there are enough to be a process id or a time.
-    for (std::size_t at = 0; at < word.size();) {
-      const auto end = std::max(std::min(word.find_first_not_of("0123456789", at), word.size()), at + 1);
-      to += end - at >= 4 ? "#" : word.substr(at, end - at);
+    for (const auto* at = word.begin(); at != word.end();) {
+      const auto* digits = std::find_if(at, word.end(), is_digit);
+      const auto* end = std::find_if_not(digits, word.end(), is_digit);
+      to += std::string_view{at, end - digits >= 4 ? digits : end};
+      if (end - digits >= 4) to += '#';
       at = end;
     }
   }
@@ -140,8 +143,10 @@ void sign(Failure& failure) {
   const auto identity = hash_of(subject, hash_of(name_of(failure.kind)));
   failure.signature = failure.variant = identity;
   for (const auto reason : split(failure.message, {&reason_separator, 1})) {
-    failure.signature = hash_of(masked(reason).substr(0, max_signed), failure.signature);
-    failure.variant = hash_of(masked(reason, Numbers::keep_small).substr(0, max_signed), failure.variant);
+    auto text = masked(reason);
+    failure.signature = hash_of(std::string_view{text}.substr(0, max_signed), failure.signature);
+    if (std::ranges::any_of(reason, is_digit)) text = masked(reason, Numbers::keep_small);
+    failure.variant = hash_of(std::string_view{text}.substr(0, max_signed), failure.variant);
   }
 }
 
