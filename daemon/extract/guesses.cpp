@@ -8,7 +8,7 @@
 namespace redcause {
 namespace {
 
-constexpr std::size_t max_tail_lines = 80;
+constexpr std::size_t max_tail_lines = 120;
 
 int alarm_of(const Line& line, Matcher& matcher) {
   int alarm = 0;

@@ -24,6 +24,12 @@ bool is_trouble(const Candidate* cause) {
   return cause->failure.kind == Kind::infra || cause->failure.kind == Kind::dependency;
 }
 
+void keep_most_telling(Picks& picks) {
+  if (picks.empty()) return;
+  const auto best = (*std::ranges::max_element(picks, {}, &Candidate::priority))->priority;
+  std::erase_if(picks, [&](const Candidate* other) { return other->priority < best; });
+}
+
 /// The last run of errors after a line, led by the most telling.
 Picks last_story(Picks symptoms, LineNumber after) {
   std::erase_if(symptoms, [&](const Candidate* symptom) { return symptom->failure.line <= after; });
@@ -33,11 +39,10 @@ Picks last_story(Picks symptoms, LineNumber after) {
     --first;
   }
   Picks story{first, symptoms.end()};
-  std::ranges::stable_sort(story, std::greater{}, &Candidate::priority);
+  keep_most_telling(story);
   const auto& best = *story.front();
   std::erase_if(story, [&](const Candidate* other) {
-    return other->priority < best.priority ||
-           (other->failure.pattern != best.failure.pattern && other->failure.line <= best.failure.excerpt.last);
+    return other->failure.pattern != best.failure.pattern && other->failure.line <= best.failure.excerpt.last;
   });
   return story;
 }
@@ -157,15 +162,32 @@ Picks StepSelection::ranked_causes() const {
 }
 
 std::vector<Failure> StepSelection::errors(LineNumber after, bool may_guess) const {
-  auto story = last_story(m_symptoms, after);
-  if (!story.empty() && far_from_end(*m_symptoms.back()) && loudest_guess(after) != nullptr) story.clear();
-  const auto shaped = may_guess ? fallbacks(after) : Picks{};
-  if (shaped.empty() || (!story.empty() && story.front()->priority >= shaped.front()->priority)) {
-    return failures_of(story);
+  // A runner goes on after a failed test, so those count from anywhere in the step.
+  Picks tests;
+  Picks others;
+  for (const auto* symptom : m_symptoms) {
+    if (symptom->failure.line > after) (symptom->failure.kind == Kind::test ? tests : others).push_back(symptom);
   }
-  auto found = failures_of(shaped);
+  keep_most_telling(tests);
+  auto story = last_story(others, after);
+  if (!story.empty() && far_from_end(*others.back()) && (loudest_guess(after) != nullptr || !tests.empty()))
+    story.clear();
+  if (!tests.empty()) {
+    if (!story.empty() && story.front()->priority < 0) story.clear();
+    const bool story_leads = !story.empty() && story.front()->priority > std::max(tests.front()->priority, 0);
+    story.insert(story_leads ? story.end() : story.begin(), tests.begin(), tests.end());
+  }
+
+  const auto shaped = may_guess && tests.empty() ? fallbacks(after) : Picks{};
+  const bool by_shape = !shaped.empty() && (story.empty() || story.front()->priority < shaped.front()->priority ||
+                                            story.back()->failure.excerpt.last + same_story < first_kept());
+  auto found = failures_of(by_shape ? shaped : story);
   for (auto& failure : found) {
-    if (failure.subject.empty()) failure.variant = with_neighbours(failure.variant);
+    // A shape may be that of a harmless line, so whatever else could be the reason must agree too.
+    if (by_shape) failure.signature = failure.variant = with_neighbours(failure.signature, found.back().line, shaped);
+    if (failure.kind == Kind::error && failure.excerpt.first >= first_kept() && failure.line <= m_ending.last) {
+      failure.excerpt = excerpt(failure.line);
+    }
   }
   return found;
 }
@@ -237,16 +259,16 @@ Failure StepSelection::opaque(const Guess* guess) const {
   failure.message = failure.text = trim(text_of(failure.line));
   failure.nameless = false;
   failure.signature = hash_of(guess->hash, hash_of(name_of(Kind::opaque)));
-  failure.variant = with_neighbours(failure.signature);
+  failure.variant = with_neighbours(failure.signature, 0, {});
   return failure;
 }
 
-Hash StepSelection::with_neighbours(Hash hash) const {
+Hash StepSelection::with_neighbours(Hash hash, LineNumber after, const Picks& reported) const {
   std::set<Hash> neighbours;
   int counted_lines = 0;
   for (const auto& other : m_ending.guesses | std::views::reverse) {
-    if (noise(other.hash)) continue;
-    if (other.alarm > 0 || counted_lines < neighbours_compared) neighbours.insert(other.hash);
+    if (noise(other.hash) || std::ranges::count(reported, other.line, &Candidate::first_seen) > 0) continue;
+    if (other.alarm > 0 || (counted_lines < neighbours_compared && other.line > after)) neighbours.insert(other.hash);
     ++counted_lines;
   }
   for (const auto neighbour : neighbours) hash = hash_of(neighbour, hash);

@@ -36,7 +36,8 @@ private:
   [[nodiscard]] LineNumber went_on_from(const Failure& trouble) const;
   [[nodiscard]] const Guess* last_words() const;
   [[nodiscard]] Failure opaque(const Guess* guess) const;
-  [[nodiscard]] Hash with_neighbours(Hash hash) const;
+  /// Mixes in the alarming lines, and the last ones after `after`, that are neither noise nor reported themselves.
+  [[nodiscard]] Hash with_neighbours(Hash hash, LineNumber after, const Picks& reported) const;
   [[nodiscard]] LineNumber first_kept() const { return m_ending.last - std::ssize(m_ending.lines) + 1; }
   [[nodiscard]] std::string_view text_of(LineNumber line) const;
   [[nodiscard]] Excerpt excerpt(LineNumber focus) const;
