@@ -227,13 +227,14 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
     const auto test = result.subject();
     if (printed_errors && (test.empty() || same_test(test, m_tests.running()))) {
       // A test that failed in between may only be running beside this one.
-      m_findings.drop(
+      const auto dropped = m_findings.drop(
           since,
           [&](const Finding& finding) {
             const auto& other = finding.reading.pattern();
             return other.kind != Kind::test || (!test.empty() && tool_of(other.id) != tool);
           },
           "dropped: printed by a test that did not fail");
+      for (const auto& finding : dropped) note_marker(finding.reading.line());
     }
     if (pattern.role == Role::test_flaky && test.empty()) {
       recover_earlier_run(result);
@@ -268,6 +269,13 @@ void Scanner::recover(const Reading& marker) {
                (pattern.kinds.empty() || std::ranges::count(pattern.kinds, finding.reading.pattern().kind) > 0);
       },
       m_trace ? fmt::format("dropped: {} on line {} shows that the job went on", pattern.id, marker.line()) : "");
+  // What is harmless must not come back as a guess.
+  if (since > 0 && pattern.kinds.empty()) {
+    for (auto line = since; line < marker.line(); ++line) note_marker(line);
+  }
+  for (const auto& finding : dropped) {
+    if (since > 0) note_marker(finding.reading.line());
+  }
   if (since == 0 && m_retried.size() < Findings::max_causes) std::ranges::move(dropped, std::back_inserter(m_retried));
 }
 

@@ -124,6 +124,21 @@ TEST_CASE("What the job got over is no failure") {
                "+ sccache --stop-server\nerror: couldn't connect to server\ncaused by: Connection refused (os error "
                "111)\n+ true\n");
   CHECK(names_in(harmless + "+ make\nsrc/ring.c:2:1: error: no type\n") == Names{"src/ring.c"});
+  CHECK(names_in(harmless + "+ ./check\nthe ledger is stale\n") == Names{"the ledger is stale"});
+}
+
+TEST_CASE("An unknown tool's errors are found by their shape") {
+  const std::string first = "docs/a.md:3: DOC4 A heading ends in a period\n";
+  const std::string second = "docs/b.md:9: DOC7 A link is dead\n";
+  const auto both = failures_in(first + second + "Found 2 problems\n");
+  CHECK(names_of(both) == Names{"docs/a.md", "docs/b.md"});
+  CHECK(both.front().signature == only_failure_in(first + "Found 1 problems\n").signature);
+  // The shaped line may be harmless, and the reason in the line after it.
+  CHECK(only_failure_in(first + "the ledger is stale\n").signature !=
+        only_failure_in(first + "the index is stale\n").signature);
+  CHECK(names_in(first + "the ledger is stale\n", first) == Names{"the ledger is stale"});
+  CHECK(names_in("draws a table ... FAILED\n" + work(400) + "draws a list ... FAILED\n") ==
+        Names{"draws a table", "draws a list"});
 }
 
 TEST_CASE("A pass cancels a failure only in an announced rerun") {
