@@ -4,6 +4,7 @@
 
 #include "extract/reading.hpp"
 #include "extract/signature.hpp"
+#include "extract/step_selection.hpp"
 
 namespace redcause {
 namespace {
@@ -39,7 +40,15 @@ std::optional<Candidate> fallback_on(const Line& line, LookBack behind, const st
 }  // namespace
 
 Hash line_hash(const Line& line) {
-  return hash_of(masked(line.text.substr(0, 500)));
+  return hash_of(masked(line.text.substr(0, 1000)));
+}
+
+bool needs_guesses(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
+  return std::ranges::none_of(candidates, [&](const Candidate& candidate) {
+    const auto& failure = candidate.failure;
+    return candidate.step == tail.step && failure.tier == Tier::cause && !candidate.yielded &&
+           (!is_trouble(failure.kind) || failure.line >= tail.last);
+  });
 }
 
 Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,

@@ -1,6 +1,7 @@
 #include "extract/reading.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <ranges>
 
 #include "extract/signature.hpp"
@@ -87,9 +88,12 @@ bool Reading::reads_on() const {
   return !pattern().below.empty() || !pattern().each.empty();
 }
 
-std::string_view Reading::value(std::string_view name) const {
-  const auto* found = find(m_captures, name);
-  return found != nullptr ? std::string_view{found->value} : std::string_view{};
+std::size_t Reading::count() const {
+  std::size_t number = 0;
+  if (const auto* found = find(m_captures, "count")) {
+    std::from_chars(std::to_address(found->value.begin()), std::to_address(found->value.end()), number);
+  }
+  return number;
 }
 
 std::vector<Failure> Reading::failures() const {

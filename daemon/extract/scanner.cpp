@@ -1,7 +1,6 @@
 #include "extract/scanner.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include <fmt/core.h>
@@ -294,10 +293,7 @@ void Scanner::recover_earlier_run(const Reading& totals) {
     tests.emplace(test_key(test), std::move(test));
   }
   // It may have been told to run only some of them.
-  const auto text = totals.value("count");
-  std::size_t count = 0;
-  std::from_chars(text.begin(), text.end(), count);
-  if (count < tests.size()) return;
+  if (totals.count() < tests.size()) return;
   for (const auto& [key, test] : tests) {
     if (!failed_again.contains(key)) recover_test(test, totals.line());
   }
@@ -349,6 +345,29 @@ std::vector<Candidate> Scanner::candidates() const {
   return merge_mentions(std::move(all), m_trace);
 }
 
+/// A failure that is not on the list would be excused along with those that are.
+void Scanner::note_missing_failures(const Steps::Tail& tail) {
+  auto causes = m_scan.recovered.size();
+  std::size_t symptoms = 0;
+  for (const auto& candidate : m_scan.candidates) {
+    if (candidate.step != tail.step) continue;
+    causes += candidate.failure.tier == Tier::cause && candidate.failure.kind != Kind::infra ? 1 : 0;
+    symptoms += candidate.failure.tier == Tier::symptom && candidate.failure.kind == Kind::test ? 1 : 0;
+  }
+  const auto forgotten = m_findings.crowded_out(tail.step);
+  if (causes == 0 && forgotten > 0 && tail.last - forgotten <= forgotten_safely) {
+    m_scan.cut = fmt::format("a step ends with more than {} errors", Findings::max_symptoms_per_step);
+  }
+  const auto named = causes > 0 ? causes : symptoms;
+  for (const auto& finding : m_findings.all()) {
+    const auto counted = finding.step == tail.step ? finding.reading.count() : 0;
+    if (named > 0 && counted > named && m_scan.cut.empty()) {
+      m_scan.cut = fmt::format("line {} counts {} failures, and only {} could be told apart", finding.reading.line(),
+                               counted, named);
+    }
+  }
+}
+
 Scan Scanner::finish() {
   m_lines.finish();
   m_findings.close_all();
@@ -362,22 +381,17 @@ Scan Scanner::finish() {
   m_scan.running = m_tests.running();
   m_scan.candidates = candidates();
   if (auto winner = m_rules.winner(m_matcher)) m_scan.rule_match.push_back(std::move(*winner));
-  for (const auto& tail : m_steps.failed()) {
-    const bool explained = std::ranges::any_of(m_scan.candidates, [&](const Candidate& candidate) {
-      return candidate.step == tail.step && candidate.failure.tier == Tier::cause && !candidate.yielded &&
-             candidate.failure.kind != Kind::infra;
-    });
-    const auto forgotten = m_findings.crowded_out(tail.step);
-    if (!explained && forgotten > 0 && tail.last - forgotten <= forgotten_safely) {
-      m_scan.cut = fmt::format("a step ends with more than {} errors", Findings::max_symptoms_per_step);
-    }
-    // Judging may yet find a step's causes to be noise, and then needs its guesses.
-    const bool guess = m_may_have_failed && (m_depth == Depth::everything || !explained);
-    m_scan.endings.push_back(guess ? ending_with_guesses(tail, m_matcher, m_markers, m_trace)
-                                   : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
-  }
-  for (auto& candidate : merge_mentions(std::move(m_recovered)))
+  for (auto& candidate : merge_mentions(std::move(m_recovered))) {
     m_scan.recovered.push_back(std::move(candidate.failure));
+  }
+  for (const auto& tail : m_steps.failed()) {
+    note_missing_failures(tail);
+    // Judging may yet find a step's causes to be noise, and then needs its guesses.
+    const bool needed = m_depth == Depth::everything || needs_guesses(m_scan.candidates, tail);
+    m_scan.endings.push_back(m_may_have_failed && needed
+                                 ? ending_with_guesses(tail, m_matcher, m_markers, m_trace)
+                                 : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
+  }
 
   auto& digest = m_scan.digest;
   digest.printed.assign(m_printed.begin(), m_printed.end());

@@ -59,6 +59,7 @@ private:
   void note_marker(LineNumber line);
   void note_printed(Hash hash);
   void note_step_tail();
+  void note_missing_failures(const Steps::Tail& tail);
   [[nodiscard]] std::vector<Candidate> candidates() const;
 
   Matcher& m_matcher;

@@ -20,10 +20,6 @@ constexpr int neighbours_compared = 8;
 
 using Picks = std::vector<const Candidate*>;
 
-bool is_trouble(const Candidate* cause) {
-  return cause->failure.kind == Kind::infra || cause->failure.kind == Kind::dependency;
-}
-
 void keep_most_telling(Picks& picks) {
   if (picks.empty()) return;
   const auto best = (*std::ranges::max_element(picks, {}, &Candidate::priority))->priority;
@@ -58,6 +54,10 @@ std::vector<Failure> failures_of(const Picks& picks) {
 bool is_about_the_code(Kind kind) {
   return kind == Kind::test || kind == Kind::compile || kind == Kind::link || kind == Kind::lint ||
          kind == Kind::compatibility || kind == Kind::conflict;
+}
+
+bool is_trouble(Kind kind) {
+  return kind == Kind::infra || kind == Kind::dependency;
 }
 
 Failure without_a_line(Kind kind, std::string message) {
@@ -95,7 +95,7 @@ std::vector<Failure> StepSelection::failures(bool may_guess) const {
     return found;
   }
   auto found = failures_of(ranked_causes());
-  if (!std::ranges::all_of(m_causes, is_trouble)) return found;
+  if (!std::ranges::all_of(found, is_trouble, &Failure::kind)) return found;
 
   // The job may have got over its trouble in silence, and then died of something else.
   const auto from = went_on_from(found.back());
@@ -139,8 +139,8 @@ void StepSelection::drop_survived_trouble() {
   const bool has_other = last_real > 0 || (!m_symptoms.empty() && !far_from_end(*m_symptoms.back()));
   std::erase_if(m_causes, [&](const Candidate* cause) {
     const auto& failure = cause->failure;
-    const bool survived = is_trouble(cause) && (last_real > failure.excerpt.last + same_story ||
-                                                (far_from_end(*cause) && (has_other || failure.transient)));
+    const bool survived = is_trouble(failure.kind) && (last_real > failure.excerpt.last + same_story ||
+                                                       (far_from_end(*cause) && (has_other || failure.transient)));
     if (survived) note(*cause, "dropped: the step went on long after it");
     return survived;
   });
@@ -173,7 +173,6 @@ std::vector<Failure> StepSelection::errors(LineNumber after, bool may_guess) con
   if (!story.empty() && far_from_end(*others.back()) && (loudest_guess(after) != nullptr || !tests.empty()))
     story.clear();
   if (!tests.empty()) {
-    if (!story.empty() && story.front()->priority < 0) story.clear();
     const bool story_leads = !story.empty() && story.front()->priority > std::max(tests.front()->priority, 0);
     story.insert(story_leads ? story.end() : story.begin(), tests.begin(), tests.end());
   }

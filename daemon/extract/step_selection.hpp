@@ -9,6 +9,9 @@ namespace redcause {
 /// Whether a failure of this kind is in the code under test, rather than in what surrounds it.
 bool is_about_the_code(Kind kind);
 
+/// Whether a job can get over a failure of this kind without saying so.
+bool is_trouble(Kind kind);
+
 Failure without_a_line(Kind kind, std::string message);
 
 /// Explains one failed step. It keeps references to its arguments.

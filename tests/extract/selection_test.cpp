@@ -177,6 +177,12 @@ TEST_CASE("Every error of an unknown tool is reported, or the scan says that it 
   CHECK_THAT(scan_text(builtin_matcher(), errors(300)).cut, holds("more than 200"));
 }
 
+TEST_CASE("A scan is cut when the runner counts more failures than were found") {
+  const auto log = pytest_failure("test_x", "KeyError: 1");
+  CHECK(scan_text(builtin_matcher(), log + "=== 1 failed in 1s ===\n").cut.empty());
+  CHECK_THAT(scan_text(builtin_matcher(), log + "=== 2 failed in 1s ===\n").cut, holds("line 2 counts 2"));
+}
+
 TEST_CASE("A second finding of one sort does not hide behind the first") {
   const std::string first = "/src/a.js\n  1:1  error  'x' is not defined  no-undef\n";
   const auto both = failures_in(first + "  7:1  error  'x' is not defined  no-undef\n");
