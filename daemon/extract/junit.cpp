@@ -1,6 +1,7 @@
 #include "extract/junit.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 #include <pugixml.hpp>
@@ -30,6 +31,26 @@ std::string text_of(const pugi::xml_node& node) {
   return text;
 }
 
+std::string reason_in(const std::vector<std::string_view>& lines) {
+  // GoogleTest's first line is only a position.
+  auto line = std::ranges::find_if(lines, [](auto text) { return has(trim(text), " "); });
+  if (line == lines.end()) return std::string{lines.empty() ? "" : trim(lines.front())};
+  std::string reason{trim(*line)};
+  // A heading such as "Expected equality of these values:" is the same for every assertion.
+  for (int more = reason.ends_with(':') ? 4 : 0; more > 0 && ++line != lines.end(); --more) {
+    if (!is_space(line->front()) || trim(*line).starts_with("at ")) break;
+    reason.append(" ").append(trim(*line));
+  }
+  return reason;
+}
+
+Failure completed(Failure failure) {
+  sign(failure);
+  shorten(failure);
+  failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
+  return failure;
+}
+
 /// A report names a test by module and class, and a log often by file: tests.a.Suite.x is tests/a.py::Suite::x.
 bool is_one_test(std::string_view in_log, std::string_view in_report) {
   if (test_key(in_log) != test_key(in_report)) {
@@ -40,7 +61,12 @@ bool is_one_test(std::string_view in_log, std::string_view in_report) {
     for (const auto part : std::span{parts}.subspan(has(parts.front(), ".") ? 1 : 0)) {
       title.append(title.empty() ? "" : " ").append(trim(part));
     }
-    return title == in_report;
+    const auto words = [](std::string_view text) {
+      auto all = split(text, " .");
+      std::erase(all, "›");
+      return all;
+    };
+    return words(title) == words(in_report);
   }
   auto logged = name_parts(in_log);
   std::erase(logged, "py");
@@ -74,20 +100,31 @@ public:
 private:
   void read_test(const pugi::xml_node& test) {
     const auto name = test_name(test);
-    bool failed = false;
+    std::optional<Failure> failure;
+    std::set<Hash> reasons;
     bool skipped = std::string_view{test.attribute("status").value()} == "notrun";
     for (const auto& child : test.children()) {
       const std::string_view tag = child.name();
       skipped = skipped || tag == "skipped";
       if (m_scan.candidates.size() + m_scan.recovered.size() >= Findings::max_causes) {
         m_scan.cut = fmt::format("a report has more than {} failures", Findings::max_causes);
-      } else if ((tag == "failure" || tag == "error") && !std::exchange(failed, true)) {
-        m_scan.candidates.push_back({.failure = read_failure(name, test, child), .first_seen = m_line});
+      } else if (tag == "failure" || tag == "error") {
+        auto next = read_failure(name, test, child);
+        if (!reasons.insert(next.signature).second) continue;
+        if (failure) {
+          failure->message += reason_separator + next.message;
+        } else {
+          failure = std::move(next);
+        }
       } else if (tag == "flakyFailure" || tag == "flakyError") {
-        m_scan.recovered.push_back(read_failure(name, test, child));
+        m_scan.recovered.push_back(completed(read_failure(name, test, child)));
       }
     }
-    if (!failed) TestResults::record(skipped ? Role::test_skip : Role::test_pass, "junit-xml", name, m_scan.digest);
+    if (failure) {
+      m_scan.candidates.push_back({.failure = completed(std::move(*failure)), .first_seen = m_line});
+    } else {
+      TestResults::record(skipped ? Role::test_skip : Role::test_pass, "junit-xml", name, m_scan.digest);
+    }
   }
 
   Failure read_failure(const std::string& name, const pugi::xml_node& test, const pugi::xml_node& problem) {
@@ -99,29 +136,23 @@ private:
     std::erase_if(lines, [](auto line) { return trim(line).empty(); });
     lines.resize(std::min<std::size_t>(lines.size(), Excerpt::max_lines));
 
-    // GoogleTest's first line is only a position.
-    const auto telling = std::ranges::find_if(lines, [](auto line) { return has(trim(line), " "); });
     const auto line = line_of(problem);
     Failure failure{.line = line,
                     .excerpt = {line, line + std::max<LineNumber>(std::ssize(lines), 1) - 1, {}},
                     .pattern = "junit-xml.failure",
                     .kind = Kind::test,
                     .subject = std::string{trim(redacted(name))},
-                    .message = printable(trim(telling != lines.end() ? *telling
-                                              : lines.empty()        ? ""
-                                                                     : lines.front()),
-                                         max_message),
+                    .message = printable(reason_in(lines), max_message),
                     .file = printable(checkout_path(test.attribute("file").value()))};
     if (has(name, "[build failed]")) {
       failure.kind = Kind::compile;
       failure.stops = true;
       if (lines.size() > 1) failure.message = printable(trim(lines.back()), max_message);
     }
-    for (const auto each : lines)
+    for (const auto each : lines) {
       failure.excerpt.text.append(failure.excerpt.text.empty() ? "" : "\n") += printable(each);
+    }
     sign(failure);
-    shorten(failure);
-    failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
     return failure;
   }
 

@@ -239,6 +239,19 @@ TEST_CASE("A JUnit report adds only the tests that the log lacks") {
   CHECK_THROWS_WITH(scan_junit(builtin_matcher(), "<testsuite>\n<testcase", "cut.xml"), holds("cut.xml:2"));
 }
 
+TEST_CASE("A reported test's signature covers each of its assertions") {
+  const auto signature = [](const Names& values) {
+    std::string xml = R"(<testsuite><testcase classname="Ring" name="Wraps">)";
+    for (const auto& value : values) xml += fmt::format("<failure>r.cc:5\nExpected equality:\n  {}</failure>", value);
+    const auto scan = scan_junit(builtin_matcher(), xml + "</testcase></testsuite>", "report.xml");
+    REQUIRE(scan.candidates.size() == 1);
+    return scan.candidates.front().failure.signature;
+  };
+  CHECK(signature({"size"}) == signature({"size", "size"}));
+  CHECK(signature({"size"}) != signature({"head"}));
+  CHECK(signature({"size"}) != signature({"size", "head"}));
+}
+
 TEST_CASE("Any mix of samples and stray bytes gives well-formed failures") {
   const auto samples = load_library({}).samples;
   std::mt19937 random{7};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
