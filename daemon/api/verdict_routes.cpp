@@ -38,6 +38,12 @@ std::vector<RunKey> verdicts_after(Database& db, const Cursor& from, std::int64_
       from.repo, pr, from.time, from.id, limit);
 }
 
+Pull requested_pull(const Request& request, Context& context) {
+  const auto repo = request.required_text("repo");
+  const auto& own = context.config.repo(repo);
+  return load_pull(context.db, repo, request.required_number("pr"), {own.required_jobs, own.summary_jobs});
+}
+
 }  // namespace
 
 Response get_verdicts(const Request& request, Context& context) {
@@ -67,14 +73,11 @@ Response get_run(const Request& request, Context& context) {
 }
 
 Response get_pull(const Request& request, Context& context) {
-  const auto repo = request.required_text("repo");
-  return {.json = pull_json(context.db, load_pull(context.db, repo, request.required_number("pr")))};
+  return {.json = pull_json(context.db, requested_pull(request, context))};
 }
 
 Response get_comment(const Request& request, Context& context) {
-  const auto repo = request.required_text("repo");
-  return {.text = comment_for(context.db, load_pull(context.db, repo, request.required_number("pr"))),
-          .type = "text/markdown; charset=utf-8"};
+  return {.text = comment_for(context.db, requested_pull(request, context)), .type = "text/markdown; charset=utf-8"};
 }
 
 }  // namespace redcause

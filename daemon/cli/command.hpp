@@ -34,6 +34,7 @@ Command import_command();
 Command verdicts_command();
 Command explain_command();
 Command comment_command();
+Command check_command();
 Command windows_command();
 Command flaky_command();
 Command viable_command();

@@ -38,8 +38,8 @@ void add_commands(CLI::App& app, const std::vector<Command>& commands, const Com
 int run(int argc, char** argv) {
   const std::vector<Command> commands{
       // One to a line, in the order of --help.
-      scan_command(),    serve_command(), import_command(), verdicts_command(), explain_command(),  comment_command(),
-      windows_command(), flaky_command(), viable_command(), rulings_command(),  patterns_command(),
+      scan_command(),  serve_command(),   import_command(), verdicts_command(), explain_command(), comment_command(),
+      check_command(), windows_command(), flaky_command(),  viable_command(),   rulings_command(), patterns_command(),
   };
   CLI::App app{"Tells the author of a pull request whether a red build is their fault.", "redcause"};
   app.set_version_flag("--version", REDCAUSE_VERSION);

@@ -70,6 +70,7 @@ Config load_config(const std::string& path) {
     auto& repo = config.repos.emplace_back(RepoConfig{.name = table.required("name")});
     read_paths(table, "patterns", repo.patterns);
     table.read("required_jobs", repo.required_jobs);
+    table.read("summary_jobs", repo.summary_jobs);
     table.refuse_other_keys();
   }
   for (const auto& table : top.tables("judge")) read_judge(table, config.judge);

@@ -14,6 +14,7 @@ struct RepoConfig {
   std::string name;  ///< May hold `*`.
   std::vector<std::string> patterns;
   std::vector<std::string> required_jobs;
+  std::vector<std::string> summary_jobs;
 };
 
 struct Config {

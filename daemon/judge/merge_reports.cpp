@@ -89,7 +89,7 @@ Change merged(const std::vector<Change>& reports) {
   for (const auto& other : reports) {
     if (is_trusted(other.source) != is_trusted(result.source)) break;
     fill(result, other, &Change::state, &Change::branch, &Change::author, &Change::files, &Change::parent_pr,
-         &Change::patch_id);
+         &Change::patch_id, &Change::required_jobs);
     // A later report only changes the state. The head was pushed at the first.
     result.time = std::min(result.time, other.time);
   }
@@ -102,7 +102,7 @@ Run merged(const std::vector<Run>& reports) {
     fill(result, other, &Run::log, &Run::junit, &Run::step, &Run::runner, &Run::url);
     if (is_trusted(other.source) == is_trusted(reports.front().source)) {
       fill(result, other, &Run::attempt, &Run::pr, &Run::base, &Run::branch, &Run::started_at, &Run::finished_at,
-           &Run::required);
+           &Run::required, &Run::summary, &Run::external);
     } else if (!result.ended() && other.ended()) {
       // The job has ended and the forge has yet to say so.
       fill(result, other, &Run::conclusion, &Run::lost, &Run::finished_at);

@@ -51,9 +51,11 @@ struct Change {
   Files files;
   std::int64_t parent_pr = 0;
   std::string patch_id;
+  std::optional<std::vector<std::string>> required_jobs;
   Source source = Source::operator_;
 };
-BOOST_DESCRIBE_STRUCT(Change, (), (repo, pr, head, time, state, branch, author, files, parent_pr, patch_id, source))
+BOOST_DESCRIBE_STRUCT(Change, (),
+                      (repo, pr, head, time, state, branch, author, files, parent_pr, patch_id, required_jobs, source))
 
 /// Where reports disagree, the later one in this list wins.
 enum class Conclusion : std::uint8_t { skipped, success, cancelled, failure, timed_out };
@@ -85,6 +87,8 @@ struct Run {
   std::string runner;
   std::optional<bool> required;
   bool lost = false;
+  bool summary = false;   ///< It only sums up other jobs.
+  bool external = false;  ///< A check from an outside system.
   std::vector<std::string> aliases;
   Source source = Source::operator_;
   std::optional<LogRef> log;
@@ -95,7 +99,7 @@ struct Run {
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
                       (repo, id, job, commit, attempt, pr, base, branch, started_at, finished_at, conclusion, url, step,
-                       runner, required, lost, aliases, source, log, junit))
+                       runner, required, lost, summary, external, aliases, source, log, junit))
 
 enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule };
 BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule)

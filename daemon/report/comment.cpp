@@ -29,7 +29,7 @@ struct Entry {
 
 std::vector<Entry> entries_of(const Pull& pull) {
   std::vector<Entry> entries;
-  std::map<std::tuple<Label, Hash, bool, bool>, std::size_t> index;
+  std::map<std::tuple<Label, Hash, bool, bool, bool>, std::size_t> index;
   for (const auto& job : pull.jobs) {
     if (!job.verdict) continue;
     const auto& overall = job.verdict->decision;
@@ -38,7 +38,7 @@ std::vector<Entry> entries_of(const Pull& pull) {
       const auto& decision = withheld ? overall : judged.decision;
       const auto& run = job.stored.run;
       const std::tuple key{decision.label, identity_of(judged.failure, pull.repo), run.log.has_value(),
-                           run.conclusion == Conclusion::timed_out};
+                           run.conclusion == Conclusion::timed_out, run.external};
       const auto [found, added] = index.try_emplace(key, entries.size());
       if (added) entries.push_back({.decision = &decision});
       entries[found->second].places.push_back({&job, &judged});
@@ -50,6 +50,7 @@ std::vector<Entry> entries_of(const Pull& pull) {
 
 std::string title_of(const Failure& failure, const Run& run) {
   const bool timed_out = run.conclusion == Conclusion::timed_out;
+  if (run.external) return "**Outside check**, with no log";
   if (!run.log && !run.junit)
     return timed_out ? "**Timed out**, with no log" : run.lost ? "**Lost**, with no log" : "**No log**";
   std::vector<std::string> parts;
@@ -62,7 +63,7 @@ std::string title_of(const Failure& failure, const Run& run) {
 }
 
 std::string with_link(std::string text, const Run& run) {
-  const auto link = markdown::link("log", run.url);
+  const auto link = markdown::link(run.external ? "details" : "log", run.url);
   return link.empty() ? text : fmt::format("{} ({})", text, link);
 }
 
@@ -73,7 +74,7 @@ std::string place_of(const Entry::Place& place) {
   if (!failure.step.empty()) text += ", step " + code(failure.step, 100);
   if (failure.line > 0) text += fmt::format(", line {}", failure.line);
   if (run.attempt > 1) text += fmt::format(", attempt {}", run.attempt);
-  if (run.required == false) text += ", not required";
+  if (!place.job->required) text += ", not required";
   if (place.job->verdict->masked) text += ", stopped before the change was tested";
   return with_link(std::move(text), run) + '\n';
 }

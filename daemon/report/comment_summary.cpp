@@ -136,6 +136,9 @@ std::string comment_summary(Database& db, const Pull& pull) {
     text +=
         fmt::format("{} stopped before the change was tested, and must run again. ", counted(masked, "excused job"));
   }
+  if (const auto sums = std::ranges::count(pull.jobs, true, &Pull::Job::sums_up); sums > 0) {
+    text += fmt::format("{} only summed up the others. ", counted(sums, "failed job"));
+  }
   return text + other_jobs(pull) + '\n' + how_to_rebase(db, pull);
 }
 

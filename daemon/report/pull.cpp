@@ -30,7 +30,7 @@ void count(const Pull::Job& job, Pull::Counts& counts) {
 
 }  // namespace
 
-Pull load_pull(Database& db, const std::string& repo, std::int64_t pr) {
+Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules) {
   Pull pull{.repo = repo, .pr = pr, .head = newest_head(db, repo, pr)};
   if (pull.head.empty()) throw NotFound{fmt::format("nothing is known of PR {} of {}", pr, printable(repo))};
   pull.change = find_change(db, repo, pr, pull.head);
@@ -38,8 +38,9 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr) {
   for (const auto key : latest_attempts(db, repo, pull.head, pr)) {
     auto& job = pull.jobs.emplace_back(Pull::Job{load_run(db, key).value()});
     if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
-    count(job, pull.counts);
   }
+  apply_gate(db, rules, pull);
+  for (const auto& job : pull.jobs) count(job, pull.counts);
   return pull;
 }
 
@@ -51,10 +52,12 @@ json::object pull_json(Database& db, const Pull& pull) {
 
   VerdictWriter verdicts{db};
   json::array jobs;
-  for (const auto& [stored, verdict] : pull.jobs) {
+  for (const auto& [stored, verdict, required, sums_up] : pull.jobs) {
     auto job = verdict ? verdicts.json(stored, *verdict) : run_json(stored);
     job.emplace("verdict", nullptr);
-    job["required"] = stored.run.required.value_or(true);
+    job["required"] = required;
+    job["summary"] = sums_up;
+    job["external"] = stored.run.external;
     jobs.push_back(std::move(job));
   }
   const auto state = pull.change ? pull.change->state : std::nullopt;
@@ -65,6 +68,7 @@ json::object pull_json(Database& db, const Pull& pull) {
                       {"author", or_null(pull.change ? pull.change->author : "")},
                       {"revision", pull.revision}};
   object["counts"] = std::move(totals);
+  object["gate"] = gate_json(pull.gate);
   object["jobs"] = std::move(jobs);
   return object;
 }

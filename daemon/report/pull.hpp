@@ -2,6 +2,7 @@
 
 #include <boost/json/object.hpp>
 
+#include "report/gate.hpp"
 #include "store/runs.hpp"
 
 namespace redcause {
@@ -11,6 +12,8 @@ struct Pull {
   struct Job {
     StoredRun stored;
     std::optional<Verdict> verdict;
+    bool required = true;
+    bool sums_up = false;  ///< It failed because others did, and has their verdict.
   };
 
   struct Counts {
@@ -27,10 +30,11 @@ struct Pull {
   std::int64_t revision = 0;
   std::vector<Job> jobs;
   Counts counts;
+  Gate gate;
 };
 
 /// Throws NotFound if no event has named the PR.
-Pull load_pull(Database& db, const std::string& repo, std::int64_t pr);
+Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules = {});
 
 boost::json::object pull_json(Database& db, const Pull& pull);
 

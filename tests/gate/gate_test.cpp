@@ -1,0 +1,149 @@
+#include <boost/json/array.hpp>
+
+#include "model/text.hpp"
+#include "support/catch.hpp"
+#include "support/daemon.hpp"
+
+namespace redcause::test {
+namespace {
+
+namespace json = boost::json;
+
+/// A run of PR 1 on c2, whose id is its job's name.
+std::string job(const std::string& name, const std::string& log, json::object fields = {}) {
+  fields.insert({{"id", name}, {"job", name}});
+  return pull_run(1, 2, log, fields);
+}
+
+std::string ended(const std::string& name, const json::value& conclusion) {
+  return job(name, "", {{"conclusion", conclusion}});
+}
+
+/// The job "test" of PR 1 fails as trunk does.
+std::string excused() {
+  return trunk_run(1, "") + trunk_run(2, failed_test("test_old")) + job("test", failed_test("test_old"));
+}
+
+std::string introduced() {
+  return trunk_run(2, "", {{"id", "u2"}, {"job", "unit"}}) + job("unit", failed_test("test_new"));
+}
+
+std::string needs(std::initializer_list<json::value_ref> names) {
+  return change(1, {{"required_jobs", json::array(names)}});
+}
+
+struct Checked {
+  explicit Checked(const std::string& events, const std::string& repo_keys = "") {
+    box.write("events", commit(1) + commit(2) + change(1) + events);
+    box.write("conf", "db = 'store.db'\nsocket = 'none'\n[[repo]]\nname = 'acme/*'\n" + repo_keys);
+    REQUIRE(box.run("redcause import --config conf events").status == 0);
+  }
+
+  [[nodiscard]] Finished run(const std::string& command) const {
+    return box.run("redcause " + command + " --config conf --repo acme/app --pr 1");
+  }
+
+  /// "pass", or "pending" or "blocked" with each job and why.
+  [[nodiscard]] std::string answer(const std::string& flags = "") const {
+    const auto finished = run("check --json " + flags);
+    const auto gate = finished.rows().at(0);
+    CHECK(finished.status == (gate.at("pass") == true ? 0 : 1));
+    std::string text = gate.at("pass") == true ? "pass" : gate.at("pending") == true ? "pending" : "blocked";
+    for (const auto& one : gate.at("blocking").as_array()) {
+      text.append(" ").append(one.at("job").as_string()).append(":").append(one.at("why").as_string());
+    }
+    return text;
+  }
+
+  Sandbox box;
+};
+
+std::string gate(const std::string& events, const std::string& repo_keys = "") {
+  return Checked{events, repo_keys}.answer();
+}
+
+TEST_CASE("The gate passes what passed or is excused, and names the rest, worst first") {
+  CHECK(gate(job("lint", "") + excused()) == "pass");
+  CHECK(gate(excused() + ended("docs", nullptr)) == "pending docs:running");
+  CHECK(gate(ended("a", nullptr) + ended("b", "cancelled") + introduced()) ==
+        "blocked unit:introduced b:cancelled a:running");
+  CHECK(gate(job("test", "", {{"conclusion", "failure"}, {"log", nullptr}})) == "blocked test:unknown");
+  CHECK(gate(introduced() + job("unit", "", {{"id", "again"}, {"attempt", 2}})) == "pass");
+  CHECK(gate(job("lint", "") + job("unit", failed_test("test_new"), {{"required", false}})) == "pass");
+
+  const std::string error = "src/io.c:4:1: error: unknown type name 'size'\nmake: *** [Makefile:2: all] Error 1\n";
+  CHECK(gate(trunk_run(1, "") + trunk_run(2, error) + job("test", error)) == "blocked test:masked");
+
+  const auto text = Checked{introduced()}.run("check");
+  CHECK_THAT(text.out, holds("blocked: `unit` failed because of this PR.\n  introduced   unit  run unit\n"));
+}
+
+TEST_CASE("A head that nothing has tested does not pass") {
+  CHECK(gate("") == "pending *:not_started");
+  CHECK(gate(ended("test", "skipped") + job("cla", "", {{"external", true}})) == "pending *:not_started");
+  CHECK(gate(job("test", "") + change(1, {{"head", "later"}, {"time", "2026-03-03T00:00:00Z"}})) ==
+        "pending *:not_started");
+  const Checked green{job("test", "")};
+  CHECK(green.answer("--head h1") == "pass");
+  CHECK(green.answer("--head later") == "pending *:not_started");
+}
+
+TEST_CASE("The forge and the configuration both name required jobs") {
+  CHECK(gate(needs({"lint", "build"}) + job("lint", ""), "required_jobs = ['e2e *', 'build']") ==
+        "pending build:not_started e2e *:not_started");
+  CHECK(gate(needs({"lint"}) + job("lint", "") + introduced()) == "pass");
+  CHECK(gate(job("e2e 1", "") + job("e2e 2", "", {{"conclusion", "cancelled"}, {"required", false}}),
+             "required_jobs = ['e2e *']") == "blocked e2e 2:cancelled");
+}
+
+TEST_CASE("A job's own word never satisfies the gate") {
+  CHECK(gate(job("test", "", {{"source", "job"}})) == "pending test:unconfirmed");
+  CHECK(gate(ended("test", nullptr) + job("test", "", {{"source", "job"}})) == "pending test:unconfirmed");
+  CHECK(gate(introduced() + job("unit", "", {{"id", "again"}, {"attempt", 2}, {"source", "job"}})) ==
+        "blocked unit:introduced");
+  CHECK(gate(introduced() + job("unit", "", {{"source", "job"}, {"summary", true}, {"required", false}}) + excused()) ==
+        "blocked unit:introduced");
+  CHECK(gate(change(1, {{"required_jobs", json::array{"test"}}, {"source", "job"}}) + excused() + introduced()) ==
+        "blocked unit:introduced");
+}
+
+TEST_CASE("A job that was skipped after a failure has not tested the change") {
+  CHECK(gate(job("lint", "") + ended("deploy", "skipped")) == "pass");
+  CHECK(gate(job("lint", "") + ended("deploy", "skipped"), "required_jobs = ['*']") == "blocked deploy:skipped");
+  CHECK(gate(excused() + ended("deploy", "skipped")) == "blocked deploy:skipped");
+  CHECK(gate(excused() + job("deploy", "", {{"conclusion", "skipped"}, {"finished_at", "2026-03-02T02:10:00Z"}})) ==
+        "pass");
+  const auto skipped_when_green =
+      pull_run(2, 1, "") + pull_run(2, 1, "", {{"id", "d2"}, {"job", "deploy"}, {"conclusion", "skipped"}});
+  CHECK(gate(excused() + ended("deploy", "skipped") + skipped_when_green) == "pass");
+  CHECK(gate(excused() + ended("deploy", "skipped") + skipped_when_green + pull_run(3, 1, "", {{"job", "deploy"}})) ==
+        "blocked deploy:skipped");
+}
+
+TEST_CASE("A job that sums up others takes their verdict") {
+  const std::string log = "Error: a needed job failed\n";
+  const auto summary = needs({"all"}) + job("all", log, {{"summary", true}});
+  CHECK(gate(summary + excused()) == "pass");
+  CHECK(gate(needs({"all"}) + job("all", log) + excused(), "summary_jobs = ['al*']") == "pass");
+  CHECK_THAT(gate(needs({"all"}) + job("all", log) + excused()), holds("blocked all:"));
+  CHECK(gate(summary + excused() + introduced()) == "blocked unit:introduced");
+  CHECK(gate(summary + excused() + ended("docs", "cancelled")) == "blocked docs:cancelled");
+  CHECK_THAT(gate(summary + job("lint", "")), holds("blocked all:"));
+
+  const auto comment = Checked{summary + excused()}.run("comment").out;
+  CHECK_THAT(comment, holds("**2/2 failed jobs: upstream.**"));
+  CHECK_THAT(comment, holds("1 failed job only summed up the others."));
+}
+
+TEST_CASE("An outside check is listed with its link, and not excused") {
+  const Checked checked{trunk_run(1, "") + trunk_run(2, failed_test("test_old")) +
+                        job("test", failed_test("test_old"), {{"external", true}, {"url", "https://ci.example/7"}})};
+  CHECK(checked.answer() == "blocked test:external");
+  const auto comment = checked.run("comment").out;
+  CHECK_THAT(comment, holds("**Outside check**"));
+  CHECK_THAT(comment, holds("https://ci.example/7"));
+  CHECK_FALSE(has(comment, "upstream"));
+}
+
+}  // namespace
+}  // namespace redcause::test
