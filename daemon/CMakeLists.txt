@@ -44,7 +44,7 @@ add_stage(cli USES api LIBRARIES CLI11::CLI11)
 
 add_executable(redcause cli/main.cpp)
 target_link_libraries(redcause PRIVATE redcause_cli)
-target_compile_definitions(redcause PRIVATE REDCAUSE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
 install(TARGETS redcause)
 
 add_custom_target(programs DEPENDS redcause)

@@ -1,4 +1,4 @@
-// Commands describe their flags as data, so that only main.cpp pays for compiling the parser.
+// Commands describe their flags as data, so that only parser.cpp pays for compiling the parser.
 #pragma once
 
 #include <cstdint>
@@ -26,6 +26,9 @@ struct Command {
   std::function<int()> run;
   std::vector<Command> subcommands;
 };
+
+/// Runs the command that the arguments choose, and gives its exit status. An exception becomes a message.
+int run_program(const Command& program, int argc, char** argv);
 
 Command scan_command();
 Command patterns_command();
