@@ -19,7 +19,7 @@ void read_between(const TomlTable& table, std::string_view key, Number& to, Numb
 
 void read_judge(const TomlTable& table, JudgeSettings& to) {
   read_between(table, "reach_commits", to.reach_commits, 1, 1000);
-  read_between(table, "flake_days", to.flake_days, 1, 365);
+  read_between(table, "flake_days", to.flake_days, 1, 1000);
   read_between(table, "flake_risk", to.flake_risk, 0.0, 1.0);
   read_between(table, "prior_far", to.prior_far, 1e-12, 1.0);
   read_between(table, "prior_near", to.prior_near, 1e-12, 1.0);

@@ -8,8 +8,6 @@
 namespace redcause {
 namespace {
 
-/// In a job that flakes more often than this, one new failure is as likely a new flake.
-constexpr double chancy_job = 0.02;
 /// How far from a landing trunk must be free of a failure for the landing to be its cause.
 constexpr Position landing_margin = 3;
 
@@ -25,10 +23,18 @@ Decision unknown(Reason reason, std::string explanation, Action action = Action:
   return {.reason = reason, .action = action, .provisional = true, .explanation = std::move(explanation)};
 }
 
-bool job_fails_by_chance(Dossier& dossier) {
-  const auto& facts = dossier.accused.facts;
-  const auto volume = dossier.history.volume(dossier.family, facts.time - 4 * week, facts.time);
-  return volume.flaked >= 2 && static_cast<double>(volume.flaked) >= chancy_job * static_cast<double>(volume.runs);
+/// Whether a failure that is not close to the change may be a flake whose record is too short to excuse it.
+bool may_be_new_flake(Dossier& dossier, bool repeats) {
+  if (dossier.close() || !dossier.may_be_chance() || dossier.record().fragile) return false;
+  if (!repeats) return dossier.record().events > 0 || dossier.isolated() || dossier.job_has_new_flakes();
+  return dossier.record().events > 0 && dossier.attempts.failed.size() <= 2 && dossier.record().own.size() <= 1;
+}
+
+/// Whether someone else has it at about the same time, which hints at trunk without proving it.
+bool others_have_it_too(Dossier& dossier) {
+  const auto& others = dossier.record().others;
+  return !others.empty() && std::abs(others.front().time - dossier.accused.facts.time) <= 2 * day &&
+         !dossier.record().fragile;
 }
 
 /// The other runs of this change that show the failure, and a sentence that says so.
@@ -110,7 +116,6 @@ std::optional<Decision> by_nature(Dossier& dossier) {
   }
   if (!failure.nameless) return std::nullopt;
   if (auto retried = by_retry(dossier)) return retried;
-  if (auto passed_later = by_later_commits(dossier)) return passed_later;
   if (failure.kind == Kind::timeout) {
     if (auto known = by_flake_record(dossier)) return known;
     return blame_or_unknown(dossier);
@@ -158,9 +163,10 @@ Decision blame_or_unknown(Dossier& dossier) {
   }
 
   auto evidence = clean_base(dossier);
-  if (evidence.empty() && !dossier.close() && (repeats.empty() || vague)) return nothing_to_go_on(dossier);
-  if (repeats.empty() && !dossier.close() && dossier.may_be_chance() && job_fails_by_chance(dossier)) {
-    auto decision = unknown(Reason::maybe_flaky, "It is new, but this job often fails by chance. A retry will tell.");
+  if (evidence.empty() && !dossier.close() && (repeats.empty() || vague || others_have_it_too(dossier)))
+    return nothing_to_go_on(dossier);
+  if (may_be_new_flake(dossier, !repeats.empty())) {
+    auto decision = unknown(Reason::maybe_flaky, "It may be a flake, but has too short a record. A retry will tell.");
     decision.evidence = std::move(evidence);
     return decision;
   }

@@ -13,6 +13,10 @@ constexpr Time max_wait_for_evidence = 14 * day;
 /// An isolated failure's next pass must come this soon, or a fix could hide among the commits between.
 constexpr Position max_commits_to_pass = 8;
 
+/// In a job that shows new flakes this often, one new failure is as likely another.
+constexpr std::int64_t min_new_flakes = 3;
+constexpr double min_new_flake_rate = 0.002;
+
 /// The index of the first of `parties` that overlaps this one, which is added if there is none.
 std::size_t place_among(std::vector<Party>& parties, const Party& party) {
   const auto found = std::ranges::find_if(parties, [&](const Party& other) { return other.overlaps(party); });
@@ -22,18 +26,23 @@ std::size_t place_among(std::vector<Party>& parties, const Party& party) {
 }
 
 void count_events(Dossier::Record& record) {
-  std::vector<Party> parties;
   std::vector<Party> breakers;
-  std::map<std::pair<std::size_t, Hash>, int> halves;
   for (const auto& other : record.others) {
     if (other.broke) place_among(breakers, other.party);
-    if (other.chance == 0) continue;
-    auto& best = halves[other.lane == Lane::trunk ? std::pair{0UL, other.commit}
-                                                  : std::pair{place_among(parties, other.party) + 1, Hash{}}];
+  }
+  std::vector<Party> parties;
+  std::map<std::pair<std::size_t, Hash>, int> halves;
+  for (const auto& other : record.others) {
+    // Where one PR has broken it, another's single failure is as likely the same again.
+    const bool on_trunk = other.lane == Lane::trunk;
+    if (other.chance == 0 || (other.chance == 1 && breakers.size() > (on_trunk ? 1 : 0))) continue;
+    auto& best =
+        halves[on_trunk ? std::pair{0UL, other.commit} : std::pair{place_among(parties, other.party) + 1, Hash{}}];
     if (best == 0) record.event_runs.push_back(other.run_id);
     best = std::max(best, other.chance);
+    record.isolated_on_trunk = record.isolated_on_trunk || (on_trunk && breakers.empty());
   }
-  for (const auto& [source, count] : halves) record.events += count == 2 ? 1 : breakers.size() < 2 ? 0.5 : 0;
+  for (const auto& [source, count] : halves) record.events += count / 2.0;
   record.fragile = breakers.size() >= 2 && static_cast<double>(breakers.size()) >= 2 * record.events;
 }
 
@@ -82,6 +91,12 @@ bool Dossier::may_be_chance() const {
   const auto kind = failure.kind;
   return kind != Kind::compile && kind != Kind::link && kind != Kind::lint && kind != Kind::conflict &&
          kind != Kind::compatibility && kind != Kind::dependency;
+}
+
+bool Dossier::job_has_new_flakes() const {
+  const auto volume = history.volume(family, accused.facts.time - 13 * week, accused.facts.time);
+  return volume.flaked >= min_new_flakes &&
+         static_cast<double>(volume.flaked) >= min_new_flake_rate * static_cast<double>(volume.runs);
 }
 
 const Sighting& Dossier::at_base() {

@@ -29,6 +29,7 @@ public:
     std::vector<Occurrence> own;
     double events = 0;  ///< Each independent PR counts once.
     std::vector<std::string> event_runs;
+    bool isolated_on_trunk = false;
     bool fragile = false;  ///< PRs keep breaking it, as they do golden files.
     Time since = 0;
   };
@@ -40,6 +41,8 @@ public:
   [[nodiscard]] bool on_trunk() const { return accused.facts.lane == Lane::trunk; }
   /// Whether this sort of failure can come and go with no change to the code.
   [[nodiscard]] bool may_be_chance() const;
+  /// Whether the job keeps showing flakes that nobody has seen before.
+  [[nodiscard]] bool job_has_new_flakes() const;
 
   /// Trunk's state at the base, or else what other PRs on that base show.
   const Sighting& at_base();

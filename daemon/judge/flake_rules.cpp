@@ -41,6 +41,28 @@ double risk_of(Dossier& dossier) {
   return prior / (prior + likelihood);
 }
 
+std::optional<Decision> outage(Dossier& dossier) {
+  std::vector<Occurrence> together;
+  Decision decision{.label = Label::flaky,
+                    .reason = Reason::outage,
+                    .action = Action::retry,
+                    .explanation = "This is an outage: unrelated runs met the same fault within the hour."};
+  for (const auto& other : dossier.record().others) {
+    if (std::abs(other.time - dossier.accused.facts.time) > hour) break;
+    together.push_back(other);
+    decision.evidence.push_back(other.run_id);
+  }
+  return Dossier::parties(together) >= 2 ? std::optional{decision} : std::nullopt;
+}
+
+/// One isolated failure on trunk may be a fault that was quickly mended, unless such flakes are this job's habit.
+bool is_established(Dossier& dossier) {
+  const auto& record = dossier.record();
+  if (record.fragile || record.events >= 1) return !record.fragile;
+  return record.isolated_on_trunk && dossier.failure.kind == Kind::test && !dossier.close() &&
+         dossier.attempts.failed.size() == 1 && dossier.job_has_new_flakes();
+}
+
 }  // namespace
 
 std::optional<Decision> by_retry(Dossier& dossier) {
@@ -63,22 +85,20 @@ std::optional<Decision> by_retry(Dossier& dossier) {
 
 std::optional<Decision> by_infrastructure(Dossier& dossier) {
   if (!dossier.failure.transient) return std::nullopt;
-  std::vector<Occurrence> together;
-  Decision decision{.label = Label::flaky, .action = Action::retry};
-  for (const auto& other : dossier.record().others) {
-    if (std::abs(other.time - dossier.accused.facts.time) > hour) break;
-    together.push_back(other);
-    decision.evidence.push_back(other.run_id);
-  }
-  if (Dossier::parties(together) >= 2) {
-    decision.reason = Reason::outage;
-    decision.explanation = "This is an outage: unrelated runs met the same infrastructure fault within the hour.";
-    return decision;
-  }
+  if (auto shared = outage(dossier)) return shared;
   if (!dossier.attempts.first || touches_ci_or_dependencies(dossier.accused.files)) return std::nullopt;
-  decision.reason = Reason::infrastructure;
-  decision.explanation = "This is a passing fault of the infrastructure, not of the code.";
-  return decision;
+  return Decision{.label = Label::flaky,
+                  .reason = Reason::infrastructure,
+                  .action = Action::retry,
+                  .explanation = "This is a passing fault of the infrastructure, not of the code."};
+}
+
+std::optional<Decision> by_outage(Dossier& dossier) {
+  const auto kind = dossier.failure.kind;
+  if ((kind != Kind::infra && kind != Kind::opaque && kind != Kind::error) || dossier.close()) return std::nullopt;
+  // Unrelated changes can each break a script and get the same complaint, but then it does not go away on a retry.
+  const bool has_cleared = dossier.record().events >= 1 && !dossier.record().fragile;
+  return kind == Kind::infra || has_cleared ? outage(dossier) : std::nullopt;
 }
 
 std::optional<Decision> by_flake_record(Dossier& dossier) {
@@ -87,7 +107,7 @@ std::optional<Decision> by_flake_record(Dossier& dossier) {
   }
   if (dossier.failure.nameless && !dossier.attempts.sibling_passed) return std::nullopt;
   const auto& record = dossier.record();
-  if (record.events < 1 || record.fragile || risk_of(dossier) > dossier.settings.flake_risk) return std::nullopt;
+  if (!is_established(dossier) || risk_of(dossier) > dossier.settings.flake_risk) return std::nullopt;
   return Decision{.label = Label::flaky,
                   .reason = Reason::known_flake,
                   .action = Action::retry,
@@ -98,7 +118,10 @@ std::optional<Decision> by_flake_record(Dossier& dossier) {
 }
 
 std::optional<Decision> by_later_commits(Dossier& dossier) {
-  if (!dossier.isolated()) return std::nullopt;
+  // A line that no pattern knows may come from a check that never flakes, and whose fix cannot be recognised.
+  const auto& failure = dossier.failure;
+  if (failure.nameless || failure.kind == Kind::opaque || failure.kind == Kind::error || !dossier.isolated())
+    return std::nullopt;
   return Decision{.label = Label::flaky,
                   .reason = Reason::passed_on_later_commits,
                   .action = Action::none,

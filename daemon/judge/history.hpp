@@ -108,7 +108,7 @@ struct PlacedCommit {
 /// How busy a family was. Counts are rounded down to powers of two, so that few runs change them.
 struct Volume {
   std::int64_t runs = 0;
-  std::int64_t flaked = 0;
+  std::int64_t flaked = 0;  ///< Runs with a flake that had no record.
 };
 
 /// Walks and lists are in a fixed order, and hold only runs that have ended and that a trusted source reported.

@@ -15,7 +15,7 @@ constexpr std::size_t max_evidence = 6;
 Decision decide(Dossier& dossier) {
   static constexpr std::array rules{
       by_ruling,     by_nature,       by_retry,         by_reverted_landing,  by_infrastructure, by_trunk,
-      by_other_base, by_flake_record, by_later_commits, by_trunk_at_the_time, by_environment};
+      by_other_base, by_flake_record, by_later_commits, by_trunk_at_the_time, by_environment,    by_outage};
   for (const auto rule : rules) {
     if (auto decision = rule(dossier)) return std::move(*decision);
   }
@@ -51,6 +51,12 @@ Occurrence observe(Dossier& dossier) {
       occurrence.chance = 1;
   }
   return occurrence;
+}
+
+bool is_new(Dossier& dossier) {
+  const auto time = dossier.accused.facts.time;
+  return !dossier.failure.transient && !dossier.failure.nameless &&
+         dossier.history.occurrences(dossier.identity, time - 1, time - 13 * week, 1).empty();
 }
 
 std::optional<TrunkFailure> place_in_window(Dossier& dossier) {
@@ -115,7 +121,7 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
     auto decision = decide(dossier);
     decision.evidence.resize(std::min(decision.evidence.size(), max_evidence));
     auto occurrence = observe(dossier);
-    result.flaked = result.flaked || (occurrence.chance > 0 && facts.trusted && !failures[i].transient);
+    result.flaked = result.flaked || (occurrence.chance > 0 && facts.trusted && is_new(dossier));
     if (!failures[i].nameless || failures[i].kind == Kind::timeout) result.occurrences.push_back(std::move(occurrence));
     if (auto placed = place_in_window(dossier)) result.trunk_failures.push_back(std::move(*placed));
     verdict.failures.push_back({std::move(failures[i]), std::move(decision)});

@@ -17,6 +17,7 @@ bool is_generic(const Failure& failure);
 // flake_rules.cpp
 std::optional<Decision> by_retry(Dossier& dossier);
 std::optional<Decision> by_infrastructure(Dossier& dossier);
+std::optional<Decision> by_outage(Dossier& dossier);
 std::optional<Decision> by_flake_record(Dossier& dossier);
 std::optional<Decision> by_later_commits(Dossier& dossier);
 

@@ -18,7 +18,7 @@ BOOST_DESCRIBE_STRUCT(FamilyRule, (), (repo, jobs, name))
 /// All that verdicts depend on besides the facts. docs/configuration.md describes each.
 struct JudgeSettings {
   int reach_commits = 60;
-  int flake_days = 90;
+  int flake_days = 365;
   double flake_risk = 0.02;
   double prior_far = 1e-7;
   double prior_near = 1e-6;

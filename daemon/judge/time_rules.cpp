@@ -74,6 +74,28 @@ std::optional<RunFacts> trunk_failing_at(Dossier& dossier, Time time) {
   return failing;
 }
 
+/// Trunk may pass again, but PRs on old bases keep its failure for days.
+std::optional<Decision> by_lingering_breakage(Dossier& dossier) {
+  const auto& facts = dossier.accused.facts;
+  const auto& others = dossier.record().others;
+  const auto lasting = [](const Occurrence& other) { return other.chance == 0 && !other.close && !other.broke; };
+  const auto trunk = std::ranges::find_if(others, [&](const Occurrence& other) {
+    return lasting(other) && other.lane == Lane::trunk && other.time < facts.started &&
+           facts.started - other.time < week;
+  });
+  const auto pull = std::ranges::find_if(others, [&](const Occurrence& other) {
+    return lasting(other) && other.lane == Lane::pull && std::abs(facts.started - other.time) < day;
+  });
+  if (trunk == others.end() || pull == others.end()) return std::nullopt;
+  return upstream_at(
+      dossier, std::max<Position>(trunk->position, 0), trunk->family,
+      {.reason = Reason::broken_at_the_time,
+       .provisional = true,
+       .explanation =
+           "The base is not known, but trunk had this failure shortly before, and an independent PR still has it.",
+       .evidence = {trunk->run_id, pull->run_id}});
+}
+
 }  // namespace
 
 std::optional<Decision> by_trunk_at_the_time(Dossier& dossier) {
@@ -93,7 +115,7 @@ std::optional<Decision> by_trunk_at_the_time(Dossier& dossier) {
          .explanation = "The base is not known, but trunk's latest run at the time fails in the same way.",
          .evidence = {run->id}});
   }
-  return std::nullopt;
+  return by_lingering_breakage(dossier);
 }
 
 std::optional<Decision> by_environment(Dossier& dossier) {

@@ -38,7 +38,7 @@ public:
   /// The data of the stream's events of one type, from its beginning up to now.
   [[nodiscard]] std::vector<boost::json::value> published(const std::string& type) const;
   /// Waits for the run to have a verdict, and gives it.
-  [[nodiscard]] boost::json::value verdict_of(const std::string& run) const;
+  boost::json::value verdict_of(const std::string& run) const;
 
   [[nodiscard]] Process& process() { return m_process; }
 
