@@ -60,7 +60,7 @@ std::string fate(const Scan& scan, const std::vector<Failure>& failures, LineNum
   for (std::size_t i = 0; i < failures.size(); ++i) {
     const auto& failure = failures[i];
     if (failure.line != line) continue;
-    return fmt::format("It is failure {} of {}: {}, subject \"{}\", message \"{}\".", i + 1, failures.size(),
+    return fmt::format(R"(It is failure {} of {}: {}, subject "{}", message "{}".)", i + 1, failures.size(),
                        name_of(failure.kind), failure.subject, failure.message);
   }
   if (scan.outcome == Outcome::passed) return "It is no failure, since the log says that the job passed.";

@@ -83,8 +83,8 @@ std::size_t uuid_length(std::string_view text) {
 
 /// A count or an expected value, as opposed to a part of a time, address or position.
 bool is_small_number(std::string_view word, char before, std::string_view after) {
-  return word.size() <= 3 && std::ranges::all_of(word, is_digit) && before != '.' && before != ':' &&
-         !(after.size() > 1 && (after[0] == '.' || after[0] == ':') && is_digit(after[1]));
+  const bool goes_on = after.size() > 1 && (after[0] == '.' || after[0] == ':') && is_digit(after[1]);
+  return word.size() <= 3 && std::ranges::all_of(word, is_digit) && before != '.' && before != ':' && !goes_on;
 }
 
 }  // namespace

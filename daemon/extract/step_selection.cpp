@@ -149,14 +149,14 @@ void StepSelection::drop_survived_trouble() {
 /// In the log's order, except that what the step ran on from explains less than a later test or compiler.
 Picks StepSelection::ranked_causes() const {
   auto picks = m_causes;
-  std::ranges::stable_sort(picks, {}, &Candidate::first_seen);
+  std::ranges::sort(picks, {}, [](const auto* pick) { return std::pair{pick->first_seen, pick->failure.line}; });
   const auto is_mild = [](const Candidate* pick) {
     return pick->failure.kind == Kind::lint || pick->failure.kind == Kind::error;
   };
   const auto grave = std::ranges::find_if_not(picks, is_mild);
   if (grave != picks.begin() && grave != picks.end() && is_about_the_code((*grave)->failure.kind) &&
       (*grave)->first_seen - (*(grave - 1))->failure.excerpt.last > same_story) {
-    std::rotate(picks.begin(), grave, picks.end());
+    std::ranges::rotate(picks, grave);
   }
   return picks;
 }
