@@ -8,7 +8,6 @@
 #include <tuple>
 #include <utility>
 
-#include "match/syntax.hpp"
 #include "model/text.hpp"
 
 namespace redcause {
@@ -37,6 +36,19 @@ constexpr auto byte_bits = [] {
   set(" /.-0123456789", 1.6);
   return bits;
 }();
+
+/// Roughly how surprising the text is in a log, in bits.
+double rarity(std::string_view text) {
+  double bits = 0;
+  char previous = 0;
+  for (const char c : text) {
+    const bool rule = c == previous && !is_alpha(c);
+    const bool shouts = is_upper(c) && is_upper(previous);
+    bits += rule ? 0.3 : shouts ? 2.4 : byte_bits[static_cast<unsigned char>(c)];
+    previous = c;
+  }
+  return bits;
+}
 
 /// The share of positions that the literals hit, plus a little for the room that each takes in the search.
 double cost(const Literals& literals) {
@@ -93,12 +105,11 @@ void unite(Literals& to, const Literals& more) {
 /// The bytes as texts, where a letter in both cases is one caseless text. None if they are many.
 Literals members(const ByteSet& bytes) {
   Literals texts;
-  if (bytes.count() > max_class_members) return texts;
-  for_each_byte(bytes, [&](unsigned char byte) {
-    const auto c = static_cast<char>(byte);
-    const bool both_cases = is_alpha(c) && bytes[byte ^ 32U];
+  if (bytes.count_to(max_class_members) > max_class_members) return texts;
+  for (const char c : bytes.members()) {
+    const bool both_cases = is_alpha(c) && bytes.contains(static_cast<char>(c ^ ('a' - 'A')));
     if (!both_cases || is_lower(c)) texts.push_back({{c}, both_cases});
-  });
+  }
   return texts;
 }
 
@@ -166,7 +177,7 @@ std::vector<Known> parts_of_sequence(const Syntax& node) {
       continue;
     }
     if (!plain.text.empty()) parts.push_back(exactly({std::exchange(plain, {})}));
-    if (part.is != Is::start && part.is != Is::end) parts.push_back(known_of(part));
+    if (part.is == Is::byte || !part.parts.empty()) parts.push_back(known_of(part));
   }
   if (!plain.text.empty()) parts.push_back(exactly({plain}));
   return parts;
@@ -186,6 +197,15 @@ Known known_of(const Syntax& node) {
   }
   auto parts = parts_of_sequence(node);
   return parts.size() == 1 ? std::move(parts.front()) : joined(parts);
+}
+
+ByteSet bytes_of_every_match(const Syntax& node) {
+  if (node.is == Is::repeat && node.least == 0) return {};
+  auto bytes = node.is == Is::choice ? ~ByteSet{} : node.bytes.is_single() ? node.bytes : ByteSet{};
+  for (const auto& part : node.parts) {
+    bytes = node.is == Is::choice ? bytes & bytes_of_every_match(part) : bytes | bytes_of_every_match(part);
+  }
+  return bytes;
 }
 // NOLINTEND(misc-no-recursion)
 
@@ -215,20 +235,8 @@ bool Literal::occurs_at(std::string_view in, std::size_t start) const {
   return caseless ? equal_caseless(found, text) : found == text;
 }
 
-double rarity(std::string_view text) {
-  double bits = 0;
-  char previous = 0;
-  for (const char c : text) {
-    const bool rule = c == previous && !is_alpha(c);
-    const bool shouts = is_upper(c) && is_upper(previous);
-    bits += rule ? 0.3 : shouts ? 2.4 : byte_bits[static_cast<unsigned char>(c)];
-    previous = c;
-  }
-  return bits;
-}
-
 std::vector<Literal> required_literals(std::string_view regex) {
-  auto literals = known_of(parse_regex(regex)).required;
+  auto literals = known_of(parse_regex(regex).tree).required;
   for (auto& literal : literals) {
     literal.text.resize(std::min(literal.text.size(), max_length));
     if (literal.caseless) literal.text = lower(literal.text);
@@ -245,6 +253,14 @@ std::vector<Literal> required_literals(std::string_view regex) {
     if (std::ranges::none_of(literals, covers)) needed.push_back(literal);
   }
   return needed;
+}
+
+std::string required_bytes(const Syntax& regex) {
+  const auto bits = [](char c) { return rarity({&c, 1}); };
+  auto bytes = bytes_of_every_match(regex).members();
+  std::erase_if(bytes, [&](char c) { return bits(c) <= bits('x'); });
+  std::ranges::sort(bytes, std::greater{}, bits);
+  return bytes.substr(0, 2);
 }
 
 }  // namespace redcause

@@ -8,6 +8,8 @@
 
 #include <boost/describe/class.hpp>
 
+#include "match/syntax.hpp"
+
 namespace redcause {
 
 struct Literal {
@@ -39,7 +41,7 @@ struct Hit {
 /// Empty if there are none. RE2's own FilteredRE2 folds case, and "FAIL" is far rarer than "fail".
 std::vector<Literal> required_literals(std::string_view regex);
 
-/// Roughly how surprising the text is in a log, in bits.
-double rarity(std::string_view text);
+/// A few rare bytes, all of which every match holds.
+std::string required_bytes(const Syntax& regex);
 
 }  // namespace redcause

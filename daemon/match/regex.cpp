@@ -1,46 +1,108 @@
 #include "match/regex.hpp"
 
+#include <algorithm>
+
 #include <re2/re2.h>
 
+#include "match/backtracker.hpp"
+#include "match/literals.hpp"
+
 namespace redcause {
+namespace {
+
+using Answer = Backtracker::Answer;
+
+/// Compiling RE2 costs about as much as backtracking through this many bytes in search of a match's start.
+constexpr std::size_t worth_compiling = 20'000;
+
+std::unique_ptr<RE2> compile(std::string_view text) {
+  RE2::Options options;
+  options.set_encoding(RE2::Options::EncodingLatin1);
+  options.set_log_errors(false);
+  return std::make_unique<RE2>(re2::StringPiece{text.data(), text.size()}, options);
+}
+
+}  // namespace
+
+struct Regex::Prepared {
+  Prepared(std::string_view source, ParsedRegex parsed)
+      : text{source},
+        anchored{is_anchored(parsed.tree)},
+        rare_bytes{required_bytes(parsed.tree)},
+        backtracker{Backtracker::of(parsed)},
+        group_count{parsed.exact ? parsed.group_count : full().NumberOfCapturingGroups()},
+        names{parsed.exact ? std::move(parsed.names) : full().NamedCapturingGroups()} {}
+
+  const RE2& full() {
+    if (!compiled) compiled = compile(text);
+    return *compiled;
+  }
+
+  [[nodiscard]] Answer backtrack(std::string_view in, std::size_t from, std::span<std::string_view> groups) const {
+    return backtracker ? backtracker->search(in, from, anchored ? 0 : in.size(), groups) : Answer::unknown;
+  }
+
+  std::string_view text;
+  std::unique_ptr<RE2> compiled;
+  bool anchored;
+  std::string rare_bytes;
+  std::optional<Backtracker> backtracker;
+  int group_count;
+  std::map<std::string, int> names;
+  std::size_t searched = 0;  ///< Bytes, if it is not anchored.
+};
 
 Regex::Regex(std::string_view text) : m_text{text} {}
 Regex::Regex(Regex&& other) noexcept = default;
 Regex& Regex::operator=(Regex&& other) noexcept = default;
 Regex::~Regex() = default;
 
-const re2::RE2& Regex::compiled() const {
-  if (!m_compiled) {
-    RE2::Options options;
-    options.set_encoding(RE2::Options::EncodingLatin1);
-    options.set_log_errors(false);
-    m_compiled = std::make_unique<RE2>(re2::StringPiece{m_text.data(), m_text.size()}, options);
-  }
-  return *m_compiled;
+std::string Regex::error() const {
+  return compile(m_text)->error();
 }
 
-bool Regex::confirms(std::string_view text) const {
-  return compiled().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+Regex::Prepared& Regex::prepared() const {
+  if (!m_prepared) {
+    m_prepared = std::make_unique<Prepared>(m_text, parse_regex(m_text));
+    if (m_prepared->anchored && m_prepared->backtracker) m_never_first = ~m_prepared->backtracker->first_bytes();
+  }
+  return *m_prepared;
+}
+
+bool Regex::may_match_a_part_of(std::string_view text) const {
+  return std::ranges::all_of(prepared().rare_bytes, [&](char c) { return text.find(c) != std::string_view::npos; });
+}
+
+bool Regex::search(std::string_view text) const {
+  auto& regex = prepared();
+  if (!regex.anchored) {
+    if (!may_match_a_part_of(text)) return false;
+    regex.searched += text.size();
+  }
+  const auto answer = regex.searched < worth_compiling ? regex.backtrack(text, 0, {}) : Answer::unknown;
+  if (answer != Answer::unknown) return answer == Answer::yes;
+  return regex.full().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
   if (m_text.empty()) return {};
-  const auto& regex = compiled();
-  const int count = regex.NumberOfCapturingGroups() + 1;
-  std::vector<re2::StringPiece> found(static_cast<std::size_t>(count));
-  if (!regex.Match({text.data(), text.size()}, start, text.size(), RE2::UNANCHORED, found.data(), count)) return {};
-  std::vector<std::string_view> result;
-  result.reserve(found.size());
-  for (const auto& group : found) result.emplace_back(group.data(), group.size());
+  auto& regex = prepared();
+  const int count = regex.group_count + 1;
+  std::vector<std::string_view> result(static_cast<std::size_t>(count));
+  const auto answer = regex.backtrack(text, start, result);
+  if (answer == Answer::yes) return result;
+  std::vector<re2::StringPiece> found(result.size());
+  if (answer == Answer::no ||
+      !regex.full().Match({text.data(), text.size()}, start, text.size(), RE2::UNANCHORED, found.data(), count)) {
+    return {};
+  }
+  std::ranges::transform(found, result.begin(),
+                         [](auto group) { return std::string_view{group.data(), group.size()}; });
   return result;
 }
 
 const std::map<std::string, int>& Regex::names() const {
-  return compiled().NamedCapturingGroups();
-}
-
-std::string Regex::error() const {
-  return compiled().error();
+  return prepared().names;
 }
 
 }  // namespace redcause

@@ -6,15 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "match/screen.hpp"
-
-namespace re2 {
-class RE2;
-}
+#include "match/byte_set.hpp"
 
 namespace redcause {
 
-/// RE2 over bytes, compiled on first use: a log meets few of a set's patterns. Not thread-safe.
+/// RE2 over bytes, with shortcuts for easy texts. Each part is prepared on first use, since a log meets few of a set's
+/// patterns. Not thread-safe.
 class Regex {
 public:
   explicit Regex(std::string_view text);
@@ -24,29 +21,28 @@ public:
   Regex& operator=(const Regex&) = delete;
   ~Regex();
 
+  /// Empty if the regex is valid, which the other members require.
+  [[nodiscard]] std::string error() const;
+
   /// An empty regex stands for "not given", and matches nothing.
   [[nodiscard]] bool matches(std::string_view text) const {
-    return !m_text.empty() && screen().admits(text) && confirms(text);
+    return !m_text.empty() && (text.empty() || !m_never_first.contains(text.front())) && search(text);
   }
   /// A quick test, which is false only if no part of the text matches.
-  [[nodiscard]] bool may_match_a_part_of(std::string_view text) const { return screen().admits_a_part_of(text); }
+  [[nodiscard]] bool may_match_a_part_of(std::string_view text) const;
   /// The whole match and each group, or nothing if there is no match. A group that took no part has null data.
   [[nodiscard]] std::vector<std::string_view> groups(std::string_view text, std::size_t start = 0) const;
   [[nodiscard]] const std::map<std::string, int>& names() const;
-  /// Empty if the regex is valid.
-  [[nodiscard]] std::string error() const;
 
 private:
-  const Screen& screen() const {
-    if (!m_screen) m_screen = std::make_unique<Screen>(m_text);
-    return *m_screen;
-  }
-  const re2::RE2& compiled() const;
-  [[nodiscard]] bool confirms(std::string_view text) const;
+  struct Prepared;
+
+  Prepared& prepared() const;
+  [[nodiscard]] bool search(std::string_view text) const;
 
   std::string_view m_text;  // Its owner outlives us.
-  mutable std::unique_ptr<Screen> m_screen;
-  mutable std::unique_ptr<re2::RE2> m_compiled;
+  mutable std::unique_ptr<Prepared> m_prepared;
+  mutable ByteSet m_never_first;  // No text that starts with one of these matches.
 };
 
 }  // namespace redcause

@@ -11,26 +11,19 @@ namespace {
 
 using Is = Syntax::Is;
 
-ByteSet range(char first, char last) {
-  const auto all = ~ByteSet{};
-  return (all << static_cast<unsigned char>(first)) & (all >> (255U - static_cast<unsigned char>(last)));
-}
-
-ByteSet only(char c) {
-  return ByteSet{}.set(static_cast<unsigned char>(c));
-}
-
-Syntax any_byte() {
-  return {.is = Is::byte, .bytes = ~ByteSet{}};
-}
+constexpr ByteSet digits{'0', '9'};
+constexpr ByteSet spaces = ByteSet{' '} | ByteSet{'\t', '\n'} | ByteSet{'\f', '\r'};
+constexpr ByteSet word_bytes = digits | ByteSet{'a', 'z'}.in_both_cases() | ByteSet{'_'};
+constexpr ByteSet latin{'\x80', '\xFF'};
 
 class Parser {
 public:
   explicit Parser(std::string_view regex) : m_rest{regex} {}
 
-  Syntax whole() {
-    auto tree = choice();
-    return m_lost ? Syntax{.is = Is::repeat, .parts = {any_byte()}} : std::move(tree);
+  ParsedRegex whole() {
+    m_result.tree = choice();
+    if (m_lost) m_result.tree = {.is = Is::repeat, .parts = {any_byte()}};
+    return std::move(m_result);
   }
 
 private:
@@ -61,60 +54,74 @@ private:
 
   Syntax group() {
     const bool outer = m_caseless;
+    int number = 0;
     if (take("?P<") || take("?<")) {
+      number = ++m_result.group_count;
+      m_result.names.emplace(m_rest.substr(0, m_rest.find('>')), number);
       skip_past('>');
     } else if (take("?")) {
       const auto flags = m_rest.substr(0, m_rest.find_first_of(":)"));
       m_rest.remove_prefix(flags.size());
       if (has(flags, "i")) m_caseless = flags.rfind('i') < flags.find('-');
-      if (has(flags, "m")) m_multiline = true;
+      if (flags.find_first_not_of("i-") != std::string_view::npos) m_other_flags = true;
+      m_result.exact = m_result.exact && !m_other_flags;
       // A bare flag group holds to the end of the enclosing one. A repeat after it applies to the atom before.
       if (take(")")) {
         if (!m_rest.empty() && has("*+?{", m_rest.substr(0, 1))) m_lost = true;
         return {};
       }
       take(":");
+    } else {
+      number = ++m_result.group_count;
     }
     auto inner = choice();
     take(")");
     m_caseless = outer;
-    return inner;
+    if (number == 0) return inner;
+    Syntax captured{.is = Is::group, .number = number};
+    captured.parts.push_back(std::move(inner));
+    return captured;
   }
 
   Syntax atom() {
     if (take("\\A")) return {.is = Is::start};
     if (take("\\z")) return {.is = Is::end};
-    if (take("\\b") || take("\\B")) return {};
-    switch (m_rest.front()) {
-      case '(': next(); return group();
-      case '[': next(); return byte_class();
-      case '.': next(); return any_byte();
-      case '^': next(); return {.is = m_multiline ? Is::sequence : Is::start};
-      case '$': next(); return {.is = m_multiline ? Is::sequence : Is::end};
-      default: break;
-    }
-    const auto bytes = member();
-    return bytes ? Syntax{.is = Is::byte, .bytes = folded(*bytes)} : any_byte();
+    if (take("\\b")) return {.is = Is::boundary};
+    if (take("\\B")) return {.is = Is::no_boundary};
+    if (take("(")) return group();
+    if (take("[")) return byte_class();
+    if (take(".")) return m_other_flags ? any_byte() : Syntax{.is = Is::byte, .bytes = ~ByteSet{'\n'}};
+    if (take("^")) return {.is = m_other_flags ? Is::sequence : Is::start};
+    if (take("$")) return {.is = m_other_flags ? Is::sequence : Is::end};
+    return one_of(member(), false);
   }
   // NOLINTEND(misc-no-recursion)
 
-  [[nodiscard]] ByteSet folded(const ByteSet& bytes) const {
-    if (!m_caseless) return bytes;
-    const auto latin = range('\x80', '\xFF');
-    return bytes | (bytes & range('A', 'Z')) << 32U | (bytes & range('a', 'z')) >> 32U |
-           ((bytes & latin).any() ? latin : ByteSet{});
+  Syntax any_byte() {
+    m_result.exact = false;
+    return {.is = Is::byte, .bytes = ~ByteSet{}};
+  }
+
+  Syntax one_of(std::optional<ByteSet> bytes, bool negated) {
+    if (!bytes) return any_byte();
+    if (m_caseless) {
+      // RE2 folds Latin-1 letters too.
+      if (const auto high = *bytes & latin; high != ByteSet{} && high != latin) return any_byte();
+      bytes = bytes->in_both_cases();
+    }
+    return {.is = Is::byte, .bytes = negated ? ~*bytes : *bytes};
   }
 
   /// One character or escape. Nothing if its bytes are not known exactly.
   std::optional<ByteSet> member() {
-    if (!take("\\")) return only(next());
+    if (!take("\\")) return ByteSet{next()};
     const char c = next();
-    if (!is_alnum(c)) return only(c);
-    if (c == 't') return only('\t');
+    if (!is_alnum(c)) return ByteSet{c};
+    if (c == 't' || c == 'n' || c == 'r') return ByteSet{c == 't' ? '\t' : c == 'n' ? '\n' : '\r'};
     const auto named = [&](const ByteSet& bytes) { return is_upper(c) ? ~bytes : bytes; };
-    if (to_lower(c) == 'd') return named(range('0', '9'));
-    if (to_lower(c) == 's') return named(only(' ') | range('\t', '\n') | range('\f', '\r'));
-    if (to_lower(c) == 'w') return named(range('0', '9') | range('A', 'Z') | range('a', 'z') | only('_'));
+    if (to_lower(c) == 'd') return named(digits);
+    if (to_lower(c) == 's') return named(spaces);
+    if (to_lower(c) == 'w') return named(word_bytes);
     if (c == 'Q' || is_digit(c)) m_lost = true;
     if (c == 'x' || c == 'p' || c == 'P') {
       if (take("{")) {
@@ -137,22 +144,12 @@ private:
         continue;
       }
       const auto low = member();
-      const bool spans = (!low || low->count() == 1) && !m_rest.starts_with("-]") && take("-");
+      const bool spans = (!low || low->is_single()) && !m_rest.starts_with("-]") && take("-");
       const auto high = spans ? member() : low;
       exact = exact && low && high;
-      if (exact) bytes |= spans ? between(*low, *high) : *low;
+      if (exact) bytes = bytes | (spans ? ByteSet{low->members().front(), high->members().front()} : *low);
     }
-    if (!exact) return any_byte();
-    return {.is = Is::byte, .bytes = negated ? ~bytes : folded(bytes)};
-  }
-
-  static ByteSet between(const ByteSet& low, const ByteSet& high) {
-    const auto byte_of = [](const ByteSet& single) {
-      char found = 0;
-      for_each_byte(single, [&](unsigned char byte) { found = static_cast<char>(byte); });
-      return found;
-    };
-    return range(byte_of(low), byte_of(high));
+    return one_of(exact ? std::optional{bytes} : std::nullopt, negated);
   }
 
   std::optional<Syntax> repeats() {
@@ -166,7 +163,7 @@ private:
     } else {
       repeat = braced_counts();
     }
-    if (repeat) take("?");
+    if (repeat) repeat->greedy = !take("?");
     return repeat;
   }
 
@@ -207,15 +204,22 @@ private:
   }
 
   std::string_view m_rest;
+  ParsedRegex m_result;
   bool m_caseless = false;
-  bool m_multiline = false;
+  bool m_other_flags = false;
   bool m_lost = false;  // The regex uses syntax that is not followed here.
 };
 
 }  // namespace
 
-Syntax parse_regex(std::string_view regex) {
+ParsedRegex parse_regex(std::string_view regex) {
   return Parser{regex}.whole();
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+bool is_anchored(const Syntax& node) {
+  if (node.is == Is::choice) return std::ranges::all_of(node.parts, is_anchored);
+  return node.is == Is::start || (node.is != Is::repeat && std::ranges::any_of(node.parts, is_anchored));
 }
 
 }  // namespace redcause

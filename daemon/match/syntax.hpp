@@ -1,21 +1,24 @@
-// The shape of a regex, for working out what its matches must hold. RE2 does not expose its own tree.
+// The shape of a regex, for the shortcuts that spare RE2 most of its work. RE2 does not expose its own tree.
 #pragma once
 
-#include <bit>
-#include <bitset>
 #include <cstdint>
+#include <map>
+#include <string>
 #include <string_view>
 #include <vector>
 
-namespace redcause {
+#include "match/byte_set.hpp"
 
-using ByteSet = std::bitset<256>;
+namespace redcause {
 
 struct Syntax {
   enum class Is : std::uint8_t {
     byte,      ///< One of `bytes`.
     start,     ///< The start of the text.
     end,       ///< Its end.
+    boundary,  ///< The edge of a word.
+    no_boundary,
+    group,     ///< The only part, captured as `number`.
     sequence,  ///< All of `parts`, which may be none.
     choice,    ///< One of `parts`.
     repeat,    ///< The only part, from `least` to `most` times.
@@ -27,20 +30,22 @@ struct Syntax {
   std::vector<Syntax> parts;
   int least = 0;
   int most = unlimited;
+  bool greedy = true;
+  int number = 0;
 };
 
-/// A tree that matches all that a valid regex does in Latin-1 mode, and more where the syntax is unusual.
-Syntax parse_regex(std::string_view regex);
+struct ParsedRegex {
+  Syntax tree;
+  /// If not, the regex has unusual syntax: the tree matches more than it does, and the groups are not known.
+  bool exact = true;
+  int group_count = 0;
+  std::map<std::string, int> names;
+};
 
-/// Calls `visit` with each member, in order.
-template <class Visit>
-void for_each_byte(const ByteSet& bytes, Visit visit) {
-  const ByteSet low_word{~0ULL};
-  for (unsigned base = 0; base < bytes.size(); base += 64) {
-    for (auto word = ((bytes >> base) & low_word).to_ullong(); word != 0; word &= word - 1) {
-      visit(static_cast<unsigned char>(base + static_cast<unsigned>(std::countr_zero(word))));
-    }
-  }
-}
+/// Reads a valid regex as RE2 does in Latin-1 mode.
+ParsedRegex parse_regex(std::string_view regex);
+
+/// Whether every match starts at the start of the text.
+bool is_anchored(const Syntax& node);
 
 }  // namespace redcause

@@ -6,7 +6,7 @@
 #include "match/dice.hpp"
 #include "match/hyperscan.hpp"
 #include "match/plain_regex.hpp"
-#include "match/screen.hpp"
+#include "match/random_regex.hpp"
 #include "match/sieve.hpp"
 #include "model/text.hpp"
 #include "support/catch.hpp"
@@ -21,25 +21,6 @@ Texts texts_of(std::string_view regex) {
   Texts texts;
   for (const auto& literal : required_literals(regex)) texts.push_back((literal.caseless ? "(?i)" : "") + literal.text);
   return texts;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion)
-std::string random_regex(Dice& dice, int depth) {
-  static const Texts atoms{"a",     "b",      "ab",      "AB",          "ba:",     ":",      " ",    "1",        "\xE9",
-                           ".",     "\\.",    "\\d",     "\\D",         "\\s",     "\\S",    "\\w",  "\\W",      "\\b",
-                           "^",     "$",      "\\A",     "\\z",         "[ab]",    "[Aa]",   "[^a]", "[a-c]",    "[]a]",
-                           "[a-]",  "[\\d-]", "[^\\s:]", "[[:upper:]]", "\\x61",   "\\141",  "\\pL", "\\Qa.\\E", "(?i)",
-                           "(?-i)", "(?m)",   "{",       "\\]",         "[+-\\.]", "[^\xC9]"};
-  static const Texts repeats{"",   "",    "",    "",      "",     "",    "?",    "*",   "+",
-                             "+?", "{2}", "{0}", "{1,2}", "{2,}", "{9}", "{,2}", "{01}"};
-  static const Texts openers{"(", "(?:", "(?i:", "(?-i:"};
-  std::string regex = dice.below(3) == 0 ? "^" : "";
-  for (auto count = 1 + dice.below(4); count > 0; --count) {
-    regex +=
-        depth > 0 && dice.below(4) == 0 ? dice.pick(openers) + random_regex(dice, depth - 1) + ")" : dice.pick(atoms);
-    regex += dice.pick(repeats);
-  }
-  return depth > 0 && dice.below(4) == 0 ? regex + "|" + random_regex(dice, depth - 1) : regex;
 }
 
 Places plain_search(const std::vector<Literal>& literals, const std::string& text) {
@@ -88,34 +69,21 @@ TEST_CASE("nested counts and long texts give short literals") {
   CHECK(texts_of(std::string(8000, 'x')).at(0).size() <= 48);
 }
 
-TEST_CASE("a screen refuses texts by their start and by a byte that they lack") {
-  CHECK_FALSE(Screen{"^(?:error|warning): "}.admits("note: error: x"));
-  CHECK_FALSE(Screen{"^$|^error"}.admits("note"));
-  CHECK_FALSE(Screen{R"(://\w+:\w+@)"}.admits("https://example.org:80"));
-  CHECK(Screen{"^error|warning"}.admits("a warning"));
-}
-
-TEST_CASE("whatever RE2 matches holds a literal and passes the screen") {
-  const Texts pieces{"a", "b", "ab", "ab", "A", "B", "AB",   "ba:",  ":",
-                     " ", "1", ".",  "]",  "-", "{", "\xE9", "\xC9", "aaaaaaaaa"};
+TEST_CASE("whatever RE2 matches holds one of the literals") {
   Dice dice{1};
-  int with_literals = 0;
+  int matches = 0;
   for (int round = 0; round < 4000; ++round) {
-    const auto regex = random_regex(dice, 2);
+    const auto regex = random_regex(dice);
     const auto plain = plain_regex(regex);
-    if (!plain->ok()) continue;
-    const auto literals = required_literals(regex);
-    const Screen screen{regex};
-    for (int attempt = 0; attempt < 60; ++attempt) {
-      const auto text = dice.text(pieces, 7);
+    const auto literals = plain->ok() ? required_literals(regex) : std::vector<Literal>{};
+    for (int attempt = 0; attempt < 60 && !literals.empty(); ++attempt) {
+      const auto text = random_text(dice);
       if (!RE2::PartialMatch(text, *plain)) continue;
-      with_literals += literals.empty() ? 0 : 1;
-      if (!screen.admits(text)) FAIL("the screen of " << regex << " refuses " << text);
-      if (!literals.empty() && plain_search(literals, text).empty())
-        FAIL("no literal of " << regex << " is in " << text);
+      ++matches;
+      if (plain_search(literals, text).empty()) FAIL("no literal of " << regex << " is in " << text);
     }
   }
-  CHECK(with_literals > 5000);
+  CHECK(matches > 5000);
 }
 
 TEST_CASE("both literal searches find exactly what a plain search does") {

@@ -1,0 +1,82 @@
+#include "match/regex.hpp"
+
+#include "match/backtracker.hpp"
+#include "match/builtin.hpp"
+#include "match/line.hpp"
+#include "match/plain_regex.hpp"
+#include "match/random_regex.hpp"
+#include "model/text.hpp"
+#include "support/catch.hpp"
+
+namespace redcause::test {
+namespace {
+
+/// Compares where each group is, so that an empty one differs from one that took no part. Returns whether it matched.
+bool check_against_re2(const Regex& regex, const RE2& plain, const std::string& text, std::size_t start) {
+  std::vector<re2::StringPiece> expected(static_cast<std::size_t>(plain.NumberOfCapturingGroups()) + 1);
+  if (!plain.Match(text, start, text.size(), RE2::UNANCHORED, expected.data(), static_cast<int>(expected.size()))) {
+    expected.clear();
+  }
+  const auto same_place = [](auto a, auto b) { return a.data() == b.data() && a.size() == b.size(); };
+  if (!std::ranges::equal(regex.groups(text, start), expected, same_place)) {
+    FAIL("the groups of " << plain.pattern() << " differ in \"" << text << "\" from " << start);
+  }
+  if (start == 0 && regex.matches(text) == expected.empty()) FAIL(plain.pattern() << " differs on \"" << text << '"');
+  if (!expected.empty() && !regex.may_match_a_part_of(text)) FAIL(plain.pattern() << " rules out \"" << text << '"');
+  return !expected.empty();
+}
+
+TEST_CASE("a regex matches and captures as RE2 does") {
+  Dice dice{5};
+  int backtracked_matches = 0;
+  for (int round = 0; round < 5000; ++round) {
+    const auto source = random_regex(dice);
+    const auto plain = plain_regex(source);
+    if (!plain->ok()) continue;
+    const Regex regex{source};
+    if (regex.names() != plain->NamedCapturingGroups()) FAIL("the names of " << source << " differ");
+    const bool backtracks = Backtracker::of(parse_regex(source)).has_value();
+    for (int attempt = 0; attempt < 40; ++attempt) {
+      const auto text = random_text(dice);
+      const bool matched = check_against_re2(regex, *plain, text, attempt % 4 == 0 ? dice.below(text.size() + 1) : 0);
+      backtracked_matches += matched && backtracks ? 1 : 0;
+    }
+  }
+  CHECK(backtracked_matches > 20'000);
+}
+
+TEST_CASE("every built-in regex captures in its samples as RE2 does") {
+  const auto library = load_library({});
+  std::size_t matches = 0;
+  for (const auto& pattern : library.patterns) {
+    auto sources = pattern.below;
+    sources.insert(sources.end(),
+                   {pattern.regex, pattern.above, pattern.gather, pattern.each, pattern.until, pattern.unless});
+    std::erase(sources, "");
+    for (const auto& source : sources) {
+      const Regex regex{source};
+      const auto plain = plain_regex(source);
+      for (const auto& sample : library.samples) {
+        if (sample.pattern != pattern.id) continue;
+        for (const auto line : split(sample.log, "\n")) {
+          matches += check_against_re2(regex, *plain, std::string{clean_line(1, line).text}, 0) ? 1 : 0;
+        }
+      }
+    }
+  }
+  CHECK(matches > library.patterns.size());
+}
+
+TEST_CASE("texts that would take long to backtrack go to RE2") {
+  const std::string many(50'000, 'a');
+  for (const std::string source : {"^(a+)+b", "^(?:a|aa)*b", "^(.*)a.*a.*b", "(a*?)b", "^(?:(a)c?)+b"}) {
+    CAPTURE(source);
+    const auto backtracker = Backtracker::of(parse_regex(source));
+    CHECK(backtracker.value().search(many, 0, many.size(), {}) == Backtracker::Answer::unknown);
+    CHECK_FALSE(check_against_re2(Regex{source}, *plain_regex(source), many, 0));
+    CHECK(check_against_re2(Regex{source}, *plain_regex(source), many + "b", 0));
+  }
+}
+
+}  // namespace
+}  // namespace redcause::test
