@@ -127,7 +127,13 @@ std::string checkout_path(std::string_view path) {
         R"(|/a/[^/]+/[^/]+|/github/workspace|(?:/.*?)??/workspace/[^/]+|(?:/.*?)??/builds/[^/]+/\d+/[^/]+/[^/]+)"
         R"(|/builds/[^/]+/[^/]+)"
         R"(|/home/circleci/[^/]+|/(?:var/)?tmp/[^/]+)/)"};
-    if (const auto groups = workspace.groups(result); !groups.empty()) result.erase(0, groups[0].size());
+    // A file's errors come in a row, and each names it twice.
+    thread_local std::pair<std::string, std::size_t> last;
+    if (result != last.first) {
+      const auto groups = workspace.groups(result);
+      last = {result, groups.empty() ? 0 : groups[0].size()};
+    }
+    result.erase(0, last.second);
   }
   while (result.starts_with("./") || result.starts_with("../")) result.erase(0, result.find('/') + 1);
   return result;

@@ -19,8 +19,9 @@ struct Cursor {
   }
 
   /// In `shape`, '0' is a digit, 'a' a letter and 'T' a 'T' or a space.
-  bool take_shape(std::string_view shape) {
+  [[gnu::always_inline]] bool take_shape(std::string_view shape) {
     if (rest.size() < shape.size()) return false;
+#pragma GCC unroll 32
     for (std::size_t i = 0; i < shape.size(); ++i) {
       const char c = rest[i];
       const char wanted = shape[i];
@@ -118,7 +119,8 @@ bool build_tool_tag(Cursor& at) {
   return (tag.starts_with("ant:") || std::ranges::find(tags, tag) != tags.end()) && at.take_gap();
 }
 
-bool strip(std::string_view& text, bool (*prefix)(Cursor&)) {
+template <bool (*prefix)(Cursor&)>
+bool strip(std::string_view& text) {
   Cursor at{text};
   if (!prefix(at)) return false;
   text = at.rest;
@@ -126,14 +128,14 @@ bool strip(std::string_view& text, bool (*prefix)(Cursor&)) {
 }
 
 bool strip_carrier(std::string_view& text) {
-  if (text.starts_with(" │ │")) return strip(text, section_bars);
+  if (text.starts_with(" │ │")) return strip<section_bars>(text);
   if (text.size() < 6) return false;
-  if (text.front() == '[') return strip(text, bracketed_timestamp);
-  if (text.front() == '#') return strip(text, docker_step);
+  if (text.front() == '[') return strip<bracketed_timestamp>(text);
+  if (text.front() == '#') return strip<docker_step>(text);
   if (!is_digit(text.front()) && text[3] != ' ') return false;
   const bool time_of_day = text[2] == ':';
-  if (!strip(text, timestamp)) return false;
-  if (time_of_day) strip(text, harness_level);
+  if (!strip<timestamp>(text)) return false;
+  if (time_of_day) strip<harness_level>(text);
   return true;
 }
 
@@ -149,13 +151,13 @@ std::size_t gitlab_prefix(std::string_view raw) {
 Line clean_line(LineNumber number, std::string_view raw) {
   auto text = without_bom(raw);
   text.remove_prefix(gitlab_prefix(text));
-  if (!strip_carrier(text)) strip(text, job_and_step);
+  if (!strip_carrier(text)) strip<job_and_step>(text);
   while (strip_carrier(text)) continue;
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   Line line{number, text, text};
-  strip(line.text, workflow_tag);
-  strip(line.text, test_number);
-  while (strip(line.text, build_tool_tag)) continue;
+  strip<workflow_tag>(line.text);
+  strip<test_number>(line.text);
+  while (strip<build_tool_tag>(line.text)) continue;
   return line;
 }
 

@@ -30,9 +30,10 @@ constexpr auto byte_bits = [] {
   bits.fill(3.6);
   set("ABCDEFGHIJKLMNOPQRSTUVWXYZ[]()=,'\"", 3.2);
   set(":_", 2.6);
-  set("bfghjkqvwxyz", 2.3);
-  set("cdlmpu", 2.0);
-  set("etsaoinr", 1.7);
+  set("jkqxz", 2.5);
+  set("bfghvwy", 2.1);
+  set("cdlmpu", 1.9);
+  set("etsaoinr", 1.6);
   set(" /.-0123456789", 1.6);
   return bits;
 }();
@@ -41,10 +42,14 @@ constexpr auto byte_bits = [] {
 double rarity(std::string_view text) {
   double bits = 0;
   char previous = 0;
+  int letters = 0;  // How many came just before.
   for (const char c : text) {
     const bool rule = c == previous && !is_alpha(c);
     const bool shouts = is_upper(c) && is_upper(previous);
     bits += rule ? 0.3 : shouts ? 2.4 : byte_bits[static_cast<unsigned char>(c)];
+    // A word is soon known, so the ends of two say more than the middle of one.
+    if (is_alpha(c)) bits += letters == 0 ? 1.5 : letters == 1 ? 0.5 : -0.5;
+    letters = is_alpha(c) ? letters + 1 : 0;
     previous = c;
   }
   return bits;
@@ -207,6 +212,13 @@ ByteSet bytes_of_every_match(const Syntax& node) {
   }
   return bytes;
 }
+
+ByteSet bytes_of_floating_matches(const Syntax& node) {
+  if (node.is != Is::choice) return is_anchored(node) ? ~ByteSet{} : bytes_of_every_match(node);
+  auto bytes = ~ByteSet{};
+  for (const auto& part : node.parts) bytes = bytes & bytes_of_floating_matches(part);
+  return bytes;
+}
 // NOLINTEND(misc-no-recursion)
 
 /// A search samples any gram of a whole window, so all of them should be rare.
@@ -255,9 +267,13 @@ std::vector<Literal> required_literals(std::string_view regex) {
   return needed;
 }
 
+double share_in_logs(char byte) {
+  return std::exp2(-2.6 * byte_bits[static_cast<unsigned char>(byte)]);
+}
+
 std::string required_bytes(const Syntax& regex) {
-  const auto bits = [](char c) { return rarity({&c, 1}); };
-  auto bytes = bytes_of_every_match(regex).members();
+  const auto bits = [](char c) { return byte_bits[static_cast<unsigned char>(c)]; };
+  auto bytes = bytes_of_floating_matches(regex).members();
   std::erase_if(bytes, [&](char c) { return bits(c) <= bits('x'); });
   std::ranges::sort(bytes, std::greater{}, bits);
   return bytes.substr(0, 2);

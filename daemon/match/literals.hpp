@@ -41,7 +41,10 @@ struct Hit {
 /// Empty if there are none. RE2's own FilteredRE2 folds case, and "FAIL" is far rarer than "fail".
 std::vector<Literal> required_literals(std::string_view regex);
 
-/// A few rare bytes, all of which every match holds.
+/// Roughly what share of a log's bytes are this one.
+double share_in_logs(char byte);
+
+/// A few rare bytes, all of which a match holds unless it is anchored to the start.
 std::string required_bytes(const Syntax& regex);
 
 }  // namespace redcause

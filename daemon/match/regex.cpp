@@ -22,13 +22,19 @@ std::unique_ptr<RE2> compile(std::string_view text) {
   return std::make_unique<RE2>(re2::StringPiece{text.data(), text.size()}, options);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
+bool may_be_anchored(const Syntax& node) {
+  return node.is == Syntax::Is::start || std::ranges::any_of(node.parts, may_be_anchored);
+}
+
 }  // namespace
 
 struct Regex::Prepared {
   Prepared(std::string_view source, ParsedRegex parsed)
       : text{source},
         anchored{is_anchored(parsed.tree)},
-        rare_bytes{required_bytes(parsed.tree)},
+        floats{!may_be_anchored(parsed.tree)},
+        rare_bytes{anchored ? "" : required_bytes(parsed.tree)},
         backtracker{Backtracker::of(parsed)},
         group_count{parsed.exact ? parsed.group_count : full().NumberOfCapturingGroups()},
         names{parsed.exact ? std::move(parsed.names) : full().NamedCapturingGroups()} {}
@@ -38,18 +44,24 @@ struct Regex::Prepared {
     return *compiled;
   }
 
-  [[nodiscard]] Answer backtrack(std::string_view in, std::size_t from, std::span<std::string_view> groups) const {
-    return backtracker ? backtracker->search(in, from, anchored ? 0 : in.size(), groups) : Answer::unknown;
+  [[nodiscard]] bool may_float_in(std::string_view in) const {
+    return !anchored && std::ranges::all_of(rare_bytes, [&](char c) { return in.find(c) != std::string_view::npos; });
+  }
+
+  [[nodiscard]] Answer backtrack(std::string_view in, std::size_t from, std::size_t last,
+                                 std::span<std::string_view> groups) const {
+    return backtracker ? backtracker->search(in, from, last, groups) : Answer::unknown;
   }
 
   std::string_view text;
   std::unique_ptr<RE2> compiled;
-  bool anchored;
+  bool anchored;  ///< Every alternative is.
+  bool floats;    ///< None is.
   std::string rare_bytes;
   std::optional<Backtracker> backtracker;
   int group_count;
   std::map<std::string, int> names;
-  std::size_t searched = 0;  ///< Bytes, if it is not anchored.
+  std::size_t searched = 0;  ///< How many starts were tried, apart from those of texts.
 };
 
 Regex::Regex(std::string_view text) : m_text{text} {}
@@ -70,16 +82,15 @@ Regex::Prepared& Regex::prepared() const {
 }
 
 bool Regex::may_match_a_part_of(std::string_view text) const {
-  return std::ranges::all_of(prepared().rare_bytes, [&](char c) { return text.find(c) != std::string_view::npos; });
+  return !prepared().floats || prepared().may_float_in(text);
 }
 
 bool Regex::search(std::string_view text) const {
   auto& regex = prepared();
-  if (!regex.anchored) {
-    if (!may_match_a_part_of(text)) return false;
-    regex.searched += text.size();
-  }
-  const auto answer = regex.searched < worth_compiling ? regex.backtrack(text, 0, {}) : Answer::unknown;
+  const auto last = regex.may_float_in(text) ? text.size() : 0;
+  regex.searched += last;
+  const auto answer =
+      last == 0 || regex.searched < worth_compiling ? regex.backtrack(text, 0, last, {}) : Answer::unknown;
   if (answer != Answer::unknown) return answer == Answer::yes;
   return regex.full().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
@@ -89,7 +100,7 @@ std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t s
   auto& regex = prepared();
   const int count = regex.group_count + 1;
   std::vector<std::string_view> result(static_cast<std::size_t>(count));
-  const auto answer = regex.backtrack(text, start, result);
+  const auto answer = regex.backtrack(text, start, regex.anchored ? 0 : text.size(), result);
   if (answer == Answer::yes) return result;
   std::vector<re2::StringPiece> found(result.size());
   if (answer == Answer::no ||

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
+#include <tuple>
 
 #include "model/text.hpp"
 
@@ -16,6 +18,9 @@ namespace {
 /// Past these, the tables are so full that Hyperscan wins.
 constexpr std::ptrdiff_t max_long = 4000;
 constexpr std::ptrdiff_t max_short = 1000;
+
+/// False alarms at this share of the positions cost as much as another bucket.
+constexpr double worth_a_bucket = 2e-5;
 
 constexpr std::size_t vector_length = 64;
 /// Each stage runs over this much text before the next starts, so that none has a branch to mispredict.
@@ -43,6 +48,33 @@ std::string_view gram_of(const Literal& literal) {
   return std::string_view{literal.text}.substr(literal.window, Literal::gram_length);
 }
 
+/// The texts that a bucket lets through.
+struct Mix {
+  std::size_t grams = 0;
+  std::array<ByteSet, Literal::gram_length> bytes;
+  std::array<double, Literal::gram_length> shares{};
+
+  void add(const Literal& literal) {
+    ++grams;
+    const auto gram = gram_of(literal);
+    for (std::size_t at = 0; at < bytes.size(); ++at) {
+      if (at >= gram.size()) {
+        bytes[at] = ~ByteSet{};
+        shares[at] = 1;
+      } else if (!bytes[at].contains(gram[at])) {
+        bytes[at] = bytes[at] | ByteSet{gram[at]};
+        shares[at] += share_in_logs(gram[at]);
+      }
+    }
+  }
+
+  /// Of a log's positions. Rows of dots, dashes or spaces are far more common than their bytes suggest.
+  [[nodiscard]] double share() const {
+    const auto rows = std::accumulate(bytes.begin(), bytes.end(), ~ByteSet{}, std::bit_and{});
+    return std::accumulate(shares.begin(), shares.end(), 1.0, std::multiplies{}) + (rows == ByteSet{} ? 0 : 1e-3);
+  }
+};
+
 }  // namespace
 
 Sieve::Sieve(std::span<const Literal> literals) : m_literals{literals} {
@@ -54,22 +86,22 @@ Sieve::Sieve(std::span<const Literal> literals) : m_literals{literals} {
       shorts.push_back(index);
     }
   }
-  // A bucket allows every mix of its grams' bytes, so like goes with like, and the shortest grams get more room.
-  const auto sort_of = [&](std::uint32_t index) {
-    return std::pair{gram_of(literals[index]).size(), literals[index].caseless};
-  };
-  std::ranges::sort(shorts, {}, [&](auto index) { return std::pair{sort_of(index), gram_of(literals[index])}; });
+  // A bucket allows every mix of its grams' bytes, so like goes with like.
+  std::ranges::sort(shorts, {}, [&](std::uint32_t index) {
+    const auto gram = gram_of(literals[index]);
+    return std::tuple{gram.size(), literals[index].caseless, gram};
+  });
   std::size_t bucket = 0;
-  std::size_t filled = 0;
-  for (std::size_t i = 0; i < shorts.size(); ++i) {
-    const auto length = sort_of(shorts[i]).first;
-    const auto room = length >= Literal::gram_length ? lanes : length == 4 ? 6 : length;
-    if (filled > 0 && (filled == room || sort_of(shorts[i]) != sort_of(shorts[i - 1]))) {
+  Mix mix;
+  for (const auto index : shorts) {
+    const auto before = mix.share();
+    mix.add(literals[index]);
+    if (mix.grams > lanes || (mix.grams > 1 && mix.share() - before > worth_a_bucket)) {
       ++bucket;
-      filled = 0;
+      mix = {};
+      mix.add(literals[index]);
     }
-    add_short(shorts[i], bucket);
-    ++filled;
+    add_short(index, bucket);
   }
 }
 

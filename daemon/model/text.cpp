@@ -45,18 +45,28 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return result;
 }
 
-// Sums in bytes, which compilers turn into far better vector code than they do std::count.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-[[gnu::target_clones("avx2", "default")]]
-#endif
-std::int64_t count_lines(std::string_view text) {
-  constexpr std::size_t stride = 128;
+namespace {
+
+/// Sums in bytes, which compilers turn into far better vector code than they do std::count.
+template <std::size_t stride>
+[[gnu::always_inline]] inline std::int64_t take_strides(std::string_view& text) {
   std::int64_t count = 0;
   for (; text.size() >= stride; text.remove_prefix(stride)) {
     std::uint8_t sum = 0;
     for (std::size_t i = 0; i < stride; ++i) sum = static_cast<std::uint8_t>(sum + (text[i] == '\n' ? 1 : 0));
     count += sum;
   }
+  return count;
+}
+
+}  // namespace
+
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+[[gnu::target_clones("avx2", "default")]]
+#endif
+std::int64_t count_lines(std::string_view text) {
+  auto count = take_strides<128>(text);
+  count += take_strides<16>(text);
   return count + std::ranges::count(text, '\n');
 }
 
