@@ -138,7 +138,8 @@ TEST_CASE("the built-in patterns find in their samples all that RE2 does") {
   auto library = load_library({});
   // Secrets change the text, and the others here are only tried on lines that something else matched.
   std::erase_if(library.patterns, [](const Pattern& pattern) {
-    return pattern.role == Role::secret || pattern.role == Role::noise || pattern.role == Role::sign;
+    return pattern.role == Role::secret || pattern.role == Role::noise || pattern.role == Role::sign ||
+           pattern.role == Role::fallback;
   });
   std::string log = "start\n";
   for (const auto& sample : library.samples) {
