@@ -1,0 +1,1 @@
+"""The benchmark. A module of rows offers `ROWS`, and `main.py` lists it."""

@@ -1,0 +1,84 @@
+"""Reads the arguments, finds the logs and prints the rows."""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from . import scan
+from .measure import Failed, measure
+from .rows import HEADER, Logs, Rows, Setting
+
+ROWS: Rows = {**scan.ROWS}
+
+PROJECT = Path(__file__).resolve().parents[2]
+CORPUS = PROJECT.parent / "shared/corpus/corpus.tar.xz"
+COLOUR_HEAVY = ["logchunks", "bugswarm"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description="Times redcause and its peers. Exits with 1 if a target is missed.")
+    parser.add_argument("logs", nargs="?", type=Path, help=f"a folder of plain logs (default: unpack {CORPUS})")
+    parser.add_argument("--only", action="append", choices=ROWS, help="run only this row; repeatable")
+    parser.add_argument("--repeats", type=int, default=5, help="take the best of this many runs (default: 5)")
+    parser.add_argument("--redcause", type=Path, default=PROJECT / "build/redcause", help="the program to time")
+    parser.add_argument("--ripgrep", default=shutil.which("rg"), help="ripgrep 15 (default: rg on the PATH)")
+    arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if not arguments.redcause.is_file():
+        parser.error(f"{arguments.redcause} is not there; run scripts/build")
+    if arguments.logs is None and not CORPUS.is_file():
+        parser.error(f"{CORPUS} is not there, so name a folder of logs")
+    return arguments
+
+
+def find_logs(folder: Path | None, scratch: Path) -> Logs:
+    if folder is None:
+        measure(["tar", "-xf", CORPUS, "-C", scratch])
+        folder = scratch / "logs"
+    logs = Logs("all logs", folder.resolve())
+    if logs.size == 0:
+        raise Failed(f"{folder} is not a folder with logs in it")
+    return logs
+
+
+def describe(setting: Setting) -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    facts = [
+        f"{len(setting.logs.files):,} logs, {setting.logs.size / 1e6:,.0f} MB",
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else os.uname().machine}",
+        f"load {os.getloadavg()[0]:.1f}",
+    ]
+    if setting.ripgrep is not None:
+        facts.append(subprocess.check_output([setting.ripgrep, "--version"], text=True).splitlines()[0])
+    return "; ".join(facts)
+
+
+def print_table(setting: Setting, names: list[str]) -> bool:
+    """Returns whether every target that was measured was met."""
+    print(f"{describe(setting)}\n\n{HEADER}", flush=True)
+    met = True
+    for name in names:
+        for row in ROWS[name](setting):
+            print(row.markdown(), flush=True)
+            met = met and row.met is not False
+    return met
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    try:
+        with tempfile.TemporaryDirectory(prefix="redcause-bench-") as scratch:
+            logs = find_logs(arguments.logs, Path(scratch))
+            subsets = [Logs(name, logs.folder / name) for name in COLOUR_HEAVY if (logs.folder / name).is_dir()]
+            program = arguments.redcause.resolve()
+            setting = Setting(program, arguments.ripgrep, logs, subsets, Path(scratch), arguments.repeats)
+            return 0 if print_table(setting, arguments.only or list(ROWS)) else 1
+    except (Failed, OSError) as error:
+        print(f"bench/run: {error}", file=sys.stderr)
+        return 2
