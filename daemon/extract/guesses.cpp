@@ -9,8 +9,6 @@
 namespace redcause {
 namespace {
 
-constexpr std::size_t max_tail_lines = 120;
-
 int alarm_of(const Line& line, Matcher& matcher) {
   int alarm = 0;
   for (auto [index, end] = matcher.patterns().with_role(Role::sign); index < end; ++index) {
@@ -52,11 +50,11 @@ bool needs_guesses(const std::vector<Candidate>& candidates, const Steps::Tail& 
 }
 
 Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
-                           const Trace& trace) {
+                           bool with_fallbacks, const Trace& trace) {
   Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
   std::vector<Line> later;
   for (LookBack behind{tail.text, tail.last};
-       !behind.done() && behind.last() >= tail.first && ending.lines.size() < max_tail_lines;) {
+       !behind.done() && behind.last() >= tail.first && std::ssize(ending.lines) < Steps::Tail::max_lines;) {
     auto line = behind.previous();
     ending.lines.push_back(printable(line.tagged));
     line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
@@ -64,7 +62,7 @@ Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std:
                              matcher.first_match(Role::noise, line) == nullptr;
     if (informative) {
       ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
-      if (auto found = fallback_on(line, behind, later, matcher)) {
+      if (auto found = with_fallbacks ? fallback_on(line, behind, later, matcher) : std::nullopt) {
         if (trace) trace(line.number, found->failure.pattern, trace_matched);
         ending.fallbacks.push_back(std::move(*found));
       }

@@ -16,6 +16,6 @@ bool needs_guesses(const std::vector<Candidate>& candidates, const Steps::Tail& 
 
 /// A failed step's last lines, each weighed for signs of failure. Lines in `markers` say nothing themselves.
 Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
-                           const Trace& trace);
+                           bool with_fallbacks, const Trace& trace);
 
 }  // namespace redcause

@@ -18,10 +18,7 @@ void RuleMatch::on_line(Matcher& matcher, const Line& line, std::span<const Patt
       m_rule = index;
       m_line = line.number;
       m_text = line.tagged;
-      auto behind = scanner.look_back();
-      const auto all = behind.text();
-      for (int i = 0; i < 10 && !behind.done(); ++i) behind.previous();
-      m_lead = all.substr(behind.text().size());
+      m_lead = scanner.look_back().nearest(10);
     } else if (!compiled.pattern.until.empty()) {
       m_skipping = &compiled;
     }

@@ -384,12 +384,17 @@ Scan Scanner::finish() {
   for (auto& candidate : merge_mentions(std::move(m_recovered))) {
     m_scan.recovered.push_back(std::move(candidate.failure));
   }
+  // Where no guess can be reported, the last lines only serve to weigh what patterns found.
+  const bool may_guess = m_depth == Depth::everything || (m_scan.outcome == Outcome::failed &&
+                                                          (m_scan.rule_match.empty() || m_steps.failed().size() > 1));
   for (const auto& tail : m_steps.failed()) {
     note_missing_failures(tail);
     // Judging may yet find a step's causes to be noise, and then needs its guesses.
-    const bool needed = m_depth == Depth::everything || needs_guesses(m_scan.candidates, tail);
+    const bool needed = m_depth == Depth::everything ||
+                        ((may_guess || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0) &&
+                         needs_guesses(m_scan.candidates, tail));
     m_scan.endings.push_back(m_may_have_failed && needed
-                                 ? ending_with_guesses(tail, m_matcher, m_markers, m_trace)
+                                 ? ending_with_guesses(tail, m_matcher, m_markers, may_guess, m_trace)
                                  : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
   }
 

@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t max_failed_steps = 100;
 /// What a job prints after its end marker is short. More than this shows that the marker was only quoted.
 constexpr LineNumber max_lines_after_job = 40;
+/// For the patterns that look above a line of the tail.
+constexpr LineNumber lines_above_tail = 100;
 
 }  // namespace
 
@@ -72,7 +74,8 @@ void Steps::close(LookBack behind, bool failed) {
   auto closed = std::exchange(m_current, Tail{.step = m_current.step + 1, .first = last + 2});
   if (failed || (!m_epilogue && last >= closed.first)) {
     closed.last = last;
-    closed.text = behind.text();
+    closed.text =
+        behind.nearest(std::clamp(last - closed.first + 1, LineNumber{0}, Tail::max_lines) + lines_above_tail);
     if (failed && m_failed.size() < max_failed_steps) m_failed.push_back(closed);
     m_latest = std::move(closed);
   }

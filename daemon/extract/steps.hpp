@@ -13,6 +13,8 @@ namespace redcause {
 class Steps {
 public:
   struct Tail {
+    static constexpr LineNumber max_lines = 120;
+
     int step = 0;
     std::string name;
     LineNumber first = 1;  ///< Where the step's output starts.

@@ -133,6 +133,7 @@ public:
   /// True if the search is over: it has found a match, or has given up.
   bool attempt(StepIndex index, std::size_t at, int depth) { return admits(index, at) && follow(index, at, depth + 1); }
 
+  [[nodiscard]] std::ptrdiff_t budget() const { return m_budget; }
   [[nodiscard]] bool gave_up() const { return m_budget < 0; }
   [[nodiscard]] std::size_t end() const { return m_end; }
 
@@ -234,16 +235,15 @@ std::optional<Backtracker> Backtracker::of(const ParsedRegex& regex) {
   return builder.failed ? std::nullopt : std::optional{std::move(result)};
 }
 
-Backtracker::Answer Backtracker::search(std::string_view text, std::size_t from, std::size_t last,
+Backtracker::Result Backtracker::search(std::string_view text, std::size_t from, std::size_t last,
                                         std::span<std::string_view> groups) const {
   Search search{m_steps, text, from, groups};
-  for (auto start = from; start <= last; ++start) {
-    if (!search.attempt(m_entry, start, 0)) continue;
-    if (search.gave_up()) return Answer::unknown;
-    if (!groups.empty()) groups.front() = text.substr(start, search.end() - start);
-    return Answer::yes;
-  }
-  return Answer::no;
+  const auto budget = search.budget();
+  auto start = from;
+  while (start <= last && !search.attempt(m_entry, start, 0)) ++start;
+  const auto answer = start > last ? Answer::no : search.gave_up() ? Answer::unknown : Answer::yes;
+  if (answer == Answer::yes && !groups.empty()) groups.front() = text.substr(start, search.end() - start);
+  return {answer, budget - search.budget() + static_cast<std::ptrdiff_t>(start - from)};
 }
 
 }  // namespace redcause

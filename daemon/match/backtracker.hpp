@@ -15,13 +15,18 @@ class Backtracker {
 public:
   enum class Answer : std::uint8_t { no, yes, unknown };
 
+  struct Result {
+    Answer answer = Answer::unknown;
+    std::ptrdiff_t work = 0;  ///< Roughly in nanoseconds.
+  };
+
   /// Nothing if the regex is not known exactly, is large, or loops over what may be empty.
   static std::optional<Backtracker> of(const ParsedRegex& regex);
 
   /// The bytes that a match can start with.
   [[nodiscard]] const ByteSet& first_bytes() const { return m_steps[m_entry].first; }
   /// Finds the first match that starts from `from` to `last`. `groups` is empty, or takes the match and every group.
-  Answer search(std::string_view text, std::size_t from, std::size_t last, std::span<std::string_view> groups) const;
+  Result search(std::string_view text, std::size_t from, std::size_t last, std::span<std::string_view> groups) const;
 
 private:
   class Builder;

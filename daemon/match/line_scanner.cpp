@@ -29,6 +29,12 @@ Line LookBack::previous() {
   return visible_line(m_last--, raw);
 }
 
+std::string_view LookBack::nearest(LineNumber count) const {
+  auto start = m_text.size();
+  for (; count > 0 && start > 0; --count) start = last_line_start(m_text.substr(0, start - 1));
+  return m_text.substr(start);
+}
+
 LineScanner::LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder)
     : m_matcher{matcher},
       m_prefilter{matcher.patterns().prefilter(depth)},

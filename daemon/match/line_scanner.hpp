@@ -20,6 +20,8 @@ public:
   /// Requires `!done()`.
   Line previous();
 
+  /// The nearest lines as they are, up to `count` of them.
+  [[nodiscard]] std::string_view nearest(LineNumber count) const;
   /// What has not been read yet, and the number of its last line.
   [[nodiscard]] std::string_view text() const { return m_text; }
   [[nodiscard]] LineNumber last() const { return m_last; }

@@ -17,7 +17,7 @@ using PatternIndex = std::uint32_t;
 
 /// How much a scan finds out.
 enum class Depth : std::uint8_t {
-  failures,    ///< Enough to name a log's failures.
+  failures,    ///< Enough to name the failures of a log whose outcome is not known otherwise.
   everything,  ///< Also what judging needs: the tests that passed, and the alarming lines of green logs.
 };
 

@@ -12,8 +12,9 @@ namespace {
 
 using Answer = Backtracker::Answer;
 
-/// Compiling RE2 costs about as much as backtracking through this many bytes in search of a match's start.
-constexpr std::size_t worth_compiling = 20'000;
+// What RE2 costs, in the backtracker's units. Each byte costs about one more.
+constexpr std::ptrdiff_t cost_of_compiling = 50'000;
+constexpr std::ptrdiff_t cost_of_a_call = 40;
 
 std::unique_ptr<RE2> compile(std::string_view text) {
   RE2::Options options;
@@ -48,9 +49,9 @@ struct Regex::Prepared {
     return !anchored && std::ranges::all_of(rare_bytes, [&](char c) { return in.find(c) != std::string_view::npos; });
   }
 
-  [[nodiscard]] Answer backtrack(std::string_view in, std::size_t from, std::size_t last,
-                                 std::span<std::string_view> groups) const {
-    return backtracker ? backtracker->search(in, from, last, groups) : Answer::unknown;
+  [[nodiscard]] Backtracker::Result backtrack(std::string_view in, std::size_t from, std::size_t last,
+                                              std::span<std::string_view> groups) const {
+    return backtracker ? backtracker->search(in, from, last, groups) : Backtracker::Result{};
   }
 
   std::string_view text;
@@ -61,7 +62,7 @@ struct Regex::Prepared {
   std::optional<Backtracker> backtracker;
   int group_count;
   std::map<std::string, int> names;
-  std::size_t searched = 0;  ///< How many starts were tried, apart from those of texts.
+  std::ptrdiff_t overspent = 0;  ///< How much more backtracking has cost than RE2 would have.
 };
 
 Regex::Regex(std::string_view text) : m_text{text} {}
@@ -88,10 +89,13 @@ bool Regex::may_match_a_part_of(std::string_view text) const {
 bool Regex::search(std::string_view text) const {
   auto& regex = prepared();
   const auto last = regex.may_float_in(text) ? text.size() : 0;
-  regex.searched += last;
-  const auto answer =
-      last == 0 || regex.searched < worth_compiling ? regex.backtrack(text, 0, last, {}) : Answer::unknown;
-  if (answer != Answer::unknown) return answer == Answer::yes;
+  // RE2 would read the whole text where only an anchored alternative can match.
+  if (regex.overspent < cost_of_compiling || (last == 0 && !regex.anchored)) {
+    const auto [answer, work] = regex.backtrack(text, 0, last, {});
+    regex.overspent =
+        std::max<std::ptrdiff_t>(0, regex.overspent + work - cost_of_a_call - std::min(work / 2, std::ssize(text)));
+    if (answer != Answer::unknown) return answer == Answer::yes;
+  }
   return regex.full().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
@@ -100,7 +104,7 @@ std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t s
   auto& regex = prepared();
   const int count = regex.group_count + 1;
   std::vector<std::string_view> result(static_cast<std::size_t>(count));
-  const auto answer = regex.backtrack(text, start, regex.anchored ? 0 : text.size(), result);
+  const auto answer = regex.backtrack(text, start, regex.anchored ? 0 : text.size(), result).answer;
   if (answer == Answer::yes) return result;
   std::vector<re2::StringPiece> found(result.size());
   if (answer == Answer::no ||

@@ -72,7 +72,7 @@ TEST_CASE("texts that would take long to backtrack go to RE2") {
   for (const std::string source : {"^(a+)+b", "^(?:a|aa)*b", "^(.*)a.*a.*b", "(a*?)b", "^(?:(a)c?)+b"}) {
     CAPTURE(source);
     const auto backtracker = Backtracker::of(parse_regex(source));
-    CHECK(backtracker.value().search(many, 0, many.size(), {}) == Backtracker::Answer::unknown);
+    CHECK(backtracker.value().search(many, 0, many.size(), {}).answer == Backtracker::Answer::unknown);
     CHECK_FALSE(check_against_re2(Regex{source}, *plain_regex(source), many, 0));
     CHECK(check_against_re2(Regex{source}, *plain_regex(source), many + "b", 0));
   }
