@@ -38,8 +38,19 @@ file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/db/*.sql")
 embed_files(redcause_store migrations ${migrations})
 add_stage(report USES store)
 add_stage(engine USES source extract builtin report)
+# Stored scans are labelled with the code that made them, so that `reclassify` knows which a new release outdates.
+file(GLOB scanner_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" match/*pp extract/*pp model/scan.*pp
+  model/text.*pp)
+add_custom_command(
+  OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256"
+  COMMAND "${CMAKE_COMMAND}" -E sha256sum ${scanner_sources} > "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256"
+  DEPENDS ${scanner_sources}
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+  COMMENT "Hashing the scanner's sources")
+embed_files(redcause_engine scanner "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256")
 add_stage(follow USES engine)
-add_stage(api USES follow LIBRARIES Boost::url PkgConfig::systemd)
+add_stage(batch USES engine)
+add_stage(api USES follow batch LIBRARIES Boost::url PkgConfig::systemd)
 add_stage(cli USES api LIBRARIES CLI11::CLI11)
 
 add_executable(redcause cli/main.cpp)

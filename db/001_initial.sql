@@ -92,7 +92,7 @@ CREATE TABLE logs (
   stored_at INTEGER NOT NULL,
   bytes INTEGER NOT NULL DEFAULT 0,
   lines INTEGER NOT NULL DEFAULT 0,
-  patterns INTEGER NOT NULL DEFAULT 0,  -- the set that made the scan
+  patterns INTEGER NOT NULL DEFAULT 0,  -- the label of the patterns and code that give this scan
   printed INTEGER NOT NULL DEFAULT 0,
   passed INTEGER NOT NULL DEFAULT 0,
   skipped INTEGER NOT NULL DEFAULT 0,
@@ -105,6 +105,8 @@ CREATE TABLE logs (
 CREATE TABLE frames (
   log INTEGER NOT NULL,
   first_line INTEGER NOT NULL,
+  bytes INTEGER NOT NULL,  -- of its text; a log's text is whole if these add up to its own
+  grams BLOB NOT NULL,  -- tells which literals the text lacks
   data BLOB NOT NULL,
   UNIQUE (log, first_line)
 ) STRICT;
@@ -112,6 +114,7 @@ CREATE TABLE frames (
 -- Sorted 64-bit hashes, by the hash of the whole. Most runs of a job share theirs.
 CREATE TABLE hash_lists (hash INTEGER NOT NULL UNIQUE, hashes BLOB NOT NULL) STRICT;
 
+-- The patterns behind each label, so that reclassifying can tell what has changed since.
 CREATE TABLE pattern_sets (hash INTEGER NOT NULL UNIQUE, patterns TEXT NOT NULL) STRICT;
 
 -- Logs that are followed. `checkpoint` is their source's own, and commits with the frames.

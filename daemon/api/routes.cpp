@@ -26,6 +26,9 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/rulings", get_rulings},
     {"GET", "/v1/rulings/preview", preview_ruling},
     {"POST", "/v1/rulings", post_ruling, Source::forge},
+    {"POST", "/v1/reclassify", post_reclassify, Source::operator_},
+    {"GET", "/v1/search", get_search, Source::forge},
+    {"GET", "/v1/opaque", get_opaque},
     {"GET", "/healthz", get_health},
 });
 

@@ -38,6 +38,11 @@ Response get_windows(const Request& request, Context& context);
 Response get_flaky(const Request& request, Context& context);
 Response get_viable(const Request& request, Context& context);
 
+// history_routes.cpp
+Response post_reclassify(const Request& request, Context& context);
+Response get_search(const Request& request, Context& context);
+Response get_opaque(const Request& request, Context& context);
+
 // ruling_routes.cpp
 Response get_rulings(const Request& request, Context& context);
 Response preview_ruling(const Request& request, Context& context);

@@ -41,6 +41,10 @@ Command check_command();
 Command windows_command();
 Command flaky_command();
 Command viable_command();
+Command reclassify_command();
+Command search_command();
+Command opaque_command();
+Command export_command();
 Command rulings_command();
 
 }  // namespace redcause

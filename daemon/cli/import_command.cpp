@@ -1,3 +1,4 @@
+#include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
@@ -6,6 +7,7 @@
 #include "cli/settings.hpp"
 #include "cli/terminal.hpp"
 #include "engine/importer.hpp"
+#include "engine/kept_scans.hpp"
 #include "model/event_json.hpp"
 #include "model/parallel.hpp"
 #include "report/verdict_json.hpp"
@@ -39,7 +41,11 @@ std::string whole_log(const std::filesystem::path& path) {
 std::string with_files_inside(std::string_view line, const std::filesystem::path& folder) {
   auto event = parse_event(line, Source::operator_);
   if (event.log_file.empty() && event.junit_files.empty()) return std::string{line};
+  boost::json::parse_options any_bytes;
+  any_bytes.allow_invalid_utf8 = true;
   auto object = event_json(event.fact);
+  const auto sent = boost::json::parse(without_bom(line), {}, any_bytes);
+  if (const auto* kept = sent.as_object().if_contains(kept_scans_field)) object[kept_scans_field] = *kept;
   if (!event.log_file.empty()) event.log = whole_log(folder / event.log_file);
   if (event.log) object["log"] = *event.log;
   for (const auto& path : event.junit_files) event.junit.push_back(whole_log(folder / path));

@@ -1,5 +1,6 @@
 #include "engine/fact_writer.hpp"
 
+#include "engine/scan_label.hpp"
 #include "judge/merge_reports.hpp"
 #include "model/codec.hpp"
 #include "store/facts.hpp"
@@ -143,12 +144,24 @@ std::optional<StoredRun> FactWriter::gather(const Run& report, std::vector<Run>&
 
 void FactWriter::store_logs(Run& report, const PreparedEvent& event) {
   if (event.junit && report.junit) report.junit->id = save_log(m_db, *event.junit);
-  if (!event.log || !report.log) return;
-  report.log->id = save_log(m_db, *event.log, event.log_id);
-  const auto patterns = event.log->patterns;
-  if (m_known_patterns.insert(patterns).second &&
-      !m_db.value<int>("SELECT 1 FROM pattern_sets WHERE hash = ?", patterns)) {
-    m_db.run("INSERT INTO pattern_sets VALUES (?, ?)", patterns, event.patterns->text());
+  if (event.log && report.log) report.log->id = save_log(m_db, *event.log, event.log_id);
+  for (const auto* scanned : {&event.log, &event.junit}) {
+    if (!*scanned) continue;
+    const auto label = (*scanned)->patterns;
+    if (label == scan_label(event.patterns->hash())) {
+      remember(*event.patterns);
+    } else {
+      // An imported scan, whose patterns are not known here.
+      m_db.run("INSERT OR IGNORE INTO pattern_sets VALUES (?, '[]')", label);
+    }
+  }
+}
+
+void FactWriter::remember(const PatternSet& patterns) {
+  const auto label = scan_label(patterns.hash());
+  if (m_known_patterns.insert(label).second &&
+      !m_db.value<int>("SELECT 1 FROM pattern_sets WHERE hash = ? AND patterns != '[]'", label)) {
+    m_db.run("REPLACE INTO pattern_sets VALUES (?, ?)", label, patterns.text());
   }
 }
 

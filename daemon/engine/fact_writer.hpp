@@ -29,6 +29,10 @@ public:
   void refresh(RunKey key);
   /// Removes a run with its judgement, and leaves its logs.
   void remove(const StoredRun& run);
+  /// Keeps the text of a set that has made a stored scan.
+  void remember(const PatternSet& patterns);
+  /// Call when stored logs have been given other labels.
+  void labels_changed() { m_pending.backlog.touch(Topic::labels, 0); }
 
 private:
   void add_commit(Commit report);

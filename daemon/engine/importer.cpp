@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "engine/kept_scans.hpp"
 #include "model/event_json.hpp"
 #include "model/parallel.hpp"
 #include "store/stream.hpp"
@@ -35,6 +36,8 @@ std::int64_t check_block(const CheckedEvents::Block& block) {
       auto event = parse_event(line, Source::operator_);
       if (!event.log_file.empty()) event.junit_files.push_back(event.log_file);
       for (const auto& path : event.junit_files) LogArchive{block.folder / path};
+      PreparedEvent unused;
+      take_kept_scans(line, Source::operator_, unused);
     });
     ++count;
   });
@@ -113,7 +116,9 @@ void import_events(Engine& engine, const CheckedEvents& events, const PatternCat
       std::vector<PreparedEvent> prepared;
       for_each_event_line(block.text, block.first, [&](std::string_view line, LineNumber number) {
         prepared.push_back(at_line(block.name, number, [&] {
-          return prepare(parse_event(line, Source::operator_), catalog, matchers, block.folder);
+          auto event = prepare(parse_event(line, Source::operator_), catalog, matchers, block.folder);
+          take_kept_scans(line, Source::operator_, event);
+          return event;
         }));
       });
       return prepared;

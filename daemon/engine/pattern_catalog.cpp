@@ -1,6 +1,17 @@
 #include "engine/pattern_catalog.hpp"
 
 namespace redcause {
+namespace {
+
+SharedPatterns load_with(const PatternChoice& choice, const std::vector<PatternSource>& extra) {
+  auto patterns = load_patterns(choice);
+  if (extra.empty()) return patterns;
+  Library library{patterns->patterns(), {}};
+  for (const auto& source : extra) library.add(source);
+  return std::make_shared<PatternSet>(std::move(library.patterns));
+}
+
+}  // namespace
 
 PatternChoice pattern_choice(const Config& config, std::string_view repo) {
   PatternChoice choice{config.patterns, config.builtin_patterns};
@@ -9,10 +20,11 @@ PatternChoice pattern_choice(const Config& config, std::string_view repo) {
   return choice;
 }
 
-PatternCatalog::PatternCatalog(const Config& config) : m_default{load_patterns(pattern_choice(config))} {
+PatternCatalog::PatternCatalog(const Config& config, const std::vector<PatternSource>& extra)
+    : m_default{load_with(pattern_choice(config), extra)} {
   for (const auto& repo : config.repos) {
     m_repos.emplace_back(repo.name,
-                         repo.patterns.empty() ? m_default : load_patterns(pattern_choice(config, repo.name)));
+                         repo.patterns.empty() ? m_default : load_with(pattern_choice(config, repo.name), extra));
   }
 }
 

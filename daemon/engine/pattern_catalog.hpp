@@ -14,8 +14,8 @@ PatternChoice pattern_choice(const Config& config, std::string_view repo = {});
 /// The pattern set of each repository. Immutable.
 class PatternCatalog {
 public:
-  /// Throws InputError for a bad pattern.
-  explicit PatternCatalog(const Config& config);
+  /// `extra` is added to every set. Throws InputError for a bad pattern.
+  explicit PatternCatalog(const Config& config, const std::vector<PatternSource>& extra = {});
 
   [[nodiscard]] const SharedPatterns& for_repo(std::string_view repo) const;
 

@@ -1,6 +1,7 @@
 #include "engine/prepare.hpp"
 
 #include "engine/scan_file.hpp"
+#include "engine/scan_label.hpp"
 #include "extract/junit.hpp"
 
 namespace redcause {
@@ -14,7 +15,7 @@ ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matche
     content.add(xml);
   }
   FrameWriter no_text;
-  ScannedLog scanned{std::move(all), no_text, 0};
+  ScannedLog scanned{std::move(all), no_text, scan_label(matcher.patterns().hash())};
   scanned.content = content.result();
   return scanned;
 }
@@ -35,7 +36,7 @@ PreparedEvent prepare(Event event, const PatternCatalog& catalog, Matchers& matc
                              .recorder = [&](std::string_view lines) { text.add(lines); }};
     auto scan = event.log ? scan_text(*matcher, *event.log, std::move(options))
                           : scan_file(*matcher, folder / event.log_file, std::move(options));
-    prepared.log.emplace(std::move(scan), text, prepared.patterns->hash());
+    prepared.log.emplace(std::move(scan), text, scan_label(prepared.patterns->hash()));
   }
   for (const auto& path : event.junit_files) event.junit.push_back(read_file(folder / path, max_junit_bytes));
   if (!event.junit.empty()) prepared.junit = scan_reports(event.junit, *matcher);

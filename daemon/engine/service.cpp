@@ -1,6 +1,7 @@
 #include "engine/service.hpp"
 
 #include "engine/event_lines.hpp"
+#include "engine/kept_scans.hpp"
 #include "model/event_json.hpp"
 
 namespace redcause {
@@ -27,8 +28,9 @@ std::int64_t Service::add_events(std::string_view lines, Source sender) {
   const auto catalog = patterns();
   std::vector<PreparedEvent> events;
   for_each_event_line(lines, 1, [&](std::string_view line, LineNumber number) {
-    events.push_back(
-        at_line("events", number, [&] { return prepare(parse_sent_event(line, sender), *catalog, matchers); }));
+    at_line("events", number, [&] {
+      take_kept_scans(line, sender, events.emplace_back(prepare(parse_sent_event(line, sender), *catalog, matchers)));
+    });
   });
   m_writer.write([&](Engine& engine) {
     for (const auto& event : events) engine.add(event);

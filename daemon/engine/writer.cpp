@@ -39,17 +39,26 @@ Writer::~Writer() {
 }
 
 void Writer::submit(Task task, Done done) {
+  enqueue({std::move(task), std::move(done)});
+}
+
+void Writer::enqueue(Queued queued) {
   std::unique_lock lock{m_mutex};
   m_has_room.wait(lock, [&] { return m_queue.size() < max_queued; });
-  m_queue.push_back({std::move(task), std::move(done)});
+  m_queue.push_back(std::move(queued));
   m_has_work.notify_one();
 }
 
 void Writer::write(Task task) {
+  write_alone(std::move(task), {});
+}
+
+void Writer::write_alone(Task task, Review review) {
   const auto outcome = std::make_shared<std::promise<void>>();
   auto stored = outcome->get_future();
-  submit(std::move(task),
-         [outcome](const std::exception_ptr& error) { error ? outcome->set_exception(error) : outcome->set_value(); });
+  enqueue({std::move(task),
+           [outcome](const std::exception_ptr& error) { error ? outcome->set_exception(error) : outcome->set_value(); },
+           std::move(review)});
   stored.get();
 }
 
@@ -64,8 +73,12 @@ void Writer::work() {
     m_busy_since.reset();
     m_has_work.wait(lock, [&] { return m_stopping || !m_queue.empty(); });
     if (m_queue.empty()) return;
-    const auto group = std::exchange(m_queue, {});
-    m_busy_since = std::chrono::steady_clock::now();
+    const auto alone = std::ranges::find_if(m_queue, [](const Queued& one) { return one.review != nullptr; });
+    const auto end = std::max(alone, m_queue.begin() + 1);
+    const std::vector group(std::move_iterator{m_queue.begin()}, std::move_iterator{end});
+    m_queue.erase(m_queue.begin(), end);
+    // A task that goes alone may rightly take long.
+    if (!group.front().review) m_busy_since = std::chrono::steady_clock::now();
     m_has_room.notify_all();
     lock.unlock();
 
@@ -79,7 +92,12 @@ std::exception_ptr Writer::commit(std::span<const Queued> group) {
   try {
     Transaction transaction{m_engine.db()};
     for (const auto& one : group) one.task(m_engine);
-    publish_changes(m_engine.db(), m_engine.settle());
+    const auto changes = m_engine.settle();
+    if (const auto& review = group.front().review; review && !review(m_engine, changes)) {
+      m_engine.forget();
+      return nullptr;
+    }
+    publish_changes(m_engine.db(), changes);
     transaction.commit();
     return nullptr;
   } catch (const std::exception&) {

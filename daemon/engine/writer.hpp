@@ -29,6 +29,10 @@ public:
   void submit(Task task, Done done);
   /// Returns once the task is on disk, or throws what it threw.
   void write(Task task);
+  /// Sees what a task has changed, before anything is committed, and says whether to keep it.
+  using Review = std::function<bool(Engine&, const Engine::Changes&)>;
+  /// As `write`, but in a transaction of its own, which is rolled back unless `review` agrees.
+  void write_alone(Task task, Review review);
   /// Whether the current group of tasks has taken far longer than any should.
   [[nodiscard]] bool is_stuck() const;
 
@@ -36,8 +40,10 @@ private:
   struct Queued {
     Task task;
     Done done;
+    Review review;
   };
 
+  void enqueue(Queued queued);
   void work();
   std::exception_ptr commit(std::span<const Queued> group);
 

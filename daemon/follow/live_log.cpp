@@ -2,6 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "engine/scan_label.hpp"
 #include "report/failure_json.hpp"
 #include "store/live_logs.hpp"
 #include "store/stream.hpp"
@@ -62,7 +63,7 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
 void LiveLog::finish(PreparedEvent event, std::string checkpoint) {
   auto scan = m_scanner.finish();
   if (m_text.bytes() > 0) {
-    event.log.emplace(std::move(scan), m_text, patterns()->hash());
+    event.log.emplace(std::move(scan), m_text, scan_label(patterns()->hash()));
     event.patterns = patterns();
   }
   m_writes.submit(

@@ -140,6 +140,8 @@ public:
   virtual void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) = 0;
   virtual Volume volume(Hash family, Time from, Time to) = 0;
   virtual HashList list(Hash list) = 0;
+  /// Whether the same patterns and code read that run's log and the judged run's.
+  virtual bool scanned_alike(RunKey other) = 0;
 
   /// Other runs' occurrences, untrusted ones too: at most `limit`, the nearest to `from` first.
   virtual std::vector<Occurrence> occurrences(Hash identity, Time from, Time to, int limit) = 0;

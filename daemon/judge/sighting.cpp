@@ -55,7 +55,8 @@ State Lookout::in(const RunFacts& run) const {
   // A test that fails for another reason may not have got as far as this one.
   if (is_test && std::ranges::count(run.marks, m_mark.subject, &Mark::subject) > 0) return State::unseen;
   if (named_as_passed(run)) return State::pass;
-  if (!run.green() && !got_past(run)) return State::unseen;
+  // Other patterns may have missed this failure there, or named it otherwise.
+  if (!run.green() && !(got_past(run) && m_history.scanned_alike(run.key))) return State::unseen;
   if (is_test && listed(run.skipped, m_mark.subject)) return State::unseen;
   return is_test && listed(run.listing, m_mark.tool) ? State::unlisted : State::pass;
 }

@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 #include "store/database.hpp"
+#include "store/grams.hpp"
 
 namespace redcause {
 namespace {
@@ -22,6 +23,10 @@ std::size_t checked(std::size_t result) {
 void FrameWriter::add(std::string_view lines) {
   m_hasher.add(lines);
   m_bytes += std::ssize(lines);
+  if (m_text.empty() && lines.size() >= frame_bytes) {
+    compress(lines);
+    return;
+  }
   m_text += lines;
   if (m_text.size() >= frame_bytes) compress(std::exchange(m_text, {}));
 }
@@ -43,7 +48,7 @@ void FrameWriter::compress(std::string_view lines) {
   thread_local std::string room;
   if (room.size() < ZSTD_compressBound(lines.size())) room.resize(ZSTD_compressBound(lines.size()));
   const auto size = checked(ZSTD_compressCCtx(context.get(), room.data(), room.size(), lines.data(), lines.size(), 1));
-  m_frames.push_back({m_next_line, room.substr(0, size)});
+  m_frames.push_back({m_next_line, std::ssize(lines), index_grams(lines), room.substr(0, size)});
   m_next_line += count_lines(lines);
   m_stored += size;
 }

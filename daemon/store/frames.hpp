@@ -11,6 +11,8 @@ namespace redcause {
 /// Whole lines of a log as one zstd frame.
 struct Frame {
   LineNumber first_line = 0;
+  std::int64_t bytes = 0;
+  std::string grams;
   std::string data;
 };
 

@@ -23,15 +23,29 @@ Hash united(Database& db, Hash a, Hash b) {
 
 }  // namespace
 
-ScannedLog::ScannedLog(Scan result, FrameWriter& text, Hash pattern_set)
+ScannedLog::ScannedLog(Scan result, FrameWriter& text, Hash label)
     : content{text.content()},
       bytes{text.bytes()},
       lines{result.lines},
-      patterns{pattern_set},
+      patterns{label},
       recovered{!result.recovered.empty()},
       scan{pack(result)},
       digest{std::move(result.digest)},
       frames{text.take()} {}
+
+std::optional<LogRow> load_log_row(Database& db, LogId log) {
+  LogRow row;
+  auto rows = db.query("SELECT stored_at, bytes, patterns FROM logs WHERE id = ?", log);
+  return rows.next(row.stored_at, row.bytes, row.label) ? std::optional{row} : std::nullopt;
+}
+
+std::int64_t stored_bytes(Database& db, LogId log) {
+  return db.value<std::int64_t>("SELECT sum(bytes) FROM frames WHERE log = ?", log).value_or(0);
+}
+
+void set_label(Database& db, LogId log, Hash label) {
+  db.run("UPDATE logs SET patterns = ? WHERE id = ?", label, log);
+}
 
 LogId create_log(Database& db) {
   db.run("INSERT INTO logs (stored_at) VALUES (?)", now());
@@ -39,8 +53,10 @@ LogId create_log(Database& db) {
 }
 
 void add_frames(Database& db, LogId log, const std::vector<Frame>& frames) {
-  for (const auto& frame : frames)
-    db.run("INSERT INTO frames VALUES (?, ?, ?)", log, frame.first_line, Blob{frame.data});
+  for (const auto& frame : frames) {
+    db.run("INSERT INTO frames VALUES (?, ?, ?, ?, ?)", log, frame.first_line, frame.bytes, Blob{frame.grams},
+           Blob{frame.data});
+  }
 }
 
 LogId save_log(Database& db, const ScannedLog& scanned, LogId log) {
@@ -57,8 +73,12 @@ LogId save_log(Database& db, const ScannedLog& scanned, LogId log) {
   return log;
 }
 
-void delete_log(Database& db, LogId log) {
+void delete_frames(Database& db, LogId log) {
   db.run("DELETE FROM frames WHERE log = ?", log);
+}
+
+void delete_log(Database& db, LogId log) {
+  delete_frames(db, log);
   db.run("DELETE FROM logs WHERE id = ?", log);
 }
 
@@ -66,6 +86,14 @@ Scan load_scan(Database& db, LogId log) {
   auto rows = db.query("SELECT scan FROM logs WHERE id = ?", log);
   std::string_view text;
   return rows.next(text) ? unpack<Scan>(text) : Scan{};
+}
+
+Scan load_whole_scan(Database& db, LogId log) {
+  auto scan = load_scan(db, log);
+  const auto keys = load_digest_keys(db, {&log, 1});
+  scan.digest = {load_list(db, keys.printed), load_list(db, keys.passed), load_list(db, keys.skipped),
+                 load_list(db, keys.listing)};
+  return scan;
 }
 
 DigestKeys load_digest_keys(Database& db, std::span<const LogId> logs) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "model/scan.hpp"
+#include "model/time.hpp"
 #include "store/database.hpp"
 #include "store/frames.hpp"
 
@@ -14,7 +15,7 @@ using LogId = std::int64_t;
 /// A log made ready for the store, which takes work that the writing thread should not do.
 struct ScannedLog {
   /// Takes the frames that are left in `text`.
-  ScannedLog(Scan result, FrameWriter& text, Hash pattern_set);
+  ScannedLog(Scan result, FrameWriter& text, Hash label);
 
   Hash content;
   std::int64_t bytes;
@@ -32,14 +33,27 @@ struct DigestKeys {
   bool recovered = false;  ///< The scan has tests that passed on a rerun.
 };
 
+struct LogRow {
+  Time stored_at = 0;
+  std::int64_t bytes = 0;  ///< Of its whole text, stored or not.
+  Hash label = 0;          ///< Of the patterns and code that give its scan.
+};
+
+std::optional<LogRow> load_log_row(Database& db, LogId log);
+/// How much of its text the store holds: none once it is pruned, and only the start of a very large one.
+std::int64_t stored_bytes(Database& db, LogId log);
+void set_label(Database& db, LogId log, Hash label);
+
 LogId create_log(Database& db);
 void add_frames(Database& db, LogId log, const std::vector<Frame>& frames);
 /// Stores the frames and the scan, in a new log unless `log` is given.
 LogId save_log(Database& db, const ScannedLog& scanned, LogId log = 0);
+void delete_frames(Database& db, LogId log);
 void delete_log(Database& db, LogId log);
 
 /// Without its digest.
 Scan load_scan(Database& db, LogId log);
+Scan load_whole_scan(Database& db, LogId log);
 /// Of several logs together.
 DigestKeys load_digest_keys(Database& db, std::span<const LogId> logs);
 std::vector<Hash> load_list(Database& db, Hash key);

@@ -148,6 +148,24 @@ Volume StoredHistory::volume(Hash family, Time from, Time to) {
   return sum;
 }
 
+bool StoredHistory::scanned_alike(RunKey other) {
+  if (!m_labels_vary) m_labels_vary = m_db.value<int>("SELECT count(*) > 1 FROM pattern_sets") == 1;
+  if (!*m_labels_vary || label_of(other) == label_of(m_run)) return true;
+  // Scans that were alike stay comparable whatever their labels become, unless they change, which is watched anyway.
+  watch(Topic::labels, 0);
+  return false;
+}
+
+Hash StoredHistory::label_of(RunKey run) {
+  const auto [entry, added] = m_labels.try_emplace(run);
+  if (added) {
+    const auto merged = load_run(m_db, run).value().run;
+    const auto log = merged.log ? merged.log : merged.junit;
+    entry->second = load_log_row(m_db, log ? log->id : 0).value_or(LogRow{}).label;
+  }
+  return entry->second;
+}
+
 std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Time from, Time to, int limit) {
 #define REDCAUSE_OTHERS "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences WHERE identity = ?1 AND run != ?2"
   auto found = read_occurrences(

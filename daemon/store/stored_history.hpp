@@ -37,6 +37,7 @@ public:
   void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) override;
   Volume volume(Hash family, Time from, Time to) override;
   HashList list(Hash list) override { return m_lists.get(m_db, list); }
+  bool scanned_alike(RunKey other) override;
   std::vector<Occurrence> occurrences(Hash identity, Time from, Time to, int limit) override;
   std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) override;
   Position fixed_by(Hash identity, Hash family, Position position) override;
@@ -48,6 +49,7 @@ public:
 
 private:
   void watch(Topic topic, Hash subject, std::int64_t from = 0, std::int64_t to = 0);
+  Hash label_of(RunKey run);
 
   Database& m_db;
   ListCache& m_lists;
@@ -55,6 +57,8 @@ private:
   RunKey m_run;
   const std::vector<Ruling>& m_rulings;
   std::vector<Watch> m_watches;
+  std::optional<bool> m_labels_vary;
+  std::unordered_map<RunKey, Hash> m_labels;
 };
 
 }  // namespace redcause

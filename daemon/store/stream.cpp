@@ -8,6 +8,11 @@ void publish(Database& db, std::string_view type, std::string_view repo, std::st
   if (const auto id = db.last_key(); id % 256 == 0) db.run("DELETE FROM stream WHERE id <= ?", id - kept);
 }
 
+void erase_stream(Database& db) {
+  publish(db, "reset", "", "{}");
+  db.run("DELETE FROM stream WHERE id < ?", last_stream_id(db));
+}
+
 std::int64_t last_stream_id(Database& db) {
   return db.value<std::int64_t>("SELECT max(id) FROM stream").value_or(0);
 }

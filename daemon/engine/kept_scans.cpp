@@ -1,0 +1,66 @@
+#include "engine/kept_scans.hpp"
+
+#include <fmt/core.h>
+
+#include "model/codec.hpp"
+#include "model/error.hpp"
+
+namespace redcause {
+namespace {
+
+struct KeptScan {
+  Hash content = 0;
+  std::int64_t bytes = 0;
+  Hash label = 0;
+  Scan scan;
+  Digest digest;
+};
+BOOST_DESCRIBE_STRUCT(KeptScan, (), (content, bytes, label, scan, digest))
+
+struct KeptScans {
+  std::optional<KeptScan> log, junit;
+};
+BOOST_DESCRIBE_STRUCT(KeptScans, (), (log, junit))
+
+void replace(std::optional<ScannedLog>& made, std::optional<KeptScan> kept) {
+  if (!kept) return;
+  auto frames = made ? std::move(made->frames) : std::vector<Frame>{};
+  kept->scan.digest = std::move(kept->digest);
+  kept->scan.digest.normalise();
+  FrameWriter no_text;
+  made.emplace(std::move(kept->scan), no_text, kept->label);
+  made->content = kept->content;
+  made->bytes = kept->bytes;
+  made->frames = std::move(frames);
+}
+
+}  // namespace
+
+json::value kept_scan_json(Database& db, const LogRef& log) {
+  KeptScan kept{.content = log.content, .bytes = log.bytes, .label = load_log_row(db, log.id).value_or(LogRow{}).label};
+  kept.scan = load_whole_scan(db, log.id);
+  kept.digest = std::move(kept.scan.digest);
+  json::value value;
+  encode(kept, value);
+  return value;
+}
+
+void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event) {
+  if (memmem(line.data(), line.size(), kept_scans_field.data(), kept_scans_field.size()) == nullptr) return;
+  json::parse_options options;
+  options.allow_invalid_utf8 = true;
+  const auto object = json::parse(without_bom(line), {}, options);
+  const auto* field = object.as_object().if_contains(kept_scans_field);
+  if (field == nullptr || field->is_null()) return;
+  if (sender != Source::operator_) throw Forbidden{fmt::format("only an operator may send \"{}\"", kept_scans_field)};
+  KeptScans kept;
+  try {
+    decode(*field, kept);
+  } catch (const std::exception&) {
+    throw InputError{fmt::format("\"{}\" is not as `redcause export` writes it", kept_scans_field)};
+  }
+  replace(event.log, std::move(kept.log));
+  replace(event.junit, std::move(kept.junit));
+}
+
+}  // namespace redcause
