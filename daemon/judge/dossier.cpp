@@ -35,11 +35,12 @@ void count_events(Dossier::Record& record) {
   for (const auto& other : record.others) {
     // Where one PR has broken it, another's single failure is as likely the same again.
     const bool on_trunk = other.lane == Lane::trunk;
-    if (other.chance == 0 || (other.chance == 1 && breakers.size() > (on_trunk ? 1 : 0))) continue;
+    if (other.chance == 0 || (other.chance == 1 && !on_trunk && !breakers.empty())) continue;
     auto& best =
         halves[on_trunk ? std::pair{0UL, other.commit} : std::pair{place_among(parties, other.party) + 1, Hash{}}];
     if (best == 0) record.event_runs.push_back(other.run_id);
     best = std::max(best, other.chance);
+    record.confirmed = record.confirmed || on_trunk || other.chance == 2;
     record.isolated_on_trunk = record.isolated_on_trunk || (on_trunk && breakers.empty());
   }
   for (const auto& [source, count] : halves) record.events += count / 2.0;
@@ -71,6 +72,13 @@ void Dossier::read_attempts(std::span<const RunFacts> same_head) {
       attempts.sibling_failed = attempts.sibling_failed || state == State::fail;
       if (run.trusted) siblings[run.family].push_back(run);
     } else if (state == State::fail) {
+      // Tests move between shards from one attempt to the next, but the shards of one attempt are not retries.
+      const bool is_twin = run.shard != own.shard && std::ranges::any_of(same_head, [&](const RunFacts& other) {
+        return other.family == own.family && other.attempt == run.attempt && lookout.in(other) == State::fail &&
+               (other.shard == own.shard || other.shard < run.shard);
+      });
+      attempts.sibling_failed = attempts.sibling_failed || is_twin;
+      if (is_twin) continue;
       attempts.failed.push_back(run.id);
       attempts.first = attempts.first && std::tie(run.attempt, run.time) >= std::tie(own.attempt, own.time);
     } else if (run.trusted && run.lane == own.lane &&
@@ -145,12 +153,30 @@ const Sighting& Dossier::after() {
   return *m_after;
 }
 
+bool Dossier::fails_for_pulls_on(Position base) {
+  bool fails = false;
+  history.walk_commits(Lane::pull, family, base, base, [&](Position position, auto runs) {
+    fails = std::ranges::any_of(runs, [&](const RunFacts& run) { return lookout.in(run) == State::fail; }) &&
+            lookout.in(position, runs).state == State::fail;
+    return false;
+  });
+  return fails;
+}
+
+bool Dossier::clear_around_base() {
+  const auto base = accused.base;
+  if (base == 0 || at_base().state >= State::pass) return at_base().state == State::pass;
+  return lookout.nearest(family, base - 1, base - settings.reach_commits).clear() &&
+         lookout.nearest(family, base + 1, base + settings.reach_commits).state != State::fail;
+}
+
 bool Dossier::isolated() {
   const auto own = accused.facts.position;
   if (!on_trunk() || !may_be_chance() || attempts.failed.size() > 1 || !before().clear() || !after().clear() ||
       after().position - own > max_commits_to_pass) {
     return false;
   }
+  if (attempts.sibling_failed || fails_for_pulls_on(own)) return false;
   for (auto position = own + 1; position <= after().position; ++position) {
     const auto commit = history.commit_at(position);
     if (!commit || !commit->reverts.empty() || relatedness(commit->files, failure) == Relatedness::close) return false;

@@ -29,6 +29,7 @@ public:
     std::vector<Occurrence> own;
     double events = 0;  ///< Each independent PR counts once.
     std::vector<std::string> event_runs;
+    bool confirmed = false;  ///< Some event is more than a PR's single failure, which that PR may have caused.
     bool isolated_on_trunk = false;
     bool fragile = false;  ///< PRs keep breaking it, as they do golden files.
     Time since = 0;
@@ -46,10 +47,12 @@ public:
 
   /// Trunk's state at the base, or else what other PRs on that base show.
   const Sighting& at_base();
+  /// Whether the base passed, or else trunk passed before it and is not known to fail after it.
+  bool clear_around_base();
   /// For a trunk run: the nearest commits on each side that passed or failed.
   const Sighting& before();
   const Sighting& after();
-  /// For a trunk run: it failed between passes, and nothing in between looks like a fix.
+  /// For a trunk run: it alone failed between passes, and nothing in between looks like a fix.
   bool isolated();
   const Record& record();
   /// Whether a PR's run passed without touching the failing code; one that does may be the fix.
@@ -71,6 +74,7 @@ public:
 private:
   void read_attempts(std::span<const RunFacts> same_head);
   [[nodiscard]] Sighting other_pulls_at_base();
+  bool fails_for_pulls_on(Position base);
 
   std::optional<Sighting> m_at_base, m_before, m_after;
   std::optional<Record> m_record;

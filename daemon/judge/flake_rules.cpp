@@ -58,7 +58,9 @@ std::optional<Decision> outage(Dossier& dossier) {
 /// One isolated failure on trunk may be a fault that was quickly mended, unless such flakes are this job's habit.
 bool is_established(Dossier& dossier) {
   const auto& record = dossier.record();
-  if (record.fragile || record.events >= 1) return !record.fragile;
+  if (record.fragile) return false;
+  if (!record.confirmed) return record.events > 1 && record.own.empty();
+  if (record.events >= 1) return true;
   return record.isolated_on_trunk && dossier.failure.kind == Kind::test && !dossier.close() &&
          dossier.attempts.failed.size() == 1 && dossier.job_has_new_flakes();
 }
@@ -97,7 +99,9 @@ std::optional<Decision> by_outage(Dossier& dossier) {
   const auto kind = dossier.failure.kind;
   if ((kind != Kind::infra && kind != Kind::opaque && kind != Kind::error) || dossier.close()) return std::nullopt;
   // Unrelated changes can each break a script and get the same complaint, but then it does not go away on a retry.
-  const bool has_cleared = dossier.record().events >= 1 && !dossier.record().fragile;
+  const bool has_cleared = std::ranges::any_of(dossier.record().others, [&](const Occurrence& other) {
+    return other.chance == 2 && std::abs(other.time - dossier.accused.facts.time) <= hour;
+  });
   return kind == Kind::infra || has_cleared ? outage(dossier) : std::nullopt;
 }
 

@@ -45,10 +45,10 @@ Occurrence observe(Dossier& dossier) {
     occurrence.chance = 2;
   } else if (dossier.on_trunk()) {
     occurrence.chance = dossier.isolated() ? 1 : 0;
-  } else if (dossier.at_base().state == State::pass) {
-    occurrence.broke = attempts.failed.size() > 1 || occurrence.close;
-    if (!occurrence.broke && attempts.sibling_passed && !attempts.sibling_failed && dossier.may_be_chance())
-      occurrence.chance = 1;
+  } else if (attempts.failed.size() > 1 || occurrence.close) {
+    occurrence.broke = dossier.at_base().state == State::pass;
+  } else if (attempts.sibling_passed && !attempts.sibling_failed && dossier.may_be_chance()) {
+    occurrence.chance = dossier.clear_around_base() ? 1 : 0;
   }
   return occurrence;
 }

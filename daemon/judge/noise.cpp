@@ -6,7 +6,8 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t wanted_baselines = 10;
-constexpr int max_runs_searched = 60;
+constexpr int max_earlier_runs = 60;
+constexpr int max_later_runs = 5;
 constexpr Time max_age = 30 * day;
 
 }  // namespace
@@ -21,7 +22,8 @@ bool Noise::operator()(Hash printed) {
       m_history.walk_time(true, m_run.family, m_run.started + (to > m_run.started ? 1 : 0), to,
                           [&](const RunFacts& run) {
                             if (run.green() && run.scanned) baselines.push_back(m_history.list(run.printed));
-                            return baselines.size() < wanted_baselines && ++searched < max_runs_searched;
+                            return baselines.size() < wanted_baselines &&
+                                   ++searched < (to > m_run.started ? max_later_runs : max_earlier_runs);
                           });
     }
   }

@@ -13,6 +13,10 @@ namespace {
 constexpr Time max_age = 3 * day;
 constexpr int max_runs_searched = 150;
 
+bool is_at_or_before(Position position, Position other) {
+  return position > 0 && position <= other && other - position < whole_chain;
+}
+
 /// The runs next to this one in time that failed alike, up to a pass on each side.
 class Streak {
 public:
@@ -26,7 +30,13 @@ public:
     // A witness on a base that passes elsewhere has only broken it by itself.
     if (oldest_pass != 0) {
       std::erase_if(witnesses,
-                    [&](const Occurrence& other) { return other.position <= 0 || other.position >= oldest_pass; });
+                    [&](const Occurrence& other) { return !is_at_or_before(other.position, oldest_pass - 1); });
+    }
+    // If this change was the first to fail, it may have landed unannounced, and the others have it from trunk.
+    if (std::ranges::none_of(witnesses, [&](const Occurrence& other) {
+          return other.time <= dossier.accused.facts.time || is_at_or_before(other.position, dossier.accused.base);
+        })) {
+      witnesses.clear();
     }
   }
 

@@ -88,6 +88,7 @@ public:
       m_trunk = position;
       m_trunk_family = family;
     }
+    m_just_broken = m_just_broken || (family == m_dossier.family && position < m_base && m_base - position <= 4);
     m_trunk_weight = std::min(m_trunk_weight + 2, 4);
     note(position);
     m_runs.insert(m_runs.end(), runs.begin(), runs.end());
@@ -105,7 +106,7 @@ public:
     const auto kind = m_dossier.failure.kind;
     const bool alike_by_accident = kind == Kind::lint || kind == Kind::opaque || m_dossier.failure.tier != Tier::cause;
     int needed = m_before && m_after && !alike_by_accident ? 1 : 2;
-    needed += (m_dossier.close() ? 2 : 0) + (m_dossier.record().fragile ? 2 : 0);
+    needed += (m_dossier.close() ? 2 : 0) + (m_dossier.record().fragile && !m_just_broken ? 2 : 0);
     if (m_trunk_weight + Dossier::parties(m_pulls) < needed || (alike_by_accident && !m_before)) return std::nullopt;
     return upstream_at(
         m_dossier, m_trunk, m_trunk_family,
@@ -129,6 +130,7 @@ private:
   Hash m_trunk_family = 0;
   int m_trunk_weight = 0;
   bool m_before = false, m_after = false;
+  bool m_just_broken = false;  // This job failed on trunk a few commits before the base.
   std::vector<Occurrence> m_pulls;
   std::vector<std::string> m_runs;
 };

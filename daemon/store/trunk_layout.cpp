@@ -10,15 +10,13 @@ void TrunkLayout::place(const Commit& commit, const std::string& former_parent) 
     m_moved.emplace(commit.sha, 0);
     m_db.run("UPDATE commits SET position = ? WHERE repo = ? AND sha = ?", new_chain(), m_repo, commit.sha);
   }
-  if (former_parent != commit.parent) link_heir_of(former_parent);
-  link_heir_of(commit.parent);
-  link_heir_of(commit.sha);
-  // The change may have opened a cycle, whose cut is then a link again.
-  if (position(former_parent) > 0) {
-    link_heir_of(
-        m_db.value<std::string>("SELECT sha FROM commits WHERE position = ?", chain_of(position(former_parent)).last)
-            .value_or(""));
+  // A change may open a cycle, whose cut at the end of its chain is then a link again.
+  std::vector parents{former_parent, commit.parent, commit.sha};
+  for (const auto& sha : {former_parent, commit.parent, commit.sha}) {
+    if (position(sha) <= 0) continue;
+    parents.push_back(m_db.value<std::string>("SELECT sha FROM commits WHERE position = ?", chain_of(position(sha)).last).value_or(""));
   }
+  for (const auto& parent : parents) link_heir_of(parent);
 }
 
 Position TrunkLayout::position(const std::string& sha) const {

@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include "judge/family.hpp"
+#include "verdicts/history.hpp"
+
+namespace redcause::test {
+namespace {
+
+namespace json = boost::json;
+
+const auto flush = failed_test("test_flush");
+const std::string no_host =
+    "fatal: unable to access 'https://git.example.com/a/': Could not resolve host: git.example.com\n";
+
+json::object retry(const std::string& id, int attempt = 2) {
+  return {{"id", id}, {"attempt", attempt}};
+}
+
+/// PRs from 50 up that failed on c1 and then passed on a retry.
+std::string flakes(const std::string& log, int count) {
+  std::string events;
+  for (int pr = 50; pr < 50 + count; ++pr) {
+    events += change(pr) + pull_run(pr, 1, log) + pull_run(pr, 1, "", retry(fmt::format("p{}-again", pr)));
+  }
+  return events;
+}
+
+TEST_CASE_METHOD(History, "Trunk's state around the base decides") {
+  const auto [trunk, expected] = GENERATE(table<std::string, std::string>({
+      {"PPP", "introduced base_passed fix"},
+      {"FFP", "introduced base_passed fix"},
+      {"PFF", "upstream broken_at_base wait"},
+      {"PFFFP", "upstream broken_at_base rebase"},
+      {"PF-F", "upstream broken_around_base wait"},
+      {"PF-", "upstream others_fail_alike wait"},
+      {"P--P", "introduced base_passed fix"},
+      {"PP-", "unknown base_untested wait"},
+      {"PP", "unknown base_unknown retry"},
+  }));
+  CAPTURE(trunk);
+  add_trunk(trunk, flush);
+  add(pull_run(1, 3, flush));
+  CHECK(judged("p1") == expected);
+}
+
+TEST_CASE_METHOD(History, "A run takes its worst failure, so trunk's does not hide the PR's own") {
+  add_trunk("PFF", flush);
+  add(pull_run(1, 3, flush + failed_test("test_seek")) + pull_run(2, 3, failed_test("test_flush", "KeyError: 'size'")));
+  CHECK(judged("p1") == "introduced base_passed fix");
+  CHECK(verdict("p1").at_pointer("/failures/0/verdict") == "upstream");
+  CHECK(verdict("p2").at("verdict") != "upstream");
+}
+
+TEST_CASE_METHOD(History, "A window spans unbuilt commits, shards and jobs, and names its suspects and its revert") {
+  add(commit(6, {{"reverts", "c2"}}));
+  add_trunk("P-F-FP", flush);
+  add(trunk_run(1, "", {{"id", "m1"}, {"job", "mac 1/2"}}) + trunk_run(3, flush, {{"id", "m3"}, {"job", "mac 2/2"}}));
+  const auto windows = redcause("windows --json").rows();
+  REQUIRE(windows.size() == 1);
+  const auto& window = windows.front();
+  CHECK(json::array{window.at("last_good"), window.at("first_bad"), window.at("last_bad"), window.at("fixed_by")} ==
+        json::array{"c1", "c3", "c5", "c6"});
+  CHECK(window.at("commits") == 3);
+  CHECK(window.at("jobs") == json::array{"mac 2/2", "test"});
+  CHECK(window.at("suspects").as_array().size() == 2);
+  CHECK(window.at("culprit") == "c2");
+  CHECK_THAT(redcause("windows").out, holds("c6 reverted c2"));
+}
+
+TEST_CASE_METHOD(History, "Trunk's own runs name the commit that broke it, and a lone failure blames nobody") {
+  add_trunk("PFFPPFP", flush);
+  CHECK(judged("t2") == "introduced base_passed fix");
+  CHECK(judged("t3") == "upstream broken_at_base none");
+  CHECK(judged("t6") == "flaky passed_on_later_commits none");
+  CHECK(redcause("windows --json").rows().size() == 1);
+
+  // A PR on that commit fails alike, so it was broken after all.
+  add(pull_run(1, 6, flush));
+  CHECK(verdict("t6").at("verdict") == "introduced");
+  CHECK(redcause("windows --json").rows().size() == 2);
+}
+
+TEST_CASE_METHOD(History, "A guessed line or a missing log is not excused because trunk passes later") {
+  add_trunk("P-P");
+  add(GENERATE(trunk_run(2, "the gizmo is askew\n"), trunk_run(2, "x", {{"log", nullptr}})));
+  CHECK(verdict("t2").at("verdict") == "unknown");
+}
+
+TEST_CASE_METHOD(History, "A flake's record excuses that failure, but not another reason or a fourth attempt") {
+  add_trunk("PP");
+  add(flakes(flush, 3) + pull_run(1, 2, flush) + pull_run(2, 2, failed_test("test_flush", "KeyError: 'size'")));
+  CHECK(judged("p50") == "flaky passed_on_retry none");
+  CHECK(judged("p1") == "flaky known_flake retry");
+  CHECK(judged("p2") == "introduced base_passed fix");
+  const auto ranked = redcause("flaky --json").rows();
+  REQUIRE(ranked.size() == 1);
+  CHECK(ranked.front().at("runs") == 4);
+  CHECK(ranked.front().at("minutes") == 80);
+  CHECK_THAT(redcause("explain p1").out, holds("known_flake") && holds("fails alike") && holds("run p50"));
+
+  add(pull_run(1, 2, flush, retry("b", 2)) + pull_run(1, 2, flush, retry("c", 3)) +
+      pull_run(1, 2, flush, retry("d", 4)));
+  CHECK(judged("p1") == "introduced base_passed fix");
+}
+
+TEST_CASE_METHOD(History, "Nobody vouches for themselves") {
+  add_trunk("PP");
+  const json::object link =
+      GENERATE(json::object{{"author", "USER1"}}, json::object{{"parent_pr", 1}}, json::object{{"patch_id", "same"}});
+  add(change(1, {{"patch_id", "same"}}) + pull_run(1, 2, flush));
+  add(change(2, link) + pull_run(2, 1, flush) + pull_run(2, 1, "", retry("again")));
+  CHECK(verdict("p1").at("verdict") == "introduced");
+}
+
+TEST_CASE_METHOD(History, "A change that was reverted cannot lean on the breakage that it caused") {
+  add(commit(2, {{"pr", 1}}) + commit(4, {{"reverts", "c2"}}));
+  add_trunk("PFFP", flush);
+  add(change(1) + pull_run(1, 3, flush) + pull_run(2, 3, flush));
+  CHECK(judged("p1") == "introduced reverted_landing fix");
+  CHECK(verdict("p2").at("commands").as_array().at(1) == "git rebase c4");
+}
+
+TEST_CASE_METHOD(History, "What a job claims excuses nothing until it is confirmed") {
+  add_trunk("P-");
+  add(pull_run(1, 2, flush) + pull_run(1, 2, "", {{"id", "again"}, {"attempt", 2}, {"source", "job"}}) +
+      trunk_run(2, flush, {{"source", "job"}}));
+  CHECK(verdict("p1").at("verdict") == "unknown");
+  CHECK(verdict("p1").at("superseded") == false);
+  add(trunk_run(2, "x", {{"log", nullptr}, {"source", "forge"}}));
+  CHECK(verdict("p1").at("verdict") == "upstream");
+}
+
+TEST_CASE_METHOD(History, "A network fault is excused once, and again only in an outage") {
+  add_trunk("P");
+  add(change(1) + pull_run(1, 1, no_host) + pull_run(1, 1, no_host, retry("again")));
+  CHECK(judged("p1") == "flaky infrastructure retry");
+  CHECK(verdict("p1").at("masked") == true);
+  CHECK(verdict("again").at("verdict") == "unknown");
+  add(change(2) + pull_run(2, 1, no_host) + change(3) + pull_run(3, 1, no_host));
+  CHECK(judged("again") == "flaky outage retry");
+}
+
+TEST_CASE_METHOD(History, "Missing logs, bare exit codes and nameless timeouts match nothing") {
+  const json::object fields =
+      GENERATE(json::object{{"log", nullptr}}, json::object{{"log", "##[error]Process completed with exit code 1.\n"}},
+               json::object{{"log", "building\n"}, {"conclusion", "timed_out"}});
+  add_trunk("P--");
+  add(trunk_run(2, "x", fields) + trunk_run(3, "x", fields) + pull_run(1, 3, "x", fields));
+  CHECK(verdict("p1").at("verdict") == "unknown");
+}
+
+TEST_CASE_METHOD(History, "A check that fails on old bases alone is a stale base") {
+  add_trunk("PPPP");
+  for (const int pr : {1, 2, 3})
+    add(change(pr) +
+        pull_run(pr, 1, flush, {{"started_at", "2026-03-02T05:00:00Z"}, {"finished_at", "2026-03-02T05:20:00Z"}}));
+  add(pull_run(4, 4, "", {{"started_at", "2026-03-02T05:05:00Z"}}));
+  CHECK(judged("p1") == "upstream stale_base rebase");
+  CHECK(verdict("p1").at("masked") == true);
+}
+
+TEST_CASE_METHOD(History, "With no base, trunk's latest run at the time is the evidence") {
+  add_trunk("PFF", flush);
+  add(pull_run(1, 4, flush, {{"base", nullptr}}) + pull_run(2, 1, flush, {{"base", nullptr}}));
+  CHECK(judged("p1") == "upstream broken_at_the_time wait");
+  CHECK(judged("p2") == "unknown base_unknown retry");
+}
+
+TEST_CASE_METHOD(History, "Impossible histories give cautious verdicts") {
+  SECTION("a cycle of parents") {
+    add(commit(1, {{"parent", "c3"}}) + commit(2) + commit(3) + commit(4, {{"parent", "c4"}}) + trunk_run(1, ""));
+    add(pull_run(1, 4, flush));
+  }
+  SECTION("a force push that dropped the broken commit") {
+    add_trunk("PF", flush);
+    add(commit(3, {{"parent", "c1"}}) + pull_run(1, 3, flush));
+  }
+  CHECK(verdict("p1").at("verdict") == "unknown");
+  CHECK(redcause("windows").status == 0);
+  CHECK(redcause("viable").status <= 1);
+}
+
+TEST_CASE("Shards and runners fall into one family, and platforms and versions stay apart") {
+  const auto [a, b, same] = GENERATE(table<std::string, std::string, bool>({
+      {"test (default, 2, 4, linux.2xlarge)", "test (default, 1, 5, linux.4xlarge)", true},
+      {"rspec 3/10", "rspec 10/10", true},
+      {"test-shard-3", "test-shard-12", true},
+      {"e2e (1 of 3)", "e2e (2 of 3)", true},
+      {"test (default, 2, 4, linux.2xlarge)", "test (default, 2, 4, windows.4xlarge)", false},
+      {"test (default, 2, 4)", "test (slow, 2, 4)", false},
+      {"test (3.11)", "test (3.12)", false},
+      {"node 18", "node 20", false},
+      {"build (8, 17)", "build (11, 17)", false},
+  }));
+  CAPTURE(a, b);
+  CHECK((family_of("r", a).name == family_of("r", b).name) == same);
+}
+
+TEST_CASE_METHOD(History, "A setting overrides the guess at families, and reaches stored verdicts") {
+  add_trunk("-");
+  add(trunk_run(1, "", {{"job", "red"}}) + trunk_run(1, "", {{"job", "blue"}, {"id", "b"}}) +
+      pull_run(1, 1, flush, {{"job", "green"}}));
+  add(trunk_run(1, flush, {{"job", "pink"}, {"id", "k"}}));
+  const auto before = verdict("p1").at("reason");
+  box.write("own.toml", "[[family]]\nname = 'colours'\njobs = ['green', 'pink']\n");
+  REQUIRE(redcause("import /dev/null --config own.toml").status == 0);
+  CHECK(before != "broken_at_base");
+  CHECK(verdict("p1").at("reason") == "broken_at_base");
+}
+
+}  // namespace
+}  // namespace redcause::test
