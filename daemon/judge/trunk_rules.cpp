@@ -38,7 +38,7 @@ Side look_along(Dossier& dossier, int direction) {
 Position after_last_revert(Dossier& dossier, Position from) {
   for (const auto& [commit, position] : dossier.history.reverts_between(from + 1, dossier.accused.base)) {
     const auto reverted = dossier.history.commit(commit.reverts);
-    if (!reverted || reverted->position <= from) return position;
+    if (!reverted || reverted->position <= from || reverted->position > position) return position;
   }
   return from;
 }

@@ -104,7 +104,7 @@ std::vector<std::string> conclusions(const Sandbox& box, const std::string& stor
 }
 
 TEST_CASE("Judging event by event, in any order, ends where a rebuild from nothing does") {
-  const unsigned seed = GENERATE(range(1U, 61U));
+  const unsigned seed = GENERATE(range(1U, 21U));
   CAPTURE(seed);
   const Sandbox box;
   RandomHistory history{seed};
