@@ -58,4 +58,10 @@ target_link_libraries(redcause PRIVATE redcause_cli)
 set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
 install(TARGETS redcause)
 
-add_custom_target(programs DEPENDS redcause)
+# The bot takes only plumbing from the stages above, so the linker leaves the scanner and the engine out of it.
+add_stage(forge USES cli LIBRARIES CURL::libcurl OpenSSL::Crypto)
+add_executable(redcause-bot forge/main.cpp)
+target_link_libraries(redcause-bot PRIVATE redcause_forge)
+install(TARGETS redcause-bot)
+
+add_custom_target(programs DEPENDS redcause-bot redcause)
