@@ -63,11 +63,13 @@ def two_jobs(setting: Setting) -> Iterator[Row]:
 
 def small_log(setting: Setting) -> Iterator[Row]:
     nearest = sorted(setting.logs.files, key=lambda path: abs(path.stat().st_size - SMALL_LOG))[:21]
-    times = [1000 * usage.wall for usage in best_of(setting.repeats, *(scan(setting, path) for path in nearest))]
+    usages = best_of(setting.repeats, *(scan(setting, path) for path in nearest))
+    times = [1000 * usage.wall for usage in usages]
+    cpu = 1000 * statistics.median(usage.cpu for usage in usages)
     yield Row(
         f"One log, the whole process, for the {len(nearest)} nearest to 50 KB",
         "15 ms",
-        f"{statistics.median(times):.1f} ms at the median, {max(times):.1f} ms at worst",
+        f"{statistics.median(times):.1f} ms at the median ({cpu:.1f} ms of CPU), {max(times):.1f} ms at worst",
         max(times) <= 15,
     )
 

@@ -164,7 +164,8 @@ private:
   bool follow(StepIndex index, std::size_t at, int depth) {
     if (depth > max_depth) m_budget = -1;
     for (;; index = m_steps[index].does == Does::fork ? m_steps[index].other : m_steps[index].next) {
-      if ((m_budget -= cost_of_a_try) < 0) return true;
+      m_budget -= cost_of_a_try;
+      if (gave_up()) return true;
       const auto& step = m_steps[index];
       switch (step.does) {
         case Does::text:

@@ -10,6 +10,12 @@ namespace redcause {
 
 /// Unlike std::bitset, it can list its members quickly.
 class ByteSet {
+  template <class Combine>
+  [[nodiscard]] constexpr ByteSet combined(ByteSet other, Combine combine) const {
+    for (std::size_t i = 0; i < m_words.size(); ++i) other.m_words[i] = combine(m_words[i], other.m_words[i]);
+    return other;
+  }
+
 public:
   constexpr ByteSet() = default;
   constexpr explicit ByteSet(char only) { add(static_cast<unsigned char>(only)); }
@@ -60,12 +66,6 @@ public:
 
 private:
   constexpr void add(unsigned byte) { m_words[byte / 64] |= std::uint64_t{1} << (byte % 64); }
-
-  template <class Combine>
-  [[nodiscard]] constexpr ByteSet combined(ByteSet other, Combine combine) const {
-    for (std::size_t i = 0; i < m_words.size(); ++i) other.m_words[i] = combine(m_words[i], other.m_words[i]);
-    return other;
-  }
 
   std::array<std::uint64_t, 4> m_words{};
 };

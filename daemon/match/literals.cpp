@@ -255,7 +255,7 @@ std::vector<Literal> required_literals(std::string_view regex) {
     literal.window = rarest_window(literal);
   }
   std::ranges::sort(literals);
-  literals.erase(std::unique(literals.begin(), literals.end()), literals.end());
+  literals.erase(std::ranges::unique(literals).begin(), literals.end());
   // Where one literal holds another, the shorter finds both.
   Literals needed;
   for (const auto& literal : literals) {

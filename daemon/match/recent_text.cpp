@@ -17,7 +17,7 @@ void RecentText::append(std::string_view text) {
 }
 
 void RecentText::copy_to(char* to) const {
-  std::rotate_copy(m_bytes.begin(), m_bytes.begin() + static_cast<std::ptrdiff_t>(m_oldest), m_bytes.end(), to);
+  std::ranges::rotate_copy(m_bytes, m_bytes.begin() + static_cast<std::ptrdiff_t>(m_oldest), to);
 }
 
 }  // namespace redcause

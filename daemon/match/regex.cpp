@@ -31,14 +31,14 @@ bool may_be_anchored(const Syntax& node) {
 }  // namespace
 
 struct Regex::Prepared {
-  Prepared(std::string_view source, ParsedRegex parsed)
+  Prepared(std::string_view source, const ParsedRegex& parsed)
       : text{source},
         anchored{is_anchored(parsed.tree)},
         floats{!may_be_anchored(parsed.tree)},
         rare_bytes{anchored ? "" : required_bytes(parsed.tree)},
         backtracker{Backtracker::of(parsed)},
         group_count{parsed.exact ? parsed.group_count : full().NumberOfCapturingGroups()},
-        names{parsed.exact ? std::move(parsed.names) : full().NamedCapturingGroups()} {}
+        names{parsed.exact ? parsed.names : full().NamedCapturingGroups()} {}
 
   const RE2& full() {
     if (!compiled) compiled = compile(text);

@@ -22,7 +22,10 @@ public:
 
   ParsedRegex whole() {
     m_result.tree = choice();
-    if (m_lost) m_result.tree = {.is = Is::repeat, .parts = {any_byte()}};
+    if (m_lost) {
+      m_result.tree = {.is = Is::repeat};
+      m_result.tree.parts.push_back(any_byte());
+    }
     return std::move(m_result);
   }
 
@@ -179,8 +182,8 @@ private:
       m_lost = true;
     }
     Syntax repeat{.is = Is::repeat};
-    const auto* end = inside.data() + inside.size();
-    const auto* comma = std::from_chars(inside.data(), end, repeat.least).ptr;
+    const auto* end = inside.end();
+    const auto* comma = std::from_chars(inside.begin(), end, repeat.least).ptr;
     repeat.most = comma == end ? repeat.least : Syntax::unlimited;
     if (comma != end) std::from_chars(comma + 1, end, repeat.most);
     return repeat;
