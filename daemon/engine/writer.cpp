@@ -68,6 +68,8 @@ bool Writer::is_stuck() const {
 }
 
 void Writer::work() {
+  // Every task waits behind a checkpoint, so they are kept short.
+  m_engine.db().script("PRAGMA wal_autocheckpoint = 1000; PRAGMA cache_size = -8000");
   for (;;) {
     std::unique_lock lock{m_mutex};
     m_busy_since.reset();

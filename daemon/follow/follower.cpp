@@ -13,9 +13,12 @@ using namespace std::chrono_literals;
 
 constexpr auto tick_interval = 1s;
 constexpr int ticks_per_review = 3;
+/// Each tick's saving is spread over the time to the next, or a failure would wait behind thousands of logs.
+constexpr auto sweep_interval = 20ms;
+constexpr std::int64_t swept_at_once = 16;
 /// Small reads cost most per byte, so appends are left to gather for a moment.
 constexpr auto gathering_time = 4ms;
-constexpr std::int64_t max_unsaved_bytes = std::int64_t{16} << 20U;
+constexpr std::int64_t max_unsaved_bytes = std::int64_t{12} << 20U;
 
 }  // namespace
 
@@ -45,15 +48,17 @@ void Follower::run() {
       tick(++ticks % ticks_per_review == 0);
       next_tick = Clock::now() + tick_interval;
     }
+    sweep(next_tick - start);
     for (auto& root : m_roots) update_due(root);
     if (std::ranges::any_of(m_roots, [](const Root& root) { return !root.due.empty(); })) {
       wait_for_news(start);
     } else {
       std::this_thread::sleep_until(start + gathering_time);
-      wait_for_news(next_tick);
+      wait_for_news(m_unswept.empty() ? next_tick : std::min(next_tick, start + sweep_interval));
     }
   }
   tick(false);
+  sweep({});
 }
 
 void Follower::wait_for_news(Clock::time_point until) {
@@ -88,18 +93,31 @@ void Follower::update_due(Root& root) {
 }
 
 void Follower::tick(bool review) {
+  sweep({});
+  m_reviewing = review;
   m_unsaved = 0;
   for (auto& root : m_roots) {
     root.watch.poll([&](const auto& file, bool appended) { note(root, file, appended); });
-    for (auto entry = root.logs.begin(); entry != root.logs.end();) {
-      const auto stem = entry->first;
-      if (!(entry++)->second && !review) continue;
-      attempt(root, stem, [&](WatchedLog& log) {
-        if (review && log.review()) root.due[stem] = true;
-        if (log.unsaved() > 0) log.save();
-        if (log.at_rest()) root.logs.erase(stem);
-      });
+    for (const auto& [stem, log] : root.logs) {
+      if (log || review) m_unswept.emplace_back(&root, stem);
+      m_unsaved += log ? log->unsaved() : 0;
     }
+  }
+  m_sweep_size = std::ssize(m_unswept);
+}
+
+void Follower::sweep(Clock::duration time_left) {
+  while (!m_unswept.empty() && std::ssize(m_unswept) + swept_at_once > m_sweep_size * time_left / tick_interval) {
+    auto& root = *m_unswept.back().first;
+    const auto stem = std::move(m_unswept.back().second);
+    m_unswept.pop_back();
+    const auto found = root.logs.find(stem);
+    if (found == root.logs.end() || (!found->second && !m_reviewing)) continue;
+    attempt(root, stem, [&](WatchedLog& log) {
+      if (m_reviewing && log.review()) root.due[stem] = true;
+      if (log.unsaved() > 0) log.save();
+      if (log.at_rest()) root.logs.erase(stem);
+    });
   }
 }
 

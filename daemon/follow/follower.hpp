@@ -36,11 +36,15 @@ private:
   static void note(Root& root, const std::filesystem::path& file, bool appended);
   void update_due(Root& root);
   void tick(bool review);
+  void sweep(Clock::duration time_left);
   void attempt(Root& root, const std::string& stem, const std::function<void(WatchedLog&)>& action);
 
   Following m_following;
   std::list<Root> m_roots;
   std::int64_t m_unsaved = 0;
+  std::vector<std::pair<Root*, std::string>> m_unswept;  // The logs that this tick has yet to save.
+  std::int64_t m_sweep_size = 0;
+  bool m_reviewing = false;
   Descriptor m_wake;
   std::atomic<bool> m_stopping = false;
   std::jthread m_thread;

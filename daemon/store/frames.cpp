@@ -27,6 +27,13 @@ void FrameWriter::add(std::string_view lines) {
     compress(lines);
     return;
   }
+  // Thousands of logs may each hold some, so it grows by less than a string would.
+  const auto needed = m_text.size() + lines.size();
+  if (needed > m_text.capacity()) {
+    std::string larger;
+    larger.reserve(needed + needed / 8);
+    m_text = std::move(larger.append(m_text));
+  }
   m_text += lines;
   if (m_text.size() >= frame_bytes) compress(std::exchange(m_text, {}));
 }
