@@ -9,14 +9,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import scan
+from . import daemon, scan, store
 from .measure import Failed, measure
-from .rows import HEADER, Logs, Rows, Setting
+from .rows import HEADER, History, Logs, Rows, Setting
 
-ROWS: Rows = {**scan.ROWS}
+ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS}
 
 PROJECT = Path(__file__).resolve().parents[2]
 CORPUS = PROJECT.parent / "shared/corpus/corpus.tar.xz"
+SIMULATE = PROJECT.parent / "shared/tools/simulate"
 COLOUR_HEAVY = ["logchunks", "bugswarm"]
 
 
@@ -27,7 +28,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=5, help="take the best of this many runs (default: 5)")
     parser.add_argument("--redcause", type=Path, default=PROJECT / "build/redcause", help="the program to time")
     parser.add_argument("--ripgrep", default=shutil.which("rg"), help="ripgrep 15 (default: rg on the PATH)")
+    parser.add_argument("--runs", type=int, default=1_000_000, help="how many runs to import (default: a million)")
+    parser.add_argument("--events", type=Path, help=f"a history with more runs than that (default: run {SIMULATE})")
+    parser.add_argument("--history-mb", type=int, default=2000, help="how much to reclassify (default: 2000)")
     arguments = parser.parse_args()
+    if arguments.runs < 100:
+        parser.error("--runs must be at least 100")
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
     if not arguments.redcause.is_file():
@@ -77,7 +83,9 @@ def main() -> int:
             logs = find_logs(arguments.logs, Path(scratch))
             subsets = [Logs(name, logs.folder / name) for name in COLOUR_HEAVY if (logs.folder / name).is_dir()]
             program = arguments.redcause.resolve()
-            setting = Setting(program, arguments.ripgrep, logs, subsets, Path(scratch), arguments.repeats)
+            simulate = SIMULATE if SIMULATE.is_file() else None
+            history = History(arguments.events, simulate, arguments.runs, arguments.history_mb)
+            setting = Setting(program, arguments.ripgrep, logs, subsets, Path(scratch), arguments.repeats, history)
             return 0 if print_table(setting, arguments.only or list(ROWS)) else 1
     except (Failed, OSError) as error:
         print(f"bench/run: {error}", file=sys.stderr)

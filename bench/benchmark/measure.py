@@ -27,12 +27,15 @@ class Usage:
 def measure(command: Command, stdin: IO[bytes] | None = None, statuses: Sequence[int] = (0,)) -> Usage:
     """Runs the command once, with its output thrown away."""
     start = time.perf_counter()
-    with subprocess.Popen(command, stdin=stdin or subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:
+    null = subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=stdin or null, stdout=null, stderr=subprocess.PIPE) as process:
+        assert process.stderr is not None
+        messages = process.stderr.read().decode(errors="replace")
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in statuses:
-        raise Failed(f"{shlex.join(map(str, command[:6]))} ended with status {process.returncode}")
+        raise Failed(f"{shlex.join(map(str, command[:6]))} ended with status {process.returncode}\n{messages}")
     return Usage(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * 1024 / 1e6)
 
 

@@ -20,6 +20,14 @@ class Logs:
 
 
 @dataclass(frozen=True)
+class History:
+    events: Path | None
+    simulate: Path | None  # Writes events if none are given.
+    runs: int
+    log_mb: int
+
+
+@dataclass(frozen=True)
 class Setting:
     redcause: Path
     ripgrep: str | None
@@ -27,6 +35,7 @@ class Setting:
     subsets: list[Logs]  # Parts of the logs on which the rows must hold too.
     scratch: Path  # Removed at the end.
     repeats: int
+    history: History
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,223 @@
+"""The rows for `redcause serve`."""
+
+import http.client
+import json
+import os
+import random
+import re
+import resource
+import select
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from .measure import Failed
+from .rows import Row, Rows, Setting
+from .store import REPO, stored_history
+
+LOGS = 2000
+BYTES_A_SECOND = 50_000_000
+APPENDS_A_SECOND = 10  # To each log.
+PROBED_LOGS = 20  # These hold nothing but the failures whose announcements are timed.
+SECONDS = 10
+EVENTS_A_SECOND = 200
+
+
+class Connection(http.client.HTTPConnection):
+    def __init__(self, path: Path) -> None:
+        super().__init__("localhost")
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.connect(str(path))
+
+    def call(self, target: str, body: bytes | None = None) -> bytes:
+        self.request("GET" if body is None else "POST", target, body)
+        response = self.getresponse()
+        answer = response.read()
+        if response.status != 200:
+            raise Failed(f"{target} was answered with {answer.decode()}")
+        return answer
+
+
+class Daemon:
+    def __init__(self, pid: int, folder: Path) -> None:
+        self.proc = Path(f"/proc/{pid}")
+        self.socket = folder / "api.sock"
+        self.logs = folder / "logs"
+
+    def cpu(self) -> float:
+        return sum(int(path.read_text().split()[0]) for path in self.proc.glob("task/*/schedstat")) / 1e9
+
+    def peak_mb(self) -> float:
+        return int(re.findall(r"VmHWM:\s*(\d+)", (self.proc / "status").read_text())[0]) * 1024 / 1e6
+
+
+@contextmanager
+def serve(setting: Setting, db: Path | None = None) -> Iterator[Daemon]:
+    with tempfile.TemporaryDirectory(dir=setting.scratch) as name:
+        folder = Path(name)
+        (folder / "logs").mkdir()
+        flags = ["--db", str(db or "store.db"), "--socket", "api.sock", "--watch", "logs"]
+        with subprocess.Popen([setting.redcause, "serve", *flags], cwd=folder, stderr=subprocess.PIPE) as process:
+            try:
+                assert process.stderr is not None
+                if b"listening" not in (first := process.stderr.readline()):
+                    raise Failed(f"the daemon did not start: {first.decode()}")
+                yield Daemon(process.pid, folder)
+            finally:
+                process.terminate()
+
+
+def percentile(values: list[float], share: float) -> float:
+    return sorted(values)[int(share * (len(values) - 1))]
+
+
+def idle(setting: Setting) -> Iterator[Row]:
+    with serve(setting) as daemon:
+        time.sleep(1)
+        before = daemon.cpu()
+        time.sleep(5)
+        share, memory = (daemon.cpu() - before) / 5, daemon.peak_mb()
+    measured = f"{share:.3%} of a core, {memory:.0f} MB"
+    yield Row("The idle daemon", "No measurable CPU, under 30 MB", measured, share < 0.001 and memory < 30)
+
+
+class Probes:
+    """Times each failure from its line being written to its event on the stream."""
+
+    def __init__(self, daemon: Daemon) -> None:
+        self.stream = socket.socket(socket.AF_UNIX)
+        self.stream.connect(str(daemon.socket))
+        self.stream.sendall(b"GET /v1/stream?repo=bench/probes HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        self.written: list[float] = []
+        self.delays: dict[int, float] = {}
+        self.unread = b""
+
+    def write(self, file: int) -> None:
+        os.write(file, b"FAILED tests/test_probe.py::test_probe_%d - OSError: boom\n" % len(self.written))
+        self.written.append(time.perf_counter())
+
+    def listen(self, until: float) -> None:
+        while select.select([self.stream], [], [], max(0, until - time.perf_counter()))[0]:
+            received = self.stream.recv(1 << 16)
+            if not received:
+                raise Failed("the daemon ended the stream")
+            whole, _, self.unread = (self.unread + received).rpartition(b"\n")
+            for number in map(int, re.findall(rb'"subject":"[^"]*test_probe_(\d+)"', whole)):
+                self.delays.setdefault(number, time.perf_counter() - self.written[number])
+
+    def close(self) -> None:
+        self.stream.close()
+
+
+def write_run(daemon: Daemon, number: int) -> None:
+    repo = "bench/probes" if number < PROBED_LOGS else REPO
+    run = {"type": "run", "repo": repo, "id": number, "job": f"job {number}", "commit": "h1", "pr": 1}
+    (daemon.logs / f"{number}.json").write_text(json.dumps(run))
+
+
+def grow_logs(setting: Setting, files: list[int], probes: Probes) -> float:
+    """Each file gets the start of a large log, or several small ones. Returns the bytes written in a second."""
+    size = BYTES_A_SECOND // APPENDS_A_SECOND // (LOGS - PROBED_LOGS)
+    large = [path for path in setting.logs.files if path.stat().st_size > size * APPENDS_A_SECOND * SECONDS]
+    sources = large or setting.logs.files
+    turns = 1000 // APPENDS_A_SECOND
+    with ExitStack() as stack:
+        opened = [stack.enter_context(path.open("rb")).fileno() for path in sources]
+        places = [(number % len(opened), 0) for number in range(LOGS)]
+        start, written = time.perf_counter(), 0
+        for millisecond in range(1000 * SECONDS):
+            for number in range(PROBED_LOGS + millisecond % turns, LOGS, turns):
+                source, offset = places[number]
+                count = os.write(files[number], os.pread(opened[source], size, offset))
+                places[number] = (source, offset + size) if count == size else ((source + 1) % len(opened), 0)
+                written += count
+            if millisecond % 10 == 0:
+                probes.write(files[millisecond // 10 % PROBED_LOGS])
+            probes.listen(start + (millisecond + 1) / 1000)
+        return written / (time.perf_counter() - start)
+
+
+def wait_for_runs(daemon: Daemon) -> None:
+    start = time.perf_counter()
+    with closing(Connection(daemon.socket)) as connection:
+        while time.perf_counter() - start < 60:
+            time.sleep(0.2)
+            try:
+                if json.loads(connection.call(f"/v1/pr?repo={REPO}&pr=1"))["counts"]["pending"] == LOGS - PROBED_LOGS:
+                    return
+            except Failed:
+                continue
+    raise Failed(f"the daemon did not take {LOGS} runs in a minute")
+
+
+def follow(setting: Setting) -> Iterator[Row]:
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
+    with serve(setting) as daemon, closing(Probes(daemon)) as probes, ExitStack() as stack:
+        files = [stack.enter_context((daemon.logs / f"{number}.log").open("ab")).fileno() for number in range(LOGS)]
+        for number in range(LOGS):
+            write_run(daemon, number)
+        wait_for_runs(daemon)
+        before = daemon.cpu()
+        rate = grow_logs(setting, files, probes)
+        stopped, used, behind = time.perf_counter(), before, 0.0
+        # A daemon that has fallen behind is still working on those bytes.
+        while daemon.cpu() - used > 0.02:
+            used, behind = daemon.cpu(), time.perf_counter() - stopped
+            probes.listen(time.perf_counter() + 0.5)
+        cores, memory = (daemon.cpu() - before) / SECONDS, daemon.peak_mb()
+    yield Row(
+        f"Following {LOGS:,} logs that grow by {BYTES_A_SECOND // 10**6} MB/s in all",
+        "Keeps up on one core, under 100 MB",
+        f"{rate / 1e6:.0f} MB/s on {cores:.2f} cores, {memory:.0f} MB; at rest {behind:.1f} s after the last line",
+        rate >= 0.95 * BYTES_A_SECOND and cores <= 1 and behind <= 3 and memory < 100,
+    )
+    delays = [1000 * probes.delays.get(number, float("inf")) for number in range(len(probes.written))]
+    p99 = percentile(delays, 0.99)
+    measured = f"p99 {p99:.0f} ms, median {percentile(delays, 0.5):.0f} ms"
+    yield Row("From a line to its `failure` event, under that load", "p99 100 ms", measured, p99 <= 100)
+
+
+def post_events(daemon: Daemon, events: Path, stop: threading.Event) -> None:
+    with closing(Connection(daemon.socket)) as connection, events.open("rb") as lines:
+        for line in lines:
+            connection.call("/v1/events", line)
+            if stop.wait(1 / EVENTS_A_SECOND):
+                return
+
+
+def get_pull(setting: Setting) -> Iterator[Row]:
+    work, target = f"`GET /v1/pr` with {setting.history.runs:,} runs stored, while events arrive", "p99 5 ms"
+    history = stored_history(setting)
+    if history is None:
+        yield Row(work, target, "It needs --events", None)
+        return
+    times = []
+    with serve(setting, history.db) as daemon, closing(Connection(daemon.socket)) as connection:
+        # These are the PRs that a bot asks about: each has a failed run.
+        pulls: set[tuple[str, int]] = set()
+        for after in random.Random(1).choices(range(1, setting.history.runs), k=100):
+            verdicts = json.loads(connection.call(f"/v1/verdicts?limit=20&after={after}"))["verdicts"]
+            pulls.update((verdict["repo"], verdict["pr"]) for verdict in verdicts if verdict["pr"])
+        stop = threading.Event()
+        sender = threading.Thread(target=post_events, args=(daemon, history.later_events, stop))
+        sender.start()
+        try:
+            for repo, number in random.Random(1).choices(sorted(pulls), k=3000):
+                start = time.perf_counter()
+                connection.call(f"/v1/pr?repo={repo}&pr={number}")
+                times.append(1000 * (time.perf_counter() - start))
+                time.sleep(0.001)
+        finally:
+            stop.set()
+            sender.join()
+    p99 = percentile(times, 0.99)
+    yield Row(work, target, f"p99 {p99:.2f} ms, median {percentile(times, 0.5):.2f} ms", p99 <= 5)
+
+
+ROWS: Rows = {"follow": follow, "get-pr": get_pull, "idle": idle}
