@@ -89,6 +89,7 @@ void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) 
 
 /// Passing tests are most of the lines that a pattern matches, and usually change nothing.
 bool Scanner::matters(Role role) const {
+  if (role == Role::sign) return m_printed.size() < max_printed && !line_is(Role::sign);
   if (role != Role::test_pass && role != Role::test_skip) return true;
   return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running();
 }
