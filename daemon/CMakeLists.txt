@@ -11,7 +11,7 @@ function(add_stage name)
 endfunction()
 
 add_stage(model LIBRARIES Boost::json fmt::fmt tomlplusplus::tomlplusplus PkgConfig::xxhash Threads::Threads)
-add_stage(source USES model LIBRARIES PkgConfig::archive BZip2::BZip2)
+add_stage(source USES model LIBRARIES PkgConfig::archive BZip2::BZip2 PkgConfig::re2)
 add_stage(match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2 EXCEPT match/builtin.cpp)
 add_stage(extract USES match LIBRARIES pugixml::pugixml)
 
@@ -50,13 +50,18 @@ add_custom_command(
 embed_files(redcause_engine scanner "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256")
 add_stage(follow USES engine)
 add_stage(batch USES engine)
-add_stage(api USES follow batch LIBRARIES Boost::url PkgConfig::systemd)
-add_stage(cli USES api LIBRARIES CLI11::CLI11)
+add_stage(jenkins USES follow)
+add_stage(clone USES follow)
+add_stage(api USES follow batch jenkins clone LIBRARIES Boost::url PkgConfig::systemd)
+embed_files(redcause_api api "${PROJECT_SOURCE_DIR}/docs/openapi.json")
+add_stage(wrapper USES api)
+add_stage(cli USES wrapper LIBRARIES CLI11::CLI11)
 
 add_executable(redcause cli/main.cpp)
 target_link_libraries(redcause PRIVATE redcause_cli)
 set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
 install(TARGETS redcause)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/integrations/" DESTINATION "${CMAKE_INSTALL_DATADIR}/redcause" USE_SOURCE_PERMISSIONS)
 
 # The bot takes only plumbing from the stages above, so the linker leaves the scanner and the engine out of it.
 add_stage(forge USES cli LIBRARIES CURL::libcurl OpenSSL::Crypto)

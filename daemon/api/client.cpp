@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "api/connection.hpp"
+#include "api/remote.hpp"
 #include "api/routes.hpp"
-#include "api/sockets.hpp"
 #include "model/error.hpp"
 
 namespace redcause {
@@ -26,7 +25,7 @@ Response Client::call(const Request& request) {
     if (auto lock = lock_store()) m_service = std::make_unique<Service>(m_config, std::move(*lock));
   }
   auto response = [&] {
-    if (!m_socket.empty()) return call_daemon(request);
+    if (!m_socket.empty()) return call_remote(m_socket, request);
     Context context{*m_reader, m_config, m_service.get()};
     return answer(request, context);
   }();
@@ -34,12 +33,6 @@ Response Client::call(const Request& request) {
   if (response.status >= 500) throw std::runtime_error{detail_of(response)};
   if (response.status >= 400) throw InputError{detail_of(response)};
   return response;
-}
-
-Response Client::call_daemon(const Request& request) {
-  const auto socket = connect_to_path(m_socket);
-  if (!socket) throw std::runtime_error{with_errno("cannot reach the daemon at " + m_socket)};
-  return exchange(socket, request);
 }
 
 void Client::for_each(Request request, std::string_view list,

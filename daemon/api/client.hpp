@@ -11,7 +11,7 @@ namespace redcause {
 /// A write to a store that a daemon holds goes through that daemon, since a second writer would starve it.
 class Client {
 public:
-  /// With no socket it opens `config.db`.
+  /// `socket` may be a URL. With none it opens `config.db`.
   Client(Config config, std::string socket);
 
   /// Throws InputError or NotFound where the request is at fault, and another exception for other errors.
@@ -24,8 +24,6 @@ public:
   [[nodiscard]] const Config& config() const { return m_config; }
 
 private:
-  Response call_daemon(const Request& request);
-
   Config m_config;
   std::string m_socket;
   std::unique_ptr<Service> m_service;

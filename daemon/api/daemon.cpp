@@ -6,10 +6,12 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
+#include "api/access.hpp"
 #include "api/routes.hpp"
 #include "api/server.hpp"
 #include "api/sockets.hpp"
-#include "engine/rights.hpp"
+#include "clone/clones.hpp"
+#include "jenkins/home.hpp"
 #include "model/error.hpp"
 #include "model/journal.hpp"
 
@@ -49,21 +51,11 @@ WriteLock lock_store(const std::string& path, const std::string& socket) {
   return std::move(*lock);
 }
 
-/// A page from elsewhere can make a browser send requests to loopback, but not forge these headers.
-void refuse_other_sites(const Request& request) {
-  const auto host = request.header("host");
-  const auto name = lower(host.substr(0, host.ends_with(']') ? host.size() : host.rfind(':')));
-  const bool local =
-      name == "localhost" || name == "[::1]" || name.find_first_not_of("0123456789.") == std::string::npos;
-  const auto origin = request.header("origin");
-  if (!local || (!origin.empty() && origin != "http://" + host))
-    throw Forbidden{"requests from other sites are refused"};
-}
-
 class Daemon {
 public:
   Daemon(const Config& config, const std::function<Config()>& configure)
       : m_listeners{config},
+        m_access{std::make_shared<const Access>(config, m_listeners.addresses())},
         m_server{m_listeners.take(),
                  {.identify = std::bind_front(&Daemon::identify, this),
                   .answer = std::bind_front(&Daemon::answer, this),
@@ -94,8 +86,8 @@ private:
   }
 
   void identify(Request& request, std::optional<uid_t> user) const {
-    request.sender = user ? source_of_user(*user, *m_service.config()) : Source::job;
-    if (!user) refuse_other_sites(request);
+    m_access->identify(request, user);
+    admit(request);
   }
 
   Response answer(const Request& request) try {
@@ -118,7 +110,10 @@ private:
     const auto time = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds{1};
     ::sd_notify(0, fmt::format("RELOADING=1\nMONOTONIC_USEC={}", time).c_str());
     try {
-      m_service.reload(configure());
+      const auto config = configure();
+      auto access = std::make_shared<const Access>(config, m_listeners.addresses());
+      m_service.reload(config);
+      m_access = std::move(access);
       journal("reloaded the patterns");
     } catch (const std::exception& error) {
       journal(fmt::format("{}; the previous patterns remain active", error.what()));
@@ -127,9 +122,12 @@ private:
   }
 
   Listeners m_listeners;
+  std::shared_ptr<const Access> m_access;  // Only for the server's own thread.
   Server m_server;
   Service m_service;
   Follower m_follower;
+  std::jthread m_jenkins = jenkins::follow_home(m_service);
+  std::jthread m_clones = follow_clones(m_service);
 };
 
 }  // namespace

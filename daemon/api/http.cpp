@@ -13,6 +13,23 @@
 
 namespace redcause {
 
+bool Rights::covers(std::string_view repo) const {
+  return std::ranges::any_of(repos, [&](const auto& glob) { return glob_matches(glob, repo); });
+}
+
+bool Rights::covers_all() const {
+  return std::ranges::count(repos, "*") > 0;
+}
+
+void Rights::require(std::string_view repo) const {
+  if (!covers(repo)) refuse("use the repository " + printable(repo, 200));
+}
+
+void Rights::refuse(std::string_view what) const {
+  if (anonymous) throw Unauthorized{fmt::format("a token is needed to {}", what)};
+  throw Forbidden{fmt::format("the {} may not {}", holder, what)};
+}
+
 std::string Request::text(std::string_view name) const {
   const auto found = query.find(name);
   return found == query.end() ? "" : found->second;
@@ -88,6 +105,10 @@ Response problem(unsigned status, std::string_view detail) {
 Response problem_from_exception() {
   try {
     throw;
+  } catch (const Unauthorized& error) {
+    auto refusal = problem(401, error.what());
+    refusal.headers["WWW-Authenticate"] = R"(Basic realm="redcause", Bearer realm="redcause")";
+    return refusal;
   } catch (const Forbidden& error) {
     return problem(403, error.what());
   } catch (const NotFound& error) {

@@ -7,6 +7,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "model/error.hpp"
 #include "model/event.hpp"
 
 namespace redcause {
@@ -15,6 +16,27 @@ using Parameters = std::map<std::string, std::string, std::less<>>;
 
 constexpr std::int64_t max_page_items = 1000;
 
+/// The request needs a token, and has none that is known: HTTP 401.
+class Unauthorized : public InputError {
+public:
+  using InputError::InputError;
+};
+
+/// What the sender of a request may do.
+struct Rights {
+  std::string holder;  ///< The user or the token.
+  bool reads = true;
+  bool writes = true;
+  std::vector<std::string> repos{"*"};  ///< May hold `*`.
+  bool anonymous = false;
+
+  [[nodiscard]] bool covers(std::string_view repo) const;
+  [[nodiscard]] bool covers_all() const;
+  /// Each throws Unauthorized or Forbidden.
+  void require(std::string_view repo) const;
+  [[noreturn]] void refuse(std::string_view what) const;
+};
+
 struct Request {
   std::string method = "GET";
   std::string path;
@@ -22,6 +44,7 @@ struct Request {
   Parameters headers;  ///< By their names in lower case.
   std::string body;
   Source sender = Source::operator_;
+  Rights rights;
 
   /// Each throws InputError for a value that is missing but required, or of the wrong sort.
   [[nodiscard]] std::string text(std::string_view name) const;

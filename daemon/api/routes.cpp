@@ -6,7 +6,8 @@ namespace redcause {
 namespace {
 
 Response post_events(const Request& request, Context& context) {
-  return {.json = {{"stored", context.service->add_events(request.body, request.sender)}}};
+  const auto allow = [&](const std::string& repo) { request.rights.require(repo); };
+  return {.json = {{"stored", context.service->add_events(request.body, request.sender, allow)}}};
 }
 
 Response get_health(const Request& /*request*/, Context& context) {
@@ -15,24 +16,51 @@ Response get_health(const Request& /*request*/, Context& context) {
 }
 
 const auto table = std::to_array<Route>({
-    {"POST", "/v1/events", post_events},
-    {"GET", "/v1/verdicts", get_verdicts},
-    {"GET", "/v1/run", get_run},
-    {"GET", "/v1/pr", get_pull},
-    {"GET", "/v1/comment", get_comment},
-    {"GET", "/v1/windows", get_windows},
-    {"GET", "/v1/flaky", get_flaky},
-    {"GET", "/v1/viable", get_viable},
-    {"GET", "/v1/rulings", get_rulings},
-    {"GET", "/v1/rulings/preview", preview_ruling},
-    {"POST", "/v1/rulings", post_ruling, Source::forge},
+    {"POST", "/v1/events", post_events, Source::job, Scope::checked},
+    {"POST", "/v1/log", post_log, Source::job, Scope::checked},
+    {"GET", "/v1/verdicts", get_verdicts, Source::job, Scope::named_repo},
+    {"GET", "/v1/run", get_run, Source::job, Scope::named_repo},
+    {"GET", "/v1/pr", get_pull, Source::job, Scope::named_repo},
+    {"GET", "/v1/comment", get_comment, Source::job, Scope::named_repo},
+    {"GET", "/v1/windows", get_windows, Source::job, Scope::named_repo},
+    {"GET", "/v1/flaky", get_flaky, Source::job, Scope::named_repo},
+    {"GET", "/v1/viable", get_viable, Source::job, Scope::named_repo},
+    {"GET", "/v1/rulings", get_rulings, Source::job, Scope::named_repo},
+    {"GET", "/v1/rulings/preview", preview_ruling, Source::job, Scope::checked},
+    {"POST", "/v1/rulings", post_ruling, Source::forge, Scope::checked},
     {"POST", "/v1/reclassify", post_reclassify, Source::operator_},
-    {"GET", "/v1/search", get_search, Source::forge},
-    {"GET", "/v1/opaque", get_opaque},
-    {"GET", "/healthz", get_health},
+    {"GET", "/v1/search", get_search, Source::forge, Scope::named_repo},
+    {"GET", "/v1/opaque", get_opaque, Source::job, Scope::named_repo},
+    {"GET", "/v1/doctor", get_doctor, Source::job, Scope::nothing},
+    {"GET", "/openapi.json", get_openapi, Source::job, Scope::nothing},
+    {"GET", "/healthz", get_health, Source::job, Scope::nothing},
 });
 
+void check_rights(const Request& request, Scope scope, Source least) {
+  const auto& rights = request.rights;
+  if (scope == Scope::nothing) return;
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  if (!(reads ? rights.reads : rights.writes)) rights.refuse(reads ? "read" : "write");
+  if (request.sender < least) rights.refuse("do that; see trusted_users and [[token]] in the configuration");
+  if (scope == Scope::checked || rights.covers_all()) return;
+  if (scope == Scope::all_repos) rights.refuse("use a route that covers every repository");
+  if (request.text("repo").empty()) rights.refuse("leave out the parameter \"repo\"");
+  rights.require(request.text("repo"));
+}
+
 }  // namespace
+
+void admit(const Request& request) {
+  const auto method = request.method == "HEAD" ? "GET" : request.method;
+  if (method == "GET" && request.path == "/v1/stream") {
+    if (!request.text("repo").empty()) return check_rights(request, Scope::named_repo, Source::job);
+    return check_rights(request, Scope::checked, Source::job);
+  }
+  const auto* route =
+      std::ranges::find_if(table, [&](const Route& one) { return one.method == method && one.path == request.path; });
+  if (route != table.end()) return check_rights(request, route->scope, route->least);
+  if (method != "GET" && !request.rights.writes) request.rights.refuse("write");
+}
 
 std::span<const Route> routes() {
   return table;
@@ -44,8 +72,7 @@ Response answer(const Request& request, Context& context) try {
     if (route.path != request.path) continue;
     methods.emplace_back(route.method);
     if (route.method != request.method) continue;
-    if (request.sender < route.least)
-      return problem(403, "this user may not do that; see trusted_users in the configuration");
+    check_rights(request, route.scope, route.least);
     std::optional<Transaction> snapshot;
     if (route.method == "GET") snapshot.emplace(context.db);
     return route.answer(request, context);

@@ -15,17 +15,36 @@ struct Context {
   Follower* follower = nullptr;  ///< Only in the daemon.
 };
 
+/// Whose data a route reads or writes, which decides whether a token for only some repositories may call it.
+enum class Scope : std::uint8_t {
+  all_repos,
+  named_repo,  ///< Only that of the parameter `repo`, if it is given.
+  checked,     ///< The route asks `Request::rights` about each repository.
+  nothing,     ///< Anyone may call it.
+};
+
 struct Route {
   std::string_view method;
   std::string_view path;
   Response (*answer)(const Request&, Context&);
   Source least = Source::job;  ///< Who may call it.
+  Scope scope = Scope::all_repos;
 };
 
 std::span<const Route> routes();
 
+/// Refuses, before its body is read, a request that `answer` would refuse for lack of a right.
+void admit(const Request& request);
+
 /// Never throws: an error becomes a problem document.
 Response answer(const Request& request, Context& context);
+
+// upload_routes.cpp
+Response post_log(const Request& request, Context& context);
+
+// about_routes.cpp
+Response get_openapi(const Request& request, Context& context);
+Response get_doctor(const Request& request, Context& context);
 
 // verdict_routes.cpp
 Response get_verdicts(const Request& request, Context& context);

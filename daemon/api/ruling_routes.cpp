@@ -11,10 +11,11 @@ namespace {
 
 namespace json = boost::json;
 
-Ruling ruling_in(std::string_view text, Source sender) {
-  auto event = parse_event(text, sender);
+Ruling ruling_in(std::string_view text, const Request& request) {
+  auto event = parse_event(text, request.sender);
   auto* ruling = std::get_if<Ruling>(&event.fact);
   if (ruling == nullptr) throw InputError{"expected an event of the type \"annotation\""};
+  request.rights.require(ruling->repo);
   return std::move(*ruling);
 }
 
@@ -39,11 +40,11 @@ Response get_rulings(const Request& request, Context& context) {
 }
 
 Response preview_ruling(const Request& request, Context& context) {
-  return {.json = preview_ruling(context.db, ruling_in(request.required_text("event"), request.sender))};
+  return {.json = preview_ruling(context.db, ruling_in(request.required_text("event"), request))};
 }
 
 Response post_ruling(const Request& request, Context& context) {
-  const auto ruling = ruling_in(request.body, request.sender);
+  const auto ruling = ruling_in(request.body, request);
   if (ruling.kind != RulingKind::overrule && ruling.source != Source::operator_) {
     return problem(403, "only an operator may rule on more than one run");
   }

@@ -249,7 +249,8 @@ private:
       const auto events = co_await co_spawn(m_readers, perform(fetch), checked);
       for (const auto& event : events) {
         after = event.id;
-        if (!repo.empty() && !event.repo.empty() && event.repo != repo) continue;
+        if (!event.repo.empty() && ((!repo.empty() && event.repo != repo) || !request.rights.covers(event.repo)))
+          continue;
         text += fmt::format("id: {}\nevent: {}\ndata: {}\n\n", event.id, event.type, event.data);
       }
       if (!text.empty()) co_await send(stream, std::exchange(text, {}));

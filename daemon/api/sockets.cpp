@@ -37,6 +37,14 @@ Descriptor listen_at(const sockaddr* address, socklen_t size, const std::string&
   return socket;
 }
 
+Descriptor connect_to(const sockaddr* address, socklen_t size, std::chrono::seconds patience) {
+  Descriptor socket{::socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  const timeval limit{.tv_sec = patience.count()};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+    ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
+  return ::connect(socket.get(), address, size) == 0 ? std::move(socket) : Descriptor{};
+}
+
 std::string numeric_address(const sockaddr* address, socklen_t size) {
   std::array<char, NI_MAXHOST> host{};
   std::array<char, NI_MAXSERV> port{};
@@ -72,10 +80,6 @@ Descriptor listen_on_port(const std::string& address) {
     throw InputError{fmt::format("cannot listen on \"{}\": expected HOST:PORT, such as 127.0.0.1:8377", address)};
   }
   const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner{found, &::freeaddrinfo};
-  const auto numeric = numeric_address(found->ai_addr, found->ai_addrlen);
-  if (!numeric.starts_with("127.") && !numeric.starts_with("[::1]")) {
-    throw InputError{fmt::format("cannot listen on {}: only loopback addresses are allowed", address)};
-  }
   return listen_at(found->ai_addr, found->ai_addrlen, address);
 }
 
@@ -98,11 +102,22 @@ std::string address_of(const Descriptor& listener) {
   return numeric_address(reinterpret_cast<const sockaddr*>(&address), size);
 }
 
-Descriptor connect_to_path(const std::string& path) {
+Descriptor connect_to_path(const std::string& path, std::chrono::seconds patience) {
   const auto address = unix_address(path);
-  Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  const bool connected = ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-  return connected ? std::move(socket) : Descriptor{};
+  return connect_to(reinterpret_cast<const sockaddr*>(&address), sizeof address, patience);
+}
+
+Descriptor connect_to_port(const std::string& host, const std::string& port, std::chrono::seconds patience) {
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int error = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &found); error != 0) {
+    throw std::runtime_error{fmt::format("cannot find {}: {}", host, ::gai_strerror(error))};
+  }
+  const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner{found, &::freeaddrinfo};
+  Descriptor socket;
+  for (; found != nullptr && !socket; found = found->ai_next)
+    socket = connect_to(found->ai_addr, found->ai_addrlen, patience);
+  return socket;
 }
 
 }  // namespace redcause

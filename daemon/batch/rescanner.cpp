@@ -86,8 +86,9 @@ Scan Rescanner::rescan(LogId log, const Scan& before, const Run& report, Matcher
     return true;
   });
   auto scan = scanner.finish();
-  // An overlong line was stored without its middle, where a failure may have been.
-  if (scan.cut.empty() && before.cut.starts_with("a line")) scan.cut = before.cut;
+  // An overlong line was stored without its middle, where a failure may have been. So with a cut upload.
+  if (scan.cut.empty() && (before.cut.starts_with("a line") || before.cut.starts_with("the job's output")))
+    scan.cut = before.cut;
   return scan;
 }
 

@@ -38,6 +38,8 @@ Command verdicts_command();
 Command explain_command();
 Command comment_command();
 Command check_command();
+Command run_command();
+Command doctor_command();
 Command windows_command();
 Command flaky_command();
 Command viable_command();

@@ -14,7 +14,15 @@ void Settings::add_config_flag(Command& command) {
 
 void Settings::add_store_flags(Command& command) {
   command.flags.push_back({"--db", &db, "The store (default: " + Config{}.db + ")"});
+  add_daemon_flags(command);
+}
+
+void Settings::add_daemon_flags(Command& command) {
   command.flags.push_back({"--socket", &socket, "The daemon's socket (default: " + Config{}.socket + ")"});
+  if (command.name != "serve") {
+    command.flags.push_back(
+        {"--server", &socket, "The daemon's URL; the token is in REDCAUSE_TOKEN or REDCAUSE_TOKEN_FILE"});
+  }
   add_config_flag(command);
 }
 

@@ -14,6 +14,7 @@ struct Settings {
   bool no_builtin = false;
 
   void add_store_flags(Command& command);
+  void add_daemon_flags(Command& command);
   void add_pattern_flags(Command& command);
 
   /// Throws InputError.

@@ -38,6 +38,18 @@ FamilyRule read_family(const TomlTable& table) {
   return rule;
 }
 
+TokenConfig read_token(const TomlTable& table, const std::filesystem::path& folder) {
+  TokenConfig token{.file = folder / table.required("file")};
+  token.name = std::filesystem::path{token.file}.filename();
+  table.read("name", token.name);
+  table.read("right", token.right);
+  if (table.has("repos")) token.repos.clear();
+  table.read("repos", token.repos);
+  table.refuse_other_keys();
+  if (token.repos.empty()) table.fail("repos", "repos is empty; leave it out to allow every repository");
+  return token;
+}
+
 }  // namespace
 
 const RepoConfig& Config::repo(std::string_view name) const {
@@ -63,7 +75,12 @@ Config load_config(const std::string& path) {
   read_path(top, "socket", config.socket);
   top.read("listen", config.listen);
   read_paths(top, "watch", config.watch);
+  read_path(top, "jenkins_home", config.jenkins_home);
+  read_between(top, "jenkins_days", config.jenkins_days, 1, 3650);
   top.read("trusted_users", config.trusted_users);
+  top.read("open_repos", config.open_repos);
+  top.read("host_names", config.host_names);
+  for (const auto& table : top.tables("token")) config.tokens.push_back(read_token(table, file.parent_path()));
   read_paths(top, "patterns", config.patterns);
   top.read("builtin_patterns", config.builtin_patterns);
   for (const auto& table : top.tables("repo")) {
@@ -71,6 +88,13 @@ Config load_config(const std::string& path) {
     read_paths(table, "patterns", repo.patterns);
     table.read("required_jobs", repo.required_jobs);
     table.read("summary_jobs", repo.summary_jobs);
+    table.read("trunks", repo.trunks);
+    table.read("jenkins_jobs", repo.jenkins_jobs);
+    read_path(table, "clone", repo.clone);
+    read_between(table, "fetch_seconds", repo.fetch_seconds, 0, 86400);
+    for (const auto* key : {"jenkins_jobs", "clone"}) {
+      if (table.has(key) && has(repo.name, "*")) table.fail(key, fmt::format("{} needs a name with no *", key));
+    }
     table.refuse_other_keys();
   }
   for (const auto& table : top.tables("judge")) read_judge(table, config.judge);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "judge/settings.hpp"
+#include "model/enums.hpp"
 
 namespace redcause {
 
@@ -15,6 +16,21 @@ struct RepoConfig {
   std::vector<std::string> patterns;
   std::vector<std::string> required_jobs;
   std::vector<std::string> summary_jobs;
+  std::vector<std::string> trunks;
+  std::vector<std::string> jenkins_jobs;
+  std::string clone;
+  int fetch_seconds = 0;
+};
+
+enum class Right : std::uint8_t { read, job, forge, operator_ };  // NOLINT(readability-identifier-naming)
+BOOST_DESCRIBE_ENUM(Right, read, job, forge, operator_)
+
+/// Only the daemon reads the file, since every command reads the configuration.
+struct TokenConfig {
+  std::string name;
+  std::string file;
+  Right right = Right::read;
+  std::vector<std::string> repos{"*"};
 };
 
 struct Config {
@@ -22,7 +38,12 @@ struct Config {
   std::string socket = "/run/redcause/redcause.sock";
   std::string listen;
   std::vector<std::string> watch;
+  std::string jenkins_home;
+  int jenkins_days = 30;
   std::vector<std::string> trusted_users;
+  std::vector<TokenConfig> tokens;
+  std::vector<std::string> open_repos;
+  std::vector<std::string> host_names;
   std::vector<std::string> patterns;
   bool builtin_patterns = true;
   std::vector<RepoConfig> repos;

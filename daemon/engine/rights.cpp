@@ -6,7 +6,29 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "judge/merge_reports.hpp"
+#include "model/error.hpp"
+#include "store/runs.hpp"
+
 namespace redcause {
+namespace {
+
+std::optional<StoredRun> finished_run(Database& db, const Run& report) {
+  const auto key = find_run(db, report.repo, report.id);
+  auto stored = key ? load_run(db, *key) : std::nullopt;
+  return stored && stored->run.conclusion ? std::move(stored) : std::nullopt;
+}
+
+auto result_of(const Run& run) {
+  return std::tuple{run.conclusion,
+                    run.lost,
+                    run.commit,
+                    run.job,
+                    run.log.value_or(LogRef{}).content,
+                    run.junit.value_or(LogRef{}).content};
+}
+
+}  // namespace
 
 Source source_of_user(uid_t user, const Config& config) {
   if (user == 0 || user == ::geteuid()) return Source::operator_;
@@ -18,6 +40,25 @@ Source source_of_user(uid_t user, const Config& config) {
     return found != nullptr ? found->pw_uid == user : name == std::to_string(user);
   };
   return std::ranges::any_of(config.trusted_users, is_user) ? Source::forge : Source::job;
+}
+
+bool is_finished(Database& db, const Run& report) {
+  return finished_run(db, report).has_value();
+}
+
+void refuse_finished_run(Database& db, const Run& report) {
+  if (is_finished(db, report)) throw Forbidden{"the run " + report.id + " has finished, and a job may not change it"};
+}
+
+void refuse_rewriting(Database& db, const PreparedEvent& event) {
+  const auto* claim = std::get_if<Run>(&event.fact);
+  auto stored = claim != nullptr ? finished_run(db, *claim) : std::nullopt;
+  if (!stored) return;
+  auto report = *claim;
+  if (event.log) report.log = {event.log->content, event.log->bytes};
+  if (event.junit) report.junit = {event.junit->content};
+  add_report(stored->reports, std::move(report));
+  if (result_of(merged(stored->reports)) != result_of(stored->run)) refuse_finished_run(db, *claim);
 }
 
 }  // namespace redcause

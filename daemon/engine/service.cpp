@@ -2,6 +2,7 @@
 
 #include "engine/event_lines.hpp"
 #include "engine/kept_scans.hpp"
+#include "engine/rights.hpp"
 #include "model/event_json.hpp"
 
 namespace redcause {
@@ -23,7 +24,8 @@ void Service::reload(Config config) {
   m_config = std::make_shared<const Config>(std::move(next));
 }
 
-std::int64_t Service::add_events(std::string_view lines, Source sender) {
+std::int64_t Service::add_events(std::string_view lines, Source sender,
+                                 const std::function<void(const std::string&)>& allow) {
   thread_local Matchers matchers;
   const auto catalog = patterns();
   std::vector<PreparedEvent> events;
@@ -31,9 +33,13 @@ std::int64_t Service::add_events(std::string_view lines, Source sender) {
     at_line("events", number, [&] {
       take_kept_scans(line, sender, events.emplace_back(prepare(parse_sent_event(line, sender), *catalog, matchers)));
     });
+    if (allow) std::visit([&](const auto& fact) { allow(fact.repo); }, events.back().fact);
   });
   m_writer.write([&](Engine& engine) {
-    for (const auto& event : events) engine.add(event);
+    for (const auto& event : events) {
+      if (!is_trusted(sender)) refuse_rewriting(engine.db(), event);
+      engine.add(event);
+    }
   });
   return std::ssize(events);
 }

@@ -18,7 +18,9 @@ public:
   void reload(Config config);
 
   /// Stores and judges JSON Lines, all or none, and returns how many there were. Throws InputError, naming the line.
-  std::int64_t add_events(std::string_view lines, Source sender);
+  /// `allow` sees each event's repository, and throws to refuse.
+  std::int64_t add_events(std::string_view lines, Source sender,
+                          const std::function<void(const std::string&)>& allow = {});
 
 private:
   WriteLock m_lock;

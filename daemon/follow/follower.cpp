@@ -40,6 +40,21 @@ Follower::~Follower() {
   ::eventfd_write(m_wake.get(), 1);
 }
 
+void Follower::perform(std::function<void(Uploads&)> task) {
+  std::unique_lock lock{m_mutex};
+  auto done = m_tasks.emplace_back(std::move(task)).get_future();
+  lock.unlock();
+  ::eventfd_write(m_wake.get(), 1);
+  done.get();
+}
+
+void Follower::perform_tasks() {
+  std::unique_lock lock{m_mutex};
+  auto tasks = std::exchange(m_tasks, {});
+  lock.unlock();
+  for (auto& task : tasks) task(m_uploads);
+}
+
 void Follower::run() {
   int ticks = 0;
   for (auto next_tick = Clock::now(); !m_stopping;) {
@@ -49,11 +64,12 @@ void Follower::run() {
       next_tick = Clock::now() + tick_interval;
     }
     sweep(next_tick - start);
+    perform_tasks();
     for (auto& root : m_roots) update_due(root);
     if (std::ranges::any_of(m_roots, [](const Root& root) { return !root.due.empty(); })) {
       wait_for_news(start);
     } else {
-      std::this_thread::sleep_until(start + gathering_time);
+      if (!m_roots.empty()) std::this_thread::sleep_until(start + gathering_time);
       wait_for_news(m_unswept.empty() ? next_tick : std::min(next_tick, start + sweep_interval));
     }
   }
@@ -66,6 +82,8 @@ void Follower::wait_for_news(Clock::time_point until) {
   for (const auto& root : m_roots) sources.push_back({root.watch.descriptor(), POLLIN});
   const auto wait = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
   if (::poll(sources.data(), sources.size(), static_cast<int>(std::max(wait, 0ms).count())) <= 0) return;
+  eventfd_t wakes = 0;
+  ::eventfd_read(m_wake.get(), &wakes);
   for (auto& root : m_roots) root.watch.drain([&](const auto& file, bool appended) { note(root, file, appended); });
 }
 
@@ -96,6 +114,7 @@ void Follower::tick(bool review) {
   sweep({});
   m_reviewing = review;
   m_unsaved = 0;
+  m_uploads.tick();
   for (auto& root : m_roots) {
     root.watch.poll([&](const auto& file, bool appended) { note(root, file, appended); });
     for (const auto& [stem, log] : root.logs) {

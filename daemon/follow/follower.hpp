@@ -1,14 +1,17 @@
 #pragma once
 
+#include <future>
 #include <list>
 #include <set>
 
+#include "follow/uploads.hpp"
 #include "follow/watched_log.hpp"
 #include "source/folder_watch.hpp"
 
 namespace redcause {
 
-/// The thread that follows every log below the watched folders. One bad log never stops it.
+/// The thread that follows every log below the watched folders, and those that are uploaded. One bad log never stops
+/// it.
 class Follower {
 public:
   /// Throws InputError if a folder does not exist.
@@ -17,6 +20,9 @@ public:
   Follower& operator=(const Follower&) = delete;
   /// Stores what has been read.
   ~Follower();
+
+  /// Runs a task on the follower's thread, and returns or throws as it does.
+  void perform(std::function<void(Uploads&)> task);
 
 private:
   using Clock = std::chrono::steady_clock;
@@ -32,6 +38,7 @@ private:
   };
 
   void run();
+  void perform_tasks();
   void wait_for_news(Clock::time_point until);
   static void note(Root& root, const std::filesystem::path& file, bool appended);
   void update_due(Root& root);
@@ -40,6 +47,9 @@ private:
   void attempt(Root& root, const std::string& stem, const std::function<void(WatchedLog&)>& action);
 
   Following m_following;
+  Uploads m_uploads{m_following};
+  std::mutex m_mutex;
+  std::vector<std::packaged_task<void(Uploads&)>> m_tasks;
   std::list<Root> m_roots;
   std::int64_t m_unsaved = 0;
   std::vector<std::pair<Root*, std::string>> m_unswept;  // The logs that this tick has yet to save.

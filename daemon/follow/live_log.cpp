@@ -60,8 +60,9 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
   });
 }
 
-void LiveLog::finish(PreparedEvent event, std::string checkpoint) {
+void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_view cut) {
   auto scan = m_scanner.finish();
+  if (!cut.empty()) scan.cut = cut;
   if (m_text.bytes() > 0) {
     event.log.emplace(std::move(scan), m_text, scan_label(patterns()->hash()));
     event.patterns = patterns();

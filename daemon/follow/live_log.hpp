@@ -27,7 +27,8 @@ public:
   /// Stores the whole lines so far, and announces their failures if the run is known.
   void save(const Run* run, std::string checkpoint);
   /// Stores the run's event with the log. An empty checkpoint forgets the name. Nothing may be called after it.
-  void finish(PreparedEvent event, std::string checkpoint);
+  /// `cut` says why some of the log is missing, if it is.
+  void finish(PreparedEvent event, std::string checkpoint, std::string_view cut = {});
 
 private:
   void record(std::string_view lines);

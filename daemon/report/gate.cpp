@@ -17,6 +17,11 @@ bool any_matches(const std::vector<std::string>& globs, std::string_view job) {
   return std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, job); });
 }
 
+/// GitHub requires a job by its own name, and its runs are named after their workflow too.
+bool forge_means(const std::string& name, const std::string& job) {
+  return job == name || job.ends_with(" / " + name);
+}
+
 void withhold_excuse(Verdict& verdict) {
   verdict.decision = {.reason = Reason::no_log,
                       .explanation = "An outside system reported this check, so there is no log to compare."};
@@ -77,7 +82,7 @@ public:
           std::ranges::any_of(m_pull.jobs, [&](const Job& job) { return matches(name, job.stored.run.job); });
       if (!seen && std::ranges::count(found, name, &Gate::Blocker::job) == 0) found.push_back({Why::not_started, name});
     };
-    for (const auto& name : m_forge_names) await(name, std::equal_to{});
+    for (const auto& name : m_forge_names) await(name, forge_means);
     for (const auto& name : m_rules.required_jobs) await(name, glob_matches);
     // With no list, "nothing has failed" is also true of a head that nothing has tested.
     if (!has_list() && !tested && found.empty()) found.push_back({Why::not_started, "*"});
@@ -90,7 +95,8 @@ private:
 
   [[nodiscard]] bool is_required(const Run& run) const {
     if (!has_list()) return run.required != false || !is_trusted(run.source);
-    return std::ranges::count(m_forge_names, run.job) > 0 || any_matches(m_rules.required_jobs, run.job);
+    return std::ranges::any_of(m_forge_names, [&](const auto& name) { return forge_means(name, run.job); }) ||
+           any_matches(m_rules.required_jobs, run.job);
   }
 
   [[nodiscard]] bool is_summary(const Run& run) const {

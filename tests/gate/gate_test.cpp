@@ -91,7 +91,7 @@ TEST_CASE("A head that nothing has tested does not pass") {
 TEST_CASE("The forge and the configuration both name required jobs") {
   CHECK(gate(needs({"lint", "build"}) + job("lint", ""), "required_jobs = ['e2e *', 'build']") ==
         "pending build:not_started e2e *:not_started");
-  CHECK(gate(needs({"lint"}) + job("lint", "") + introduced()) == "pass");
+  CHECK(gate(needs({"lint"}) + job("CI / lint", "") + introduced()) == "pass");
   CHECK(gate(job("e2e 1", "") + job("e2e 2", "", {{"conclusion", "cancelled"}, {"required", false}}),
              "required_jobs = ['e2e *']") == "blocked e2e 2:cancelled");
 }

@@ -1,0 +1,181 @@
+#include "follow/uploads.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/rights.hpp"
+#include "model/codec.hpp"
+#include "model/journal.hpp"
+#include "store/live_logs.hpp"
+
+namespace redcause {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view name_prefix = "upload:";
+constexpr std::size_t max_uploads = 4096;
+constexpr std::chrono::seconds longest_silence{90};
+/// Between wrapped steps nobody is there to send anything.
+constexpr std::chrono::hours longest_pause{6};
+
+}  // namespace
+
+/// If a write fails, drop it: a new one goes on from what is stored.
+class Uploads::Upload {
+public:
+  Upload(Following& following, std::string name)
+      : m_following{following}, m_name{std::move(name)}, m_writes{following.service.writer()} {
+    const auto row = load_live_log(*following.reader, m_name);
+    if (!row.checkpoint.empty()) m_state = unpack<UploadCheckpoint>(row.checkpoint);
+  }
+  Upload(const Upload&) = delete;
+  Upload& operator=(const Upload&) = delete;
+  ~Upload() { m_writes.wait(); }
+
+  Receipt take(const Chunk& chunk) {
+    m_writes.check();
+    if (!is_begun()) begin(chunk);
+    if (chunk.part != m_state.part) {
+      if (!m_state.part_done) return {.busy = true, .writes = m_writes};
+      m_state.part = chunk.part;
+      m_state.offset = 0;
+      m_state.part_done = false;
+    }
+    m_heard = Clock::now();
+    if (chunk.offset == m_state.offset && !m_state.part_done) add(chunk);
+    return {.offset = m_state.offset, .done = m_state.part_done, .writes = m_writes};
+  }
+
+  void tick() {
+    m_writes.check();
+    if (!is_open()) return;
+    if (Clock::now() - m_heard > (m_state.part_done ? longest_pause : longest_silence)) {
+      m_state.run.lost = !m_state.run.conclusion;
+      m_state.cut = m_state.cut || m_state.run.conclusion;
+      finish();
+    } else if (m_log && m_log->unsaved() > 0) {
+      save();
+    }
+  }
+
+  [[nodiscard]] bool is_open() const { return is_begun() && !m_finished; }
+  [[nodiscard]] bool is_over() const { return !is_open() && m_writes.idle(); }
+  /// Whether the chunk is one that was sent again, because the answer to it was lost.
+  [[nodiscard]] bool repeats(const Chunk& chunk) const { return chunk.part == m_state.part; }
+
+private:
+  [[nodiscard]] bool is_begun() const { return !m_state.part.empty(); }
+
+  void begin(const Chunk& chunk) {
+    if (!is_trusted(chunk.sender)) refuse_finished_run(*m_following.reader, chunk.run);
+    m_state = {.run = chunk.run, .sender = chunk.sender, .part = chunk.part};
+    auto& run = m_state.run;
+    run.conclusion.reset();
+    run.lost = false;
+    run.finished_at = 0;
+    run.step.clear();
+    store_run();
+    save();
+  }
+
+  void add(const Chunk& chunk) {
+    log().feed(chunk.bytes);
+    m_state.offset += std::ssize(chunk.bytes);
+    m_state.cut = m_state.cut || chunk.cut;
+    m_state.part_done = chunk.done;
+    const bool ends_now = chunk.run.ended() && !m_state.run.ended();
+    if (ends_now) {
+      const auto started = m_state.run.started_at;
+      m_state.run = chunk.run;
+      m_state.run.started_at = started;
+    }
+    if (chunk.done && m_state.run.ended()) return finish();
+    // A pass needs no log to count, so a job need not wait for a long one to be read.
+    if (ends_now && m_state.run.conclusion == Conclusion::success) {
+      store_run();
+      m_state.result_stored = true;
+    }
+    if (chunk.done && m_log->pending() > 0) m_log->feed("\n");
+    if (chunk.done || ends_now || m_log->should_save(&m_state.run)) save();
+  }
+
+  LiveLog& log() {
+    if (!m_log) {
+      const auto patterns = m_following.service.patterns()->for_repo(m_state.run.repo);
+      m_log.emplace(*m_following.reader, m_writes, m_name, m_following.matchers.of(patterns), true);
+    }
+    return *m_log;
+  }
+
+  void save() {
+    auto saved = m_state;
+    saved.offset -= log().pending();
+    log().save(&m_state.run, pack(saved));
+  }
+
+  void store_run() {
+    m_writes.submit([run = m_state.run](Engine& engine) { engine.add({run}); });
+  }
+
+  void finish() {
+    m_finished = true;
+    // Another sender ended the run meanwhile. Its log may be missing, and this one must not stand in for it.
+    const bool overtaken = (!is_trusted(m_state.sender) || m_state.run.lost) && !m_state.result_stored &&
+                           is_finished(*m_following.reader, m_state.run);
+    if (overtaken) {
+      m_writes.submit(
+          [name = m_name](Engine& engine) { delete_log(engine.db(), end_live_log(engine.db(), name, {})); });
+    } else {
+      log().finish({m_state.run}, {}, m_state.cut ? "the job's output was not all kept" : "");
+    }
+    m_log.reset();
+  }
+
+  Following& m_following;
+  std::string m_name;
+  WriteChain m_writes;
+  UploadCheckpoint m_state;
+  Clock::time_point m_heard = Clock::now();
+  bool m_finished = false;
+  std::optional<LiveLog> m_log;
+};
+
+Uploads::Uploads(Following& following) : m_following{following} {
+  for (const auto& name : live_log_names(*following.reader, std::string{name_prefix})) m_uploads[name];
+}
+
+Uploads::~Uploads() = default;
+
+Uploads::Receipt Uploads::take(const Chunk& chunk) {
+  const auto& run = chunk.run;
+  const auto name =
+      fmt::format("{}{}", name_prefix, pack(std::vector{run.repo, run.id, chunk.holder, chunk.step ? "" : chunk.part}));
+  if (!m_uploads.contains(name) && m_uploads.size() >= max_uploads) {
+    throw StoreError{fmt::format("{} logs are being uploaded already", max_uploads)};
+  }
+  auto& upload = m_uploads[name];
+  if (upload && !upload->is_open() && !upload->repeats(chunk)) upload.reset();
+  try {
+    if (!upload) upload = std::make_unique<Upload>(m_following, name);
+    return upload->take(chunk);
+  } catch (const std::exception&) {
+    upload.reset();
+    throw;
+  }
+}
+
+void Uploads::tick() {
+  for (auto entry = m_uploads.begin(); entry != m_uploads.end();) {
+    auto& [name, upload] = *entry;
+    try {
+      if (!upload) upload = std::make_unique<Upload>(m_following, name);
+      upload->tick();
+    } catch (const std::exception& error) {
+      journal(fmt::format("cannot store {} for now: {}", name, error.what()));
+      upload.reset();
+    }
+    entry = upload && upload->is_over() ? m_uploads.erase(entry) : std::next(entry);
+  }
+}
+
+}  // namespace redcause

@@ -1,0 +1,58 @@
+#include "jenkins/xml.hpp"
+
+#include <fmt/core.h>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
+
+namespace redcause::jenkins {
+
+std::optional<std::string> read_text(const Folder& home, const std::filesystem::path& name) {
+  constexpr std::int64_t max_bytes = std::int64_t{256} << 20U;
+  const auto file = home.open(name);
+  if (!file) return std::nullopt;
+  const auto size = status_of(file).st_size;
+  if (size > max_bytes) throw InputError{fmt::format("{} has over {} MiB", name.native(), max_bytes >> 20U)};
+  std::string text;
+  read_more(file, text, static_cast<std::size_t>(size), name.native());
+  return text;
+}
+
+pugi::xml_document read_xml(const Folder& home, const std::filesystem::path& name) {
+  pugi::xml_document document;
+  const auto text = read_text(home, name);
+  if (!text) return document;
+  if (const auto result =
+          document.load_buffer(text->data(), text->size(), pugi::parse_default | pugi::parse_trim_pcdata);
+      !result) {
+    throw InputError{fmt::format("{} is not valid XML: {}", name.native(), result.description())};
+  }
+  return document;
+}
+
+pugi::xml_node at(pugi::xml_node from, std::string_view path) {
+  for (const auto name : split(path, "/")) {
+    from = from.child(std::string{name}.c_str());
+    const std::string_view reference = from.attribute("reference").value();
+    for (const auto step : split(reference, "/")) {
+      const std::string child{step.substr(0, step.find('['))};
+      from = child == ".." ? from.parent() : from.child(child.c_str());
+      auto place = child == step ? 1 : std::strtol(step.data() + child.size() + 1, nullptr, 10);
+      while (--place > 0 && !from.empty()) from = from.next_sibling(child.c_str());
+    }
+  }
+  return from;
+}
+
+std::string text_at(pugi::xml_node from, std::initializer_list<std::string_view> paths) {
+  for (const auto path : paths) {
+    if (const std::string_view text = at(from, path).child_value(); !text.empty()) return printable(text, 4096);
+  }
+  return {};
+}
+
+pugi::xml_node find_ending(pugi::xml_node from, std::string_view ending) {
+  return from.find_node([&](pugi::xml_node node) { return std::string_view{node.name()}.ends_with(ending); });
+}
+
+}  // namespace redcause::jenkins

@@ -1,0 +1,122 @@
+#include <boost/json/serialize.hpp>
+
+#include "source/git.hpp"
+#include "wrapper/wrapped.hpp"
+
+namespace redcause::test {
+namespace {
+
+struct Case {
+  std::string checkout;
+  std::string variables;  ///< May use $C2, $C3, $HEAD and $MERGE.
+  std::string id;
+  std::string expected;  ///< The job, the attempt, the commit, and then the PR and its base, or the branch.
+};
+
+TEST_CASE("The run is learnt from each CI system's variables, and from the checkout") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  make_repository(box);
+  std::map<std::string, std::string> names;
+  for (const auto* name : {"c2", "c3", "head", "merge"}) names[sha(box, name)] = name;
+  box.write("pull.json",
+            fmt::format(R"({{"pull_request":{{"number":5,"head":{{"sha":"{}"}},"base":{{"sha":"stale"}}}}}})",
+                        sha(box, "head")));
+  box.run(
+      R"(export HOME=$PWD; cd app; git checkout -q --detach head; git merge -q --no-edit $(git rev-parse c3); git tag jenkins)");
+
+  const std::string github =
+      "GITHUB_ACTIONS=true GITHUB_REPOSITORY=acme/app GITHUB_WORKFLOW=CI GITHUB_JOB=unit GITHUB_RUN_ATTEMPT=2 ";
+  const std::string pull =
+      github + "GITHUB_REF=refs/pull/5/merge GITHUB_SHA=$MERGE GITHUB_BASE_REF=main GITHUB_EVENT_PATH=../pull.json ";
+  const std::string gitlab = "GITLAB_CI=true CI_PROJECT_PATH=acme/app CI_JOB_NAME=unit ";
+  const std::vector<Case> cases{
+      {"merge", pull + "GITHUB_RUN_ID=1", "1/2/CI / unit", "CI / unit 2 head 5 c3"},
+      {"head", pull + "GITHUB_RUN_ID=2", "2/2/CI / unit", "CI / unit 2 head 5 c2"},
+      {"c3", github + "GITHUB_RUN_ID=3 GITHUB_EVENT_NAME=push GITHUB_REF=refs/heads/main GITHUB_SHA=$C3",
+       "3/2/CI / unit", "CI / unit 2 c3 main"},
+      {"head", github + "GITHUB_RUN_ID=4 GITHUB_EVENT_NAME=issue_comment GITHUB_REF=refs/heads/main GITHUB_SHA=$C3",
+       "4/2/CI / unit", "CI / unit 2 c3 on issue_comment"},
+      {"head",
+       gitlab + "CI_JOB_ID=5 CI_COMMIT_SHA=$HEAD CI_MERGE_REQUEST_IID=5 CI_MERGE_REQUEST_DIFF_BASE_SHA=$C2 "
+                "CI_JOB_RETRY_COUNT=2",
+       "5", "unit 3 head 5 c2"},
+      {"merge",
+       gitlab + "CI_JOB_ID=6 CI_COMMIT_SHA=$MERGE CI_MERGE_REQUEST_IID=5 CI_MERGE_REQUEST_SOURCE_BRANCH_SHA=$HEAD "
+                "CI_MERGE_REQUEST_TARGET_BRANCH_SHA=$C3",
+       "6", "unit 1 head 5 c3"},
+      {"c3", gitlab + "CI_JOB_ID=7 CI_COMMIT_SHA=$C3 CI_COMMIT_REF_NAME=main CI_COMMIT_TAG=main", "7",
+       "unit 1 c3 refs/tags/main"},
+      {"jenkins", "JENKINS_URL=u JOB_NAME=team/app/PR-5 BRANCH_NAME=PR-5 CHANGE_ID=5 BUILD_NUMBER=8", "team/app/PR-5#8",
+       "team/app 1 head 5 c3"},
+      {"c3", "JENKINS_URL=u JOB_NAME=nightly GIT_BRANCH=origin/main GIT_COMMIT=$C3 BUILD_NUMBER=9", "nightly#9",
+       "nightly 1 c3 main"},
+      {"c3",
+       "BUILDKITE=true BUILDKITE_REPO=https://u:p@forge.example/acme/app.git BUILDKITE_JOB_ID=10 "
+       "BUILDKITE_PIPELINE_SLUG=app BUILDKITE_LABEL=unit BUILDKITE_COMMIT=HEAD BUILDKITE_PULL_REQUEST=false "
+       "BUILDKITE_BRANCH=main BUILDKITE_RETRY_COUNT=1 BUILDKITE_PARALLEL_JOB=0 BUILDKITE_PARALLEL_JOB_COUNT=2",
+       "10", "app / unit (1/2) 2 c3 main"},
+      {"merge",
+       "TF_BUILD=True BUILD_REPOSITORY_NAME=acme/app BUILD_BUILDID=11 SYSTEM_JOBID=j SYSTEM_JOBDISPLAYNAME=unit "
+       "BUILD_SOURCEVERSION=$MERGE SYSTEM_PULLREQUEST_SOURCECOMMITID=$HEAD SYSTEM_PULLREQUEST_PULLREQUESTID=999 "
+       "SYSTEM_PULLREQUEST_PULLREQUESTNUMBER=5",
+       "11/j/1", "unit 1 head 5 c3"},
+      {"head",
+       "CIRCLECI=true CIRCLE_BUILD_NUM=12 CIRCLE_JOB=unit CIRCLE_SHA1=$HEAD "
+       "CIRCLE_PULL_REQUEST=https://forge.example/acme/app/pull/5",
+       "12/0", "unit 1 head 5 c2"},
+      {"merge",
+       "TRAVIS=true TRAVIS_REPO_SLUG=acme/app TRAVIS_JOB_ID=13 TRAVIS_JOB_NUMBER=40.2 TRAVIS_PULL_REQUEST=5 "
+       "TRAVIS_PULL_REQUEST_SHA=$HEAD TRAVIS_COMMIT=$MERGE TRAVIS_BRANCH=main",
+       "13", "job-2 1 head 5 c3"},
+  };
+  for (const auto& one : cases) {
+    CAPTURE(one.id);
+    box.run(fmt::format(
+        R"(cd app; git checkout -q {}; C2=$(git rev-parse c2) C3=$(git rev-parse c3) HEAD=$(git rev-parse head) MERGE=$(git rev-parse merge); {} {} redcause run --socket ../api.sock -- true)",
+        one.checkout, clean, one.variables));
+    const auto run = ended_run(daemon, one.id);
+    CHECK(run.at("repo") == "acme/app");
+    std::vector<std::string> words;
+    for (const auto* field : {"job", "attempt", "commit", "pr", "base", "branch"}) {
+      const auto& value = run.at(field);
+      const auto word = value.is_string() ? value.get_string().c_str() : boost::json::serialize(value);
+      if (!value.is_null()) words.push_back(names.contains(word) ? names[word] : word);
+    }
+    CHECK(join(words, " ") == one.expected);
+  }
+}
+
+TEST_CASE("The wrapper alone is enough for a verdict, even from shallow clones") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  make_repository(box);
+  const auto build = [&](const std::string& commit, const std::string& flags, const std::string& script) {
+    return box.run(
+        fmt::format("git clone -q --depth 1 -b {0} file://$PWD/app {0} 2>/dev/null; cd {0}; {1} redcause run --socket "
+                    "../api.sock --repo acme/app --job test --id {0} {2} -- sh -c '{3}'",
+                    commit, clean, flags, script));
+  };
+  const std::string fails = "echo FAILED t.py::test_a - boom; exit 1";
+  build("c1", "--branch main", "true");
+  build("c2", "--branch main", "true");
+  build("c3", "--branch main", fails);
+  CHECK_THAT(build("merge", "--pr 5 --commit " + sha(box, "head"), fails).err, holds("verdict: upstream"));
+  CHECK(daemon.get("/v1/windows").json().at_pointer("/windows/0/last_good") == sha(box, "c2").c_str());
+
+  box.write("app/src/c1 file", "edited");
+  box.run("cd app; " + clean + "redcause run --socket ../api.sock --id local -- false");
+  CHECK(daemon.verdict_of("local").at("branch") == "main (modified)");
+}
+
+TEST_CASE("A repository is named by its path on the forge") {
+  for (const auto* url : {"git@forge.example:acme/app.git", "https://me:pw@forge.example:8443/acme/app/",
+                          "ssh://git@forge.example:22/acme/app.git"}) {
+    CHECK(repo_in_url(url) == "acme/app");
+  }
+  CHECK(repo_in_url("https://forge.example/group/sub/app.git") == "group/sub/app");
+  CHECK(repo_in_url("/srv/app.git").empty());
+}
+
+}  // namespace
+}  // namespace redcause::test
