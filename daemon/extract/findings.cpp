@@ -32,7 +32,11 @@ void Findings::add(Reading reading, int step) {
   const bool crowded =
       std::ranges::count_if(m_weak, is_peer) > (tier == Tier::symptom ? max_symptoms_per_step : max_wrappers_per_step);
   if (crowded || m_weak.size() > max_weak) {
-    const auto victim = crowded ? *std::ranges::find_if(m_weak, is_peer) : m_weak.front();
+    // A failed test counts from anywhere in its step, so it is the last to go.
+    auto oldest = std::ranges::find_if(
+        m_weak, [&](Place weak) { return is_peer(weak) && weak->reading.pattern().kind != Kind::test; });
+    if (oldest == m_weak.end()) oldest = std::ranges::find_if(m_weak, is_peer);
+    const auto victim = crowded ? *oldest : m_weak.front();
     if (victim->reading.pattern().tier == Tier::symptom) m_crowded_out[victim->step] = victim->reading.line();
     if (m_trace) m_trace(victim->reading.line(), victim->reading.pattern().id, "dropped: many later errors followed");
     erase(victim);
@@ -104,10 +108,12 @@ std::vector<Findings::Finding> Findings::drop(LineNumber since, const Filter& fi
 void Findings::restore(std::vector<Finding> dropped) {
   std::list<Finding> restored;
   for (auto& finding : dropped) {
-    const bool cause = finding.reading.pattern().tier == Tier::cause;
-    if (!cause || !finding.reading.has_what_it_needs()) continue;
+    const auto& pattern = finding.reading.pattern();
+    const bool test_symptom = pattern.tier == Tier::symptom && pattern.kind == Kind::test;
+    if ((pattern.tier != Tier::cause && !test_symptom) || !finding.reading.has_what_it_needs()) continue;
     finding.open = false;
-    restored.push_back(std::move(finding));
+    const auto place = restored.insert(restored.end(), std::move(finding));
+    if (test_symptom) m_weak.push_back(place);
   }
   m_all.merge(restored, [](const Finding& a, const Finding& b) { return a.reading.line() < b.reading.line(); });
 }

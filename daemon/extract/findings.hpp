@@ -47,7 +47,7 @@ public:
   /// Removes and returns those from line `since` on that the filter takes.
   std::vector<Finding> drop(LineNumber since, const Filter& filter, std::string_view why);
 
-  /// Puts back the causes among those dropped.
+  /// Puts back the causes and failed tests among those dropped.
   void restore(std::vector<Finding> dropped);
   /// The last line of the step whose symptom had to make way for later ones, or 0.
   [[nodiscard]] LineNumber crowded_out(int step) const;

@@ -41,16 +41,17 @@ Hash line_hash(const Line& line) {
   return hash_of(masked(line.text.substr(0, 1000)));
 }
 
-bool needs_guesses(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
-  return std::ranges::none_of(candidates, [&](const Candidate& candidate) {
+LineNumber explained_until(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
+  for (const auto& candidate : candidates) {
     const auto& failure = candidate.failure;
-    return candidate.step == tail.step && failure.tier == Tier::cause && !candidate.yielded &&
-           (!is_trouble(failure.kind) || failure.line >= tail.last);
-  });
+    if (candidate.step != tail.step || failure.tier != Tier::cause || candidate.yielded) continue;
+    if (!is_trouble(failure.kind) || failure.line >= tail.last) return candidate.body_end;
+  }
+  return 0;
 }
 
 Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
-                           bool with_fallbacks, const Trace& trace) {
+                           LineNumber explained, bool with_fallbacks, const Trace& trace) {
   Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
   std::vector<Line> later;
   for (LookBack behind{tail.text, tail.last};
@@ -58,8 +59,8 @@ Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std:
     auto line = behind.previous();
     ending.lines.push_back(printable(line.tagged));
     line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
-    const bool informative = std::ranges::count_if(line.text, is_alpha) >= 3 && !markers.contains(line.number) &&
-                             matcher.first_match(Role::noise, line) == nullptr;
+    const bool informative = line.number > explained && std::ranges::count_if(line.text, is_alpha) >= 3 &&
+                             !markers.contains(line.number) && matcher.first_match(Role::noise, line) == nullptr;
     if (informative) {
       ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
       if (auto found = with_fallbacks ? fallback_on(line, behind, later, matcher) : std::nullopt) {

@@ -7,6 +7,7 @@
 
 #include "extract/guesses.hpp"
 #include "extract/merge.hpp"
+#include "extract/select.hpp"
 #include "extract/signature.hpp"
 
 namespace redcause {
@@ -52,6 +53,11 @@ Scanner::Scanner(Matcher& matcher, Options options)
       m_trace{std::move(options.trace)},
       m_lines{matcher, options.depth, *this, std::move(options.recorder)},
       m_findings{m_trace, [this](const Finding& finding) { on_closed(finding); }} {}
+
+void Scanner::feed(std::string_view bytes) {
+  if (m_lines.lines() == 0) m_returns_in_first_line += std::ranges::count(bytes.substr(0, bytes.find('\n')), '\r');
+  m_lines.feed(bytes);
+}
 
 bool Scanner::wants_every_line() const {
   return m_muted.by != nullptr || m_findings.any_open() || m_rules.wants_every_line();
@@ -261,7 +267,8 @@ void Scanner::on_closed(const Finding& finding) {
 void Scanner::recover(const Reading& marker) {
   const auto& pattern = marker.pattern();
   if (!pattern.above.empty() && marker.above() == 0) return;
-  const auto since = !pattern.above.empty() ? marker.above() : pattern.before > 0 ? marker.line() - pattern.before : 0;
+  const auto nearby = pattern.before > 0 ? std::max<LineNumber>(1, marker.line() - pattern.before) : 0;
+  const auto since = pattern.above.empty() ? nearby : marker.above();
   auto dropped = m_findings.drop(
       since,
       [&](const Finding& finding) {
@@ -343,7 +350,17 @@ std::vector<Candidate> Scanner::candidates() const {
       m_trace(finding.reading.line(), pattern.id, "dropped: its step did not fail");
     }
   }
-  return merge_mentions(std::move(all), m_trace);
+  std::map<int, LineNumber> last_mention;
+  for (const auto& one : all) {
+    auto& last = last_mention[one.step];
+    if (one.failure.tier == Tier::cause) last = std::max({last, one.failure.line, one.first_seen});
+  }
+  all = merge_mentions(std::move(all), m_trace);
+  // The causes of a step make one report, which reaches as far as the last line that names any of them.
+  for (auto& one : all) {
+    if (one.failure.tier == Tier::cause && !one.yielded) one.body_end = last_mention[one.step];
+  }
+  return all;
 }
 
 /// A failure that is not on the list would be excused along with those that are.
@@ -377,6 +394,7 @@ Scan Scanner::finish() {
   m_scan.outcome = m_steps.outcome();
   m_scan.lines = m_lines.lines();
   if (m_lines.assembler().cut_a_line()) m_scan.cut = "a line is longer than 1 MiB";
+  if (m_scan.lines == 1 && m_returns_in_first_line > 1) m_scan.cut = "its lines end in CR alone; convert them to LF";
   if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
 
   m_scan.running = m_tests.running();
@@ -390,12 +408,12 @@ Scan Scanner::finish() {
                                                           (m_scan.rule_match.empty() || m_steps.failed().size() > 1));
   for (const auto& tail : m_steps.failed()) {
     note_missing_failures(tail);
-    // Judging may yet find a step's causes to be noise, and then needs its guesses.
-    const bool needed = m_depth == Depth::everything ||
-                        ((may_guess || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0) &&
-                         needs_guesses(m_scan.candidates, tail));
+    const bool with_fallbacks = may_guess || breaks_off(m_scan, tail.step, tail.last);
+    const bool needed = with_fallbacks || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0;
+    // Judging may yet find a step's causes to be noise, and then needs all of its guesses.
+    const auto explained = m_depth == Depth::everything ? 0 : explained_until(m_scan.candidates, tail);
     m_scan.endings.push_back(m_may_have_failed && needed
-                                 ? ending_with_guesses(tail, m_matcher, m_markers, may_guess, m_trace)
+                                 ? ending_with_guesses(tail, m_matcher, m_markers, explained, with_fallbacks, m_trace)
                                  : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
   }
 

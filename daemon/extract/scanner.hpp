@@ -25,7 +25,7 @@ public:
   Scanner& operator=(const Scanner&) = delete;
   ~Scanner() = default;
 
-  void feed(std::string_view bytes) { m_lines.feed(bytes); }
+  void feed(std::string_view bytes);
   /// Failures seen since the last call. Later lines may yet show them to be harmless.
   std::vector<Failure> tentative_failures() { return m_findings.announce(); }
   /// How many of the bytes fed belong to a line that has not ended.
@@ -74,6 +74,7 @@ private:
 
   Muted m_muted;
   int m_cleared_in = -1;  // The step in which room was last made for more findings.
+  std::ptrdiff_t m_returns_in_first_line = 0;
   std::set<LineNumber> m_markers;
   std::vector<const CompiledPattern*> m_matched;
   std::vector<Findings::Finding> m_retried;  // What earlier attempts of a command in this step printed.

@@ -38,15 +38,21 @@ void add_timeout(const Scan& scan, std::vector<Failure>& failures) {
 
 }  // namespace
 
+bool breaks_off(const Scan& scan, int step, LineNumber last) {
+  return scan.outcome == Outcome::unstated && step > 0 && last == scan.lines;
+}
+
 std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNoise& is_noise, const Trace& trace) {
   if (ended == Ended::unknown && scan.outcome == Outcome::passed) return {};
   const bool failed = ended != Ended::unknown || scan.outcome == Outcome::failed;
   auto failures = scan.rule_match;
   std::vector<Failure> guesses;
   for (const auto& ending : scan.endings) {
-    const StepSelection step{scan, ending, is_noise, trace};
     const bool may_guess = failed && scan.lines > 0 && (scan.rule_match.empty() || scan.endings.size() > 1);
-    for (auto& failure : step.failures(may_guess)) {
+    const auto guessing = may_guess                                               ? Guessing::anything
+                          : !failed && breaks_off(scan, ending.step, ending.last) ? Guessing::last_shapes
+                                                                                  : Guessing::none;
+    for (auto& failure : StepSelection{scan, ending, guessing, is_noise, trace}.failures()) {
       failure.step = ending.name;
       (failure.kind == Kind::opaque ? guesses : failures).push_back(std::move(failure));
     }

@@ -166,6 +166,56 @@ TEST_CASE("A network fault does not hide what the step died of later") {
   }
 }
 
+TEST_CASE("A failed test does not hide another tool's error later in its step") {
+  const std::string report = GENERATE(pytest_failure("test_x", "KeyError: 1") + "=== 1 failed in 1s ===\n",
+                                      gtest_failure({"a()"}) + " 1 FAILED TEST\n", gtest_failure({"a()"}) + work(200),
+                                      gtest_failure({"a()"}) + "+ ./check\n");
+  const std::string error = GENERATE("packer: error: the template has no builders", "the totals differ",
+                                     "docs/a.md:3: DOC4 A heading ends in a period");
+  CAPTURE(report, error);
+  const auto failures = failures_in(report + error + "\nmake: *** [all] Error 1\n" + exit_code);
+  REQUIRE(failures.size() == 2);
+  CHECK(failures.front().kind == Kind::test);
+  CHECK(failures.back().text == error);
+  CHECK(failures.back().signature == only_failure_in(error + "\n").signature);
+}
+
+TEST_CASE("What follows a failed test is no further failure if it sums up, or if the step got over it") {
+  const std::string after = GENERATE("ERROR: the unit tests failed in 2 shards\n", "error: see test_closes_period\n",
+                                     "error: the cache is cold\n" + work(100));
+  const auto report = pytest_failure("test_closes_period", "KeyError: 1") + "=== 1 failed in 1s ===\n";
+  CHECK(only_failure_in(report + after + exit_code).kind == Kind::test);
+}
+
+TEST_CASE("A cause that the step ran on from comes after the error that it ended with") {
+  const std::string probe = "probe.c:1:1: error: no zstd\n";
+  const auto rest = work(400) + "docs/a.md:3: DOC4 A heading ends in a period\n";
+  CHECK(names_in(probe + rest) == Names{"docs/a.md", "probe.c"});
+  CHECK(names_in(probe + "make: *** [probe] Error 1\n" + rest) == Names{"probe.c", "docs/a.md"});
+}
+
+TEST_CASE("A log that breaks off in a step fails only if it ends with an error's shape") {
+  const auto found = [](const std::string& output) {
+    return names_of(select_failures(scan_text(builtin_matcher(), "travis_time:start:01\n" + output), Ended::unknown));
+  };
+  const std::string error = "docs/a.md:3: DOC4 A heading ends in a period\n";
+  CHECK(found(error) == Names{"docs/a.md"});
+  CHECK(found(error + work(50)).empty());
+  CHECK(found("the ledger is stale\n").empty());
+}
+
+TEST_CASE("An unknown runner's test is shown where it is explained") {
+  const auto failure = only_failure_in("  ✗ draws a wide table\n" + work(60) +
+                                       "  draws a wide table\n    the right edge is at 81\n" + work(3));
+  CHECK(failure.line == 62);
+  CHECK_THAT(failure.excerpt.text, holds("the right edge"));
+}
+
+TEST_CASE("A log with CR alone between its lines is marked as cut") {
+  CHECK_THAT(scan_text(builtin_matcher(), "a.c:1:1: error: x\rb.c:1:1: error: y\r").cut, holds("CR alone"));
+  CHECK(scan_text(builtin_matcher(), "10%\r50%\r100%\r\na.c:1:1: error: x\r\n").cut.empty());
+}
+
 TEST_CASE("Every error of an unknown tool is reported, or the scan says that it was cut") {
   const auto errors = [](int count) {
     std::string log;
@@ -205,10 +255,10 @@ TEST_CASE("A failed test ranks above lint that the step ran on from") {
 
 TEST_CASE("A guess leaves out what green runs print") {
   const std::string usual = "cannot reach the telemetry server, which failed\n";
-  const auto log = "the ledger is out of date\n" + usual + exit_code;
+  const auto log = "the ledger is stale\n" + usual + exit_code;
   CHECK_THAT(failures_in(log).front().text, holds("telemetry"));
   const auto guess = failures_in(log, usual + work(9)).front();
-  CHECK(guess.text == "the ledger is out of date");
+  CHECK(guess.text == "the ledger is stale");
   CHECK(guess.kind == Kind::opaque);
   CHECK(only_failure_in(exit_code).nameless);
 }
