@@ -8,7 +8,7 @@
 namespace redcause {
 namespace {
 
-constexpr LineNumber max_lines_added_before = 5;
+constexpr LineNumber max_lines_added_before = 10;
 /// A shorter name may turn up in a line by chance.
 constexpr std::size_t min_distinct_name = 12;
 

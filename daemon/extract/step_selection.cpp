@@ -115,8 +115,7 @@ StepSelection::StepSelection(const Scan& scan, const Ending& ending, Guessing gu
 
 std::vector<Failure> StepSelection::failures() const {
   auto found = m_causes.empty() ? without_causes() : with_causes();
-  // Several causes are each other's context.
-  if (found.size() == 1 || (!found.empty() && found.front().tier != Tier::cause)) {
+  if (!found.empty()) {
     m_lines.widen(found.front().excerpt,
                   std::max({last_mention(), m_ending.guesses.empty() ? 0 : m_ending.guesses.back().line,
                             m_wrappers.empty() ? 0 : m_wrappers.back()->failure.line}));
