@@ -41,7 +41,7 @@ double risk_of(Dossier& dossier) {
   return prior / (prior + likelihood);
 }
 
-std::optional<Decision> outage(Dossier& dossier) {
+std::optional<Decision> outage(Dossier& dossier, int parties_needed) {
   std::vector<Occurrence> together;
   Decision decision{.label = Label::flaky,
                     .reason = Reason::outage,
@@ -52,7 +52,7 @@ std::optional<Decision> outage(Dossier& dossier) {
     together.push_back(other);
     decision.evidence.push_back(other.run_id);
   }
-  return Dossier::parties(together) >= 2 ? std::optional{decision} : std::nullopt;
+  return Dossier::parties(together) >= parties_needed ? std::optional{decision} : std::nullopt;
 }
 
 /// One isolated failure on trunk may be a fault that was quickly mended, unless such flakes are this job's habit.
@@ -87,7 +87,7 @@ std::optional<Decision> by_retry(Dossier& dossier) {
 
 std::optional<Decision> by_infrastructure(Dossier& dossier) {
   if (!dossier.failure.transient) return std::nullopt;
-  if (auto shared = outage(dossier)) return shared;
+  if (auto shared = outage(dossier, 2)) return shared;
   if (!dossier.attempts.first || touches_ci_or_dependencies(dossier.accused.files)) return std::nullopt;
   return Decision{.label = Label::flaky,
                   .reason = Reason::infrastructure,
@@ -102,7 +102,8 @@ std::optional<Decision> by_outage(Dossier& dossier) {
   const bool has_cleared = std::ranges::any_of(dossier.record().others, [&](const Occurrence& other) {
     return other.chance == 2 && std::abs(other.time - dossier.accused.facts.time) <= hour;
   });
-  return kind == Kind::infra || has_cleared ? outage(dossier) : std::nullopt;
+  if (has_cleared && dossier.attempts.failed.size() <= max_attempts_excused) return outage(dossier, 1);
+  return kind == Kind::infra ? outage(dossier, 2) : std::nullopt;
 }
 
 std::optional<Decision> by_flake_record(Dossier& dossier) {

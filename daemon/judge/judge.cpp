@@ -14,8 +14,9 @@ constexpr std::size_t max_evidence = 6;
 
 Decision decide(Dossier& dossier) {
   static constexpr std::array rules{
-      by_ruling,     by_nature,       by_retry,         by_reverted_landing,  by_infrastructure, by_trunk,
-      by_other_base, by_flake_record, by_later_commits, by_trunk_at_the_time, by_environment,    by_outage};
+      by_ruling,      by_nature,     by_retry,        by_reverted_landing, by_infrastructure,
+      by_trunk,       by_other_base, by_flake_record, by_later_commits,    by_trunk_at_the_time,
+      by_environment, by_drift,      by_outage};
   for (const auto rule : rules) {
     if (auto decision = rule(dossier)) return std::move(*decision);
   }

@@ -29,6 +29,9 @@ std::optional<Decision> by_other_base(Dossier& dossier);
 std::optional<Decision> by_trunk_at_the_time(Dossier& dossier);
 std::optional<Decision> by_environment(Dossier& dossier);
 
+// drift_rule.cpp
+std::optional<Decision> by_drift(Dossier& dossier);
+
 // blame_rules.cpp
 std::optional<Decision> by_nature(Dossier& dossier);
 std::optional<Decision> by_reverted_landing(Dossier& dossier);

@@ -56,13 +56,24 @@ private:
       return true;
     }
     const bool would_show_it = run.shard == accused.facts.shard || m_dossier.lookout.named_as_passed(run);
-    if (state != State::pass || !would_show_it || !m_dossier.is_innocent_pass(run)) return true;
-    if (accused.base == 0 || run.position <= accused.base || run.position - accused.base > whole_chain) return false;
-    if (oldest_pass == 0 || run.position < oldest_pass) {
-      oldest_pass = run.position;
-      oldest_pass_run = run.id;
-    }
+    if (state != State::pass || !would_show_it) return true;
+    const bool is_newer = accused.base != 0 && is_at_or_before(accused.base + 1, run.position);
+    if ((is_newer && oldest_pass != 0 && run.position >= oldest_pass) || !m_dossier.is_innocent_pass(run) ||
+        another_shard_fails(run))
+      return true;
+    if (!is_newer) return false;
+    oldest_pass = run.position;
+    oldest_pass_run = run.id;
     return true;
+  }
+
+  /// Tests move between shards, so this one's pass may only mean that another has the test.
+  bool another_shard_fails(const RunFacts& run) const {
+    return run.shard != 0 &&
+           std::ranges::any_of(m_dossier.history.runs_on(run.commit, run.stem), [&](const RunFacts& other) {
+             return other.trusted && other.family == run.family && other.shard != run.shard &&
+                    m_dossier.lookout.in(other) == State::fail;
+           });
   }
 
   Dossier& m_dossier;
@@ -130,7 +141,12 @@ std::optional<Decision> by_trunk_at_the_time(Dossier& dossier) {
 
 std::optional<Decision> by_environment(Dossier& dossier) {
   const int needed = 2 + (dossier.close() ? 1 : 0);
-  if (Dossier::parties(dossier.record().others) < needed) return std::nullopt;
+  auto recent = dossier.record().others;
+  std::erase_if(recent, [&](const Occurrence& other) {
+    return other.family != dossier.family || other.close || other.chance == 2 ||
+           std::abs(other.time - dossier.accused.facts.time) > max_age + day;
+  });
+  if (Dossier::parties(recent) < needed) return std::nullopt;
   const Streak streak{dossier};
   if (Dossier::parties(streak.witnesses) < needed) return std::nullopt;
 

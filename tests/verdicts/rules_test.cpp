@@ -159,6 +159,23 @@ TEST_CASE_METHOD(History, "A check that fails on old bases alone is a stale base
   CHECK(verdict("p1").at("masked") == true);
 }
 
+TEST_CASE_METHOD(History, "Old bases that fail days apart are stale, unless one passes in between") {
+  add_trunk("PPPP");
+  const auto on = [](int date) -> json::object {
+    return {{"started_at", fmt::format("2026-03-{}T10:00:00Z", date)},
+            {"finished_at", fmt::format("2026-03-{}T10:20:00Z", date)}};
+  };
+  auto again = on(10);
+  again.insert({{"id", "again"}, {"attempt", 2}});
+  add(pull_run(1, 2, flush, on(10)) + pull_run(1, 2, flush, again) + pull_run(2, 3, flush, on(15)) +
+      pull_run(3, 1, flush, on(20)));
+  CHECK(judged("p3") == "upstream environment wait");
+  add(commit(5) + trunk_run(5, "", on(16)));
+  CHECK(verdict("p3").at("rebase_onto") == "c5");
+  add(pull_run(4, 2, "", on(17)));
+  CHECK(verdict("p3").at("verdict") == "introduced");
+}
+
 TEST_CASE_METHOD(History, "With no base, trunk's latest run at the time is the evidence") {
   add_trunk("PFF", flush);
   add(pull_run(1, 4, flush, {{"base", nullptr}}) + pull_run(2, 1, flush, {{"base", nullptr}}));
