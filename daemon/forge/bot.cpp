@@ -109,7 +109,10 @@ void Bot::run(Site& site, Repo& repo, const Task& task) {
     repo.note(fmt::format("rate limit at {}", wait.what()));
   } catch (const std::exception& error) {
     repo.note(fmt::format("{}{}{}: {}", name_of(task.kind), task.key.empty() ? "" : " ", task.key, error.what()));
-    repo.state.retry_later(task);
+    // Any job can make the daemon name a PR that does not exist.
+    const auto* refusal = dynamic_cast<const Refused*>(&error);
+    const bool hopeless = task.kind == Kind::publish && refusal != nullptr && refusal->is_gone() && task.tries > 0;
+    hopeless ? repo.state.finish(task, std::nullopt) : repo.state.retry_later(task);
   }
   site.state.save("budget", repo.budget);
 }

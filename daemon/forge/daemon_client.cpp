@@ -69,7 +69,15 @@ void DaemonClient::send(const std::vector<Fact>& facts) {
 bool DaemonClient::send(const Run& run, std::string_view log) {
   auto line = json::serialize(event_of(run));
   line.pop_back();
-  line.append(R"(,"log":)").append(json::serialize(log)) += '}';
+  line.reserve(line.size() + log.size() + log.size() / 4);
+  line += R"(,"log":")";
+  // Piece by piece, so that there is no third copy of the log.
+  constexpr std::size_t piece = 65536;
+  for (std::size_t at = 0; at < log.size() && line.size() < max_event_bytes; at += piece) {
+    const auto quoted = json::serialize(log.substr(at, piece));
+    line.append(quoted, 1, quoted.size() - 2);
+  }
+  line += R"("})";
   if (line.size() >= max_event_bytes) return false;
   ask({.method = "POST", .url = "/v1/events", .body = std::move(line)});
   return true;

@@ -32,7 +32,7 @@ StateFile::StateFile(const std::string& path) : m_lock{lock_of(path)}, m_db{path
 }
 
 void StateFile::forget_old_records() {
-  m_db.run("DELETE FROM records WHERE saved < ?", now() - 30 * day);
+  m_db.run("DELETE FROM records WHERE saved < ?", now() - record_life);
 }
 
 std::optional<std::string> State::read(std::string_view key) {

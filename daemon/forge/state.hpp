@@ -9,6 +9,9 @@
 
 namespace redcause::bot {
 
+/// A record that has not been saved for this long is forgotten.
+constexpr Time record_life = 30 * day;
+
 /// Lower goes first.
 enum class Rank : std::uint8_t {
   failure,
@@ -71,7 +74,7 @@ class State {
 public:
   State(StateFile& file, std::string scope) : m_db{file.db()}, m_scope{std::move(scope)} {}
 
-  /// Keys are "SORT/NAME". A record that has not been saved for 30 days is forgotten.
+  /// Keys are "SORT/NAME".
   template <class Record>
   std::optional<Record> find(std::string_view key) {
     const auto text = read(key);

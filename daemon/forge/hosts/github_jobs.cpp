@@ -49,7 +49,7 @@ void add_namesakes(const std::vector<Run>& runs, std::vector<Job>& to) {
 /// In a workflow with a matrix it adds the runner. An alias of two jobs would make them one, so the first keeps it.
 void add_wrapper_ids(std::vector<Job>& jobs, const std::string& run_id) {
   std::set<std::string> taken;
-  std::ranges::stable_sort(jobs, {}, [](const Job& job) { return std::pair{job.run.attempt, job.run.started_at}; });
+  std::ranges::sort(jobs, {}, [](const Job& job) { return std::tie(job.run.attempt, job.run.started_at, job.run.id); });
   for (auto& [run, handle] : jobs) {
     const auto id = fmt::format("{}/{}/{}", run_id, run.attempt, run.job);
     run.aliases.push_back(id);

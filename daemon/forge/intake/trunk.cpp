@@ -55,6 +55,8 @@ Outcome read_trunk(Repo& repo, const Task& task) {
   const auto is_wanted = [&] {
     if (sha.empty()) return false;
     const auto known = repo.state.find<CommitRecord>(commit_key(sha));
+    // A commit that several trunks share is the default one's, whichever was read first.
+    if (known && known->fact.branch != branch && branch == repo.project().default_branch) return true;
     // A new trunk may have no commit of its own, and is a trunk only once it has an event.
     return !known || (chain.empty() && resume.empty() && !repo.state.find<bool>("trunk/" + branch));
   };
@@ -76,7 +78,7 @@ Outcome read_trunk(Repo& repo, const Task& task) {
   repo.daemon.send(facts);
 
   // PRs are often based on commits that are older than their runs.
-  const auto earliest = repo.history_until() - repo.settings.backfill;
+  const auto earliest = std::max(repo.history_until(), now() - record_life) - repo.settings.backfill;
   const bool goes_on = is_wanted() && chain.back().fact.time > earliest - week;
   repo.state.together([&] {
     if (goes_on) repo.state.add({Task::Kind::trunk, branch + ' ' + sha});

@@ -123,7 +123,8 @@ void rerun_jobs(Repo& repo, const Standing& standing) {
   };
   for (auto& [pipeline, runs] : by_pipeline) {
     if (!repo.forge->pipeline(pipeline).done) continue;
-    const auto earlier = record;
+    const auto earlier = record;  // NOLINT(performance-unnecessary-copy-initialization): `pay_for` changes it
+
     pay_for(runs, earlier);
     std::vector<std::string> names;
     for (const auto& run : runs) names.push_back(run.job);
