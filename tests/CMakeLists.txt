@@ -23,3 +23,5 @@ foreach(folder IN LISTS folders)
   add_dependencies(${folder}_tests redcause)
   catch_discover_tests(${folder}_tests TEST_PREFIX "${folder}: " PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()
+
+add_subdirectory(forge)

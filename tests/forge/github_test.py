@@ -1,0 +1,176 @@
+"""The bot against a stand-in GitHub."""
+
+import base64
+import json
+import subprocess
+import unittest
+
+import on_any_forge
+from github_stand_in import GitHub
+from harness import FLUSH, PARSE, Case
+from stand_in import HOUR, Answer, Fault, Request, Route, ago, iso
+
+
+class Facts(on_any_forge.Facts[GitHub]):
+    make_forge = GitHub
+
+
+class Comments(on_any_forge.Comments[GitHub]):
+    make_forge = GitHub
+
+
+class Actions(on_any_forge.Actions[GitHub]):
+    make_forge = GitHub
+
+
+class Faults(on_any_forge.Faults[GitHub]):
+    make_forge = GitHub
+
+
+class Particulars(Case[GitHub]):
+    make_forge = GitHub
+
+    def test_jobs_of_one_name_in_two_workflows_are_two_jobs(self) -> None:
+        pull = self.forge.open_pull(7)
+        self.forge.build_pull(pull, {"test": PARSE}, age=200)
+        self.forge.build_pull(pull, {"test": "success"}, workflow="Docs")
+        self.forge.build_pull(pull, {}, workflow="Broken")
+        self.once()
+        verdicts = {job["job"]: job["verdict"] for job in self.view(pull)["jobs"]}
+        self.assertEqual(verdicts, {"CI / test": "introduced", "Docs / test": None, "Broken": "unknown"})
+        self.assertEqual({one.headers.get("authorization") for one in self.forge.storage.requests}, {None})
+
+    def test_legs_that_share_a_name_do_not_hide_each_other(self) -> None:
+        pull = self.forge.open_pull(7)
+        pipeline = self.forge.build_pull(pull, {"test": PARSE}, age=50)
+        self.forge.add_job(pipeline, "test", "success")
+        self.once()
+        self.assertEqual([job["verdict"] == "flaky" for job in self.view(pull)["jobs"]], [False, False])
+        self.assertFalse(self.view(pull)["gate"]["pass"])
+
+    def test_a_token_that_cannot_read_checks_still_reports_jobs(self) -> None:
+        self.forge.faults.append(Fault("/check-runs", Answer(403, {"message": "Resource not accessible"}), times=99))
+        pipeline = self.forge.build_pull(self.forge.open_pull(7), {"gone": "lost", "slow": "timed_out"})
+        self.once()
+        self.assertEqual(
+            [self.run_of(pipeline)["verdict"], self.run_of(pipeline, 1)["conclusion"]], ["unknown", "cancelled"]
+        )
+
+    def test_branch_protection_says_which_jobs_are_required(self) -> None:
+        self.forge.required = ["lint", "build", "redcause"]
+        pull = self.failing_pull()
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual(self.view(pull)["gate"]["blocking"], [{"job": "build", "run": None, "why": "not_started"}])
+        self.assertEqual(self.forge.status_of(pull.head), "pending")
+
+    def test_a_queue_s_commit_gets_a_status(self) -> None:
+        self.break_trunk()
+        outcomes = ["success", FLUSH, PARSE, None]
+        queued = [self.forge.build_in_queue(self.forge.open_pull(n), {"test": o}) for n, o in enumerate(outcomes, 7)]
+        self.configure('status = "redcause"\ncomment = false')
+        self.once()
+        self.assertEqual(
+            [self.forge.status_of(run.sha) for run in queued], ["success", "success", "failure", "pending"]
+        )
+
+    def test_two_retries_beside_a_real_failure_are_rerun_in_turn(self) -> None:
+        pipeline = self.forge.build_pull(self.forge.open_pull(7), {"a": "lost", "b": "lost", "test": PARSE})
+        self.configure("reruns_per_head = 5\ncomment = false")
+        self.once()
+        self.forge.finish(pipeline, pipeline.jobs[-1], "success")
+        self.once()
+        self.assertEqual(self.forge.reruns, ["a", "b"])
+
+    def test_more_runs_than_a_list_holds_are_all_found(self) -> None:
+        self.forge.most_listed = 3
+        for index in range(8):
+            self.forge.build(self.root, {f"recent {index}": PARSE}, age=index * 30)
+            self.forge.build(self.root, {f"old {index}": PARSE}, age=(index + 3) * HOUR)
+        self.once()
+        self.assertEqual(len(self.verdicts()), 16)
+
+    def test_a_secondary_limit_pauses_and_another_403_does_not(self) -> None:
+        self.forge.faults.append(Fault("/pulls$", Answer(403, {"message": "Resource not accessible"})))
+        self.assertNotIn("rate limit", self.once())
+        self.forge.faults.append(Fault("/pulls$", Answer(403, {"message": "You have exceeded a secondary rate limit"})))
+        bot = self.start_bot()
+        self.eventually(lambda: "rate limit at" in bot.output())
+        self.assertEqual([bot.stop(), self.forge.server.requests[-1].path], [0, "/api/v3/repos/acme/app/pulls"])
+
+    def test_an_idle_poll_costs_nothing(self) -> None:
+        bot = self.start_bot()
+        self.eventually(lambda: "history is filled in" in bot.output())
+        costs: dict[int, int] = {}
+
+        def two_polls_were_free() -> bool:
+            polls = len(self.forge.server.seen("app/pulls$"))
+            return costs.setdefault(polls, self.forge.charged) == costs.get(polls - 2)
+
+        self.eventually(two_polls_were_free)
+
+    def test_a_workflow_s_own_token_finds_its_comment(self) -> None:
+        self.forge.login = "github-actions[bot]"
+        self.forge.faults.append(Fault("/user$", Answer(403, {"message": "Resource not accessible"}), times=9))
+        pull = self.failing_pull()
+        self.forge.reply(pull, self.forge.login, "Another workflow's comment")
+        own = self.forge.reply(pull, self.forge.login, "<!-- redcause -->\n\nOutdated")
+        self.once()
+        self.assertEqual([len(pull.comments), own.edits], [2, 1])
+
+    def test_the_doctor_names_a_missing_right(self) -> None:
+        self.configure('status = "redcause"\nreruns_per_head = 1')
+        self.assertIn("ok   acme/app: Actions: write", self.run_bot("doctor"))
+        needs = {"X-Accepted-GitHub-Permissions": "statuses=write"}
+        self.forge.faults.append(Fault("/statuses/", Answer(403, {"message": "Resource not accessible"}, needs)))
+        self.assertRegex(self.run_bot("doctor", status=1), "FAIL acme/app: Commit statuses: write.*statuses=write")
+        self.assertEqual([self.forge.checks, self.forge.reruns], [[], []])
+        self.forge.tokens.clear()
+        self.assertRegex(self.run_bot("doctor", status=1), "FAIL acme/app.*401: Bad credentials")
+
+
+class GitHubWithApp(GitHub):
+    login = "red[bot]"
+    folder = ""
+
+    def may_enter(self, request: Request) -> bool:
+        if "/app/inst" not in request.path and request.path != self.prefix + "/app":
+            return super().may_enter(request)
+        signed, _, signature = request.headers["authorization"].removeprefix("Bearer ").rpartition(".")
+        with open(self.folder + "/signature", "wb") as file:
+            file.write(base64.urlsafe_b64decode(signature + "=="))
+        command = "openssl dgst -sha256 -prverify key -signature signature".split()
+        valid = subprocess.run(command, input=signed.encode(), cwd=self.folder, capture_output=True).returncode == 0
+        claims = json.loads(base64.urlsafe_b64decode(signed.split(".")[1] + "=="))
+        return bool(valid and claims["iss"] == "42" and claims["iat"] <= ago(0) < claims["exp"] <= ago(-600))
+
+    def _grant(self, _: Request) -> Answer:
+        token = f"ghs_42_{next(self.ids)}-must-stay-secret" + "x" * 500
+        self.tokens = {token}
+        return Answer(201, {"token": token, "expires_at": iso(ago(-HOUR))})
+
+    def routes(self) -> list[Route]:
+        return super().routes() + [
+            ("GET /app", lambda _: {"slug": "red"}),
+            ("GET /repos/acme/app/installation", lambda _: {"id": 5}),
+            ("POST /app/installations/5/access_tokens", self._grant),
+        ]
+
+
+class App(Case[GitHubWithApp]):
+    make_forge = GitHubWithApp
+
+    def test_an_app_signs_in_and_renews_its_token(self) -> None:
+        self.forge.folder = str(self.folder)
+        subprocess.run("openssl genrsa -traditional -out key 2048".split(), cwd=self.folder, check=True)
+        self.configure(forge='app_id = 42\napp_key_file = "key"')
+        pull = self.failing_pull()
+        own = self.forge.reply(pull, self.forge.login, "<!-- redcause -->\n\nOutdated")
+        self.forge.faults.append(Fault("/logs$", Answer(401, {"message": "Bad credentials"})))
+        self.once()
+        self.assertEqual(["test_empty" in self.comment(pull), own.edits], [True, 1])
+        self.assertEqual(len(self.forge.server.seen("access_tokens")), 2)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,419 @@
+"""One repository's state, and an HTTP server on loopback for it. Subclasses speak as GitHub and as GitLab."""
+
+import hashlib
+import itertools
+import json
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlencode, urlsplit
+
+Json = dict[str, Any]
+TOKEN = "token-that-must-stay-secret"
+SECRET = "It's a Secret to Everybody"
+HOUR = 3600
+DAY = 24 * HOUR
+
+
+def iso(seconds: int | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def seconds_of(text: str) -> int:
+    return int(datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp())
+
+
+def ago(seconds: int) -> int:
+    return int(time.time()) - seconds
+
+
+def sha_of(name: str) -> str:
+    return hashlib.sha1(name.encode()).hexdigest()
+
+
+@dataclass
+class Commit:
+    sha: str
+    parents: list[str]
+    time: int
+    message: str
+    files: dict[str, str]
+    pull: int = 0
+
+
+@dataclass
+class Comment:
+    id: int
+    author: str
+    body: str
+    time: int
+    edits: int = 0
+
+
+@dataclass
+class Pull:
+    number: int
+    head: str
+    branch: str
+    author: str
+    created: int
+    updated: int
+    files: dict[str, str]
+    target: str = "main"
+    fork: bool = False
+    title: str = "A change"
+    body: str = ""
+    state: str = "open"
+    comments: list[Comment] = field(default_factory=list)
+
+
+@dataclass
+class Job:
+    id: int
+    name: str
+    result: str | None  # success, failure, cancelled, skipped, timed_out or lost; None while it runs
+    log: bytes | None
+    started: int
+    finished: int
+    attempt: int = 1
+
+
+@dataclass
+class Pipeline:
+    id: int
+    sha: str
+    branch: str
+    event: str  # push, pull, queue, or one of the forge's own
+    created: int
+    updated: int
+    pull: Pull | None = None
+    base: str = ""
+    workflow: str = "CI"
+    unfinished: bool = False  # It will make more jobs.
+    jobs: list[Job] = field(default_factory=list)
+
+    def latest(self) -> list[Job]:
+        return list({job.name: job for job in self.jobs}.values())
+
+    def result(self) -> str | None:
+        results = {job.result for job in self.latest()}
+        if self.unfinished or None in results:
+            return None
+        return "success" if results and results <= {"success", "skipped"} else "failure"
+
+
+@dataclass
+class Check:
+    id: int
+    sha: str
+    name: str
+    state: str  # pending, success or failure
+    text: str = ""
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    query: dict[str, list[str]]
+    headers: dict[str, str]
+    body: bytes
+    time: float = field(default_factory=time.time)
+
+    def get(self, name: str, fallback: str = "") -> str:
+        return self.query.get(name, [fallback])[0]
+
+    def json(self) -> Any:
+        return json.loads(self.body)
+
+
+@dataclass
+class Answer:
+    status: int
+    body: Any = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+HANG_UP = Answer(0)
+NOT_FOUND = Answer(404, {"message": "Not Found"})
+Route = tuple[str, Callable[..., Any]]
+
+
+@dataclass
+class Fault:
+    """The next `times` requests that match get `answer`. With `after`, they take effect first."""
+
+    pattern: str
+    answer: Answer | Callable[[], Answer]
+    times: int = 1
+    after: bool = False
+
+
+class Server:
+    def __init__(self, answer: Callable[[Request], Answer]) -> None:
+        requests: list[Request] = []
+        self.requests = requests
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def serve(self) -> None:
+                url = urlsplit(self.path)
+                headers = {name.lower(): value for name, value in self.headers.items()}
+                body = self.rfile.read(int(headers.get("content-length", 0)))
+                request = Request(self.command, url.path, parse_qs(url.query), headers, body)
+                requests.append(request)
+                reply = answer(request)
+                if reply is HANG_UP:
+                    self.close_connection = True
+                    return
+                data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+                data = b"" if reply.status in (204, 304) else data
+                self.send_response(reply.status)
+                for name, value in {**reply.headers, "Content-Length": str(len(data))}.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(data)
+
+            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
+
+            def handle(self) -> None:
+                try:
+                    super().handle()
+                except ConnectionError:
+                    pass  # The bot was killed, or had read enough.
+
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self) -> None:
+        self._http.shutdown()
+        self._http.server_close()
+
+    def seen(self, pattern: str) -> list[Request]:
+        return [one for one in self.requests if re.search(pattern, f"{one.method} {one.path}")]
+
+
+class StandIn:
+    kind = ""
+    prefix = ""
+    login = "redcause-bot"
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.ids: Iterator[int] = itertools.count(5_000_000_000)
+        self.commits: dict[str, Commit] = {}
+        self.tip = ""
+        self.pulls: dict[int, Pull] = {}
+        self.pipelines: dict[int, Pipeline] = {}
+        self.checks: list[Check] = []
+        self.maintainers = {"maintainer"}
+        self.faults: list[Fault] = []
+        self.tokens = {TOKEN}
+        self.page_size = 2
+        self.charged = 0
+        self.reruns: list[str] = []
+        self.server = Server(self._answer)
+        self.url = self.server.url + self.prefix
+
+    def close(self) -> None:
+        self.server.close()
+
+    # What people and runners do.
+
+    def _add_commit(self, parents: list[str], age: int, message: str, files: dict[str, str]) -> str:
+        sha = sha_of(str(next(self.ids)))
+        self.commits[sha] = Commit(sha, parents, ago(age), message, files)
+        return sha
+
+    def land(self, message: str = "Work", age: int = 0, merges: str = "") -> str:
+        parents = [sha for sha in (self.tip, merges) if sha]
+        self.tip = self._add_commit(parents, age, message, {"docs/notes.md": "+" + message})
+        return self.tip
+
+    def open_pull(self, number: int, on: str = "", age: int = 600, **fields: Any) -> Pull:
+        files = {f"web/page{number}.css": f"@@ -1 +1 @@\n+rule {number}"}
+        head = self._add_commit([on or self.tip], age, "Change", files)
+        given: Json = {"branch": f"topic-{number}", "author": f"author{number}", "files": files, **fields}
+        self.pulls[number] = Pull(number, head, created=ago(age), updated=ago(age), **given)
+        return self.pulls[number]
+
+    def touch(self, thing: Pull | Pipeline) -> None:
+        thing.updated = max(ago(0), thing.updated + 1)
+
+    def push(self, pull: Pull, on: str = "") -> None:
+        with self.lock:
+            pull.head = self._add_commit([on or pull.head], 0, "More", pull.files)
+            self.touch(pull)
+
+    def reply(self, pull: Pull, author: str, body: str) -> Comment:
+        with self.lock:
+            pull.comments.append(Comment(next(self.ids), author, body, ago(0)))
+            self.touch(pull)
+            return pull.comments[-1]
+
+    def _start(self, pipeline: Pipeline, jobs: dict[str, str | None], age: int) -> Pipeline:
+        with self.lock:
+            for name, outcome in jobs.items():
+                self.add_job(pipeline, name, outcome, age)
+            pipeline.updated = ago(age)
+            self.pipelines[pipeline.id] = pipeline
+        return pipeline
+
+    def build(self, sha: str, jobs: dict[str, str | None], age: int = 0, branch: str = "main", **rest: Any) -> Pipeline:
+        """Each job's outcome is a result, or else the text of its failure."""
+        given: Json = {"event": "push", **rest}
+        return self._start(Pipeline(next(self.ids), sha, branch, created=ago(age + 120), updated=0, **given), jobs, age)
+
+    def build_pull(self, pull: Pull, jobs: dict[str, str | None], age: int = 0, **rest: Any) -> Pipeline:
+        return self.build(pull.head, jobs, age, pull.branch, **{"event": "pull", "base": self.tip, **rest}, pull=pull)
+
+    def build_in_queue(self, pull: Pull, jobs: dict[str, str | None]) -> Pipeline:
+        sha = self._add_commit([self.tip, pull.head], 0, f"Change (#{pull.number})", pull.files)
+        return self.build(sha, jobs, event="queue", pull=pull, base=self.tip)
+
+    def add_job(self, pipeline: Pipeline, name: str, outcome: str | None, age: int = 0, attempt: int = 1) -> Job:
+        with self.lock:
+            job = Job(next(self.ids), name, None, None, ago(age + 100 // attempt), 0, attempt)
+            pipeline.jobs.append(job)
+            self.finish(pipeline, job, outcome, age)
+            return job
+
+    def finish(self, pipeline: Pipeline, job: Job, outcome: str | None, age: int = 0) -> None:
+        with self.lock:
+            plain = outcome in (None, "success", "cancelled", "skipped", "timed_out", "lost")
+            text = "collected 12 items" if plain else str(outcome)
+            job.log = None if outcome in (None, "lost", "skipped") else self.log_of(pipeline, text, not plain)
+            job.finished = ago(age)
+            job.result = outcome if plain else "failure"
+            self.touch(pipeline)
+
+    def rerun(self, pipeline: Pipeline, outcomes: dict[str, str | None]) -> None:
+        with self.lock:
+            attempt = max(job.attempt for job in pipeline.jobs) + 1
+            for name, outcome in outcomes.items():
+                self.add_job(pipeline, name, outcome, attempt=attempt)
+
+    def report_check(self, sha: str, name: str, state: str, text: str = "") -> None:
+        self.checks.append(Check(next(self.ids), sha, name, state, text))
+
+    # What tests look at.
+
+    def own_comments(self, pull: Pull) -> list[Comment]:
+        return [comment for comment in pull.comments if comment.author == self.login]
+
+    def status_of(self, sha: str) -> str | None:
+        return {check.name: check.state for check in self.checks if check.sha == sha}.get("redcause")
+
+    def writes(self) -> list[Request]:
+        return self.server.seen("^(POST|PUT|PATCH|DELETE)")
+
+    # For subclasses.
+
+    def name_of(self, job: str) -> str:
+        """What the daemon calls a job."""
+        return job
+
+    def log_of(self, pipeline: Pipeline, text: str, failed: bool) -> bytes:
+        raise NotImplementedError
+
+    def routes(self) -> list[Route]:
+        raise NotImplementedError
+
+    def webhook(self, about: Pipeline | Pull, secret: str = SECRET, body: bytes = b"") -> tuple[dict[str, str], bytes]:
+        raise NotImplementedError
+
+    def job_by_id(self, job_id: str) -> tuple[Pipeline, Job]:
+        return {str(job.id): (one, job) for one in self.pipelines.values() for job in one.jobs}[job_id]
+
+    def comment_by_id(self, comment_id: str) -> tuple[Pull, Comment]:
+        return {str(one.id): (pull, one) for pull in self.pulls.values() for one in pull.comments}[comment_id]
+
+    def edit_comment(self, request: Request, comment_id: str) -> Json:
+        comment = self.comment_by_id(comment_id)[1]
+        comment.body = request.json()["body"]
+        comment.edits += 1
+        return {"id": comment.id}
+
+    def delete_comment(self, _: Request, comment_id: str) -> Answer:
+        pull, comment = self.comment_by_id(comment_id)
+        pull.comments.remove(comment)
+        return Answer(204)
+
+    def post_comment(self, request: Request, number: str) -> Answer:
+        pull = self.pulls[int(number)]
+        if not 0 < len(request.json().get("body", "").encode()) <= 65536:
+            return Answer(422, {"message": "Validation Failed"})
+        return Answer(201, {"id": self.reply(pull, self.login, request.json()["body"]).id})
+
+    def ancestors(self, ref: str, first_parent: bool = False) -> list[Commit]:
+        wanted = {self.commits[self.tip if ref == "main" else ref].sha}
+        found = []
+        for commit in reversed(self.commits.values()):
+            if commit.sha in wanted:
+                found.append(commit)
+                wanted.update(commit.parents[:1] if first_parent else commit.parents)
+        return found
+
+    def merge_base(self, one: str, other: str) -> str:
+        shared = {commit.sha for commit in self.ancestors(one)}
+        return next(commit.sha for commit in self.ancestors(other) if commit.sha in shared)
+
+    def page(
+        self, request: Request, items: list[Any], wrap: Callable[[list[Any]], Any] = lambda items: items
+    ) -> Answer:
+        size = min(int(request.get("per_page", "20")), self.page_size)
+        number = int(request.get("page", "1"))
+        answer = Answer(200, wrap(items[(number - 1) * size : number * size]))
+        if number * size < len(items):
+            url = f"{self.server.url}{request.path}?"
+            pages = {"first": 1, "next": number + 1}
+            answer.headers["Link"] = ", ".join(
+                f'<{url}{urlencode({**request.query, "page": [page]}, doseq=True)}>; rel="{rel}"'
+                for rel, page in pages.items()
+            )
+        return answer
+
+    def may_enter(self, request: Request) -> bool:
+        return request.headers.get("authorization", "").removeprefix("Bearer ") in self.tokens
+
+    def _route(self, request: Request) -> Answer:
+        if not self.may_enter(request):
+            return Answer(401, {"message": "Bad credentials"})
+        for pattern, handler in self.routes():
+            if match := re.fullmatch(pattern, f"{request.method} {request.path.removeprefix(self.prefix)}"):
+                try:
+                    result = handler(request, *map(unquote, match.groups()))
+                except KeyError:
+                    return NOT_FOUND
+                if isinstance(result, list):
+                    return self.page(request, result)
+                return result if isinstance(result, Answer) else Answer(200, result)
+        return NOT_FOUND
+
+    def _answer(self, request: Request) -> Answer:
+        with self.lock:
+            line = f"{request.method} {request.path}"
+            fault = next((one for one in self.faults if one.times > 0 and re.search(one.pattern, line)), None)
+            if fault:
+                fault.times -= 1
+            answer = self._route(request) if not fault or fault.after else NOT_FOUND
+            if not fault and request.method == "GET" and answer.status == 200 and not isinstance(answer.body, bytes):
+                etag = f'W/"{sha_of(json.dumps([answer.body, answer.headers]))}"'
+                if request.headers.get("if-none-match") == etag:
+                    return Answer(304)
+                answer.headers["ETag"] = etag
+            self.charged += 1
+        if fault:
+            return fault.answer() if callable(fault.answer) else fault.answer
+        return answer
