@@ -52,14 +52,15 @@ void check_rights(const Request& request, Scope scope, Source least) {
 
 void admit(const Request& request) {
   const auto method = request.method == "HEAD" ? "GET" : request.method;
-  if (method == "GET" && request.path == "/v1/stream") {
-    if (!request.text("repo").empty()) return check_rights(request, Scope::named_repo, Source::job);
-    return check_rights(request, Scope::checked, Source::job);
-  }
   const auto* route =
       std::ranges::find_if(table, [&](const Route& one) { return one.method == method && one.path == request.path; });
-  if (route != table.end()) return check_rights(request, route->scope, route->least);
-  if (method != "GET" && !request.rights.writes) request.rights.refuse("write");
+  if (route != table.end()) {
+    check_rights(request, route->scope, route->least);
+  } else if (method == "GET" && request.path == "/v1/stream") {
+    check_rights(request, request.text("repo").empty() ? Scope::checked : Scope::named_repo, Source::job);
+  } else if (method != "GET" && !request.rights.writes) {
+    request.rights.refuse("write");
+  }
 }
 
 std::span<const Route> routes() {

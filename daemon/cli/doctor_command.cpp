@@ -55,7 +55,10 @@ private:
       return;
     }
     const auto response = call_remote(address, {.path = "/v1/doctor"}, patience);
-    if (response.status == 200) return take(response.json);
+    if (response.status == 200) {
+      take(response.json);
+      return;
+    }
     add({response.status == 401 ? "token" : "daemon", detail_of(response),
          response.status == 401
              ? "Set REDCAUSE_TOKEN to the text in a [[token]]'s file, and reload the daemon if that is new."

@@ -63,8 +63,14 @@ void report(const Options& options, Exit exit, Spool& spool, Uploader& uploader)
   }
 }
 
+/// Other arguments make it another job, whose pass is no retry. They may hold secrets, so they are only hashed.
+std::string job_name_of(const std::vector<std::string>& command) {
+  const std::string program = std::filesystem::path{command.front()}.filename();
+  return command.size() == 1 ? program : program + ' ' + to_hex(hash_of(join(command, "\n"))).substr(0, 6);
+}
+
 int run(Options& options) {
-  options.given.program = std::filesystem::path{options.command.front()}.filename();
+  options.given.program = job_name_of(options.command);
   std::optional<Exit> exit;
   try {
     auto spool = options.log.empty() ? Spool{} : Spool{open_input(options.log)};

@@ -131,7 +131,10 @@ private:
     const auto change = find_change(m_db, m_repo, stored->facts.pr, run.commit);
     if (run.base.empty() || !change || !change->files) {
       const auto base = merge_base(run.commit);
-      if (base.empty()) return void(m_missing.insert(run.commit));
+      if (base.empty()) {
+        m_missing.insert(run.commit);
+        return;
+      }
       const auto first_run =
           m_db.value<Time>("SELECT min(started) FROM runs WHERE head = ? AND started > 0 AND trusted >= ?",
                            key_of(m_repo, run.commit), stored->facts.trusted);

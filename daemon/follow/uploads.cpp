@@ -89,7 +89,10 @@ private:
       m_state.run = chunk.run;
       m_state.run.started_at = started;
     }
-    if (chunk.done && m_state.run.ended()) return finish();
+    if (chunk.done && m_state.run.ended()) {
+      finish();
+      return;
+    }
     // A pass needs no log to count, so a job need not wait for a long one to be read.
     if (ends_now && m_state.run.conclusion == Conclusion::success) {
       store_run();

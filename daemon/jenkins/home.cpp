@@ -83,7 +83,8 @@ private:
       const auto path = m_site.home.path() / item.folder;
       m_complaints.attempt(path, [&] {
         if (struct stat status{}; !item.project.empty() && ::lstat((path / "builds").c_str(), &status) == 0) {
-          return list_builds(item, status, m_listed[item.folder] = std::move(before[item.folder]));
+          list_builds(item, status, m_listed[item.folder] = std::move(before[item.folder]));
+          return;
         }
         for (const auto& name : folders_in(path / "jobs")) {
           items.emplace_back(Job{item.folder / "jobs" / name, item.project}).project.push_back(name);

@@ -69,7 +69,10 @@ public:
 private:
   /// Waits, unless the command ends meanwhile.
   void listen(Clock::duration wait) {
-    if (m_ended) return std::this_thread::sleep_for(wait);
+    if (m_ended) {
+      std::this_thread::sleep_for(wait);
+      return;
+    }
     if (!is_readable(m_link, wait)) return;
     Uploader::Ending ending;
     auto& run = m_identity.run;
@@ -172,7 +175,7 @@ void detach(int first_kept, int second_kept) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   const int nothing = ::open("/dev/null", O_RDWR);
-  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nothing, fd);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) nothing >= 0 ? ::dup2(nothing, fd) : ::close(fd);
   const auto [low, high] = std::minmax(first_kept, second_kept);
   for (int fd = STDERR_FILENO + 1; fd < high; ++fd) {
     if (fd != low) ::close(fd);

@@ -107,6 +107,8 @@ TEST_CASE("The wrapper alone is enough for a verdict, even from shallow clones")
   box.write("app/src/c1 file", "edited");
   box.run("cd app; " + clean + "redcause run --socket ../api.sock --id local -- false");
   CHECK(daemon.verdict_of("local").at("branch") == "main (modified)");
+  box.run("cd app; " + clean + "redcause run --socket ../api.sock --id other -- false twice");
+  CHECK(daemon.verdict_of("local").at("job") != daemon.verdict_of("other").at("job"));
 }
 
 TEST_CASE("A repository is named by its path on the forge") {
