@@ -27,7 +27,7 @@ std::deque<Switch> read_index(const Folder& home, const Build& build, const Flow
     const auto* end = line.data() + line.size();
     Switch next;
     std::int64_t node = -1;
-    const auto* space = std::from_chars(line.data(), end, next.offset).ptr;
+    const auto* space = std::from_chars(line.data(), line.data() + line.size(), next.offset).ptr;
     if (space != end) std::from_chars(space + 1, end, node);
     if (const auto found = flow.run_of_node.find(node); found != flow.run_of_node.end()) next.run = found->second;
     switches.push_back(next);

@@ -116,7 +116,7 @@ private:
     if (node.error) part.errors.insert(*node.error);
     if (node.skipped_for.ends_with("FAILURE") || node.skipped_for.ends_with("UNSTABLE")) part.cut_short = true;
     if (!node.skipped_for.empty() && place.part != 0 &&
-        !(node.branch.empty() && !part.name.ends_with(" / " + node.stage))) {
+        (!node.branch.empty() || part.name.ends_with(" / " + node.stage))) {
       m_skipped.insert(place.part);
     }
     if (is_end && !start->second.branch.empty()) close(node, place.part);

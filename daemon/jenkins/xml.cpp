@@ -37,7 +37,7 @@ pugi::xml_node at(pugi::xml_node from, std::string_view path) {
     for (const auto step : split(reference, "/")) {
       const std::string child{step.substr(0, step.find('['))};
       from = child == ".." ? from.parent() : from.child(child.c_str());
-      auto place = child == step ? 1 : std::strtol(step.data() + child.size() + 1, nullptr, 10);
+      auto place = child == step ? 1 : std::strtol(std::string{step.substr(child.size() + 1)}.c_str(), nullptr, 10);
       while (--place > 0 && !from.empty()) from = from.next_sibling(child.c_str());
     }
   }

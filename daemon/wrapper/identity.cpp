@@ -62,7 +62,11 @@ Change change_of(const Git& git, const std::string& here, const Job& job) {
                 .time = git.time_of(run.commit),
                 .branch = job.target,
                 .author = job.author};
-  git.describe(change, run.base, here);
+  if (const auto parents = git.parents(here); parents.size() == 2 && std::ranges::count(parents, run.commit) > 0) {
+    git.describe(change, run.base, here);
+  } else if (is_commit_id(run.base) && change.time != 0) {
+    git.describe(change, git.line({"merge-base", run.base, run.commit}), run.commit);
+  }
   return change;
 }
 
