@@ -18,10 +18,11 @@ int alarm_of(const Line& line, Matcher& matcher) {
   return alarm;
 }
 
-/// `later` holds the lines after this one, the last first.
+/// `later` holds the lines after this one, the last first. The patterns come in order of priority.
 std::optional<Candidate> fallback_on(const Line& line, LookBack behind, const std::vector<Line>& later,
-                                     Matcher& matcher) {
+                                     int least_priority, Matcher& matcher) {
   for (auto [index, end] = matcher.patterns().with_role(Role::fallback); index < end; ++index) {
+    if (matcher.patterns()[index].priority < least_priority) break;
     const auto& compiled = matcher.compiled(index);
     if (!compiled.matches(line)) continue;
     Reading reading{compiled, line, behind};
@@ -41,17 +42,35 @@ Hash line_hash(const Line& line) {
   return hash_of(masked(line.text.substr(0, 1000)));
 }
 
-LineNumber explained_until(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
+Scope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
+  bool has_trouble = false;
+  bool has_tests = false;
+  const Candidate* last_error = nullptr;
   for (const auto& candidate : candidates) {
     const auto& failure = candidate.failure;
-    if (candidate.step != tail.step || failure.tier != Tier::cause || candidate.yielded) continue;
-    if (!is_trouble(failure.kind) || failure.line >= tail.last) return candidate.body_end;
+    if (candidate.step != tail.step || failure.tier == Tier::wrapper) continue;
+    if (failure.tier == Tier::symptom) {
+      has_tests = has_tests || failure.kind == Kind::test;
+      if (failure.kind != Kind::test) last_error = &candidate;
+    } else if (candidate.yielded) {
+      continue;
+    } else if (is_trouble(failure.kind) && failure.line < tail.last) {
+      has_trouble = true;
+    } else {
+      return {.after = std::max(candidate.body_end, tail.last - same_story), .no_echoes = true};
+    }
   }
-  return 0;
+  if (has_trouble) return {.best_only = true};
+  if (has_tests) return {.least_priority = Scope::none};
+  if (last_error == nullptr || tail.last - last_error->failure.excerpt.last > Steps::Tail::max_lines) {
+    return {.best_only = true};
+  }
+  const auto later_by = static_cast<int>((tail.last - last_error->failure.excerpt.last) / lines_per_point);
+  return {.least_priority = last_error->priority - later_by, .best_only = true};
 }
 
-Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
-                           LineNumber explained, bool with_fallbacks, const Trace& trace) {
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers, Scope scope,
+                           const Trace& trace) {
   Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
   std::vector<Line> later;
   for (LookBack behind{tail.text, tail.last};
@@ -59,11 +78,13 @@ Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std:
     auto line = behind.previous();
     ending.lines.push_back(printable(line.tagged));
     line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
-    const bool informative = line.number > explained && std::ranges::count_if(line.text, is_alpha) >= 3 &&
+    const bool informative = line.number > scope.after && std::ranges::count_if(line.text, is_alpha) >= 3 &&
                              !markers.contains(line.number) && matcher.first_match(Role::noise, line) == nullptr;
     if (informative) {
       ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
-      if (auto found = with_fallbacks ? fallback_on(line, behind, later, matcher) : std::nullopt) {
+      const auto least = scope.no_echoes && ending.guesses.back().alarm < 0 ? Scope::none : scope.least_priority;
+      if (auto found = fallback_on(line, behind, later, least, matcher)) {
+        if (scope.best_only) scope.least_priority = found->priority;
         if (trace) trace(line.number, found->failure.pattern, trace_matched);
         ending.fallbacks.push_back(std::move(*found));
       }

@@ -1,6 +1,7 @@
 // For failures that no pattern knows.
 #pragma once
 
+#include <limits>
 #include <set>
 
 #include "extract/steps.hpp"
@@ -11,11 +12,22 @@ namespace redcause {
 /// The hash by which a green log's line cancels a guess.
 Hash line_hash(const Line& line);
 
-/// The line up to which the step's text cannot change what its candidates say, if none of those is noise.
-LineNumber explained_until(const std::vector<Candidate>& candidates, const Steps::Tail& tail);
+/// How much of a step's end to examine. Each line meets many regexes, so the less the better.
+struct Scope {
+  static constexpr int any = std::numeric_limits<int>::min();
+  static constexpr int none = std::numeric_limits<int>::max();
 
-/// A failed step's last lines. Those after `explained` are weighed for signs of failure, unless they are in `markers`.
-Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers,
-                           LineNumber explained, bool with_fallbacks, const Trace& trace);
+  LineNumber after = 0;      ///< Earlier lines are only kept.
+  int least_priority = any;  ///< Of the fallbacks to try.
+  bool best_only = false;    ///< A fallback that matches rules out lower priorities on earlier lines.
+  bool no_echoes = false;    ///< Fallbacks skip the lines whose signs add up to less than 0.
+};
+
+/// The part of the step that could change what its candidates say, if nothing turns out to be noise.
+Scope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& tail);
+
+/// A failed step's last lines, weighed for signs and shapes of failure. Lines in `markers` say nothing themselves.
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers, Scope scope,
+                           const Trace& trace);
 
 }  // namespace redcause

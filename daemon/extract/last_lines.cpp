@@ -29,7 +29,7 @@ bool LastLines::is_command(LineNumber line) const {
 
 bool LastLines::is_totals(LineNumber line) const {
   thread_local const Regex totals{R"((?i)\b[1-9]\d* (?:\w+ )?fail(?:ed|ures?|ing)\b|\bfail(?:ed|ures)?[:= ] *[1-9])"};
-  return totals.matches(text(line));
+  return (has(text(line), "ail") || has(text(line), "AIL")) && totals.matches(text(line));
 }
 
 Excerpt LastLines::around(LineNumber focus) const {

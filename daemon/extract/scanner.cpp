@@ -410,10 +410,11 @@ Scan Scanner::finish() {
     note_missing_failures(tail);
     const bool with_fallbacks = may_guess || breaks_off(m_scan, tail.step, tail.last);
     const bool needed = with_fallbacks || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0;
-    // Judging may yet find a step's causes to be noise, and then needs all of its guesses.
-    const auto explained = m_depth == Depth::everything ? 0 : explained_until(m_scan.candidates, tail);
+    // Judging may yet find a step's candidates to be noise, and then needs all of its guesses.
+    auto scope = m_depth == Depth::everything ? Scope{} : scope_beyond(m_scan.candidates, tail);
+    if (!with_fallbacks) scope.least_priority = Scope::none;
     m_scan.endings.push_back(m_may_have_failed && needed
-                                 ? ending_with_guesses(tail, m_matcher, m_markers, explained, with_fallbacks, m_trace)
+                                 ? ending_with_guesses(tail, m_matcher, m_markers, scope, m_trace)
                                  : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
   }
 

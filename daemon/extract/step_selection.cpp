@@ -12,11 +12,6 @@ namespace {
 // Distances, in lines.
 /// An error this far from its step's end did not end the step.
 constexpr LineNumber near_end = 250;
-/// Errors this close together tell one story.
-constexpr LineNumber same_story = 30;
-
-/// What a point of priority or of alarm makes up for.
-constexpr LineNumber lines_per_point = 10;
 
 /// How many of a guess's last unexplained lines must agree for it to equal another.
 constexpr int neighbours_compared = 8;
@@ -124,7 +119,7 @@ std::vector<Failure> StepSelection::failures() const {
 }
 
 std::vector<Failure> StepSelection::without_causes() const {
-  auto found = errors(0);
+  auto found = errors(0, 0);
   if (found.empty() && may_guess()) found.push_back(opaque(loudest_guess(0)));
   if (found.empty() || !std::ranges::all_of(found, &Failure::transient)) return found;
   if (const auto from = went_on_from(found.back()); from > 0 && may_guess() && loudest_guess(from) != nullptr) {
@@ -148,7 +143,7 @@ std::vector<Failure> StepSelection::with_causes() const {
 std::vector<Failure> StepSelection::after_trouble(const Failure& trouble) const {
   const auto from = went_on_from(trouble);
   if (from == 0) return {};
-  auto later = errors(from);
+  auto later = errors(from, from);
   const auto* guess = loudest_guess(from);
   if (later.empty() && may_guess() && (guess != nullptr || trouble.transient)) later.push_back(opaque(guess));
   return later;
@@ -156,9 +151,10 @@ std::vector<Failure> StepSelection::after_trouble(const Failure& trouble) const 
 
 std::vector<Failure> StepSelection::after_report() const {
   const auto from = end_of_report();
-  auto later = errors(from);
-  if (const auto* guess = later.empty() && may_guess() ? loudest_guess(from) : nullptr) {
-    if (auto found = opaque(guess, from); !is_echo({found})) later.push_back(std::move(found));
+  const auto last_part = std::max(from, m_ending.last - same_story);
+  auto later = errors(from, last_part);
+  if (const auto* guess = later.empty() && may_guess() ? loudest_guess(last_part) : nullptr) {
+    if (auto found = opaque(guess, last_part); !is_echo({found})) later.push_back(std::move(found));
   }
   const bool survived = std::ranges::all_of(later, [&](const Failure& error) {
     return std::max(error.line, error.excerpt.last - Excerpt::max_lines / 2) + same_story < m_ending.last;
@@ -260,7 +256,7 @@ Picks StepSelection::ranked_causes() const {
   return picks;
 }
 
-std::vector<Failure> StepSelection::errors(LineNumber after) const {
+std::vector<Failure> StepSelection::errors(LineNumber after, LineNumber shapes_after) const {
   // A runner goes on after a failed test, so those count from anywhere in the step.
   Picks tests;
   Picks others;
@@ -270,21 +266,21 @@ std::vector<Failure> StepSelection::errors(LineNumber after) const {
   }
   keep_most_telling(tests);
   auto story = last_story(others, after);
-  if (!story.empty() && far_from_end(*others.back()) && (loudest_guess(after) != nullptr || !tests.empty()))
+  if (!story.empty() && far_from_end(*others.back()) && (loudest_guess(shapes_after) != nullptr || !tests.empty()))
     story.clear();
   if (!tests.empty()) {
     const bool story_leads = !story.empty() && story.front()->priority > std::max(tests.front()->priority, 0);
     story.insert(story_leads ? story.end() : story.begin(), tests.begin(), tests.end());
   }
 
-  const auto shaped = tests.empty() ? fallbacks(after) : Picks{};
+  const auto shaped = tests.empty() ? fallbacks(shapes_after) : Picks{};
   const bool by_shape = !shaped.empty() && (story.empty() || story.front()->priority < shaped.front()->priority ||
                                             standing(*story.back()) < standing(*shaped.back()) ||
                                             story.back()->failure.excerpt.last + same_story < m_lines.first());
   auto found = failures_of(by_shape ? shaped : story);
   for (auto& failure : found) {
     // A shape may be that of a harmless line, so whatever else could be the reason must agree too.
-    if (by_shape) failure.signature = failure.variant = with_neighbours(failure.signature, after, shaped);
+    if (by_shape) failure.signature = failure.variant = with_neighbours(failure.signature, shapes_after, shaped);
     if (failure.kind == Kind::error && failure.excerpt.first >= m_lines.first() && failure.line <= m_ending.last) {
       failure.excerpt = m_lines.around(failure.line);
     }

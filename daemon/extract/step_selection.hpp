@@ -7,6 +7,11 @@
 
 namespace redcause {
 
+/// Errors this many lines apart tell one story.
+constexpr LineNumber same_story = 30;
+/// How many lines a point of priority or of alarm makes up for.
+constexpr LineNumber lines_per_point = 10;
+
 /// Whether a failure of this kind is in the code under test, rather than in what surrounds it.
 bool is_about_the_code(Kind kind);
 
@@ -50,7 +55,7 @@ private:
   [[nodiscard]] LineNumber last_mention() const;
   [[nodiscard]] LineNumber end_of_report() const;
   /// Each takes only lines after `after`.
-  [[nodiscard]] std::vector<Failure> errors(LineNumber after) const;
+  [[nodiscard]] std::vector<Failure> errors(LineNumber after, LineNumber shapes_after) const;
   [[nodiscard]] Picks fallbacks(LineNumber after) const;
   [[nodiscard]] const Guess* loudest_guess(LineNumber after) const;
   /// The line from which the step shows that it got over its last trouble, or 0.
