@@ -18,6 +18,7 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
   read_log(reader, load_live_log(reader, m_name).log, [&](LineNumber, std::string_view lines) {
     m_text.skip(lines);
     m_stored_before += count_lines(lines);
+    m_newly_redacted -= std::ranges::count(lines, '*');
     m_scanner.feed(lines);
     if (announced) m_scanner.tentative_failures();
     return true;
@@ -26,7 +27,9 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
 }
 
 void LiveLog::record(std::string_view lines) {
+  const auto all = lines;
   for (; m_stored_before > 0 && !lines.empty(); --m_stored_before) lines.remove_prefix(lines.find('\n') + 1);
+  m_newly_redacted += std::ranges::count(all.substr(0, all.size() - lines.size()), '*');
   m_text.add(lines);
 }
 
@@ -64,7 +67,8 @@ void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_vi
   auto scan = m_scanner.finish();
   if (!cut.empty()) scan.cut = cut;
   if (m_text.bytes() > 0) {
-    event.log.emplace(std::move(scan), m_text, scan_label(patterns()->hash()));
+    // With no label, the next `reclassify` redacts the frames that were stored before a secret pattern came.
+    event.log.emplace(std::move(scan), m_text, m_newly_redacted == 0 ? scan_label(patterns()->hash()) : 0);
     event.patterns = patterns();
   }
   m_writes.submit(

@@ -8,6 +8,9 @@
 namespace redcause::test {
 namespace {
 
+constexpr std::string_view secret_pattern =
+    "[[pattern]]\nid = 'acme.key'\nrole = 'secret'\nregex = '(acme_[a-z0-9]{10})'\n";
+
 std::string reclassify(const std::string& flags) {
   return "reclassify --db store.db --json " + flags;
 }
@@ -204,7 +207,7 @@ TEST_CASE("Filters choose the runs") {
 TEST_CASE("A new secret pattern redacts what is stored") {
   const Sandbox box;
   const auto leak = failed_test("test_a", "denied for acme_k7q2m9x4w8");
-  box.write("secret.toml", "[[pattern]]\nid = 'acme.key'\nrole = 'secret'\nregex = '(acme_[a-z0-9]{10})'\n");
+  box.write("secret.toml", secret_pattern);
   const Daemon daemon{box};
   daemon.post(
       "/v1/events",
@@ -228,6 +231,21 @@ TEST_CASE("A new secret pattern redacts what is stored") {
                                 " SELECT data FROM stream WHERE instr(data, 'k7q2m9')")
             .empty());
   CHECK_THAT(ok(box, reclassify("--patterns secret.toml")).err, !holds("redacted"));
+}
+
+TEST_CASE("A log that was growing when a secret pattern came is redacted by the next pass") {
+  const Sandbox box;
+  box.write("own/none.toml", "");
+  const Daemon daemon{box, "--patterns own"};
+  box.write("logs/a.json", pull_run(1, 1, "x", {{"log", nullptr}, {"conclusion", nullptr}}));
+  box.write("logs/a.log", "using acme_k7q2m9x4w8\n" + failed_test("test_a"));
+  REQUIRE(eventually([&] { return !daemon.published("failure").empty(); }));
+  box.write("own/secret.toml", secret_pattern);
+  ok(box, reclassify(""));
+  box.write("logs/a.json", pull_run(1, 1, "x", {{"log", nullptr}}));
+  CHECK_THAT(json::serialize(daemon.verdict_of("p1")), !holds("k7q2m9"));
+  CHECK_THAT(ok(box, reclassify("")).err, holds("1 log had a secret redacted"));
+  CHECK_THAT(ok(box, "search --db store.db using").out, holds("using ****"));
 }
 
 TEST_CASE("The index never rules out a literal that is there") {
