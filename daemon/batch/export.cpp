@@ -24,7 +24,7 @@ public:
   explicit OutputFile(fs::path path) : m_path{std::move(path)}, m_out{m_path, std::ios::binary} { check(); }
 
   void write(std::string_view bytes) {
-    m_out.write(bytes.data(), std::ssize(bytes));
+    m_out << bytes;
     check();
   }
   void close() {
@@ -57,9 +57,8 @@ public:
   void add_run(const Run& report) {
     auto event = event_json(report);
     json::object kept;
-    if (report.log && !add_text(*report.log, event)) kept["log"] = kept_scan_json(m_db, *report.log);
-    if (report.junit) kept["junit"] = kept_scan_json(m_db, *report.junit);
-    m_exported.kept_scans += std::ssize(kept);
+    if (report.log && !add_text(*report.log, event)) kept["log"] = kept_scan(m_db, *report.log);
+    if (report.junit) kept["junit"] = kept_scan(m_db, *report.junit);
     if (!kept.empty()) event[kept_scans_field] = std::move(kept);
     add(event);
   }

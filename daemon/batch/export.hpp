@@ -9,7 +9,6 @@ namespace redcause {
 struct Exported {
   std::int64_t events = 0;
   std::int64_t logs = 0;
-  std::int64_t kept_scans = 0;
 };
 
 /// Writes one consistent state of the store, or of one repository, as `events.jsonl` and `logs/` in a new or empty

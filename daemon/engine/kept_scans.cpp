@@ -18,31 +18,30 @@ struct KeptScan {
 BOOST_DESCRIBE_STRUCT(KeptScan, (), (content, bytes, label, scan, digest))
 
 struct KeptScans {
-  std::optional<KeptScan> log, junit;
+  std::string log, junit;
 };
 BOOST_DESCRIBE_STRUCT(KeptScans, (), (log, junit))
 
-void replace(std::optional<ScannedLog>& made, std::optional<KeptScan> kept) {
-  if (!kept) return;
+void replace(std::optional<ScannedLog>& made, std::string_view packed) {
+  if (packed.empty()) return;
+  auto kept = unpack<KeptScan>(packed);
   auto frames = made ? std::move(made->frames) : std::vector<Frame>{};
-  kept->scan.digest = std::move(kept->digest);
-  kept->scan.digest.normalise();
+  kept.scan.digest = std::move(kept.digest);
+  kept.scan.digest.normalise();
   FrameWriter no_text;
-  made.emplace(std::move(kept->scan), no_text, kept->label);
-  made->content = kept->content;
-  made->bytes = kept->bytes;
+  made.emplace(std::move(kept.scan), no_text, kept.label);
+  made->content = kept.content;
+  made->bytes = kept.bytes;
   made->frames = std::move(frames);
 }
 
 }  // namespace
 
-json::value kept_scan_json(Database& db, const LogRef& log) {
+std::string kept_scan(Database& db, const LogRef& log) {
   KeptScan kept{.content = log.content, .bytes = log.bytes, .label = load_log_row(db, log.id).value_or(LogRow{}).label};
   kept.scan = load_whole_scan(db, log.id);
   kept.digest = std::move(kept.scan.digest);
-  json::value value;
-  encode(kept, value);
-  return value;
+  return pack(kept);
 }
 
 void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event) {
@@ -53,14 +52,14 @@ void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event)
   const auto* field = object.as_object().if_contains(kept_scans_field);
   if (field == nullptr || field->is_null()) return;
   if (sender != Source::operator_) throw Forbidden{fmt::format("only an operator may send \"{}\"", kept_scans_field)};
-  KeptScans kept;
   try {
+    KeptScans kept;
     decode(*field, kept);
+    replace(event.log, kept.log);
+    replace(event.junit, kept.junit);
   } catch (const std::exception&) {
     throw InputError{fmt::format("\"{}\" is not as `redcause export` writes it", kept_scans_field)};
   }
-  replace(event.log, std::move(kept.log));
-  replace(event.junit, std::move(kept.junit));
 }
 
 }  // namespace redcause

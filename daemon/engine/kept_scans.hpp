@@ -2,10 +2,6 @@
 // and of a JUnit report. They are its event's field "kept_scans".
 #pragma once
 
-#include <optional>
-
-#include <boost/json/fwd.hpp>
-
 #include "engine/prepare.hpp"
 
 namespace redcause {
@@ -13,7 +9,8 @@ namespace redcause {
 constexpr std::string_view kept_scans_field = "kept_scans";
 
 /// The scan of a stored log or report, as a member "log" or "junit" of that field.
-boost::json::value kept_scan_json(Database& db, const LogRef& log);
+/// It is text, since tools such as jq would round its hashes.
+std::string kept_scan(Database& db, const LogRef& log);
 
 /// Puts the scans that an event's line brings in place of those made from it. Throws InputError.
 void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event);
