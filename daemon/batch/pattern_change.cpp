@@ -32,9 +32,8 @@ std::vector<Listed> listed(std::string_view text) {
 std::vector<Listed> take_unshared(std::vector<Listed>& from, const std::vector<Listed>& other) {
   std::unordered_set<Hash> known;
   for (const auto& one : other) known.insert(one.hash);
-  const auto tail = std::ranges::stable_partition(from, [&](const Listed& one) { return known.contains(one.hash); });
-  std::vector unshared(tail.begin(), tail.end());
-  from.erase(tail.begin(), tail.end());
+  std::vector<Listed> unshared;
+  for (auto& one : std::exchange(from, {})) (known.contains(one.hash) ? from : unshared).push_back(std::move(one));
   return unshared;
 }
 

@@ -15,6 +15,12 @@ bool are_equal(const Scan& a, const Scan& b) {
   return lists(a.digest) == lists(b.digest) && pack(a) == pack(b);
 }
 
+/// Whether some of the log never reached the store, which the stored text cannot show. The other limits count
+/// failures, and so depend on the patterns.
+bool lost_text(const Scan& scan) {
+  return !scan.cut.empty() && !has(scan.cut, "failure") && !has(scan.cut, "error");
+}
+
 }  // namespace
 
 LogCounts& LogCounts::operator+=(const LogCounts& other) {
@@ -86,9 +92,7 @@ Scan Rescanner::rescan(LogId log, const Scan& before, const Run& report, Matcher
     return true;
   });
   auto scan = scanner.finish();
-  // An overlong line was stored without its middle, where a failure may have been. So with a cut upload.
-  if (scan.cut.empty() && (before.cut.starts_with("a line") || before.cut.starts_with("the job's output")))
-    scan.cut = before.cut;
+  if (lost_text(before)) scan.cut = before.cut;
   return scan;
 }
 
