@@ -1,4 +1,4 @@
-"""The rows for `redcause serve`."""
+"""The rows that need `redcause serve`."""
 
 import http.client
 import json
@@ -16,9 +16,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from .measure import Failed
+from .measure import Command, Failed, measure
 from .rows import Row, Rows, Setting
-from .store import REPO, stored_history
+from .store import REPO, least, stored_history
 
 LOGS = 2000
 BYTES_A_SECOND = 50_000_000
@@ -139,7 +139,7 @@ def grow_logs(setting: Setting, files: list[int], probes: Probes) -> float:
             if millisecond % 10 == 0:
                 probes.write(files[millisecond // 10 % PROBED_LOGS])
             probes.listen(start + (millisecond + 1) / 1000)
-        return written / (time.perf_counter() - start)
+    return written / (time.perf_counter() - start)
 
 
 def wait_for_runs(daemon: Daemon) -> None:
@@ -174,7 +174,7 @@ def follow(setting: Setting) -> Iterator[Row]:
     yield Row(
         f"Following {LOGS:,} logs that grow by {BYTES_A_SECOND // 10**6} MB/s in all",
         "Keeps up on one core, under 100 MB",
-        f"{rate / 1e6:.0f} MB/s on {cores:.2f} cores, {memory:.0f} MB; at rest {behind:.1f} s after the last line",
+        f"{cores:.2f} cores, {memory:.0f} MB; written at {rate / 1e6:.0f} MB/s, and read {behind:.1f} s after the end",
         rate >= 0.95 * BYTES_A_SECOND and cores <= 1 and behind <= 3 and memory < 100,
     )
     delays = [1000 * probes.delays.get(number, float("inf")) for number in range(len(probes.written))]
@@ -220,4 +220,25 @@ def get_pull(setting: Setting) -> Iterator[Row]:
     yield Row(work, target, f"p99 {p99:.2f} ms, median {percentile(times, 0.5):.2f} ms", p99 <= 5)
 
 
-ROWS: Rows = {"follow": follow, "get-pr": get_pull, "idle": idle}
+def wrapper(setting: Setting) -> Iterator[Row]:
+    """The command prints the logs, over and over."""
+    passes = max(1, round(10**9 / setting.logs.size))
+    command: Command = ["sh", "-c", f'for _ in $(seq {passes}); do cat -- "$@"; done', "sh", *setting.logs.files]
+    copy = setting.scratch / "tee.log"
+    ours, tee = [], []
+    for _ in range(setting.repeats):
+        with serve(setting) as daemon:
+            run = ["--repo", REPO, "--job", "loud", "--id", "1", "--commit", "h1", "--pr", "1"]
+            ours.append(measure([setting.redcause, "run", "--socket", daemon.socket, *run, "--", *command]))
+        tee.append(measure(["sh", "-c", '"$@" | tee "$0"', copy, *command]))
+        copy.unlink()
+    wall = min(usage.wall for usage in ours) / min(usage.wall for usage in tee)
+    yield Row(
+        f"`redcause run` on a command that prints {passes * setting.logs.size / 1e9:.1f} GB, against `tee`",
+        "No slower",
+        f"{wall:.2f} times by the clock, {least(ours) / least(tee):.2f} times the CPU without the daemon's",
+        wall <= 1,
+    )
+
+
+ROWS: Rows = {"run": wrapper, "follow": follow, "get-pr": get_pull, "idle": idle}

@@ -158,7 +158,9 @@ def import_runs(setting: Setting) -> Iterator[Row]:
     cpu_rate = runs / sum(usage.cpu for _, usage in history.parts)
     # The first tenth has little history to judge by.
     second, last = (count / usage.wall for count, usage in (history.parts[1], history.parts[-1]))
-    measured = f"{rate:,.0f} a second ({cpu_rate:,.0f} by CPU time); the last tenth at {last / second:.0%} of the second"
+    measured = (
+        f"{rate:,.0f} a second ({cpu_rate:,.0f} by CPU time); the last tenth at {last / second:.0%} of the second"
+    )
     yield Row(work, target, measured, rate >= 10_000 and last >= 0.9 * second)
 
 
