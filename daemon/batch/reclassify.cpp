@@ -27,7 +27,8 @@ Cursor cursor_of(std::string_view text) {
   Cursor cursor;
   char dash = 0;
   std::istringstream in{std::string{text}};
-  if (!text.empty() && !(in >> cursor.pass >> dash >> cursor.switched >> dash >> cursor.at && cursor.pass > 0)) {
+  in >> cursor.pass >> dash >> cursor.switched >> dash >> cursor.at;
+  if (!text.empty() && (in.fail() || cursor.pass <= 0 || cursor.at < 0)) {
     throw InputError{R"(the parameter "after" is not the "next" of the last answer)"};
   }
   return cursor;

@@ -107,7 +107,7 @@ public:
 
   [[nodiscard]] json::object answer() const {
     json::array sightings;
-    for (auto one = m_latest.rbegin(); one != m_latest.rend(); ++one) sightings.push_back(one->object);
+    std::transform(m_latest.rbegin(), m_latest.rend(), std::back_inserter(sightings), std::mem_fn(&Sighting::object));
     return {{"runs", m_runs},
             {"lines", m_lines},
             {"first", m_first ? json::value(m_first->object) : json::value{}},
@@ -126,7 +126,8 @@ private:
 
   [[nodiscard]] json::array jobs() const {
     std::vector<std::pair<std::pair<std::string, std::string>, Job>> ranked(m_jobs.begin(), m_jobs.end());
-    std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second.runs; });
+    std::ranges::sort(ranked, {},
+                      [](const auto& entry) { return std::pair{-entry.second.runs, std::tie(entry.first)}; });
     ranked.resize(std::min(ranked.size(), max_jobs_listed));
     json::array all;
     for (const auto& [name, job] : ranked) {

@@ -45,8 +45,9 @@ public:
       changed += runs;
     }
     std::vector<std::pair<std::string, Tally>> tallies(m_patterns.begin(), m_patterns.end());
-    std::ranges::stable_sort(tallies, std::greater{},
-                             [](const auto& entry) { return std::pair{entry.second.found, entry.second.lost}; });
+    std::ranges::sort(tallies, {}, [](const auto& entry) {
+      return std::tuple{-entry.second.found, -entry.second.lost, std::string_view{entry.first}};
+    });
     for (const auto& [id, tally] : tallies) {
       patterns.push_back(json::object{
           {"pattern", or_null(id)}, {"found", tally.found}, {"lost", tally.lost}, {"verdicts", tally.verdicts}});

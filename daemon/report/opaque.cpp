@@ -59,7 +59,9 @@ void add_groups(Database& db, const std::string& repo, Time span, std::vector<Gr
 boost::json::array opaque_json(Database& db, const std::string& repo, Time span, std::size_t limit) {
   std::vector<Group> groups;
   for (const auto& each : repo.empty() ? repositories(db) : std::vector{repo}) add_groups(db, each, span, groups);
-  std::ranges::stable_sort(groups, std::greater{}, [](const Group& one) { return std::pair{one.runs, one.last}; });
+  std::ranges::sort(groups, std::greater{}, [](const Group& one) {
+    return std::tie(one.runs, one.last, one.repo, one.last_run, one.example.line);
+  });
   groups.resize(std::min(groups.size(), limit));
 
   boost::json::array all;
