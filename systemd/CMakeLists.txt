@@ -5,4 +5,4 @@ install(FILES redcause.toml DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 configure_file(redcause-bot.service.in redcause-bot.service @ONLY)
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/redcause-bot.service" DESTINATION lib/systemd/system)
-install(FILES bot.toml ../integrations/github/redcause.yml DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES bot.toml DESTINATION "${CMAKE_INSTALL_DOCDIR}")

@@ -103,7 +103,7 @@ private:
     std::string_view bytes;
     take(bytes);
     to.resize(bytes.size() / sizeof(T));
-    if (!to.empty()) std::memcpy(to.data(), bytes.data(), to.size() * sizeof(T));
+    if (!to.empty()) std::memcpy(to.data(), bytes.data(), to.size() * sizeof(T));  // NOLINT(*-stringview-data-usage)
   }
   bool skip_null();
 
