@@ -34,6 +34,7 @@ WatchedLog::WatchedLog(Following& following, const Folder& folder, std::filesyst
       m_key{folder.path() / std::move(stem)},
       m_writes{following.service.writer()} {
   const auto row = load_live_log(*following.reader, m_key);
+  m_state.at.with_rotated = m_state.start.with_rotated = true;
   if (!row.checkpoint.empty()) m_state = unpack<WatchCheckpoint>(row.checkpoint);
   m_seen_facts = m_state.facts_stamp;
 }
@@ -158,6 +159,9 @@ bool WatchedLog::read_log(bool thorough) {
   open();
   for (int reads = 0; reads < reads_per_turn; ++reads) {
     const auto bytes = m_tail->read(m_following.buffer, thorough);
+    if (m_tail->lost_its_place() && !std::exchange(m_state.has_gap, true)) {
+      journal(m_key + ".log was rotated away before all of it was read, so its run cannot be excused");
+    }
     m_log->feed(bytes);
     if (m_log->should_save(announced_run())) save();
     if (bytes.empty() || (!thorough && m_tail->caught_up())) return false;
@@ -188,7 +192,7 @@ void WatchedLog::finish() {
   m_state.ended = true;
   m_state.late = false;
   m_log->finish(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers),
-                pack(m_state));
+                pack(m_state), m_state.has_gap ? "a part of the log was rotated away unread" : "");
   m_log.reset();
   m_tail.reset();
 }

@@ -22,9 +22,10 @@ struct WatchCheckpoint {
   Hash facts_stamp = 0;
   Hash log_stamp = 0;  ///< Of the file as the last run left it.
   bool ended = false;
+  bool has_gap = false;
   bool late = false;  ///< The log grew after its run had ended, and is being read again.
 };
-BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, late))
+BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, has_gap, late))
 
 /// One NAME.log with its NAME.json, through all the runs that use the name.
 /// After an exception drop it: a new one goes on from what is stored.

@@ -22,6 +22,8 @@ Accused::Accused(History& history, const Run& judged, const RunFacts& judged_fac
   base_sha = run.base;
   base = std::max<Position>(facts.position, 0);
   if (facts.pr != 0) read_stack(history);
+  // After a fast-forward, the head is itself on trunk.
+  if (const auto landed = history.commit(run.commit)) add_landing(history, *landed);
 }
 
 void Accused::read_commit(History& history) {
@@ -90,6 +92,7 @@ bool Accused::is_inside(Position position, Time time) const {
 
 bool Accused::owns(const Occurrence& occurrence) const {
   if (occurrence.commit == hash_of(run.commit)) return true;
+  if (occurrence.lane == Lane::pull && base == 0 && occurrence.commit == hash_of(base_sha)) return true;
   return occurrence.lane == Lane::pull &&
          (occurrence.pr == facts.pr || Party{party.stack, 0, party.patch}.overlaps(occurrence.party));
 }

@@ -74,25 +74,46 @@ void Dossier::read_attempts(std::span<const RunFacts> same_head) {
     } else if (state == State::fail) {
       // Tests move between shards from one attempt to the next, but the shards of one attempt are not retries.
       const bool is_twin = run.shard != own.shard && std::ranges::any_of(same_head, [&](const RunFacts& other) {
-        return other.family == own.family && other.attempt == run.attempt && lookout.in(other) == State::fail &&
-               (other.shard == own.shard || other.shard < run.shard);
-      });
+                             return other.family == own.family && other.attempt == run.attempt &&
+                                    lookout.in(other) == State::fail &&
+                                    (other.shard == own.shard || other.shard < run.shard);
+                           });
       attempts.sibling_failed = attempts.sibling_failed || is_twin;
       if (is_twin) continue;
       attempts.failed.push_back(run.id);
       attempts.first = attempts.first && std::tie(run.attempt, run.time) >= std::tie(own.attempt, own.time);
-    } else if (run.trusted && run.lane == own.lane &&
-               (run.shard == own.shard ? state == State::pass
-                                       : run.attempt > own.attempt && lookout.named_as_passed(run))) {
-      if (run.position == own.position || run.position == 0 || own.position == 0) {
-        if (attempts.passed.empty()) attempts.passed = run.id;
-      } else {
-        attempts.passed_elsewhere = run;
-      }
+    } else if (run.trusted && run.lane == own.lane && state == State::pass) {
+      note_pass(run);
     }
+  }
+  // An earlier pass on a base that is not known says little once the failure has come twice.
+  const auto pass = std::ranges::find(same_head, attempts.passed, &RunFacts::id);
+  if (pass != same_head.end() && attempts.failed.size() > 1 && pass->attempt < own.attempt && !on_trunk() &&
+      (pass->position == 0 || own.position == 0)) {
+    attempts.passed.clear();
   }
   attempts.sibling_passed = std::ranges::any_of(
       siblings, [&](const auto& entry) { return lookout.in(0, entry.second).state == State::pass; });
+}
+
+void Dossier::note_pass(const RunFacts& run) {
+  const auto& own = accused.facts;
+  const bool later = std::tie(run.attempt, run.started) > std::tie(own.attempt, own.started);
+  const bool side_by_side = run.attempt == own.attempt && run.started < own.time && own.started < run.time;
+  if (side_by_side || (run.shard != own.shard && (run.attempt <= own.attempt || !lookout.named_as_passed(run)))) return;
+  if (!lookout.surely_passed(run)) {
+    attempts.absent_later = attempts.absent_later || later;
+  } else if (run.position != own.position && run.position != 0 && own.position != 0) {
+    // What cannot flake, and fails on a newer base, may well be the change and the new base together.
+    if (may_be_chance() || (run.position > own.position && run.position - own.position < whole_chain))
+      attempts.passed_elsewhere = run;
+  } else if (attempts.passed.empty()) {
+    // With no base named, trunk may have moved since an earlier pass.
+    const bool same_base = on_trunk() || (own.position != 0 && run.position != 0);
+    if (same_base || later ||
+        (may_be_chance() && failure.kind != Kind::opaque && failure.kind != Kind::error && !close()))
+      attempts.passed = run.id;
+  }
 }
 
 bool Dossier::may_be_chance() const {
@@ -111,7 +132,13 @@ const Sighting& Dossier::at_base() {
   if (!m_at_base) {
     m_at_base = accused.base == 0 ? Sighting{} : lookout.at(family, accused.base);
     if (accused.base != 0 && m_at_base->state < State::pass) {
-      if (auto others = other_pulls_at_base(); others.state == State::pass) m_at_base = std::move(others);
+      // Another PR's job may not have run the test, so trunk's failures on both sides outrank its pass.
+      const auto fails_towards = [&](Position step) {
+        return lookout.nearest(family, accused.base + step, accused.base + step * settings.reach_commits).state ==
+               State::fail;
+      };
+      auto others = other_pulls_at_base();
+      if (others.state == State::pass && !(fails_towards(-1) && fails_towards(+1))) m_at_base = std::move(others);
     }
   }
   return *m_at_base;

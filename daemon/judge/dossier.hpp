@@ -20,7 +20,8 @@ public:
     std::optional<RunFacts> passed_elsewhere;  ///< On another base.
     bool sibling_passed = false;               ///< In another configuration.
     bool sibling_failed = false;
-    bool first = true;  ///< No earlier attempt failed alike.
+    bool absent_later = false;  ///< A retry failed for another reason, and may or may not have reached this one.
+    bool first = true;          ///< No earlier attempt failed alike.
   };
 
   /// The failure's record in other runs.
@@ -74,6 +75,7 @@ public:
 private:
   void read_attempts(std::span<const RunFacts> same_head);
   [[nodiscard]] Sighting other_pulls_at_base();
+  void note_pass(const RunFacts& run);
   bool fails_for_pulls_on(Position base);
 
   std::optional<Sighting> m_at_base, m_before, m_after;

@@ -10,6 +10,7 @@ namespace redcause {
 namespace {
 
 constexpr int max_shards = 500;
+constexpr int max_bare_index = 7;
 constexpr auto npos = std::string_view::npos;
 
 /// A run of letters or of digits, with the punctuation before it.
@@ -46,7 +47,8 @@ public:
   std::string take_shard(Family& family) const {
     std::string rest;
     for (std::size_t i = 0; i < m_tokens.size(); ++i) {
-      const bool found = family.shard == 0 && is_whole_number(i) && (total_after(i) > 0 || follows_shard_word(i));
+      const bool found =
+          family.shard == 0 && is_whole_number(i) && (total_after(i) > 0 || follows_shard_word(i) || is_bare_index(i));
       rest.append(m_tokens[i].gap).append(found ? "#" : m_tokens[i].text);
       if (!found) continue;
       const auto total = total_after(i);
@@ -65,45 +67,64 @@ private:
     return at(i).number >= 0 && at(i).gap != "." && !(at(i + 1).gap == "." && at(i + 1).number >= 0);
   }
 
-  [[nodiscard]] bool follows_shard_word(std::size_t i) const {
-    return i > 0 && at(i).gap.size() <= 2 &&
-           is_one_of(at(i - 1).text, "shard part partition split chunk slice batch bucket group parallel");
+  [[nodiscard]] bool follows(std::size_t i, std::string_view words) const {
+    return i > 0 && is_one_of(at(i - 1).text, words);
   }
 
-  /// The index of the total in "3/10", "3 of 10" or "(default, 3, 10)", or 0.
+  [[nodiscard]] bool follows_shard_word(std::size_t i) const {
+    return at(i).gap.size() <= 2 &&
+           follows(i, "shard part partition split chunk slice batch bucket group parallel index worker");
+  }
+
+  [[nodiscard]] bool follows_test_word(std::size_t i) const {
+    return follows(i, "test tests spec specs rspec e unit integration suite cypress playwright latest node");
+  }
+
+  /// "test 2", "unit-tests-2" or "test (ubuntu-latest, 2)". A larger number there is more likely a version.
+  [[nodiscard]] bool is_bare_index(std::size_t i) const {
+    return at(i + 1).text.empty() && !at(i).gap.empty() &&
+           (at(i).gap.ends_with('#') || (at(i).number <= max_bare_index && follows_test_word(i)));
+  }
+
+  /// The index of the total in "3/10", "3 of 10", "(default, 3, 10)" or "test-3-4", or 0.
   [[nodiscard]] std::size_t total_after(std::size_t i) const {
     const bool spelt = lower(at(i + 1).text) == "of";
     const auto total = i + (spelt ? 2 : 1);
-    if (!is_whole_number(total) || at(total).number < std::max(at(i).number, 1) || at(total).number > max_shards)
-      return 0;
+    const int index = at(i).number;
+    const int count = at(total).number;
+    if (!is_whole_number(total) || count < std::max(index, 1) || count > max_shards) return 0;
     const auto gap = trim(at(total).gap);
     const auto before = trim(at(i).gap);
     const auto after = trim(at(total + 1).gap);
-    // In a matrix, "(8, 17)" is more likely two versions than a shard.
-    const bool listed = gap == "," && (before.ends_with(',') || (before.ends_with('(') && !is_version_pair(i))) &&
-                        (after.starts_with(',') || after.starts_with(')'));
-    const bool stands_alone = !at(i).gap.empty() || i == 0 || follows_shard_word(i);
-    return spelt || listed || (gap == "/" && stands_alone && !is_version_pair(i)) ? total : 0;
-  }
-
-  [[nodiscard]] bool is_version_pair(std::size_t i) const {
-    if (i > 0 && is_one_of(at(i - 1).text, "java jdk node python php go gcc clang")) return true;
-    return at(i).number >= 8 && is_one_of(at(i + 1).text, "11 17 21") && trim(at(i + 1).gap) == ",";
+    if (spelt) return total;
+    if (gap == "-") return follows_test_word(i) && at(total + 1).text.empty() && count <= 5 ? total : 0;
+    if (gap == "/") {
+      const bool versions = follows(i, "java jdk node python php go gcc clang") && index > max_bare_index;
+      return (!at(i).gap.empty() || i == 0 || follows_shard_word(i)) && !versions ? total : 0;
+    }
+    // At the end of a matrix, "8, 17" is more likely two versions than a shard.
+    const bool listed = gap == "," && before.find_last_of(",([") + 1 == before.size() && !before.empty() &&
+                        after.find_first_of(",)]") == 0;
+    const bool versions = index > max_bare_index && count > 10 && !(before.ends_with(',') && after.starts_with(','));
+    return listed && !versions ? total : 0;
   }
 
   std::vector<Token> m_tokens;
 };
 
-/// A runner's size does not change what is tested, but its system and hardware do.
+/// A runner's size and pool do not change what is tested, but its system and hardware do.
 std::string without_runner_size(std::string_view item) {
   std::string platform;
-  bool sized = false;
-  for (const auto& token : tokens_of(item)) {
-    sized = sized || is_one_of(token.text, "xlarge large medium small runner hosted metal");
-    if (is_one_of(token.text, "ubuntu debian")) return std::string{item};  // These carry a version.
-    if (is_one_of(token.text, "linux windows win macos mac arm aarch gpu rocm xpu")) platform.append(" ") += token.text;
+  for (const auto part : split(item, " .-_")) {
+    // Such as c5 or m7i. Those that start with g or p have a GPU.
+    const bool instance_type =
+        part.size() >= 2 && part.size() <= 4 && has("cmrt", part.substr(0, 1)) && is_digit(part[1]) && part[1] > '4';
+    if (!instance_type && !part.ends_with("large") &&
+        !is_one_of(part, "medium small runner self hosted metal ephemeral lf")) {
+      platform.append(" ") += part;
+    }
   }
-  return sized ? platform : std::string{item};
+  return platform;
 }
 
 std::string without_runner(std::string_view name) {

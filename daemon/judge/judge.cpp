@@ -48,7 +48,8 @@ Occurrence observe(Dossier& dossier) {
     occurrence.chance = dossier.isolated() ? 1 : 0;
   } else if (attempts.failed.size() > 1 || occurrence.close) {
     occurrence.broke = dossier.at_base().state == State::pass;
-  } else if (attempts.sibling_passed && !attempts.sibling_failed && dossier.may_be_chance()) {
+  } else if ((attempts.sibling_passed || attempts.absent_later) && !attempts.sibling_failed &&
+             dossier.may_be_chance()) {
     occurrence.chance = dossier.clear_around_base() ? 1 : 0;
   }
   return occurrence;

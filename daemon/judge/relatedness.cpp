@@ -105,8 +105,9 @@ bool touches_ci_or_dependencies(const Files& changed) {
            const Path path{file};
            const auto name = lower(path.name);
            return is_listed(file.substr(0, file.find('/')), ".github .gitlab .ci ci .circleci .buildkite docker") ||
-                  name.starts_with("requirements") || name.starts_with("dockerfile") || has(name, "lock.") ||
-                  is_listed(path.extension, "lock gradle csproj gemspec bazel") ||
+                  name == "cmakelists.txt" || name == "makefile" || name.starts_with("requirements") ||
+                  name.starts_with("dockerfile") || has(name, "lock.") ||
+                  is_listed(path.extension, "lock gradle csproj gemspec bazel bzl cmake sh ps1 mk") ||
                   is_listed(
                       name,
                       ".gitlab-ci.yml .travis.yml jenkinsfile azure-pipelines.yml .gitmodules package.json .npmrc "

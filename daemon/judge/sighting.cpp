@@ -40,13 +40,19 @@ bool Lookout::named_as_passed(const RunFacts& run) const {
   return m_mark.subject != 0 && stage_of(m_mark.kind) == 2 && listed(run.passed, m_mark.subject);
 }
 
+bool Lookout::surely_passed(const RunFacts& run) const {
+  return run.green() || named_as_passed(run) || failed_at_a_later_stage(run);
+}
+
+bool Lookout::failed_at_a_later_stage(const RunFacts& run) const {
+  const auto stage = stage_of(m_mark.kind);
+  return stage >= 0 && std::ranges::any_of(run.marks, [&](const Mark& other) { return stage_of(other.kind) > stage; });
+}
+
 /// Whether a run that failed for other reasons got far enough to have shown this one.
 bool Lookout::got_past(const RunFacts& run) const {
-  const auto stage = stage_of(m_mark.kind);
-  const auto& marks = run.marks;
-  if (stage >= 0 && std::ranges::any_of(marks, [&](const Mark& other) { return stage_of(other.kind) > stage; }))
-    return true;
-  return std::ranges::none_of(marks, &Mark::stops) && std::ranges::count(marks, m_mark.tool, &Mark::tool) > 0;
+  return failed_at_a_later_stage(run) ||
+         (std::ranges::none_of(run.marks, &Mark::stops) && std::ranges::count(run.marks, m_mark.tool, &Mark::tool) > 0);
 }
 
 State Lookout::in(const RunFacts& run) const {

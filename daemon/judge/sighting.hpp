@@ -38,6 +38,9 @@ public:
   /// Whether the run's log names the test as passed.
   [[nodiscard]] bool named_as_passed(const RunFacts& run) const;
 
+  /// For a run in which it passed: whether that is certain. A runner may stop at its first failure without saying so.
+  [[nodiscard]] bool surely_passed(const RunFacts& run) const;
+
   /// Trunk's state at one commit.
   [[nodiscard]] Sighting at(Hash family, Position position) const;
   /// The first pass or failure on trunk between two commits; `unseen` if there is none.
@@ -45,6 +48,7 @@ public:
 
 private:
   [[nodiscard]] bool listed(Hash list, Hash entry) const;
+  [[nodiscard]] bool failed_at_a_later_stage(const RunFacts& run) const;
   [[nodiscard]] bool got_past(const RunFacts& run) const;
 
   History& m_history;

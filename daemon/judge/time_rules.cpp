@@ -52,7 +52,8 @@ private:
     if (state == State::fail) {
       const auto& others = m_dossier.record().others;
       const auto other = std::ranges::find(others, run.id, &Occurrence::run_id);
-      if (other != others.end() && !other->close && other->chance < 2) witnesses.push_back(*other);
+      if (other != others.end() && !other->close && other->chance < 2 && other->position >= 0)
+        witnesses.push_back(*other);
       return true;
     }
     const bool would_show_it = run.shard == accused.facts.shard || m_dossier.lookout.named_as_passed(run);
@@ -78,6 +79,21 @@ private:
 
   Dossier& m_dossier;
 };
+
+/// Whether a trunk commit is on the PR's target, and was not undone by a revert before the push.
+bool may_be_in_its_base(Dossier& dossier, Position position) {
+  if (position <= 0) return true;
+  const auto& accused = dossier.accused;
+  const auto change = dossier.history.change(accused.facts.pr, accused.run.commit);
+  const auto commit = dossier.history.commit_at(position);
+  if (change && commit && !change->branch.empty() && change->branch != commit->branch) return false;
+  return std::ranges::none_of(dossier.history.reverts_between(position + 1, position + dossier.settings.reach_commits),
+                              [&](const PlacedCommit& revert) {
+                                const auto reverted = dossier.history.commit(revert.commit.reverts);
+                                return revert.commit.time <= accused.pushed &&
+                                       (!reverted || is_at_or_before(reverted->position, position));
+                              });
+}
 
 /// Trunk's last word on the failure, among runs that started by then.
 std::optional<RunFacts> trunk_failing_at(Dossier& dossier, Time time) {
@@ -107,7 +123,8 @@ std::optional<Decision> by_lingering_breakage(Dossier& dossier) {
   const auto pull = std::ranges::find_if(others, [&](const Occurrence& other) {
     return lasting(other) && other.lane == Lane::pull && std::abs(facts.started - other.time) < day;
   });
-  if (trunk == others.end() || pull == others.end()) return std::nullopt;
+  if (trunk == others.end() || pull == others.end() || !may_be_in_its_base(dossier, trunk->position))
+    return std::nullopt;
   return upstream_at(
       dossier, std::max<Position>(trunk->position, 0), trunk->family,
       {.reason = Reason::broken_at_the_time,
@@ -127,7 +144,7 @@ std::optional<Decision> by_trunk_at_the_time(Dossier& dossier) {
   if (record.fragile || std::ranges::count(record.others, Lane::trunk, &Occurrence::lane) == 0) return std::nullopt;
   for (const auto time : {accused.facts.started, accused.pushed}) {
     const auto run = trunk_failing_at(dossier, time);
-    if (!run || accused.is_inside(run->position, run->time)) continue;
+    if (!run || accused.is_inside(run->position, run->time) || !may_be_in_its_base(dossier, run->position)) continue;
     if (run->position > 0 && dossier.lookout.at(dossier.family, run->position).state != State::fail) continue;
     return upstream_at(
         dossier, std::max<Position>(run->position, 0), dossier.family,
@@ -140,7 +157,7 @@ std::optional<Decision> by_trunk_at_the_time(Dossier& dossier) {
 }
 
 std::optional<Decision> by_environment(Dossier& dossier) {
-  const int needed = 2 + (dossier.close() ? 1 : 0);
+  const int needed = dossier.close() || dossier.failure.kind == Kind::opaque ? 3 : 2;
   auto recent = dossier.record().others;
   std::erase_if(recent, [&](const Occurrence& other) {
     return other.family != dossier.family || other.close || other.chance == 2 ||

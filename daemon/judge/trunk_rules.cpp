@@ -65,7 +65,7 @@ std::optional<Decision> flaky_rather_than_broken(Dossier& dossier) {
 std::optional<Decision> by_state_at_base(Dossier& dossier) {
   const auto& base = dossier.at_base();
   if (base.state == State::both) {
-    if (dossier.attempts.failed.size() > 2) return std::nullopt;
+    if (dossier.attempts.failed.size() > (dossier.close() ? 1U : 2U)) return std::nullopt;
     return Decision{.label = Label::flaky,
                     .reason = Reason::flaked_at_base,
                     .action = Action::retry,
@@ -135,6 +135,27 @@ private:
   std::vector<std::string> m_runs;
 };
 
+/// Then the failure is that configuration's own, and says nothing of this one.
+bool fails_where_this_job_passes(Dossier& dossier, Hash sibling, std::initializer_list<const Sighting*> own) {
+  return std::ranges::any_of(own, [&](const Sighting* found) {
+    return found->clear() && dossier.lookout.at(sibling, found->position).state == State::fail;
+  });
+}
+
+/// The commit from which trunk passes again, or 0. A fix that was soon undone does not count.
+Position lasting_fix(Dossier& dossier, Hash family, Position position) {
+  constexpr int max_relapses = 4;
+  auto fix = dossier.history.fixed_by(dossier.identity, family, position);
+  for (int i = 0; fix != 0 && i < max_relapses; ++i) {
+    const auto later =
+        dossier.history.trunk_failures(dossier.identity, fix + 1, fix + dossier.settings.reach_commits, 4);
+    const auto relapse = std::ranges::find(later, family, &TrunkFailure::family);
+    if (relapse == later.end()) break;
+    fix = dossier.history.fixed_by(dossier.identity, family, relapse->position);
+  }
+  return fix;
+}
+
 std::optional<Decision> by_neighbours(Dossier& dossier) {
   auto before = look_along(dossier, -1);
   const auto after = look_along(dossier, +1);
@@ -166,6 +187,7 @@ std::optional<Decision> by_neighbours(Dossier& dossier) {
   const auto add_others = [&](bool same_family) {
     for (const auto& other : others) {
       if (!in_reach(other) || other.chance == 2 || (other.family == dossier.family) != same_family) continue;
+      if (!same_family && fails_where_this_job_passes(dossier, other.family, {&before.found, &after.found})) continue;
       if (other.lane == Lane::pull && !other.close) witnesses.add_pull(other);
       if (other.lane == Lane::trunk && !same_family) witnesses.add_trunk(other.position, other.family, {other.run_id});
     }
@@ -186,7 +208,7 @@ Decision upstream_at(Dossier& dossier, Position position, Hash family, Decision 
     decision.broken_at = broken->sha;
     decision.broken_in = family;
   }
-  const auto fixed_by = dossier.history.fixed_by(dossier.identity, family, position);
+  const auto fixed_by = lasting_fix(dossier, family, position);
   const auto fix = fixed_by != 0 ? dossier.history.commit_at(fixed_by) : std::nullopt;
   if (!fix) return decision;
   decision.explanation += fmt::format(" Trunk passes again from {}.", backticked(short_sha(fix->sha)));

@@ -96,7 +96,7 @@ std::optional<std::string_view> Tail::read_on(std::string& buffer) {
 
 bool Tail::find_position() {
   if (m_at.offset == 0) {
-    if (m_at.inode == 0) return false;
+    if (m_at.inode == 0) return m_at.with_rotated && start_at_oldest();
     if (const auto named = m_folder.open(m_name); named && inode_of(named) == m_at.inode) return false;
   } else if (auto named = m_folder.open(m_name); named && inode_of(named) == m_at.inode && holds_bytes(named, m_at)) {
     m_file = std::move(named);
@@ -107,9 +107,23 @@ bool Tail::find_position() {
   const auto found = std::find_if(files.rbegin(), files.rend(), [&](const Descriptor& file) {
     return m_at.offset > 0 ? holds_bytes(file, m_at) : inode_of(file) == m_at.inode;
   });
-  if (found == files.rend()) return false;
+  if (found == files.rend()) {
+    const auto named = m_folder.open(m_name);
+    m_lost_its_place = m_lost_its_place || (!m_file && m_at.offset > 0 && named && inode_of(named) != m_at.inode);
+    return false;
+  }
   m_file = std::move(*found);
   m_at.inode = inode_of(m_file);
+  m_caught_up = false;
+  return true;
+}
+
+bool Tail::start_at_oldest() {
+  // Listing a large folder for each new log would be quadratic, and a log's first rotation is always there.
+  if (!m_folder.open(m_name.native() + ".1")) return false;
+  auto files = generations();
+  if (files.empty()) return false;
+  start(std::move(files.front()));
   m_caught_up = false;
   return true;
 }

@@ -14,8 +14,9 @@ struct TailPosition {
   std::int64_t offset = 0;
   Hash before = 0;
   std::int64_t inode = 0;
+  bool with_rotated = false;  ///< For a file not yet opened: its rotated forms are a part of it.
 };
-BOOST_DESCRIBE_STRUCT(TailPosition, (), (offset, before, inode))
+BOOST_DESCRIBE_STRUCT(TailPosition, (), (offset, before, inode, with_rotated))
 
 /// Reads one growing log across rotation and truncation, and across restarts.
 ///
@@ -29,6 +30,8 @@ public:
   std::string_view read(std::string& buffer, bool thorough);
   /// Whether the last read reached the end of its file.
   [[nodiscard]] bool caught_up() const { return m_caught_up; }
+  /// Whether the file that it was to resume in was rotated and is gone, with whatever it had not yet read.
+  [[nodiscard]] bool lost_its_place() const { return m_lost_its_place; }
   /// The place `back` bytes before the next read, if that is in the current file.
   [[nodiscard]] std::optional<TailPosition> position(std::int64_t back = 0) const;
 
@@ -38,6 +41,7 @@ public:
 private:
   std::optional<std::string_view> read_on(std::string& buffer);
   bool find_position();
+  bool start_at_oldest();
   bool move_to_successor();
   void start(Descriptor file);
   [[nodiscard]] std::vector<Descriptor> generations() const;
@@ -48,6 +52,7 @@ private:
   TailPosition m_at;
   bool m_mid_line = false;
   bool m_in_hole = false;
+  bool m_lost_its_place = false;
   bool m_caught_up = true;
 };
 

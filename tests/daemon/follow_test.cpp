@@ -63,6 +63,27 @@ TEST_CASE_METHOD(Followed, "Rotation and truncation lose no line, while the daem
   CHECK(failures(1) == "test_a test_b test_c test_d");
 }
 
+TEST_CASE_METHOD(Followed, "A log that began and was rotated while the daemon was down is read from its start") {
+  kill();
+  box.write("logs/a.log.1", failed_test("test_a"));
+  box.write("logs/a.log", failed_test("test_b"));
+  end(1);
+  start();
+  CHECK(failures(1) == "test_a test_b");
+}
+
+TEST_CASE_METHOD(Followed, "A run is not excused if a part of its log was rotated away unread") {
+  daemon->post("/v1/events", commit(1) + trunk_run(1, failed_test("test_a")));
+  begin(1);
+  fail("test_a");
+  kill();
+  box.append("logs/a.log", failed_test("test_own"));
+  box.run("cd logs; mv a.log a.log.1; echo done >a.log; gzip a.log.1");
+  end(1);
+  start();
+  CHECK(daemon->verdict_of("p1").at("reason") == "log_cut");
+}
+
 TEST_CASE_METHOD(Followed, "A renamed log is followed until its writer moves on") {
   begin(1);
   fail("test_a");

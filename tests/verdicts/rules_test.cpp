@@ -31,6 +31,7 @@ TEST_CASE_METHOD(History, "Trunk's state around the base decides") {
       {"FFP", "introduced base_passed fix"},
       {"PFF", "upstream broken_at_base wait"},
       {"PFFFP", "upstream broken_at_base rebase"},
+      {"PFFPFF", "upstream broken_at_base wait"},
       {"PF-F", "upstream broken_around_base wait"},
       {"PF-", "upstream others_fail_alike wait"},
       {"P--P", "introduced base_passed fix"},
@@ -101,6 +102,26 @@ TEST_CASE_METHOD(History, "A flake's record excuses that failure, but not anothe
   add(pull_run(1, 2, flush, retry("b", 2)) + pull_run(1, 2, flush, retry("c", 3)) +
       pull_run(1, 2, flush, retry("d", 4)));
   CHECK(judged("p1") == "introduced base_passed fix");
+}
+
+TEST_CASE_METHOD(History, "Only a sure pass on the same base is a passing retry") {
+  add_trunk("P");
+  SECTION("a retry that failed for another test may have stopped there") {
+    add(pull_run(1, 1, flush) + pull_run(1, 1, failed_test("test_early"), retry("again")));
+  }
+  SECTION("trunk may have moved since an earlier pass") {
+    const json::object no_base{{"base", nullptr}, {"attempt", 2}};
+    add(pull_run(1, 1, "", {{"id", "earlier"}, {"base", nullptr}}) +
+        pull_run(1, 1, "io.c:3:1: error: 'flush' undeclared\n", no_base));
+  }
+  CHECK_THAT(judged("p1"), !holds("flaky ") && !holds("upstream"));
+}
+
+TEST_CASE_METHOD(History, "A sibling that is always red does not excuse the job that passes") {
+  add_trunk("PP-");
+  for (const int number : {1, 2, 3}) add(trunk_run(number, flush, {{"job", "test (windows)"}, {"id", number}}));
+  add(pull_run(1, 3, flush));
+  CHECK(verdict("p1").at("verdict") == "unknown");
 }
 
 TEST_CASE_METHOD(History, "Nobody vouches for themselves") {
@@ -206,6 +227,11 @@ TEST_CASE("Shards and runners fall into one family, and platforms and versions s
       {"test (default, 2, 4, linux.2xlarge)", "test (default, 2, 4, windows.4xlarge)", false},
       {"test (default, 2, 4)", "test (slow, 2, 4)", false},
       {"test (3.11)", "test (3.12)", false},
+      {"test-go 1/4", "test-go 3/4", true},
+      {"test: [1, 4]", "test: [2, 4]", true},
+      {"unit-tests-1", "unit-tests-2", true},
+      {"test (a, 1, 2, macos-13-xlarge)", "test (a, 1, 2, macos-14-xlarge)", false},
+      {"test (pg, 12, 18)", "test (pg, 14, 18)", false},
       {"node 18", "node 20", false},
       {"build (8, 17)", "build (11, 17)", false},
   }));
