@@ -75,6 +75,7 @@ CREATE INDEX runs_by_pull ON runs (pull) WHERE pull != 0;
 CREATE INDEX runs_by_position ON runs (lane, position, family);
 CREATE INDEX runs_by_start ON runs (family, started) WHERE evidence;
 CREATE INDEX trunk_runs_by_start ON runs (family, started) WHERE evidence AND lane = 2;
+CREATE INDEX green_trunk_runs ON runs (repo, job, time) WHERE lane = 2 AND trusted AND conclusion = 1;
 
 CREATE TABLE run_aliases (
   repo TEXT NOT NULL,
@@ -110,6 +111,9 @@ CREATE TABLE frames (
   data BLOB NOT NULL,
   UNIQUE (log, first_line)
 ) STRICT;
+
+-- The longest durations in a log.
+CREATE TABLE timings (log INTEGER PRIMARY KEY, timing TEXT NOT NULL) STRICT;
 
 -- Sorted 64-bit hashes, by the hash of the whole. Most runs of a job share theirs.
 CREATE TABLE hash_lists (hash INTEGER NOT NULL UNIQUE, hashes BLOB NOT NULL) STRICT;
@@ -187,6 +191,8 @@ CREATE TABLE trunk_failures (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX trunk_failures_by_run ON trunk_failures (run);
 CREATE INDEX trunk_failures_by_position ON trunk_failures (identity, position);
+CREATE INDEX trunk_failures_in_order ON trunk_failures (position, run);
+CREATE INDEX window_starts_in_order ON trunk_failures (position, last_good, run) WHERE opens;
 CREATE INDEX window_starts ON trunk_failures (identity, family, position) WHERE opens;
 CREATE INDEX window_ends ON trunk_failures (identity, family, position) WHERE fixed_by != 0;
 
@@ -205,6 +211,29 @@ CREATE TABLE pulls (
   pr INTEGER NOT NULL,
   revision INTEGER NOT NULL,
   PRIMARY KEY (repo, pr)
+) STRICT, WITHOUT ROWID;
+
+-- `first` is the one thing that a rebuild cannot recover, so these rows outlive it.
+CREATE TABLE outcomes (
+  run INTEGER PRIMARY KEY,
+  repo TEXT NOT NULL,
+  day INTEGER NOT NULL,
+  first TEXT NOT NULL,
+  label TEXT NOT NULL,
+  opaque INTEGER NOT NULL,
+  overruled INTEGER NOT NULL
+) STRICT;
+
+-- How many outcomes are alike.
+CREATE TABLE tallies (
+  repo TEXT NOT NULL,
+  day INTEGER NOT NULL,
+  first TEXT NOT NULL,
+  label TEXT NOT NULL,
+  opaque INTEGER NOT NULL,
+  overruled INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  PRIMARY KEY (repo, day, first, label, opaque, overruled)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE stream (id INTEGER PRIMARY KEY, type TEXT NOT NULL, repo TEXT NOT NULL, data TEXT NOT NULL) STRICT;

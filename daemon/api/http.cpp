@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "model/error.hpp"
+#include "report/links.hpp"
 #include "store/database.hpp"
 
 namespace redcause {
@@ -68,9 +69,7 @@ std::string Request::header(std::string_view name) const {
 std::string Request::target() const {
   auto result = path;
   for (const auto& [name, value] : query) {
-    result.append(result.size() == path.size() ? "?" : "&").append(name) += '=';
-    for (const char c : value)
-      result += is_alnum(c) ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    result.append(result.size() == path.size() ? "?" : "&").append(name) += '=' + percent_encoded(value);
   }
   return result;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "api/dashboard_routes.hpp"
+
 namespace redcause {
 namespace {
 
@@ -31,6 +33,18 @@ const auto table = std::to_array<Route>({
     {"POST", "/v1/reclassify", post_reclassify, Source::operator_},
     {"GET", "/v1/search", get_search, Source::forge, Scope::named_repo},
     {"GET", "/v1/opaque", get_opaque, Source::job, Scope::named_repo},
+    {"GET", "/v1/repos", get_repos, Source::job, Scope::checked},
+    {"GET", "/v1/trunk", get_trunk, Source::job, Scope::named_repo},
+    {"GET", "/v1/commit", get_commit, Source::job, Scope::named_repo},
+    {"GET", "/v1/strip", get_strip, Source::job, Scope::named_repo},
+    {"GET", "/v1/recent", get_recent, Source::job, Scope::named_repo},
+    {"GET", "/v1/lines", get_lines, Source::job, Scope::named_repo},
+    {"GET", "/v1/failure", get_failure, Source::job, Scope::named_repo},
+    {"GET", "/v1/quality", get_quality, Source::job, Scope::named_repo},
+    {"GET", "/v1/timing", get_timing, Source::job, Scope::named_repo},
+    {"GET", "/v1/baseline", get_baseline, Source::job, Scope::named_repo},
+    {"GET", "/v1/slow", get_slow, Source::job, Scope::named_repo},
+    {"GET", "/v1/slowed", get_slowed, Source::job, Scope::named_repo},
     {"GET", "/v1/doctor", get_doctor, Source::job, Scope::nothing},
     {"GET", "/openapi.json", get_openapi, Source::job, Scope::nothing},
     {"GET", "/healthz", get_health, Source::job, Scope::nothing},
@@ -78,6 +92,7 @@ Response answer(const Request& request, Context& context) try {
     if (route.method == "GET") snapshot.emplace(context.db);
     return route.answer(request, context);
   }
+  if (auto file = dashboard_file(request)) return std::move(*file);
   if (methods.empty()) return problem(404, fmt::format("there is no route {}", request.path));
   auto refusal = problem(405, fmt::format("{} takes {}, not {}", request.path, join(methods, " or "), request.method));
   refusal.headers["Allow"] = join(methods, ", ");

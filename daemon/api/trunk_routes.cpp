@@ -24,7 +24,9 @@ Response get_windows(const Request& request, Context& context) {
 Response get_flaky(const Request& request, Context& context) {
   const auto days = std::min<std::int64_t>(request.number("days", 30), 36'500);
   return page("flaky",
-              flakes_json(context.db, request.text("repo"), days * day, static_cast<std::size_t>(request.limit())), 0);
+              flakes_json(context.db, request.text("repo"), days * day, static_cast<std::size_t>(request.limit()),
+                          request.text("by") == "minutes"),
+              0);
 }
 
 Response get_viable(const Request& request, Context& context) {

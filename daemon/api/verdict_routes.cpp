@@ -77,7 +77,8 @@ Response get_pull(const Request& request, Context& context) {
 }
 
 Response get_comment(const Request& request, Context& context) {
-  return {.text = comment_for(context.db, requested_pull(request, context)), .type = "text/markdown; charset=utf-8"};
+  return {.text = comment_for(context.db, requested_pull(request, context), context.config.public_url),
+          .type = "text/markdown; charset=utf-8"};
 }
 
 }  // namespace redcause

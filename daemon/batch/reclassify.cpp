@@ -8,6 +8,7 @@
 #include "batch/switch_over.hpp"
 #include "model/codec.hpp"
 #include "model/error.hpp"
+#include "store/timings.hpp"
 
 namespace redcause {
 namespace {
@@ -75,6 +76,8 @@ private:
     if (stored_bytes(db, text.log.id) == 0 || !store_scan(db, {.log = text.log, .label = 0})) return;
     delete_frames(db, text.log.id);
     add_frames(db, text.log.id, text.frames);
+    // The name of a step or a test may hold the secret too.
+    delete_timing(db, text.log.id);
   }
 
   Writer& m_writer;

@@ -47,6 +47,7 @@ Command reclassify_command();
 Command search_command();
 Command opaque_command();
 Command export_command();
+Command slow_command();
 Command rulings_command();
 
 }  // namespace redcause

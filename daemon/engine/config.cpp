@@ -74,6 +74,12 @@ Config load_config(const std::string& path) {
   read_path(top, "db", config.db);
   read_path(top, "socket", config.socket);
   top.read("listen", config.listen);
+  top.read("public_url", config.public_url);
+  if (const auto& url = config.public_url;
+      !url.empty() && ((!url.starts_with("http://") && !url.starts_with("https://")) ||
+                       url.find_first_of("?# ") != std::string::npos)) {
+    top.fail("public_url", "public_url must start with http:// or https://, and have no query");
+  }
   read_paths(top, "watch", config.watch);
   read_path(top, "jenkins_home", config.jenkins_home);
   read_between(top, "jenkins_days", config.jenkins_days, 1, 3650);
@@ -99,6 +105,7 @@ Config load_config(const std::string& path) {
   }
   for (const auto& table : top.tables("judge")) read_judge(table, config.judge);
   for (const auto& table : top.tables("family")) config.judge.families.push_back(read_family(table));
+  if (const auto parts = split(config.public_url, ":/"); parts.size() > 1) config.host_names.emplace_back(parts[1]);
   top.refuse_other_keys();
   return config;
 }

@@ -37,6 +37,7 @@ struct Config {
   std::string db = "/var/lib/redcause/redcause.db";
   std::string socket = "/run/redcause/redcause.sock";
   std::string listen;
+  std::string public_url;
   std::vector<std::string> watch;
   std::string jenkins_home;
   int jenkins_days = 30;

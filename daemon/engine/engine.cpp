@@ -87,6 +87,7 @@ Engine::Changes Engine::settle() {
     }
   }
 
+  m_state->outcomes.flush(m_db);
   Changes changes{.pulls = std::exchange(pending.pulls, {})};
   for (const auto& [key, one] : revised) {
     if (one.gist.before == one.gist.after) continue;
@@ -115,6 +116,7 @@ Gist Engine::judge_run(StoredRun& stored) {
   auto judgement =
       stored.judged ? judge(history, m_settings, run, stored.facts, scan, std::move(failures)) : Judgement{};
   pending.runs.set_flaked(stored, judgement.flaked);
+  m_state->outcomes.note(stored, judgement.verdict);
   return save_judgement(m_db, pending.backlog, stored, std::move(judgement), history.take_watches());
 }
 

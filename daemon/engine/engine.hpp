@@ -5,6 +5,7 @@
 
 #include "engine/fact_writer.hpp"
 #include "store/judgements.hpp"
+#include "store/outcomes.hpp"
 #include "store/stored_history.hpp"
 
 namespace redcause {
@@ -38,6 +39,7 @@ private:
     FactWriter facts;
     std::map<std::string, std::vector<Ruling>> rulings;
     ListCache lists;
+    OutcomeWriter outcomes;
   };
 
   Gist judge_run(StoredRun& stored);

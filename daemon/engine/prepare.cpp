@@ -3,6 +3,9 @@
 #include "engine/scan_file.hpp"
 #include "engine/scan_label.hpp"
 #include "extract/junit.hpp"
+#include "store/timings.hpp"
+#include "timing/junit_times.hpp"
+#include "timing/stopwatch.hpp"
 
 namespace redcause {
 namespace {
@@ -17,6 +20,7 @@ ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matche
   FrameWriter no_text;
   ScannedLog scanned{std::move(all), no_text, scan_label(matcher.patterns().hash())};
   scanned.content = content.result();
+  scanned.timing = packed_timing(time_junit(matcher, reports, Detail::stored));
   return scanned;
 }
 
@@ -32,11 +36,16 @@ PreparedEvent prepare(Event event, const PatternCatalog& catalog, Matchers& matc
 
   if (event.log || !event.log_file.empty()) {
     FrameWriter text;
+    Stopwatch stopwatch{Detail::stored};
     Scanner::Options options{.may_have_failed = run->failed() || !run->ended(),
-                             .recorder = [&](std::string_view lines) { text.add(lines); }};
+                             .recorder = [&](std::string_view lines) {
+                               text.add(lines);
+                               stopwatch.add(lines);
+                             }};
     auto scan = event.log ? scan_text(*matcher, *event.log, std::move(options))
                           : scan_file(*matcher, folder / event.log_file, std::move(options));
     prepared.log.emplace(std::move(scan), text, scan_label(prepared.patterns->hash()));
+    prepared.log->timing = packed_timing(stopwatch.finish());
   }
   for (const auto& path : event.junit_files) event.junit.push_back(read_file(folder / path, max_junit_bytes));
   if (!event.junit.empty()) prepared.junit = scan_reports(event.junit, *matcher);

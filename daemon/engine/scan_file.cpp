@@ -7,7 +7,8 @@
 
 namespace redcause {
 
-Scan scan_member(Matcher& matcher, LogArchive& archive, std::string_view name, Scanner::Options options) {
+Scan scan_member(Matcher& matcher, LogArchive& archive, std::string_view name, Scanner::Options options,
+                 std::string* report) {
   auto bytes = archive.read();
   if (looks_like_junit(bytes)) {
     std::string xml;
@@ -17,7 +18,7 @@ Scan scan_member(Matcher& matcher, LogArchive& archive, std::string_view name, S
       }
       xml += bytes;
     }
-    return scan_junit(matcher, xml, name);
+    return scan_junit(matcher, report != nullptr ? *report = std::move(xml) : xml, name);
   }
   Scanner scanner{matcher, std::move(options)};
   for (; !bytes.empty(); bytes = archive.read()) scanner.feed(bytes);

@@ -16,13 +16,6 @@ namespace {
 
 constexpr std::size_t max_message = 2000;
 
-std::string test_name(const pugi::xml_node& test) {
-  const std::string_view group = trim(test.attribute("classname").value());
-  const std::string_view name = trim(test.attribute("name").value());
-  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name),
-                   1000);
-}
-
 /// Text may be split over several CDATA sections, or sit in a child.
 std::string text_of(const pugi::xml_node& node) {
   std::string text;
@@ -99,7 +92,7 @@ public:
 
 private:
   void read_test(const pugi::xml_node& test) {
-    const auto name = test_name(test);
+    const auto name = junit_test_name(test);
     std::optional<Failure> failure;
     std::set<Hash> reasons;
     bool skipped = std::string_view{test.attribute("status").value()} == "notrun";
@@ -131,7 +124,8 @@ private:
     std::string_view stated = trim(problem.attribute("message").value());
     if (stated == "Failed") stated = {};
     const auto details = text_of(problem);
-    const auto lines_text = redacted(fmt::format("{}\n{}", details.starts_with(stated) ? "" : stated, details));
+    const auto lines_text =
+        redacted(m_matcher, fmt::format("{}\n{}", details.starts_with(stated) ? "" : stated, details));
     auto lines = split(lines_text, "\r\n");
     std::erase_if(lines, [](auto line) { return trim(line).empty(); });
     lines.resize(std::min<std::size_t>(lines.size(), Excerpt::max_lines));
@@ -141,7 +135,7 @@ private:
                     .excerpt = {line, line + std::max<LineNumber>(std::ssize(lines), 1) - 1, {}},
                     .pattern = "junit-xml.failure",
                     .kind = Kind::test,
-                    .subject = std::string{trim(redacted(name))},
+                    .subject = std::string{trim(redacted(m_matcher, name))},
                     .message = printable(reason_in(lines), max_message),
                     .file = printable(checkout_path(test.attribute("file").value()))};
     if (has(name, "[build failed]")) {
@@ -154,12 +148,6 @@ private:
     }
     sign(failure);
     return failure;
-  }
-
-  std::string redacted(std::string_view text) {
-    std::string result;
-    scan_text(m_matcher, text, {.depth = Depth::failures, .recorder = [&](auto lines) { result += lines; }});
-    return result;
   }
 
   LineNumber line_of(const pugi::xml_node& node) {
@@ -177,6 +165,19 @@ private:
 };
 
 }  // namespace
+
+std::string junit_test_name(const pugi::xml_node& test) {
+  const std::string_view group = trim(test.attribute("classname").value());
+  const std::string_view name = trim(test.attribute("name").value());
+  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name),
+                   1000);
+}
+
+std::string redacted(Matcher& matcher, std::string_view text) {
+  std::string result;
+  scan_text(matcher, text, {.depth = Depth::failures, .recorder = [&](auto lines) { result += lines; }});
+  return result;
+}
 
 bool looks_like_junit(std::string_view start) {
   start = trim(without_bom(start));

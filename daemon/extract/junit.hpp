@@ -6,6 +6,10 @@
 #include "match/matcher.hpp"
 #include "model/scan.hpp"
 
+namespace pugi {
+class xml_node;
+}
+
 namespace redcause {
 
 constexpr std::size_t max_junit_bytes = std::size_t{256} << 20U;
@@ -15,6 +19,12 @@ bool looks_like_junit(std::string_view start);
 
 /// A report's failed, passed, skipped and rerun tests. Throws InputError, naming `name`, for broken XML.
 Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name);
+
+/// The name of a `testcase`, with its class.
+std::string junit_test_name(const pugi::xml_node& test);
+
+/// Whole lines without their secrets.
+std::string redacted(Matcher& matcher, std::string_view text);
 
 /// Adds a report's scan to that of the same run's log. A test that both name keeps the log's line and signature.
 void add_report(Scan& log, const Scan& report);

@@ -6,6 +6,7 @@
 #include "report/failure_json.hpp"
 #include "store/live_logs.hpp"
 #include "store/stream.hpp"
+#include "store/timings.hpp"
 
 namespace redcause {
 
@@ -28,6 +29,7 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
 
 void LiveLog::record(std::string_view lines) {
   const auto all = lines;
+  m_stopwatch.add(lines);
   for (; m_stored_before > 0 && !lines.empty(); --m_stored_before) lines.remove_prefix(lines.find('\n') + 1);
   m_newly_redacted += std::ranges::count(all.substr(0, all.size() - lines.size()), '*');
   m_text.add(lines);
@@ -69,6 +71,7 @@ void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_vi
   if (m_text.bytes() > 0) {
     // With no label, the next `reclassify` redacts the frames that were stored before a secret pattern came.
     event.log.emplace(std::move(scan), m_text, m_newly_redacted == 0 ? scan_label(patterns()->hash()) : 0);
+    event.log->timing = packed_timing(m_stopwatch.finish());
     event.patterns = patterns();
   }
   m_writes.submit(

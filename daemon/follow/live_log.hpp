@@ -2,6 +2,7 @@
 
 #include "engine/writer.hpp"
 #include "extract/scanner.hpp"
+#include "timing/stopwatch.hpp"
 
 namespace redcause {
 
@@ -37,6 +38,7 @@ private:
   std::string m_name;
   std::shared_ptr<Matcher> m_matcher;
   FrameWriter m_text;
+  Stopwatch m_stopwatch{Detail::stored};
   std::int64_t m_stored_before = 0;   // Lines of earlier frames that the scanner has yet to pass back.
   std::int64_t m_newly_redacted = 0;  // Bytes of those frames that the present patterns would hide.
   std::int64_t m_saved_bytes = 0;

@@ -10,6 +10,8 @@
 #include "jenkins/flow.hpp"
 #include "jenkins/xml.hpp"
 #include "source/log_archive.hpp"
+#include "store/timings.hpp"
+#include "timing/stopwatch.hpp"
 
 namespace redcause::jenkins {
 namespace {
@@ -37,10 +39,13 @@ std::deque<Switch> read_index(const Folder& home, const Build& build, const Flow
 
 struct RunLog {
   RunLog(Matcher& matcher, const Run& run)
-      : scanner{matcher,
-                {.may_have_failed = run.failed(), .recorder = [this](std::string_view lines) { text.add(lines); }}} {}
+      : scanner{matcher, {.may_have_failed = run.failed(), .recorder = [this](std::string_view lines) {
+                            text.add(lines);
+                            stopwatch.add(lines);
+                          }}} {}
 
   FrameWriter text;
+  Stopwatch stopwatch{Detail::stored};
   Scanner scanner;
 };
 
@@ -77,8 +82,9 @@ std::vector<PreparedEvent> prepare_runs(const Folder& home, const Build& build,
     auto scan = logs[i].scanner.finish();
     auto& event = events.emplace_back(PreparedEvent{.fact = flow.runs[i], .patterns = matcher->shared_patterns()});
     // A summary's log would only make "Failed in branch" look like a breakage of its own.
-    if (logs[i].text.bytes() > 0 && !flow.runs[i].summary)
-      event.log.emplace(std::move(scan), logs[i].text, scan_label(event.patterns->hash()));
+    if (logs[i].text.bytes() == 0 || flow.runs[i].summary) continue;
+    event.log.emplace(std::move(scan), logs[i].text, scan_label(event.patterns->hash())).timing =
+        packed_timing(logs[i].stopwatch.finish());
   }
   return events;
 }

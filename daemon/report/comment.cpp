@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "report/markdown.hpp"
+#include "report/run_timing.hpp"
 
 namespace redcause {
 namespace {
@@ -62,12 +63,16 @@ std::string title_of(const Failure& failure, const Run& run) {
   return parts.empty() ? "**Failed**" : join(parts, ": ");
 }
 
-std::string with_link(std::string text, const Run& run) {
-  const auto link = markdown::link(run.external ? "details" : "log", run.url);
-  return link.empty() ? text : fmt::format("{} ({})", text, link);
+std::string with_links(std::string text, std::vector<std::string> links) {
+  std::erase(links, "");
+  return links.empty() ? text : fmt::format("{} ({})", text, join(links, ", "));
 }
 
-std::string place_of(const Entry::Place& place) {
+std::string own_page(const Run& run) {
+  return markdown::link(run.external ? "details" : "log", run.url);
+}
+
+std::string place_of(const Entry::Place& place, const Links& links) {
   const auto& run = place.job->stored.run;
   const auto& failure = place.judged->failure;
   auto text = "- Job " + code(run.job);
@@ -76,7 +81,9 @@ std::string place_of(const Entry::Place& place) {
   if (run.attempt > 1) text += fmt::format(", attempt {}", run.attempt);
   if (!place.job->required) text += ", not required";
   if (place.job->verdict->masked) text += ", stopped before the change was tested";
-  return with_link(std::move(text), run) + '\n';
+  return with_links(std::move(text), {own_page(run), markdown::link("failing line", links.log(run, failure.line)),
+                                      markdown::link("evidence", links.run(run.id))}) +
+         '\n';
 }
 
 std::string evidence_of(Database& db, const Pull& pull, const Decision& decision) {
@@ -84,20 +91,27 @@ std::string evidence_of(Database& db, const Pull& pull, const Decision& decision
   for (const auto& id : decision.evidence) {
     const auto key = runs.size() < max_evidence_named ? find_run(db, pull.repo, id) : std::nullopt;
     if (const auto stored = key ? load_run(db, *key) : std::nullopt)
-      runs.push_back(with_link(code(id, 80), stored->run));
+      runs.push_back(with_links(code(id, 80), {own_page(stored->run)}));
   }
   auto text = "- " + markdown::sentence(decision.explanation);
   if (!runs.empty()) text += fmt::format(" See {} {}.", runs.size() == 1 ? "run" : "runs", join(runs, ", "));
   return text + '\n';
 }
 
-std::string describe(Database& db, const Pull& pull, const Entry& entry) {
+std::string describe(Database& db, const Pull& pull, const Entry& entry, const Links& links) {
   const auto& [job, judged] = entry.places.front();
-  auto text = fmt::format("\n{}\n\n", title_of(judged->failure, job->stored.run));
+  auto text =
+      fmt::format("\n{}\n\n", with_links(title_of(judged->failure, job->stored.run),
+                                         {markdown::link("history", links.history(job->stored.run, judged->failure))}));
   const auto named = std::min(entry.places.size(), max_jobs_named);
-  for (std::size_t i = 0; i < named; ++i) text += place_of(entry.places[i]);
+  for (std::size_t i = 0; i < named; ++i) text += place_of(entry.places[i], links);
   if (const auto rest = std::ssize(entry.places) - static_cast<std::int64_t>(named); rest > 0) {
     text += fmt::format("- And {}\n", counted(rest, "more job"));
+  }
+  if (stopped_the_job(judged->failure)) {
+    const auto timeout = timeout_of(db, job->stored, judged->failure);
+    text += fmt::format("- {}{}\n", named > 1 ? code(job->stored.run.job) + ": " : "",
+                        markdown::sentence(timeout.explanation));
   }
   return text + evidence_of(db, pull, *entry.decision);
 }
@@ -110,10 +124,15 @@ std::string folded_excerpt(const Failure& failure) {
 
 }  // namespace
 
-std::string comment_for(Database& db, const Pull& pull) {
+std::string comment_for(Database& db, const Pull& pull, std::string_view public_url) {
   static constexpr std::array headings{"Introduced by this PR", "Cause unknown", "Upstream", "Flaky"};
-  constexpr std::size_t room = max_comment_bytes - 200;
+  const Links links{public_url, pull.repo};
+  const auto slowed = comment_on_slowed_tests(db, pull, links);
+  const auto room = max_comment_bytes - 200 - slowed.size();
   auto text = comment_summary(db, pull);
+  if (const auto link = markdown::link("See this PR on the dashboard", links.pull(pull.pr)); !link.empty()) {
+    text += '\n' + link + ".\n";
+  }
   const auto entries = entries_of(pull);
   std::optional<Label> section;
   for (std::size_t i = 0; i < entries.size(); ++i) {
@@ -121,17 +140,19 @@ std::string comment_for(Database& db, const Pull& pull) {
     const auto label = entry.decision->label;
     auto part = section == label ? "" : fmt::format("\n### {}\n", headings.at(static_cast<std::size_t>(label)));
     section = label;
-    part += describe(db, pull, entry);
+    part += describe(db, pull, entry, links);
     if (i == max_entries || text.size() + part.size() > room) {
-      return text + fmt::format("\nAnd {}: `redcause verdicts --pr {}` lists them all.\n",
-                                counted(static_cast<std::int64_t>(entries.size() - i), "more failure"), pull.pr);
+      return text +
+             fmt::format("\nAnd {}: `redcause verdicts --pr {}` lists them all.\n",
+                         counted(static_cast<std::int64_t>(entries.size() - i), "more failure"), pull.pr) +
+             slowed;
     }
     text += part;
     // Naming every failure matters more than quoting each.
     const auto excerpt = i < max_excerpts ? folded_excerpt(entry.places.front().judged->failure) : "";
     if (text.size() + excerpt.size() < room * 2 / 3) text += excerpt;
   }
-  return text;
+  return text + slowed;
 }
 
 }  // namespace redcause

@@ -1,6 +1,7 @@
 #include "report/flakes.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "report/failure_json.hpp"
 #include "report/window_json.hpp"
@@ -35,11 +36,27 @@ void add_flakes(Database& db, const std::string& repo, Time span, std::vector<Fl
 
 }  // namespace
 
-boost::json::array flakes_json(Database& db, const std::string& repo, Time span, std::size_t limit) {
+boost::json::array days_json(Database& db, Hash identity, Time until, Time span) {
+  std::map<Time, std::map<std::string, int, std::less<>>> counts;
+  auto rows = db.query("SELECT time, label FROM occurrences WHERE identity = ? AND time BETWEEN ? AND ?", identity,
+                       until - span, until);
+  Time time = 0;
+  for (std::string_view label; rows.next(time, label);) ++counts[time / day][std::string{result_named(label)}];
+  boost::json::array days;
+  for (const auto& [number, by_result] : counts) {
+    boost::json::object object{{"day", rfc3339(number * day)}};
+    for (const auto& [result, count] : by_result) object[result] = count;
+    days.push_back(std::move(object));
+  }
+  return days;
+}
+
+boost::json::array flakes_json(Database& db, const std::string& repo, Time span, std::size_t limit, bool by_time) {
   std::vector<Flake> flakes;
   for (const auto& each : repo.empty() ? repositories(db) : std::vector{repo}) add_flakes(db, each, span, flakes);
-  std::ranges::stable_sort(flakes, std::greater{},
-                           [](const Flake& one) { return std::tuple{one.runs, one.seconds, one.recovered}; });
+  std::ranges::stable_sort(flakes, std::greater{}, [&](const Flake& one) {
+    return std::tuple{by_time ? one.seconds : 0, one.runs, one.seconds, one.recovered};
+  });
   flakes.resize(std::min(flakes.size(), limit));
 
   boost::json::array all;
@@ -55,6 +72,7 @@ boost::json::array flakes_json(Database& db, const std::string& repo, Time span,
         {"minutes", flake.seconds / minute},
         {"prs", flake.pulls},
         {"recovered", flake.recovered},
+        {"days", days_json(db, flake.identity, flake.last, span)},
         {"last_seen", time_or_null(flake.last)},
         {"last_run", db.value<std::string>("SELECT id FROM runs WHERE key = ?", flake.last_run).value_or("")}});
   }

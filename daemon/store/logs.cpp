@@ -2,6 +2,7 @@
 
 #include "model/codec.hpp"
 #include "model/time.hpp"
+#include "store/timings.hpp"
 
 namespace redcause {
 namespace {
@@ -70,6 +71,7 @@ LogId save_log(Database& db, const ScannedLog& scanned, LogId log) {
       scanned.scan);
   log = db.last_key();
   add_frames(db, log, scanned.frames);
+  save_timing(db, log, scanned.timing);
   return log;
 }
 
@@ -79,6 +81,7 @@ void delete_frames(Database& db, LogId log) {
 
 void delete_log(Database& db, LogId log) {
   delete_frames(db, log);
+  delete_timing(db, log);
   db.run("DELETE FROM logs WHERE id = ?", log);
 }
 

@@ -25,6 +25,7 @@ struct ScannedLog {
   std::string scan;
   Digest digest;
   std::vector<Frame> frames;
+  std::string timing;  ///< If empty, a log that is saved again keeps what it had.
 };
 
 /// A digest as the hashes under which its lists are stored; 0 is the empty list.

@@ -99,7 +99,8 @@ private:
 /// PR 1 has an upstream failure that is fixed since, a flake that passed on a retry, and a job that is running.
 std::string history() {
   return commit(1) + commit(2, {{"pr", 9}}) + commit(3) + trunk_run(1, "") + trunk_run(2, failed_test("test_old")) +
-         trunk_run(3, "") + change(1, {{"files", json::array{"README"}}}) + pull_run(1, 2, failed_test("test_old")) +
+         trunk_run(3, "", {{"log", "test_a (a.B) ... ok (5s)\n"}}) + change(1, {{"files", json::array{"README"}}}) +
+         pull_run(1, 2, failed_test("test_old")) +
          pull_run(1, 2, failed_test("test_luck"),
                   {{"id", "f1"}, {"job", "e2e"}, {"finished_at", rfc3339(now() - hour)}}) +
          pull_run(1, 2, "", {{"id", "f2"}, {"job", "e2e"}, {"attempt", 2}}) +
@@ -118,6 +119,11 @@ Request example_for(const std::string& operation) {
        {.query = {{"event", pull_run(2, 2, "x", {{"log", nullptr}})}, {"part", "a"}, {"done", "1"}},
         .body = failed_test("test_old")}},
       {"getRun", {.query = {{"id", "p1"}}}},
+      {"getStrip", {.query = {{"id", "p1"}}}},
+      {"getLines", {.query = {{"id", "p1"}}}},
+      {"getTiming", {.query = {{"id", "t3"}}}},
+      {"getCommit", {.query = {{"sha", "c2"}}}},
+      {"getBaseline", {.query = {{"job", "test"}}}},
       {"searchLogs", {.query = {{"regex", "test_old"}}}},
       {"postRuling", {.body = ruling}},
       {"previewRuling", {.query = {{"event", ruling}}}},
@@ -141,6 +147,7 @@ TEST_CASE("The OpenAPI document has every route and no other, and describes real
   }
   REQUIRE(daemon.post("/v1/events", events).status == 200);
 
+  const auto signature = daemon.get("/v1/windows").json().at_pointer("/windows/0/signature");
   std::set<std::string> served{"get /v1/stream"};
   for (const auto& route : routes()) served.insert(fmt::format("{} {}", lower(route.method), route.path));
   std::set<std::string> described;
@@ -150,6 +157,7 @@ TEST_CASE("The OpenAPI document has every route and no other, and describes real
       if (name == "get /v1/stream") continue;
       auto request = example_for(method.value().at("operationId").as_string().c_str());
       request.path = path.key();
+      request.query["signature"] = signature.as_string();
       box.write("body", request.body);
       const auto answer =
           daemon.get(request.target(), method.key() == "get" ? "-D headers" : "-D headers --data-binary @body");

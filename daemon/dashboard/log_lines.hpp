@@ -1,0 +1,16 @@
+// A stored or growing log, a few lines at a time.
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "store/runs.hpp"
+
+namespace redcause {
+
+/// Up to `limit` lines from line `from`, or the last ones if that is 0. Throws NotFound if the run has no log.
+boost::json::object lines_json(Database& db, const StoredRun& stored, LineNumber from, std::int64_t limit);
+
+/// The first line from `from` on that holds the text, whatever its letter case; 0 if none does.
+LineNumber find_line(Database& db, const StoredRun& stored, std::string_view text, LineNumber from);
+
+}  // namespace redcause

@@ -1,0 +1,116 @@
+#include "timing/formats.hpp"
+
+#include <array>
+
+#include "match/regex.hpp"
+
+namespace redcause {
+namespace {
+
+/// A line, without its indentation, reaches the regex only if it starts, ends and holds as given.
+struct Format {
+  std::string_view tool;
+  Meaning meaning;
+  std::string_view starts, ends, holds;
+  std::string_view regex;
+};
+
+using enum Meaning;
+
+// The groups are those of TimedLine. `class` is an `owner` that the name lacks.
+// clang-format off
+constexpr auto formats = std::to_array<Format>({
+  {"github", step, "##[group]Run ", "", "", R"(^##\[group\](?P<name>Run .+))"},
+  {"github", step, "Post job cleanup.", "", "", R"(^(?P<name>Post job cleanup)\.$)"},
+  {"redcause", step, "##[redcause] step: ", "", "", R"(^##\[redcause\] step: (?P<name>.+))"},
+  {"azure", step, "##[section]Starting: ", "", "", R"(^##\[section\]Starting: (?P<name>.+))"},
+  {"jenkins", step, "[Pipeline] { (", ")", "", R"(^\[Pipeline\] \{ \((?P<name>.+)\)$)"},
+  {"gitlab", step, "section_start:", "", "", R"(^section_start:(?P<at>\d{9,11}):(?P<name>[\w.-]+))"},
+  {"gitlab", step_end, "section_end:", "", "", R"(^section_end:(?P<at>\d{9,11}):(?P<name>[\w.-]+))"},
+  {"travis", step, "travis_time:start:", "", "", R"(^travis_time:start:)"},
+  {"travis", step_name, "$ ", "", "", R"(^\$ (?P<name>.+))"},
+  {"travis", step_end, "travis_time:end:", "", "", R"(^travis_time:end:.*,finish=(?P<at>\d{10})\d{9},duration=(?P<took>\d+))"},
+
+  {"unittest", start, "test", "", " (", R"(^(?P<name>\w+) \((?:(?P<class>[\w.]*\b[A-Z_]\w*)\.test\w*|(?P<class2>[\w.]+))\)(?: \.\.\.|$))"},
+  {"unittest", start, "test", "", " ...", R"(^(?P<name>test\w+) \.\.\.)"},
+  {"unittest", test, "", "s)", "", R"((?:ok|FAIL|ERROR|expected failure|unexpected success|skip(?:ped)?\b.*) \((?P<took>[\d.]+s)\)$)"},
+  {"unittest", test, "", "ok", "", R"((?:^|\.\.\. )ok$)"},
+  {"unittest", phase, "", ")", "s     ", R"(^(?P<took>\d+\.\d+s) +(?P<name>test\w*) \((?P<class>[\w.]+)\.test\w*\)$)"},
+
+  {"pytest", start, "", "", ".py::", R"(^(?P<name>(?P<owner>(?P<suite>\S+\.py)(?:::\w+)*)::\w+(?:\[.*?\])?)(?: |$))"},
+  {"pytest", test, "", "]", "s]", R"((?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS|RERUN|\}\)) \[(?P<took>[\d.]+s)\])"},
+  {"pytest", test, "", "%]", "", R"((?:^| )(?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))? +\[ *\d+%\]$)"},
+  {"pytest", test, "", "PASSED", "", R"((?:^| )PASSED$)"},
+  {"pytest", phase, "", "", "::", R"(^(?P<took>\d+\.\d+s) (?:call|setup|teardown) +(?P<name>(?P<owner>(?P<suite>[^\s:]+)(?:::\w+)*)::[\w.]+(?:\[.*\])?)$)"},
+
+  {"gtest", test, "", " ms)", "", R"(\[ +(?:OK|FAILED|SKIPPED) +\] (?P<name>(?P<owner>[^\s.]+)\.[^\s,]+).* \((?P<took>\d+ ms)\)$)"},
+  {"gtest", group, "[----------] ", " ms total)", "", R"( from (?P<owner>[^\s,]+) \((?P<took>\d+ ms) total\)$)"},
+  {"ctest", test, "", " sec", "Test ", R"(^\d+/\d+ +Test +#\d+: (?P<name>\S.*?) \.*(?: +Passed|\*\*\*.*?) +(?P<took>[\d.]+) sec$)"},
+  {"go", pending_test, "--- ", "s)", "", R"(^--- (?:PASS|FAIL|SKIP): (?P<name>\S+) \((?P<took>[\d.]+s)\)$)"},
+  {"go", group, "ok ", "", "\t", R"(^ok +\t(?P<suite>\S+)\t(?P<took>[\d.]+s)?)"},
+  {"go", group, "FAIL\t", "", "", R"(^FAIL\t(?P<suite>\S+)\t(?P<took>[\d.]+s))"},
+
+  {"surefire", start, "Running ", "", ".", R"(^Running (?P<name>(?:\w+\.)+[A-Z][\w$]*)$)"},
+  {"surefire", group, "Tests run: ", "", "Time elapsed", R"(Time elapsed: (?P<took>\d[\d.,]*) s(?:.* in (?P<owner>\S+)$)?)"},
+  {"surefire", test, "", "", " Time elapsed: ", R"(^(?:(?P<name>[^\s(]+)\((?P<class>[\w.$]+)\)|(?P<name2>(?P<owner>[\w.$]+)\.\w+\S*)) +(?:-- )?Time elapsed: (?P<took>\d[\d.,]*) s)"},
+  {"maven", group, "", "]", "E [", R"(^(?P<suite>\S.*?) \.* ?FAILURE \[ *(?P<took>\d[\d.,:]* ?\w+)\]$)"},
+  {"maven", group, "", "]", "S [", R"(^(?P<suite>\S.*?) \.* ?SUCCESS \[ *(?P<took>\d[\d.,:]* ?\w+)\]$)"},
+  {"gradle", test, "", "s)", " > ", R"(^(?P<name>(?P<owner>\S+) > .+?) (?:PASSED|FAILED) \((?P<took>\d[\d. hms]*)\)$)"},
+
+  {"jest", group, "PASS ", "", "s", R"(^PASS +(?:\S+ +)?(?P<suite>\S+) \((?P<took>[\d.]+ ?m?s)\b)"},
+  {"jest", group, "FAIL ", "", "s", R"(^FAIL +(?:\S+ +)?(?P<suite>\S+) \((?P<took>[\d.]+ ?m?s)\b)"},
+  {"jest", test, "\xE2", "s)", "", R"(^(?:✓|✔|√|✕|✖) (?P<name>.+) \((?P<took>[\d.]+ ?m?s)\)$)"},
+  {"jest", test, "× ", "s)", "", R"(^× (?P<name>.+) \((?P<took>[\d.]+ ?m?s)\)$)"},
+  {"jest", recap, "Summary of all failing tests", "", "", "."},
+  {"jest", recap_end, "Test Suites: ", "", "", "."},
+  {"vitest", group, "\xE2", "s", " test", R"(^(?:✓|❯) +(?:\|\S+\| )?(?P<suite>\S+) +\(\d+ tests?.*\) (?P<took>[\d.]+m?s)$)"},
+
+  {"nextest", test, "", "", "s] ", R"(^(?:TRY \d+ )?(?:PASS|FAIL|LEAK|TIMEOUT|SIG[A-Z]+) \[ *(?P<took>[\d.]+s)\] (?:\(.*?\) )?(?P<name>(?P<suite>\S+) +\S+)$)"},
+  {"nextest", recap, "Summary [", "", "", "."},
+  {"nextest", recap_end, "Starting ", "", " across ", "."},
+  {"cargo", test, "test ", "", " ... ", R"(^test (?P<name>(?:(?P<owner>\S+)::)?\S.*?) \.\.\. (?:ok|FAILED)(?: <(?P<took>[\d.]+s)>)?$)"},
+  {"vstest", test, "Passed ", "]", "", R"(^Passed (?P<name>\S.*?) \[(?P<took>\d[\d hms]*)\]$)"},
+  {"xctest", test, "Test Case '", "seconds).", "", R"(^Test Case '(?:-\[)?(?P<class>\S+)[ .](?P<name>\w+)\]?' \w+ \((?P<took>[\d.]+) s)"},
+  {"bazel", test, "//", "s", " in ", R"(^(?P<name>\S+) +(?:PASSED|FAILED|TIMEOUT) in (?P<took>[\d.]+s)$)"},
+});
+// clang-format on
+
+TimedLine reading_of(const Format& format, const Regex& regex, const std::vector<std::string_view>& groups) {
+  TimedLine line{.tool = format.tool, .meaning = format.meaning};
+  for (const auto& [name, index] : regex.names()) {
+    const auto value = groups.at(static_cast<std::size_t>(index));
+    if (value.empty()) continue;
+    line.joins_owner = line.joins_owner || name.starts_with("class");
+    (name.starts_with("name") ? line.name
+     : name == "suite"        ? line.suite
+     : name == "took"         ? line.took
+     : name == "at"           ? line.at
+                              : line.owner) = value;
+  }
+  return line;
+}
+
+void try_regex(std::size_t index, std::string_view text, const std::function<void(const TimedLine&)>& visit) {
+  thread_local std::array<std::unique_ptr<Regex>, formats.size()> regexes;
+  auto& regex = regexes.at(index);
+  if (!regex) regex = std::make_unique<Regex>(formats.at(index).regex);
+  if (!regex->matches(text)) return;
+  visit(reading_of(formats.at(index), *regex, regex->groups(text)));
+}
+
+}  // namespace
+
+void read_timed_line(std::string_view text, const std::function<void(const TimedLine&)>& visit) {
+  constexpr std::size_t longest_line = 2000;
+  text = trim(text);
+  if (text.empty() || text.size() > longest_line) return;
+  // Unrolled, each test is against constants.
+  boost::mp11::mp_for_each<boost::mp11::mp_iota_c<formats.size()>>([&](auto index) {
+    constexpr auto format = formats[index];
+    if (text.starts_with(format.starts) && text.ends_with(format.ends) && has(text, format.holds)) {
+      try_regex(index, text, visit);
+    }
+  });
+}
+
+}  // namespace redcause

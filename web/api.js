@@ -1,0 +1,40 @@
+// The daemon's routes. Addresses are relative, so the dashboard works below any prefix.
+
+export class Problem extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+export function address(path, parameters = {}) {
+  const given = Object.entries(parameters).filter(([, value]) => (value ?? "") !== "");
+  const query = new URLSearchParams(given).toString().replaceAll("%2F", "/").replaceAll("+", "%20");
+  return query ? `${path}?${query}` : path;
+}
+
+export async function call(path, parameters, { token = localStorage.getItem("token"), ...options } = {}) {
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const response = await fetch(address(`v1/${path}`, parameters), { headers, cache: "no-store", ...options });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({}));
+  throw new Problem(response.status, problem.detail ?? `the daemon answered with status ${response.status}`);
+}
+
+export async function get(path, parameters) {
+  return (await call(path, parameters)).json();
+}
+
+export async function post(path, body) {
+  return (await call(path, {}, { method: "POST", body: JSON.stringify(body) })).json();
+}
+
+/** Null for what does not exist. */
+export async function find(path, parameters) {
+  try {
+    return await get(path, parameters);
+  } catch (error) {
+    if (error.status === 404) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,56 @@
+import { get } from "./api.js";
+import { dailyChart, everyDay, lineChart, meter } from "./charts.js";
+import { h } from "./dom.js";
+import { counted, DAY, number, percent, when } from "./format.js";
+import { here, page, runLink } from "./links.js";
+import { daysChoice, failureName, fold, heading, runTable, section, table, tile, tiles, VERDICTS } from "./parts.js";
+import { excerpt } from "./verdict.js";
+
+const DAYS = "90";
+
+export const load = () =>
+  get("failure", { repo: here.repo, signature: here.signature, run: here.run, days: here.days ?? DAYS });
+
+function places(title, rows, whole) {
+  const share = ({ runs }) => [number(runs), meter(runs / whole)];
+  return rows.length > 0 && table(rows.slice(0, 8), { [`${title}.wide`]: ({ name }) => name, "Runs.number": share });
+}
+
+export function render(failure) {
+  const days = Math.min(Number(here.days ?? DAYS), 3650);
+  const { weeks, signature } = failure;
+  const total = (name) => weeks.reduce((sum, week) => sum + week[name], 0);
+  const rates = weeks.map(({ week, seen, runs }) => ({ time: week, value: Math.min(seen / runs, 1) }));
+  const rule = (kind, text) =>
+    failure.kind !== "opaque" && h("a.button", { href: page("rulings", { kind, target: signature }) }, text);
+  // The plot goes on while its jobs do, so that a failure which has stopped is seen to have.
+  const end = [failure.last_seen, weeks.at(-1)?.week ?? ""].sort().at(-1);
+  const sinceSeen = Date.parse(end) - Date.parse(failure.last_seen);
+  const lines = excerpt(failure);
+  return [
+    heading(failureName(failure), rule("flake", "Mark as a flake"), rule("breakage", "Mark as a breakage")),
+    failure.subject && h("p.message.whole", failure.message),
+    tiles(
+      tile("Seen in", counted(failure.seen, "run"), `${failure.kind} · ${signature}`),
+      tile("Rate", percent(total("seen"), total("runs")), `of ${counted(total("runs"), "run")} of its jobs`),
+      tile("First seen", when(failure.first_seen), runLink(failure.first_run, `run ${failure.first_run}`)),
+      tile("Last seen", when(failure.last_seen), runLink(failure.runs[0].run, `run ${failure.runs[0].run}`)),
+    ),
+    lines && fold("The latest log excerpt", "excerpt", lines),
+    h("div.heading", h("h2", "Its runs, and its rate by week"), daysChoice(DAYS)),
+    h(
+      "div.pair",
+      dailyChart(
+        everyDay(failure.days, days + Math.ceil(sinceSeen / DAY), end),
+        [...VERDICTS, "recovered"],
+        "Runs with this failure",
+      ),
+      rates.length > 0 && lineChart(rates, percent, "The share of its jobs' runs, by week"),
+    ),
+    section(
+      failure.sampled < failure.seen ? `Where, in its latest ${failure.sampled} runs` : "Where",
+      h("div.pair", places("Job", failure.jobs, failure.sampled), places("Runner", failure.runners, failure.sampled)),
+    ),
+    section("Latest runs", runTable(failure.runs, failure.runners.length > 0 && { Runner: (run) => run.runner })),
+  ];
+}

@@ -1,0 +1,77 @@
+import { h, onKeys } from "./dom.js";
+import { here, page } from "./links.js";
+
+const PAGES = {
+  trunk: "Trunk",
+  recent: "Failures",
+  flaky: "Flaky",
+  slow: "Slow",
+  quality: "Accuracy",
+  rulings: "Rulings",
+};
+const THEMES = ["auto", "light", "dark"];
+
+const status = h("span.connection", { role: "status" });
+let drawn = null;
+
+export function showConnection(connected) {
+  const text = connected ? "● Live" : "○ Offline";
+  if (status.textContent !== text) status.textContent = text;
+  status.classList.toggle("lost", !connected);
+}
+
+function themeButton() {
+  const button = h("button.plain", { type: "button" });
+  const apply = (theme) => {
+    document.documentElement.dataset.theme = theme;
+    button.textContent = `◐ ${theme}`;
+    button.ariaLabel = `Theme: ${theme}`;
+  };
+  apply(localStorage.getItem("theme") ?? "auto");
+  button.addEventListener("click", () => {
+    const next = THEMES[(THEMES.indexOf(document.documentElement.dataset.theme) + 1) % THEMES.length];
+    localStorage.setItem("theme", next);
+    apply(next);
+  });
+  return button;
+}
+
+function repoChoice(repos) {
+  if (repos.length < 2) return h("span.repo", here.repo);
+  const onchange = (event) => {
+    localStorage.setItem("repo", event.target.value);
+    location.assign(page("./", { repo: event.target.value }));
+  };
+  const options = repos.map(({ repo }) => h("option", { value: repo, selected: repo === here.repo }, repo));
+  return h("select", { onchange, "aria-label": "Repository" }, options);
+}
+
+function searchBox() {
+  const label = "Search logs, PRs, commits";
+  return h(
+    "form",
+    { action: "search", role: "search" },
+    h("input", { type: "hidden", name: "repo", value: here.repo }),
+    h("input", { type: "search", name: "q", value: here.q, placeholder: `${label}  /`, "aria-label": label }),
+  );
+}
+
+export function drawHeader(site, current) {
+  const state = JSON.stringify([site.repos, current]);
+  if (state === drawn) return;
+  drawn = state;
+  const link = ([name, text]) => h("a", { href: page(name), "aria-current": name === current && "page" }, text);
+  document
+    .querySelector("header")
+    .replaceChildren(
+      h("a.brand", { href: page("./") }, h("img", { src: "assets/icon.svg", alt: "" }), "redcause"),
+      repoChoice(site.repos),
+      h("nav", { "aria-label": "Pages" }, Object.entries(PAGES).map(link)),
+      searchBox(),
+      status,
+      themeButton(),
+      h("a.plain", { href: page("sign-in") }, localStorage.getItem("token") ? "Sign out" : "Sign in"),
+    );
+}
+
+onKeys({ "/": () => document.querySelector("header input[type=search]").focus() });

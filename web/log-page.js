@@ -1,0 +1,132 @@
+import { get } from "./api.js";
+import { h, nodes, onKeys } from "./dom.js";
+import { counted, number } from "./format.js";
+import { here, runLink } from "./links.js";
+import { sleep } from "./live.js";
+import { LogView } from "./log-view.js";
+import { badge, failureName, heading, resultOf } from "./parts.js";
+
+const FOLLOW_GAP = 1000;
+
+export const updatesItself = true;
+
+const which = () => ({ repo: here.repo, id: here.id });
+const linkedLine = () => Number(location.hash.match(/^#L(\d{1,15})$/)?.[1] ?? 0);
+
+export async function load() {
+  const [run, log] = await Promise.all([get("run", which()), get("lines", { ...which(), limit: 1 })]);
+  return { run, log };
+}
+
+class LogPage {
+  view = new LogView(which(), () => this.#drawSize());
+  title = h("span");
+  size = h("span.quiet");
+  note = h("span.quiet", { role: "status" });
+  failureChoice = h("select", { "aria-label": "Failures", onchange: (event) => this.goTo(Number(event.target.value)) });
+  #lines = [];
+
+  setRun(run) {
+    const failures = (run.failures ?? []).filter(({ line, pattern }) => line > 0 && !pattern?.startsWith("junit-xml."));
+    const inOrder = failures.toSorted((a, b) => a.line - b.line);
+    this.best = failures[0]?.line ?? 0;
+    this.#lines = inOrder.map(({ line }) => line);
+    this.view.failedLines = new Set(this.#lines);
+    this.view.mark();
+    this.title.replaceChildren(badge(resultOf(run)), " ", runLink(run.run, run.job));
+    const option = (failure, index) =>
+      h("option", { value: failure.line }, `${index + 1} of ${inOrder.length}: ${failureName(failure)}`);
+    this.failureChoice.replaceChildren(...inOrder.map(option));
+    this.failureChoice.parentNode.hidden = inOrder.length === 0;
+  }
+
+  /** 0 is the end. */
+  goTo(line) {
+    history.replaceState(null, "", line ? `#L${line}` : location.pathname + location.search);
+    if (this.#lines.includes(line)) this.failureChoice.value = line;
+    this.note.textContent = "";
+    return this.view.show(line).catch((error) => this.#report(error));
+  }
+
+  step(forward) {
+    const now = linkedLine();
+    const next = forward ? this.#lines.find((line) => line > now) : this.#lines.findLast((line) => line < now);
+    if (this.#lines.length > 0) this.goTo(next ?? this.#lines.at(forward ? 0 : -1));
+  }
+
+  /** From the marked line on, and then from the top. */
+  async find(text) {
+    const search = async (from) => (await get("lines", { ...which(), find: text, from })).line;
+    try {
+      const line = (await search(linkedLine() + 1)) ?? (await search(1));
+      if (line) this.goTo(line);
+      else this.note.textContent = "Not found";
+    } catch (error) {
+      this.#report(error);
+    }
+  }
+
+  async follow() {
+    while (this.view.state.live) {
+      await sleep(FOLLOW_GAP);
+      try {
+        await this.view.grow();
+        if (!this.view.state.live) this.setRun(await get("run", which()));
+      } catch (error) {
+        this.#report(error);
+      }
+    }
+  }
+
+  #report(error) {
+    this.note.textContent = error.message;
+  }
+
+  #drawSize() {
+    const { total, live, missing } = this.view.state;
+    const parts = [
+      counted(total, "line"),
+      live && "still growing",
+      missing > 0 && `${number(missing)} more are not stored`,
+    ];
+    this.size.textContent = nodes(parts).join(", ");
+  }
+}
+
+export function render({ run, log }) {
+  const page = new LogPage();
+  const actions = {
+    p: () => page.step(false),
+    n: () => page.step(true),
+    g: () => page.goTo(1),
+    G: () => page.goTo(0),
+    f: () => needle.focus(),
+  };
+  const button = (key, text) =>
+    h("button", { type: "button", onclick: actions[key], "aria-keyshortcuts": key }, text, " ", h("kbd", key));
+  const needle = h("input", {
+    type: "search",
+    required: true,
+    placeholder: "Find in the log  f",
+    "aria-label": "Find in the log",
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    page.find(needle.value);
+  };
+  const tools = h("div.tools", h("div.tools", button("p", "Previous"), button("n", "Next"), page.failureChoice), [
+    button("g", "Top"),
+    button("G", log.live ? "Follow" : "End"),
+    h("form", { onsubmit }, needle),
+    page.note,
+  ]);
+  page.view.state = log;
+  page.setRun(run);
+  onKeys(actions);
+  window.addEventListener("hashchange", () => linkedLine() && page.goTo(linkedLine()));
+  page.goTo(linkedLine() || page.best).then(() => {
+    page.view.element.focus();
+    page.follow();
+  });
+  return h("div.viewer", heading(page.title, page.size), tools, page.view.element);
+}

@@ -1,0 +1,75 @@
+// Loads the module of the page that the address names: NAME-page.js, which exports `load` and `render`.
+
+import { get } from "./api.js";
+import { h, nodes } from "./dom.js";
+import { capitalised } from "./format.js";
+import { drawHeader, showConnection } from "./header.js";
+import { here, page } from "./links.js";
+import { isInUse, keepFresh, swap } from "./live.js";
+import { heading, nothing } from "./parts.js";
+
+const main = document.querySelector("main");
+const asked = location.pathname.split("/").pop();
+
+function show(content) {
+  swap(main, nodes(content));
+  main.ariaBusy = "false";
+  document.title = nodes([main.querySelector("h1")?.textContent, here.repo, "redcause"]).join(" · ");
+}
+
+function showProblem(error) {
+  const titles = { 400: "Bad address", 401: "Sign in first", 403: "Not allowed", 404: "Not found" };
+  const signIn = [401, 403].includes(error.status) && h("a", { href: page("sign-in") }, "Sign in with a token.");
+  show([heading(titles[error.status] ?? "No answer"), nothing(capitalised(error.message), ". ", signIn)]);
+}
+
+/** The repositories that the reader may see, and the page to show. */
+async function visit() {
+  const site = await get("repos").catch((error) => {
+    if (asked !== "sign-in") throw error;
+    return { repos: [] };
+  });
+  const remembered = site.repos.find(({ repo }) => repo === localStorage.getItem("repo"));
+  here.repo ??= (remembered ?? site.repos[0])?.repo;
+  site.branches = site.repos.find(({ repo }) => repo === here.repo)?.branches ?? [];
+  const home = site.branches.length > 0 ? "trunk" : "recent";
+  const name = here.repo || asked === "sign-in" ? asked || home : "welcome";
+  return { site, name };
+}
+
+let shown = null;
+let settled = false;
+
+async function refresh() {
+  try {
+    const { site, name } = await visit();
+    drawHeader(site, name);
+    showConnection(true);
+    if (settled) return;
+    const view = await import(`./${name}-page.js`);
+    const data = await view.load(site);
+    const state = JSON.stringify([name, data]);
+    if (state === shown || (shown !== null && isInUse(main))) return;
+    const isFirst = shown === null;
+    shown = state;
+    settled = view.updatesItself === true;
+    show(view.render(data, site));
+    if (isFirst) main.querySelector("[data-reveal]")?.scrollIntoView({ block: "center" });
+  } catch (error) {
+    // What is on show is still better than nothing while the daemon restarts.
+    const isRefusal = error.status < 500;
+    showConnection(isRefusal);
+    if (!error.status) console.error(error);
+    if (shown !== null && !isRefusal) return;
+    shown = null;
+    showProblem(error);
+    if (error.status === 401) return "stop";
+  }
+}
+
+main.addEventListener("input", (event) => event.target.form?.toggleAttribute("data-edited", true));
+drawHeader({ repos: [] }, asked);
+if ((await refresh()) !== "stop") {
+  if (here.repo) history.replaceState(null, "", `${page(asked || "./", here)}${location.hash}`);
+  if (asked !== "sign-in") keepFresh(here.repo, refresh);
+}

@@ -1,0 +1,103 @@
+// The pieces that pages share.
+
+import { h, joined } from "./dom.js";
+import { shortSha, when } from "./format.js";
+import { commitLink, here, page, prLink, runLink, samePage } from "./links.js";
+
+/** Each result has a sign and a word, so that colour is never the only clue. */
+export const RESULTS = {
+  introduced: ["✕", "introduced"],
+  unknown: ["?", "unknown"],
+  upstream: ["↑", "upstream"],
+  flaky: ["~", "flaky"],
+  recovered: ["↻", "passed on a rerun"],
+  success: ["✓", "passed"],
+  running: ["…", "running"],
+  cancelled: ["⊘", "cancelled"],
+  skipped: ["–", "skipped"],
+};
+export const VERDICTS = ["introduced", "unknown", "upstream", "flaky"];
+
+export const resultOf = (run) => run.result ?? run.verdict ?? run.conclusion ?? "running";
+const known = (result) => (Object.hasOwn(RESULTS, result) ? result : "unknown");
+export const wordFor = (result) => RESULTS[known(result)][1];
+
+export function badge(result, text = wordFor(result)) {
+  return h(`span.badge.${known(result)}`, h("span", { "aria-hidden": "true" }, RESULTS[known(result)][0]), " ", text);
+}
+
+/** One run as a small square. */
+export function cell(run, description, result = run.result) {
+  const label = `${description}: ${wordFor(result)}`;
+  const attributes = { href: page("run", { id: run.run }), title: label, "aria-label": label };
+  return h(`a.cell.${known(result)}`, attributes, RESULTS[known(result)][0]);
+}
+
+export function legend(results, ...more) {
+  const entry = (result) => h("span", h(`span.cell.${result}`, RESULTS[result][0]), " ", wordFor(result));
+  return h("p.legend", results.map(entry), more);
+}
+
+export function heading(title, ...aside) {
+  return h("div.heading", h("h1", title), h("div.aside", aside));
+}
+
+export const section = (title, ...content) => h("section", h("h2", title), content);
+export const facts = (...items) => h("p.facts", joined(items));
+export const nothing = (...text) => h("p.nothing", text);
+export const fold = (title, key, ...content) => h("details", h("summary", { "data-key": key }, title), content);
+export const tiles = (...all) => h("dl.tiles", all);
+export const tile = (name, value, note) => h("div", h("dt", name), h("dd", value), h("dd.note", note));
+
+/** `columns` maps each heading to what its cell holds. A class may follow the heading, as in "Runs.number". */
+export function table(rows, columns) {
+  const specs = Object.entries(columns).map(([key, content]) => [...key.split("."), content]);
+  const cellOf = (tag, spec, content) => h([tag, ...spec.slice(1, -1)].join("."), content);
+  const head = specs.map((spec) => cellOf("th", spec, spec[0]));
+  const line = (row) => specs.map((spec) => cellOf("td", spec, spec.at(-1)(row)));
+  const body = rows.map((row) => h("tr", line(row)));
+  return h("div.card.flush.scrolls", h("table.list", h("thead", h("tr", head)), h("tbody", body)));
+}
+
+/** Links that set one parameter of this page. `options` maps each value to its text. */
+export function choice(name, options, fallback) {
+  const link = ([value, text]) =>
+    h("a", { href: samePage({ [name]: value }), "aria-current": (here[name] ?? fallback) === value && "true" }, text);
+  return h("nav.choice", { "aria-label": name }, Object.entries(options).map(link));
+}
+
+export const daysChoice = (fallback) =>
+  choice("days", { 7: "7 days", 30: "30 days", 90: "90 days", 365: "Year" }, fallback);
+
+/** A form that sets one parameter of this page. */
+export function filter(name, label, resets = {}) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    location.assign(samePage({ ...resets, [name]: event.target.elements[name].value }));
+  };
+  const input = h("input", { type: "search", name, value: here[name], placeholder: label, "aria-label": label });
+  return h("form", { onsubmit }, input);
+}
+
+export const failureName = (failure) => failure.subject ?? failure.message ?? failure.text ?? "(no log)";
+
+/** The subject, and below it the message. */
+export function failureTitle(failure, href) {
+  const name = href ? h("a.name", { href }, failureName(failure)) : h("span.name", failureName(failure));
+  return [name, failure.subject && failure.message && h("div.message", { title: failure.message }, failure.message)];
+}
+
+export function placeOf(run) {
+  if (run.pr) return prLink(run.pr);
+  return h("span", run.branch, " ", run.branch ? commitLink(run.commit, run.branch) : shortSha(run.commit));
+}
+
+export function runTable(runs, more = {}) {
+  return table(runs, {
+    "Verdict.tight": (run) => badge(resultOf(run)),
+    "Job.job": (run) => runLink(run.run, run.job),
+    "On.tight": placeOf,
+    ...more,
+    "When.tight": (run) => when(run.time),
+  });
+}

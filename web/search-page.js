@@ -1,0 +1,87 @@
+import { find, get } from "./api.js";
+import { h, joined, nodes } from "./dom.js";
+import { counted, DAY, number, when } from "./format.js";
+import { commitLink, here, logAddress, page, prLink, runLink } from "./links.js";
+import { choice, facts, heading, nothing, placeOf, runTable, section, table, tile, tiles } from "./parts.js";
+import { firstFailure } from "./recent-page.js";
+
+const DAYS = "7";
+const FAILURES_SHOWN = 15;
+const SPANS = { 1: "Day", 7: "7 days", 30: "30 days", 365: "Year" };
+
+// A search reads many logs, so it is repeated only when the reader asks.
+export const updatesItself = true;
+
+export async function load() {
+  const { repo, days = DAYS } = here;
+  const text = here.q?.trim();
+  if (!text) return null;
+  const pr = text.match(/^(?:[#!]|PR ?)?(\d{1,15})$/i)?.[1];
+  const [failed, recent, pull, run, commit] = await Promise.all([
+    get("recent", { repo, text, limit: FAILURES_SHOWN }),
+    get("recent", { repo, limit: 1 }),
+    pr && find("pr", { repo, pr }),
+    find("run", { repo, id: text }),
+    text.length >= 4 && find("commit", { repo, sha: text }),
+  ]);
+  const regex = here.as === "regex" ? text : `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`;
+  const since = new Date(Date.parse(recent.runs[0]?.time ?? new Date()) - days * DAY).toJSON();
+  return { text, failed: failed.runs, pull, run, commit, query: { repo, regex, since, limit: 50 } };
+}
+
+function sightings({ runs, lines, first, last, jobs, sightings: latest, logs }) {
+  const searched = `${counted(logs.searched, "log")} searched`;
+  if (runs === 0) return nothing(`No line has it, in the ${searched}.`);
+  const line = (run) => (each) => h("div.message", h("a", { href: logAddress(run.run, each.line) }, each.text));
+  return [
+    tiles(
+      tile("Found in", counted(runs, "run"), `${counted(lines, "line")}, ${searched}`),
+      tile("Jobs", number(jobs.length), `most in ${jobs[0].job}`),
+      tile("First seen", when(first.time), runLink(first.run, `run ${first.run}`)),
+      tile("Last seen", when(last.time), runLink(last.run, `run ${last.run}`)),
+    ),
+    [
+      latest.length < runs && facts(`The latest ${latest.length}:`),
+      table(latest, {
+        "Job.job": (run) => runLink(run.run, run.job),
+        "On.tight": placeOf,
+        "Ended.tight": (run) => run.conclusion?.replace("_", " "),
+        "Lines.wide": (run) => run.lines.map(line(run)),
+        "When.tight": (run) => when(run.time),
+      }),
+    ],
+  ];
+}
+
+function logSearch(query) {
+  const results = h("div.sightings", { "aria-live": "polite" }, facts("Searching…"));
+  get("search", query)
+    .then(sightings, (error) => h("p.error", error.message))
+    .then((content) => results.replaceChildren(...nodes(content)));
+  return results;
+}
+
+export function render(data, site) {
+  if (!data) return [heading("Search"), nothing("Type text from a log, a PR's number, a run's id or a commit above.")];
+  const { text, failed, pull, run, commit, query } = data;
+  const named = nodes([
+    pull && prLink(pull.pr),
+    run && runLink(run.run, `run ${run.run} of ${run.job}`),
+    commit && h("span", "commit ", commitLink(commit.sha, commit.branch)),
+  ]);
+  const signIn = h("a", { href: page("sign-in") }, "Sign in");
+  return [
+    heading(`Search: ${text}`),
+    named.length > 0 && h("p.card", "Go to ", joined(named, " or ")),
+    section(
+      "In recent failures",
+      failed.length > 0 ? runTable(failed, { "Failure.wide": firstFailure }) : nothing("None has it."),
+    ),
+    h(
+      "div.heading",
+      h("h2", "In all logs"),
+      h("div.aside", choice("as", { text: "Text", regex: "Regex" }, "text"), choice("days", SPANS, DAYS)),
+    ),
+    site.source === "job" ? nothing(signIn, " with an operator's token to search whole logs.") : logSearch(query),
+  ];
+}

@@ -1,0 +1,44 @@
+// Where a run's time went.
+
+import { meter } from "./charts.js";
+import { h } from "./dom.js";
+import { duration, percent, sentence } from "./format.js";
+import { logAddress } from "./links.js";
+import { section, table } from "./parts.js";
+
+const LEVELS = { steps: "Step", suites: "Suite", classes: "Class", tests: "Test" };
+
+const named = (span, run) =>
+  span.line ? h("a.name", { href: logAddress(span.run ?? run, span.line) }, span.name) : h("span.name", span.name);
+
+export function timeoutNote(timeout) {
+  return timeout && h("p.timeout", h("b", "Timed out. "), sentence(timeout.explanation));
+}
+
+export function slowerTable(rows, run, more = {}) {
+  return table(rows, {
+    "Slower.wide": (row) => named(row, run),
+    ...more,
+    "Now.number": (row) => duration(row.seconds),
+    "On trunk.number": (row) => (row.was === null ? "new or brief" : duration(row.was)),
+    "Factor.number": (row) => row.was > 0 && `${(row.seconds / row.was).toFixed(1)}×`,
+  });
+}
+
+export function timingSection(timing, run) {
+  const levels = Object.entries(LEVELS).filter(([list]) => timing[list].length > 0);
+  if (levels.length === 0) return null;
+  const ranking = ([list, title]) =>
+    table(timing[list], {
+      [`${title}.wide`]: (span) => named(span, run),
+      "Time.number": (span) => duration(span.seconds),
+      "Share.number": (span) => [percent(span.share), meter(span.share)],
+    });
+  const onTrunk = timing.baseline?.seconds && `, and ${duration(timing.baseline.seconds)} on trunk`;
+  return section(
+    "Where the time went",
+    h("p.facts", `The job took ${duration(timing.seconds)}`, onTrunk, "."),
+    timing.slower?.length > 0 && slowerTable(timing.slower, run, { "Level.tight": (row) => row.level }),
+    h("div.pair", levels.map(ranking)),
+  );
+}
