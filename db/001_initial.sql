@@ -192,7 +192,7 @@ CREATE TABLE trunk_failures (
 CREATE INDEX trunk_failures_by_run ON trunk_failures (run);
 CREATE INDEX trunk_failures_by_position ON trunk_failures (identity, position);
 CREATE INDEX trunk_failures_in_order ON trunk_failures (position, run);
-CREATE INDEX window_starts_in_order ON trunk_failures (position, last_good, run) WHERE opens;
+CREATE INDEX window_starts_in_order ON trunk_failures (position, last_good, fixed_by, run) WHERE opens;
 CREATE INDEX window_starts ON trunk_failures (identity, family, position) WHERE opens;
 CREATE INDEX window_ends ON trunk_failures (identity, family, position) WHERE fixed_by != 0;
 

@@ -68,7 +68,7 @@ bool is_only_flakes(Database& db, const Window& window) {
 /// A PR's failure that was excused, then or at first, and whose window on trunk opened with that PR's landing.
 void add_mistakes(Database& db, const std::string& repo, Time since, json::object& to) {
   auto rows = db.query(
-      "SELECT f.identity, f.family, f.position, c.position, c.sha, c.pr, o.run_id"
+      "SELECT f.identity, f.family, f.position, f.run, f.fixed_by, c.position, c.sha, c.pr, o.run_id"
       " FROM trunks t CROSS JOIN commits seen INDEXED BY commits_by_time ON (seen.repo, seen.branch) = (t.repo, "
       "t.branch)"
       " CROSS JOIN trunk_failures f INDEXED BY window_starts_in_order ON f.position = seen.position AND f.opens"
@@ -87,10 +87,13 @@ void add_mistakes(Database& db, const std::string& repo, Time since, json::objec
   Hash identity = 0;
   Hash family = 0;
   Position position = 0;
+  RunKey trunk_run = 0;
+  Position fixed_by = 0;
   Position landed = 0;
   std::int64_t pr = 0;
-  for (std::string_view sha, run; rows.next(identity, family, position, landed, sha, pr, run);) {
-    if (pulls.contains(pr)) continue;
+  for (std::string_view sha, run; rows.next(identity, family, position, trunk_run, fixed_by, landed, sha, pr, run);) {
+    // Most windows are a single flake, which is quicker to see than the whole window.
+    if (pulls.contains(pr) || (fixed_by != 0 && was_flake(db, trunk_run, identity))) continue;
     const auto window = window_at(db, identity, family, position);
     if (!window || landed <= window->last_good || landed > window->first_bad || is_only_flakes(db, *window)) continue;
     pulls.insert(pr);
