@@ -24,4 +24,5 @@ foreach(folder IN LISTS folders)
   catch_discover_tests(${folder}_tests TEST_PREFIX "${folder}: " PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()
 
+add_subdirectory(browser)
 add_subdirectory(forge)

@@ -1,0 +1,113 @@
+"""Pages as their store changes, and with text that looks like markup."""
+
+import json
+from urllib.parse import quote
+from urllib.request import urlopen
+
+from driving import BrowserTest, commit, run
+from selenium.webdriver import Keys
+
+FAILED = "FAILED tests/test_io.py::{} - OSError: short write\n"
+TOKEN = "open_repos = ['*']\n[[token]]\nname = 'duty'\nfile = 'operator.token'\nright = 'operator'\n"
+
+
+class LiveTest(BrowserTest):
+    def test_an_empty_store_explains_itself_and_then_fills(self) -> None:
+        self.serve()
+        self.open("", "redcause import")
+        self.daemon.tell(commit(1), run("t1", 1, "", conclusion="success"))
+        self.see("main has no open breakage", "h1")
+        self.daemon.tell(commit(2), run("t2", 2, FAILED.format("test_a")))
+        self.see("main has 1 open breakage", "h1")
+
+    def test_a_revised_verdict_appears_and_keeps_the_readers_place(self) -> None:
+        self.serve()
+        self.daemon.tell(commit(1), run("p1", 1, FAILED.format("test_a"), pr=1))
+        self.open("pr?pr=1", "cause is unknown", "h1")
+        self.element("summary").send_keys(Keys.ENTER)
+        self.daemon.tell(run("t1", 1, FAILED.format("test_a")))
+        self.see("caused none of its failures", "h1")
+        self.see("Log excerpt", "details[open] summary:focus")
+
+    def test_a_long_log_opens_at_its_failure_and_holds_few_lines(self) -> None:
+        self.serve()
+        filler = "".join(f"compiling unit {number}\n" for number in range(100_000))
+        log = filler + FAILED.format("test_a") + filler + FAILED.format("test_b") + "the end\n"
+        self.daemon.tell(run("big", 1, log))
+        self.open("log?id=big", "test_a", ".selected.failed")
+        self.press("n")
+        self.see("test_b", ".selected.failed")
+        self.assertTrue(self.browser.current_url.endswith("#L200002"))
+        self.press("f", "UNIT 777", Keys.ENTER)
+        self.see("778compiling unit 777", ".selected")
+        self.open("log?id=big#L5000", "compiling unit 4999", ".selected")
+
+        def scrolled_to(line: int, by: int) -> bool:
+            self.script("document.querySelector('.log').scrollTop += arguments[0]", by)
+            return str(line) in self.texts(".log .number")
+
+        self.until(lambda: scrolled_to(7000, 5000), "later lines")
+        self.until(lambda: scrolled_to(4000, -5000), "earlier lines")
+        numbers = [int(number) for number in self.texts(".log .number")]
+        self.assertEqual(numbers, list(range(numbers[0], numbers[-1] + 1)))
+        self.assertLessEqual(len(numbers), 1500)
+
+    def test_a_growing_log_is_followed_to_its_verdict(self) -> None:
+        self.serve()
+        event = run("live", 1, "", conclusion=None, repo="acme/app")
+        del event["log"]
+        report, log = self.daemon.folder / "logs/live.json", self.daemon.folder / "logs/live.log"
+        log.write_text("starting\n")
+        report.write_text(json.dumps(event))
+        self.until(lambda: b"acme/app" in urlopen(self.daemon.url + "v1/repos").read(), "the run")
+        self.open("log?repo=acme/app&id=live", "starting", ".log")
+        with log.open("a") as file:
+            file.write("working\n" * 500 + FAILED.format("test_a"))
+        self.see("test_a", ".log")
+        report.write_text(json.dumps({**event, "conclusion": "failure"}))
+        self.see("test_a", ".log .failed")
+
+    def test_an_operator_rules_and_withdraws(self) -> None:
+        self.serve(TOKEN)
+        self.daemon.tell(commit(1), run("p1", 1, FAILED.format("test_a"), pr=1))
+        self.open("sign-in", "Token")
+        self.element("[name=token]").send_keys("a-wrong-token-of-some-length", Keys.ENTER)
+        self.see("not one of the daemon's", ".error")
+        self.element("[name=token]").clear()
+        self.element("[name=token]").send_keys("an-operators-long-secret", Keys.ENTER)
+        self.see("Sign out", "header")
+        self.open("search?q=SHORT+write", "short write", ".sightings .list")
+        self.open("run?id=p1", "unknown", "h1")
+        self.click("history")
+        self.click("Mark as a flake")
+        self.element("[name=by]").send_keys("on duty")
+        self.element("[name=why]").send_keys("a full disk", Keys.ENTER)
+        self.see("would newly excuse 1")
+        self.click("Record it", "button")
+        self.see("active", ".list")
+        self.assertEqual(json.loads(self.daemon.run("verdicts", "--json"))["reason"], "ruled_flake")
+        self.click("Withdraw", "summary")
+        self.element(".list [name=why]").send_keys("mended", Keys.ENTER)
+        self.see("withdrawn", ".list")
+
+    def test_markup_stays_text_and_only_web_addresses_are_links(self) -> None:
+        self.serve()
+        markup = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+        log = FAILED.format(f"test_a[{markup}]") + f"9.00s call     tests/test_io.py::test_b[{markup}]\n{markup}\n"
+        named = {"job": markup, "runner": markup, "url": "javascript:alert(3)"}
+        self.daemon.tell(
+            commit(1),
+            commit(2, author=markup),
+            run("t1", 1, log.split("\n", 1)[1], conclusion="success", **named),
+            run("t2", 2, log, **named),
+            run(markup, 2, log, pr=1, **named),
+            run("p2", 1, log, pr=2, **named),
+            run("p2b", 1, "", pr=2, attempt=2, conclusion="success", job=markup, url="https://ci.example.com/2"),
+        )
+        signature = json.loads(self.daemon.run("flaky", "--json"))["signature"]
+        pages = ["trunk", "recent", "pr?pr=1", "flaky", "slow", f"failure?signature={signature}"]
+        for target in [*pages, *(name + quote(markup) for name in ("run?id=", "log?id=", "search?q=", "run?id=no"))]:
+            with self.subTest(target):
+                self.open(target, markup)
+                self.assertEqual(self.texts("main img, main script, [href^=javascript]"), [])
+        self.open("run?id=p2b", "CI page", 'a[href="https://ci.example.com/2"]')
