@@ -31,7 +31,7 @@ Descriptor listen_at(const sockaddr* address, socklen_t size, const std::string&
   Descriptor socket{::socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
   const int on = 1;
   ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  if (::bind(socket.get(), address, size) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+  if (socket.get() < 0 || ::bind(socket.get(), address, size) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
     throw InputError{with_errno("cannot listen on " + name)};
   }
   return socket;
@@ -42,7 +42,7 @@ Descriptor connect_to(const sockaddr* address, socklen_t size, std::chrono::seco
   const timeval limit{.tv_sec = patience.count()};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
     ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
-  return ::connect(socket.get(), address, size) == 0 ? std::move(socket) : Descriptor{};
+  return socket.get() >= 0 && ::connect(socket.get(), address, size) == 0 ? std::move(socket) : Descriptor{};
 }
 
 std::string numeric_address(const sockaddr* address, socklen_t size) {

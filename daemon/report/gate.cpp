@@ -86,7 +86,7 @@ public:
     for (const auto& name : m_rules.required_jobs) await(name, glob_matches);
     // With no list, "nothing has failed" is also true of a head that nothing has tested.
     if (!has_list() && !tested && found.empty()) found.push_back({Why::not_started, "*"});
-    std::ranges::stable_sort(found, {}, &Gate::Blocker::why);
+    std::ranges::sort(found, {}, [](const Gate::Blocker& one) { return std::tie(one.why, one.job); });
     return found;
   }
 

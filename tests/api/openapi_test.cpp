@@ -19,8 +19,8 @@ public:
   explicit Checker(const json::value& document) : m_document{document} {}
 
   /// What is wrong, or nothing.
-  [[nodiscard]] std::string check(const json::value& schema,
-                                  const json::value& value) const {  // NOLINT(misc-no-recursion)
+  // NOLINTNEXTLINE(misc-no-recursion)
+  [[nodiscard]] std::string check(const json::value& schema, const json::value& value) const {
     Members described;
     auto error = check(schema.as_object(), value, described);
     if (!error.empty() || described.empty()) return error;
@@ -59,8 +59,9 @@ private:
     for (const auto& choice : list(schema, schema.contains("oneOf") ? "oneOf" : "anyOf")) {
       auto trial = described;
       const auto refusal = check(choice.as_object(), value, trial);
-      refusals = refusal.empty() ? "" : refusals + refusal;
+      refusals += refusal;
       if (!refusal.empty()) continue;
+      refusals.clear();
       described = trial;
       break;
     }

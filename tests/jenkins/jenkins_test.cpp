@@ -52,7 +52,7 @@ json::value run_when(const Daemon& daemon, const std::string& id,
 
 json::value ended(const Daemon& daemon, const std::string& id) {
   return run_when(daemon, id,
-                  [](const auto& run) { return !run.at("conclusion").is_null() || run.at("lost") == true; });
+                  [](const auto& run) { return !run.at("conclusion").is_null() || run.at("lost").as_bool(); });
 }
 
 /// Each job of a PR with its verdict, or else its conclusion, and then the gate's answer.
