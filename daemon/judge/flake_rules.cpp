@@ -110,6 +110,7 @@ std::optional<Decision> by_flake_record(Dossier& dossier) {
   if (dossier.attempts.failed.size() > max_attempts_excused || dossier.failure_count > max_failures_excused) {
     return std::nullopt;
   }
+  if (dossier.close() && dossier.attempts.failed.size() > 1) return std::nullopt;
   if (dossier.failure.nameless && !dossier.attempts.sibling_passed) return std::nullopt;
   const auto& record = dossier.record();
   if (!is_established(dossier) || risk_of(dossier) > dossier.settings.flake_risk) return std::nullopt;

@@ -50,7 +50,7 @@ Occurrence observe(Dossier& dossier) {
     occurrence.broke = dossier.at_base().state == State::pass;
   } else if ((attempts.sibling_passed || attempts.absent_later) && !attempts.sibling_failed &&
              dossier.may_be_chance()) {
-    occurrence.chance = dossier.clear_around_base() ? 1 : 0;
+    occurrence.chance = attempts.absent_later || dossier.clear_around_base() ? 1 : 0;
   }
   return occurrence;
 }

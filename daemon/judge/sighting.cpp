@@ -41,7 +41,8 @@ bool Lookout::named_as_passed(const RunFacts& run) const {
 }
 
 bool Lookout::surely_passed(const RunFacts& run) const {
-  return run.green() || named_as_passed(run) || failed_at_a_later_stage(run);
+  const bool went_on = std::ranges::count(run.marks, m_mark.tool, &Mark::tool) > 1;
+  return run.green() || named_as_passed(run) || failed_at_a_later_stage(run) || went_on;
 }
 
 bool Lookout::failed_at_a_later_stage(const RunFacts& run) const {
