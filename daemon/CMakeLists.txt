@@ -20,7 +20,7 @@ add_executable(precompile-patterns match/precompile_main.cpp)
 target_link_libraries(precompile-patterns PRIVATE redcause_match)
 set_target_properties(precompile-patterns PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 file(GLOB_RECURSE pattern_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/patterns/*.toml")
-set(precompiled sources.json patterns.json failures.json failures.hs everything.json everything.hs)
+set(precompiled sources.json patterns.json failures.json failures.hs everything.json everything.hs last_lines.json last_lines.hs)
 list(TRANSFORM precompiled PREPEND "${CMAKE_CURRENT_BINARY_DIR}/")
 add_custom_command(
   OUTPUT ${precompiled}

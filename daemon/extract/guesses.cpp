@@ -9,19 +9,59 @@
 namespace redcause {
 namespace {
 
-int alarm_of(const Line& line, Matcher& matcher) {
+/// The signs, fallbacks and noise patterns that may match each line of a tail, from the last line back.
+class Suspects {
+public:
+  Suspects(Matcher& matcher, std::string_view text)
+      : m_matcher{matcher}, m_prefilter{matcher.patterns().prefilter(Depth::last_lines)} {
+    const auto padded = std::string{text}.append(Prefilter::padding, '\0');
+    m_hits = matcher.line_scratch().find(m_prefilter, {padded.data(), text.size()});
+  }
+
+  /// Moves back to the line that starts there.
+  void move_to(std::size_t start) {
+    m_indices = m_prefilter.unfiltered();
+    for (; !m_hits.empty() && m_hits.back().start >= start; m_hits = m_hits.first(m_hits.size() - 1)) {
+      for (const auto index : m_prefilter.owners(m_hits.back())) {
+        const auto place = std::ranges::lower_bound(m_indices, index);
+        if (place == m_indices.end() || *place != index) m_indices.insert(place, index);
+      }
+    }
+  }
+
+  [[nodiscard]] std::span<const PatternIndex> with(Role role) const {
+    const auto found =
+        std::ranges::equal_range(m_indices, role, {}, [&](auto index) { return m_matcher.patterns()[index].role; });
+    return {found.begin(), found.end()};
+  }
+
+private:
+  Matcher& m_matcher;
+  const Prefilter& m_prefilter;
+  std::span<const Hit> m_hits;
+  std::vector<PatternIndex> m_indices;
+};
+
+int alarm_of(const Line& line, const Suspects& suspects, Matcher& matcher) {
   int alarm = 0;
-  for (auto [index, end] = matcher.patterns().with_role(Role::sign); index < end; ++index) {
+  for (const auto index : suspects.with(Role::sign)) {
     const auto& sign = matcher.compiled(index);
     if (sign.matches(line)) alarm += sign.pattern.priority;
   }
   return alarm;
 }
 
+bool is_informative(const Line& line, const Suspects& suspects, Matcher& matcher) {
+  int letters = 0;
+  return std::ranges::any_of(line.text, [&](char c) { return is_alpha(c) && ++letters == 3; }) &&
+         std::ranges::none_of(suspects.with(Role::noise),
+                              [&](auto index) { return matcher.compiled(index).matches(line); });
+}
+
 /// `later` holds the lines after this one, the last first. The patterns come in order of priority.
 std::optional<Candidate> fallback_on(const Line& line, LookBack behind, const std::vector<Line>& later,
-                                     int least_priority, Matcher& matcher) {
-  for (auto [index, end] = matcher.patterns().with_role(Role::fallback); index < end; ++index) {
+                                     int least_priority, const Suspects& suspects, Matcher& matcher) {
+  for (const auto index : suspects.with(Role::fallback)) {
     if (matcher.patterns()[index].priority < least_priority) break;
     const auto& compiled = matcher.compiled(index);
     if (!compiled.matches(line)) continue;
@@ -73,17 +113,17 @@ Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std:
                            const Trace& trace) {
   Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
   std::vector<Line> later;
+  Suspects suspects{matcher, tail.text};
   for (LookBack behind{tail.text, tail.last};
        !behind.done() && behind.last() >= tail.first && std::ssize(ending.lines) < Steps::Tail::max_lines;) {
     auto line = behind.previous();
     ending.lines.push_back(printable(line.tagged));
     line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
-    const bool informative = line.number > scope.after && std::ranges::count_if(line.text, is_alpha) >= 3 &&
-                             !markers.contains(line.number) && matcher.first_match(Role::noise, line) == nullptr;
-    if (informative) {
-      ending.guesses.push_back({line.number, alarm_of(line, matcher), line_hash(line)});
+    if (line.number > scope.after) suspects.move_to(behind.text().size());
+    if (line.number > scope.after && !markers.contains(line.number) && is_informative(line, suspects, matcher)) {
+      ending.guesses.push_back({line.number, alarm_of(line, suspects, matcher), line_hash(line)});
       const auto least = scope.no_echoes && ending.guesses.back().alarm < 0 ? Scope::none : scope.least_priority;
-      if (auto found = fallback_on(line, behind, later, least, matcher)) {
+      if (auto found = fallback_on(line, behind, later, least, suspects, matcher)) {
         if (scope.best_only) scope.least_priority = found->priority;
         if (trace) trace(line.number, found->failure.pattern, trace_matched);
         ending.fallbacks.push_back(std::move(*found));

@@ -37,7 +37,7 @@ private:
 
   std::vector<Pattern> m_patterns;
   Precompiled m_precompiled;
-  mutable std::array<Lazy, 2> m_prefilters;
+  mutable std::array<Lazy, 3> m_prefilters;
   mutable std::once_flag m_hashed;
   mutable Hash m_hash = 0;
 };

@@ -7,6 +7,8 @@ namespace redcause {
 namespace {
 
 bool is_searched_for(const Pattern& pattern, Depth depth) {
+  if (depth == Depth::last_lines)
+    return pattern.role == Role::sign || pattern.role == Role::fallback || pattern.role == Role::noise;
   // Noise is only tried on lines that something else matched, and so are signs in a failed log.
   if (pattern.role == Role::sign) return depth == Depth::everything && pattern.priority > 0;
   return pattern.role != Role::noise && pattern.role != Role::fallback;
@@ -19,7 +21,10 @@ Prefilter::Image Prefilter::compile(const std::vector<Pattern>& patterns, Depth 
   std::map<Literal, std::vector<PatternIndex>> owners;
   for (PatternIndex index = 0; index < patterns.size(); ++index) {
     if (!is_searched_for(patterns[index], depth)) continue;
-    const auto literals = required_literals(patterns[index].regex);
+    auto literals = required_literals(patterns[index].regex);
+    // Nearly every line would hold one, and these patterns refuse a line quickly by themselves.
+    const auto is_tiny = [](const Literal& literal) { return literal.text.size() < 3; };
+    if (depth == Depth::last_lines && std::ranges::any_of(literals, is_tiny)) literals.clear();
     if (literals.empty()) image.unfiltered.push_back(index);
     for (const auto& literal : literals) owners[literal].push_back(index);
   }

@@ -19,9 +19,10 @@ using PatternIndex = std::uint32_t;
 enum class Depth : std::uint8_t {
   failures,    ///< Enough to name the failures of a log whose outcome is not known otherwise.
   everything,  ///< Also what judging needs: the tests that passed, and the alarming lines of green logs.
+  last_lines,  ///< Not for a whole log: what weighs the last lines of a failed step.
 };
 
-BOOST_DESCRIBE_ENUM(Depth, failures, everything)
+BOOST_DESCRIBE_ENUM(Depth, failures, everything, last_lines)
 
 /// Finds, in one pass, the places where some pattern's required literal occurs. Immutable.
 class Prefilter {
