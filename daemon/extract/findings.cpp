@@ -20,11 +20,13 @@ Findings::Findings(const Trace& trace, std::function<void(const Finding&)> on_cl
     : m_trace{trace}, m_on_closed{std::move(on_closed)} {}
 
 void Findings::add(Reading reading, int step) {
-  const bool cause = reading.pattern().tier == Tier::cause;
+  // A package's line gives the tests above it their names, so it lasts as long as they do.
+  const bool lasts = reading.pattern().tier == Tier::cause ||
+                     (!reading.value("unit_above").empty() && m_all.size() - m_weak.size() < max_causes);
   if (m_open.size() >= max_open) close(m_open.front());
   const auto place = m_all.insert(m_all.end(), Finding{.reading = std::move(reading), .step = step});
   m_open.push_back(place);
-  if (cause) return;
+  if (lasts) return;
 
   m_weak.push_back(place);
   const auto tier = place->reading.pattern().tier;

@@ -25,6 +25,12 @@ std::string_view first_group(const Regex& regex, std::string_view text) {
   return text;
 }
 
+/// A change can break a server that the job itself started.
+bool names_loopback(std::string_view text) {
+  thread_local const Regex loopback{R"((?i)\blocalhost\b|(?:^|[^\w.-])(?:127(?:\.\d+){3}|0\.0\.0\.0)\b|\[::1\])"};
+  return loopback.matches(text);
+}
+
 }  // namespace
 
 Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running)
@@ -81,11 +87,16 @@ bool Reading::take(const Line& line) {
 
 bool Reading::has_what_it_needs() const {
   return std::ranges::all_of(pattern().needs, [&](const auto& name) { return find(m_captures, name) != nullptr; }) &&
-         (pattern().each.empty() || !m_items.empty());
+         (pattern().each.empty() || !pattern().is_failure() || !m_items.empty());
 }
 
 bool Reading::reads_on() const {
   return !pattern().below.empty() || !pattern().each.empty();
+}
+
+std::string_view Reading::value(std::string_view name) const {
+  const auto* found = find(m_captures, name);
+  return found == nullptr ? std::string_view{} : found->value;
 }
 
 std::size_t Reading::count() const {
@@ -174,9 +185,10 @@ Failure Reading::failure(const Captures& captures, LineNumber line) const {
                  .subject = subject_of(captures),
                  .message = printable(trim(message), max_capture),
                  .file = printable(filled("{file}", captures)),
-                 .transient = pattern().transient,
+                 .transient = pattern().transient && !names_loopback(kept(line)),
                  .stops = pattern().stops};
-  result.nameless = result.kind == Kind::timeout && result.subject.empty();
+  result.nameless = (result.kind == Kind::timeout && result.subject.empty()) ||
+                    (find(captures, "bare") != nullptr && find(captures, "running") == nullptr);
   if (result.subject.empty() && result.message.empty()) {
     result.message = printable(trim(clean_line(line, kept(line)).text), max_text);
   }

@@ -25,6 +25,8 @@ public:
   /// Whether only lines still to come can give it what it needs.
   [[nodiscard]] bool reads_on() const;
   [[nodiscard]] std::string subject() const { return subject_of(m_captures); }
+  /// A capture, or nothing.
+  [[nodiscard]] std::string_view value(std::string_view name) const;
   /// The capture "count", or 0.
   [[nodiscard]] std::size_t count() const;
   /// The last line of the body so far.

@@ -9,6 +9,7 @@
 #include "extract/merge.hpp"
 #include "extract/select.hpp"
 #include "extract/signature.hpp"
+#include "extract/units.hpp"
 
 namespace redcause {
 namespace {
@@ -41,6 +42,20 @@ void add_candidates(const Finding& finding, std::vector<Candidate>& to) {
     const auto first_seen = finding.reading.pattern().each.empty() ? finding.reading.line() : failure.line;
     to.push_back({std::move(failure), finding.step, finding.reading.pattern().priority, finding.yielded, first_seen,
                   finding.reading.last()});
+  }
+}
+
+/// A shell reports the signal that ends a crash, which then says no less than the crash's own report.
+void name_signals(std::vector<Candidate>& candidates) {
+  int crashed_in = -1;
+  for (auto& candidate : candidates) {
+    auto& failure = candidate.failure;
+    if (failure.kind != Kind::crash) continue;
+    if (failure.nameless) {
+      failure.nameless = std::exchange(crashed_in, -1) != candidate.step;
+    } else if (failure.tier == Tier::cause) {
+      crashed_in = candidate.step;
+    }
   }
 }
 
@@ -123,7 +138,11 @@ bool Scanner::is_muted(const Line& line) {
     return false;
   }
   if (m_trace) m_trace(line.number, by->pattern.id, "muted");
-  if (by->pattern.role == Role::mute) note_marker(line.number);
+  if (by->pattern.role != Role::mute) return true;
+  note_marker(line.number);
+  if (m_depth == Depth::everything && by->each.matches(text)) {
+    TestResults::record(Role::test_skip, tool_of(by->pattern.id), trim(by->each.groups(text).back()), m_scan.digest);
+  }
   return true;
 }
 
@@ -159,7 +178,13 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
         m_muted.unconfirmed_step = marker.subject();
       }
       break;
-    case Role::rerun: m_tests.announce_rerun(marker.subject()); break;
+    case Role::rerun:
+      if (marker.value("over").empty()) {
+        m_tests.announce_rerun(marker.subject());
+      } else {
+        m_tests.cancel_reruns();
+      }
+      break;
     case Role::recover: recover(marker); break;
     case Role::retries_failed: m_findings.restore(std::exchange(m_retried, {})); break;
     case Role::stopped: m_scan.stopped_early = true; break;
@@ -338,7 +363,7 @@ void Scanner::note_step_tail() {
   }
 }
 
-std::vector<Candidate> Scanner::candidates() const {
+std::vector<Candidate> Scanner::candidates() {
   std::vector<Candidate> all;
   for (const auto& finding : m_findings.all()) {
     const auto& pattern = finding.reading.pattern();
@@ -349,6 +374,14 @@ std::vector<Candidate> Scanner::candidates() const {
     } else if (m_trace) {
       m_trace(finding.reading.line(), pattern.id, "dropped: its step did not fail");
     }
+  }
+  name_signals(all);
+  const Units units{m_findings};
+  units.qualify(all);
+  units.qualify(m_recovered);
+  for (const auto& tail : m_steps.failed()) {
+    auto missing = units.account_for(tail.step, all, m_recovered);
+    if (m_scan.cut.empty()) m_scan.cut = std::move(missing);
   }
   std::map<int, LineNumber> last_mention;
   for (const auto& one : all) {
@@ -367,14 +400,20 @@ std::vector<Candidate> Scanner::candidates() const {
 void Scanner::note_missing_failures(const Steps::Tail& tail) {
   auto causes = m_scan.recovered.size();
   std::size_t symptoms = 0;
+  LineNumber last_cause = 0;
   for (const auto& candidate : m_scan.candidates) {
     if (candidate.step != tail.step) continue;
     causes += candidate.failure.tier == Tier::cause && candidate.failure.kind != Kind::infra ? 1 : 0;
+    if (candidate.failure.tier == Tier::cause) last_cause = std::max(last_cause, candidate.failure.line);
     symptoms += candidate.failure.tier == Tier::symptom && candidate.failure.kind == Kind::test ? 1 : 0;
   }
   const auto forgotten = m_findings.crowded_out(tail.step);
   if (causes == 0 && forgotten > 0 && tail.last - forgotten <= forgotten_safely) {
     m_scan.cut = fmt::format("a step ends with more than {} errors", Findings::max_symptoms_per_step);
+  }
+  const auto unended = m_tests.awaited_since();
+  if (last_cause > 0 && last_cause < unended && unended <= tail.last && m_scan.cut.empty()) {
+    m_scan.cut = fmt::format("the test that starts on line {} neither passes nor names a failure", unended);
   }
   const auto named = causes > 0 ? causes : symptoms;
   for (const auto& finding : m_findings.all()) {

@@ -60,7 +60,7 @@ private:
   void note_printed(Hash hash);
   void note_step_tail();
   void note_missing_failures(const Steps::Tail& tail);
-  [[nodiscard]] std::vector<Candidate> candidates() const;
+  [[nodiscard]] std::vector<Candidate> candidates();
 
   Matcher& m_matcher;
   Depth m_depth;

@@ -15,9 +15,16 @@ void TestResults::start(const CompiledPattern& compiled, const Line& line) {
   m_start_line = line.number;
 }
 
+Reading TestResults::start_line() const {
+  return {*m_started_by, {m_start_line, m_start_text, m_start_text}, {{}, 0}};
+}
+
 std::string TestResults::running() const {
-  if (m_started_by == nullptr) return {};
-  return Reading{*m_started_by, {m_start_line, m_start_text, m_start_text}, {{}, 0}}.subject();
+  return is_running() ? start_line().subject() : "";
+}
+
+LineNumber TestResults::awaited_since() const {
+  return is_running() && !start_line().value("awaited").empty() ? m_start_line : 0;
 }
 
 LineNumber TestResults::running_since(std::string_view tool) const {

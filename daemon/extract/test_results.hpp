@@ -18,10 +18,13 @@ public:
   [[nodiscard]] std::string running() const;
   /// Where the test in progress started, if this tool started it. Otherwise 0.
   [[nodiscard]] LineNumber running_since(std::string_view tool) const;
+  /// Where the test in progress started, if its runner gives every test a result. Otherwise 0.
+  [[nodiscard]] LineNumber awaited_since() const;
 
   /// With no name, any failed test may run again, until one passes that had not failed.
   void announce_rerun(std::string_view test);
   void end_rerun() { m_rerunning_all = false; }
+  void cancel_reruns() { m_to_rerun.clear(); }
   /// Unless `will_rerun`, the failure ends any rerun announced for the test.
   void failed(std::string_view test, bool will_rerun = false);
   [[nodiscard]] bool any_failed() const { return !m_failed.empty(); }
@@ -30,6 +33,8 @@ public:
   static void record(Role result, std::string_view tool, std::string_view test, Digest& digest);
 
 private:
+  [[nodiscard]] Reading start_line() const;
+
   const CompiledPattern* m_started_by = nullptr;
   std::string m_start_text;
   LineNumber m_start_line = 0;

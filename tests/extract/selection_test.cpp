@@ -144,7 +144,7 @@ TEST_CASE("An unknown tool's errors are found by their shape") {
 TEST_CASE("A pass cancels a failure only in an announced rerun") {
   CHECK(
       names_in("--- FAIL: TestNew (0.00s)\n    a_test.go:3: nil\nFAIL\tex.org/a\t0.1s\n--- PASS: TestNew (0.00s)\n") ==
-      Names{"TestNew"});
+      Names{"ex.org/a.TestNew"});
   CHECK(names_in("a.py::test_x RERUN\na.py::test_x FAILED\na.py::test_x PASSED\n") == Names{"a.py::test_x"});
   const auto scan = scan_text(builtin_matcher(), "a.py::test_x RERUN\na.py::test_x PASSED\na.py::test_y SKIPPED\n");
   CHECK(names_of(scan.recovered) == Names{"a.py::test_x"});
