@@ -47,7 +47,9 @@ void Steps::end_job(Outcome outcome, LookBack behind) {
   if (outcome == Outcome::failed) {
     fail(behind);
   } else {
+    const bool had_cause = m_has_cause;
     close(behind, false);
+    if (had_cause && m_latest && m_before_end.size() < max_failed_steps) m_before_end.push_back(*m_latest);
   }
   m_outcome = outcome != Outcome::unstated ? outcome : m_failed.empty() ? Outcome::passed : Outcome::failed;
   m_job_ended = behind.last() + 1;
@@ -61,6 +63,13 @@ void Steps::finish(LookBack behind) {
   close(behind, unfinished);
   if (m_outcome == Outcome::unstated && marked) m_outcome = Outcome::failed;
   if (m_failed.empty()) m_failed.push_back(m_latest.value_or(Tail{.last = behind.last()}));
+  // The job went on, so its end marker was only quoted, and must not hide the failures before it.
+  if (m_outcome == Outcome::passed) return;
+  for (auto& tail : m_before_end) {
+    if (tail.step < m_failed.back().step && std::ranges::count(m_failed, tail.step, &Tail::step) == 0)
+      m_failed.push_back(std::move(tail));
+  }
+  std::ranges::sort(m_failed, {}, &Tail::step);
 }
 
 bool Steps::may_have_failed(int step) const {

@@ -52,6 +52,12 @@ TEST_CASE_METHOD(History, "A run takes its worst failure, so trunk's does not hi
   CHECK(verdict("p2").at("verdict") != "upstream");
 }
 
+TEST_CASE_METHOD(History, "A quoted end marker does not hide the PR's own failure") {
+  add_trunk("PFF", flush);
+  add(pull_run(1, 3, failed_test("test_seek") + "Finished: SUCCESS\n" + flush + "Finished: FAILURE\n"));
+  CHECK(judged("p1") == "introduced base_passed fix");
+}
+
 TEST_CASE_METHOD(History, "A window spans unbuilt commits, shards and jobs, and names its suspects and its revert") {
   add(commit(6, {{"reverts", "c2"}}));
   add_trunk("P-F-FP", flush);
