@@ -83,7 +83,14 @@ void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) 
   std::size_t rules = 0;
   while (rules < suspects.size() && patterns[suspects[rules]].role <= Role::rule) ++rules;
   if (rules > 0 || m_rules.wants_every_line()) m_rules.on_line(m_matcher, line, suspects.first(rules), m_lines);
-  if (is_muted(line)) return;
+  if (is_muted(line)) {
+    // A step's header echoes its script, whose options may tell a runner to give up early.
+    const auto says_stop = [&](PatternIndex index) {
+      return patterns[index].role == Role::stopped && m_matcher.compiled(index).matches(line);
+    };
+    if (m_muted.by->pattern.role == Role::step && std::ranges::any_of(suspects, says_stop)) m_scan.stopped_early = true;
+    return;
+  }
 
   m_matched.clear();
   for (const auto index : suspects.subspan(rules)) {

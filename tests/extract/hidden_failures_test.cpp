@@ -116,6 +116,14 @@ TEST_CASE("A fault at a loopback address is not transient") {
   }
 }
 
+TEST_CASE("An option to stop early counts anywhere in a step's script") {
+  const auto step = [](std::string_view command) {
+    return scan_of(fmt::format("##[group]Run cd web\ncd web\n{}\n##[endgroup]\n  1 failing\n", command));
+  };
+  CHECK(step("npx mocha --bail").stopped_early);
+  CHECK_FALSE(step("npx mocha").stopped_early);
+}
+
 TEST_CASE("RSpec's pending examples are skipped tests") {
   const auto scan = scan_of(
       "Pending: (Failures listed here are expected)\n\n  1) Basket ships\n     # No reason\n\n"
