@@ -47,7 +47,7 @@ void Steps::end_job(Outcome outcome, LookBack behind) {
   if (outcome == Outcome::failed) {
     fail(behind);
   } else {
-    const bool had_cause = m_has_cause;
+    const bool had_cause = m_has_cause && outcome == Outcome::passed;
     close(behind, false);
     if (had_cause && m_latest && m_before_end.size() < max_failed_steps) m_before_end.push_back(*m_latest);
   }

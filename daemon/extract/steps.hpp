@@ -56,7 +56,7 @@ private:
   LineNumber m_annotated = 0;
 
   std::optional<Tail> m_latest;    // The last step of the job's own work, which a late marker may be about.
-  std::vector<Tail> m_before_end;  // Steps with a cause that a marker of the job's end closed.
+  std::vector<Tail> m_before_end;  // Steps with a cause that a marker of the job's success closed.
   std::vector<Tail> m_failed;
   Outcome m_outcome = Outcome::unstated;
   LineNumber m_job_ended = 0;
