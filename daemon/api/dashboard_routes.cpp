@@ -47,7 +47,7 @@ Response get_repos(const Request& request, Context& context) {
   auto names = context.db.column<std::string>("SELECT repo FROM trunks");
   std::ranges::move(repositories(context.db), std::back_inserter(names));
   std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  names.erase(std::ranges::unique(names).begin(), names.end());
   std::erase_if(names, [&](const std::string& name) { return !request.rights.covers(name); });
   json::array repos;
   for (const auto& name : names) {

@@ -19,7 +19,6 @@ Hash redact_log(Database& db, LogId log, Matcher& matcher, LineScanner::Recorder
   return stored.result();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a scan nests only as deep as its structs.
 void collect_strings(json::value& value, std::vector<json::string*>& to) {
   if (auto* text = value.if_string()) to.push_back(text);
   if (auto* array = value.if_array()) {

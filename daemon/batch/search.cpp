@@ -1,5 +1,6 @@
 #include "batch/search.hpp"
 
+#include <ranges>
 #include <set>
 
 #include <fmt/core.h>
@@ -107,7 +108,8 @@ public:
 
   [[nodiscard]] json::object answer() const {
     json::array sightings;
-    std::transform(m_latest.rbegin(), m_latest.rend(), std::back_inserter(sightings), std::mem_fn(&Sighting::object));
+    std::ranges::transform(m_latest | std::views::reverse, std::back_inserter(sightings),
+                           std::mem_fn(&Sighting::object));
     return {{"runs", m_runs},
             {"lines", m_lines},
             {"first", m_first ? json::value(m_first->object) : json::value{}},

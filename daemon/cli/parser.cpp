@@ -18,7 +18,6 @@ CLI::Option* add_flag(CLI::App& app, const Flag& flag) {
       ->allow_extra_args(!flag.name.starts_with('-'));
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 void add_command(CLI::App& app, const Command& command, const Command*& chosen) {
   for (const auto& flag : command.flags) add_flag(app, flag)->required(flag.required);
   app.preparse_callback([&](std::size_t) { chosen = &command; });

@@ -57,7 +57,10 @@ int rank_logs(const Options& options) {
     object["timeout"] =
         timeout_json(log.timeout ? std::optional{explain_timeout(*log.timeout, log.timing, clock)} : std::nullopt);
     if (baseline) add_comparison(object, log.timing, *baseline, limit);
-    if (!options.json) return print(timing_text(field(object, "log"), object, options.rows(table_rows)));
+    if (!options.json) {
+      print(timing_text(field(object, "log"), object, options.rows(table_rows)));
+      return;
+    }
     if (log.timing.total == 0) complain(field(object, "log") + ": it has no durations or timestamps");
     print_json(object);
   };

@@ -26,12 +26,12 @@ Event read_run_event(const Descriptor& file, Source sender) {
 
 }  // namespace
 
-WatchedLog::WatchedLog(Following& following, const Folder& folder, std::filesystem::path stem)
+WatchedLog::WatchedLog(Following& following, const Folder& folder, const std::filesystem::path& stem)
     : m_following{following},
       m_folder{folder},
       m_log_name{stem.native() + ".log"},
       m_facts_name{stem.native() + ".json"},
-      m_key{folder.path() / std::move(stem)},
+      m_key{folder.path() / stem},
       m_writes{following.service.writer()} {
   const auto row = load_live_log(*following.reader, m_key);
   m_state.at.with_rotated = m_state.start.with_rotated = true;

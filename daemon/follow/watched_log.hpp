@@ -32,7 +32,7 @@ BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_sta
 class WatchedLog {
 public:
   /// `stem` is NAME, below the folder.
-  WatchedLog(Following& following, const Folder& folder, std::filesystem::path stem);
+  WatchedLog(Following& following, const Folder& folder, const std::filesystem::path& stem);
   WatchedLog(const WatchedLog&) = delete;
   WatchedLog& operator=(const WatchedLog&) = delete;
   ~WatchedLog() { m_writes.wait(); }

@@ -118,7 +118,7 @@ Run merged(const std::vector<Run>& reports) {
   }
   std::erase(result.aliases, result.id);
   std::ranges::sort(result.aliases);
-  result.aliases.erase(std::unique(result.aliases.begin(), result.aliases.end()), result.aliases.end());
+  result.aliases.erase(std::ranges::unique(result.aliases).begin(), result.aliases.end());
   result.attempt = std::max<std::int64_t>(result.attempt, 1);
   return result;
 }

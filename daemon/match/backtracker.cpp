@@ -16,7 +16,6 @@ constexpr std::ptrdiff_t base_budget = 1000;
 constexpr std::ptrdiff_t budget_per_byte = 16;
 constexpr std::ptrdiff_t cost_of_a_try = 4;
 
-// NOLINTBEGIN(misc-no-recursion): the depth is bounded by the size limit on a regex, and by max_depth.
 bool may_be_empty(const Syntax& node) {
   if (node.is == Is::byte) return false;
   if (node.is == Is::choice) return std::ranges::any_of(node.parts, may_be_empty);
@@ -225,7 +224,6 @@ private:
   std::ptrdiff_t m_budget;
   std::size_t m_end = 0;
 };
-// NOLINTEND(misc-no-recursion)
 
 std::optional<Backtracker> Backtracker::of(const ParsedRegex& regex) {
   if (!regex.exact) return std::nullopt;

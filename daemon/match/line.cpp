@@ -26,7 +26,7 @@ struct Cursor {
       const char c = rest[i];
       const char wanted = shape[i];
       if (wanted == '0' ? !is_digit(c)
-                        : c != wanted && !(wanted == 'a' && is_alpha(c)) && !(wanted == 'T' && c == ' ')) {
+                        : c != wanted && (wanted != 'a' || !is_alpha(c)) && (wanted != 'T' || c != ' ')) {
         return false;
       }
     }

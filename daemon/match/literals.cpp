@@ -168,7 +168,6 @@ Known repeated(const Known& once, int least, int most) {
   return known;
 }
 
-// NOLINTBEGIN(misc-no-recursion): the depth is bounded by the size limit on a regex.
 Known known_of(const Syntax& node);
 
 /// Plain text makes one part, however long it is.
@@ -219,7 +218,6 @@ ByteSet bytes_of_floating_matches(const Syntax& node) {
   for (const auto& part : node.parts) bytes = bytes & bytes_of_floating_matches(part);
   return bytes;
 }
-// NOLINTEND(misc-no-recursion)
 
 /// A search samples any gram of a whole window, so all of them should be rare.
 std::uint32_t rarest_window(const Literal& literal) {

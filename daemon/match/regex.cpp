@@ -23,7 +23,14 @@ std::unique_ptr<RE2> compile(std::string_view text) {
   return std::make_unique<RE2>(re2::StringPiece{text.data(), text.size()}, options);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
+/// In Latin-1, RE2 of 2022 takes the common start of alternatives such as "├|└" for UTF-8, and then misses them.
+/// An assertion that always holds keeps it from searching for that start.
+std::string without_prefix_shortcut(std::string_view text) {
+  const bool at_risk =
+      text.find('|') != std::string_view::npos && std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; });
+  return std::string{at_risk ? R"((?:\b|\B))" : ""}.append(text);
+}
+
 bool may_be_anchored(const Syntax& node) {
   return node.is == Syntax::Is::start || std::ranges::any_of(node.parts, may_be_anchored);
 }
@@ -41,7 +48,7 @@ struct Regex::Prepared {
         names{parsed.exact ? parsed.names : full().NamedCapturingGroups()} {}
 
   const RE2& full() {
-    if (!compiled) compiled = compile(text);
+    if (!compiled) compiled = compile(without_prefix_shortcut(text));
     return *compiled;
   }
 

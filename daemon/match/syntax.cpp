@@ -30,7 +30,6 @@ public:
   }
 
 private:
-  // NOLINTBEGIN(misc-no-recursion): the depth is bounded by the size limit on a regex.
   Syntax choice() {
     Syntax result{.is = Is::choice};
     result.parts.push_back(sequence());
@@ -98,7 +97,6 @@ private:
     if (take("$")) return {.is = m_other_flags ? Is::sequence : Is::end};
     return one_of(member(), false);
   }
-  // NOLINTEND(misc-no-recursion)
 
   Syntax any_byte() {
     m_result.exact = false;
@@ -219,7 +217,6 @@ ParsedRegex parse_regex(std::string_view regex) {
   return Parser{regex}.whole();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 bool is_anchored(const Syntax& node) {
   if (node.is == Is::choice) return std::ranges::all_of(node.parts, is_anchored);
   return node.is == Is::start || (node.is != Is::repeat && std::ranges::any_of(node.parts, is_anchored));

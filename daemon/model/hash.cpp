@@ -39,7 +39,8 @@ std::string to_hex(Hash hash) {
 std::optional<Hash> from_hex(std::string_view text) {
   std::uint64_t value = 0;
   const auto* end = text.data() + text.size();
-  if (text.size() != 16 || std::from_chars(text.data(), end, value, 16).ptr != end) return std::nullopt;
+  if (text.size() != 16 || std::from_chars(std::to_address(text.begin()), end, value, 16).ptr != end)
+    return std::nullopt;
   return static_cast<Hash>(value);
 }
 

@@ -7,7 +7,7 @@ namespace redcause {
 void Digest::normalise() {
   for (auto* hashes : {&printed, &passed, &skipped, &listing}) {
     std::ranges::sort(*hashes);
-    hashes->erase(std::unique(hashes->begin(), hashes->end()), hashes->end());
+    hashes->erase(std::ranges::unique(*hashes).begin(), hashes->end());
   }
 }
 

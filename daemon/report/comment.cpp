@@ -142,10 +142,8 @@ std::string comment_for(Database& db, const Pull& pull, std::string_view public_
     section = label;
     part += describe(db, pull, entry, links);
     if (i == max_entries || text.size() + part.size() > room) {
-      return text +
-             fmt::format("\nAnd {}: `redcause verdicts --pr {}` lists them all.\n",
-                         counted(static_cast<std::int64_t>(entries.size() - i), "more failure"), pull.pr) +
-             slowed;
+      return fmt::format("{}\nAnd {}: `redcause verdicts --pr {}` lists them all.\n{}", text,
+                         counted(static_cast<std::int64_t>(entries.size() - i), "more failure"), pull.pr, slowed);
     }
     text += part;
     // Naming every failure matters more than quoting each.

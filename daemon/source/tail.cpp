@@ -104,10 +104,11 @@ bool Tail::find_position() {
   }
   auto files = generations();
   std::ranges::stable_partition(files, [&](const Descriptor& file) { return inode_of(file) != m_at.inode; });
-  const auto found = std::find_if(files.rbegin(), files.rend(), [&](const Descriptor& file) {
+  std::ranges::reverse(files);
+  const auto found = std::ranges::find_if(files, [&](const Descriptor& file) {
     return m_at.offset > 0 ? holds_bytes(file, m_at) : inode_of(file) == m_at.inode;
   });
-  if (found == files.rend()) {
+  if (found == files.end()) {
     const auto named = m_folder.open(m_name);
     m_lost_its_place = m_lost_its_place || (!m_file && m_at.offset > 0 && named && inode_of(named) != m_at.inode);
     return false;

@@ -78,7 +78,7 @@ std::vector<std::int64_t> StoredHistory::pulls_with_patch(std::string_view patch
   auto pulls = m_db.column<std::int64_t>(
       "SELECT pr FROM changes WHERE repo = ? AND patch_id = ? AND patch_id != '' AND trusted", m_repo, patch_id);
   std::ranges::sort(pulls);
-  pulls.erase(std::unique(pulls.begin(), pulls.end()), pulls.end());
+  pulls.erase(std::ranges::unique(pulls).begin(), pulls.end());
   return pulls;
 }
 

@@ -55,7 +55,7 @@ std::vector<RunKey> Backlog::take(Database& db) {
   m_touches.clear();
   m_judged_at.clear();
   std::ranges::sort(runs);
-  runs.erase(std::unique(runs.begin(), runs.end()), runs.end());
+  runs.erase(std::ranges::unique(runs).begin(), runs.end());
   return runs;
 }
 

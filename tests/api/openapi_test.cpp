@@ -19,7 +19,6 @@ public:
   explicit Checker(const json::value& document) : m_document{document} {}
 
   /// What is wrong, or nothing.
-  // NOLINTNEXTLINE(misc-no-recursion)
   [[nodiscard]] std::string check(const json::value& schema, const json::value& value) const {
     Members described;
     auto error = check(schema.as_object(), value, described);
@@ -48,7 +47,6 @@ private:
     return found == nullptr ? json::array{} : found->is_array() ? found->get_array() : json::array(1, *found);
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion)
   std::string check(const json::object& schema, const json::value& value, Members& described) const {
     auto parts = list(schema, "allOf");
     if (const auto* name = schema.if_contains("$ref"))
@@ -76,7 +74,6 @@ private:
     return error + refusals + (value.is_object() ? check_members(schema, value.get_object(), described) : "");
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion)
   std::string check_members(const json::object& schema, const json::object& object, Members& described) const {
     std::string error;
     for (const auto& name : list(schema, "required")) {
