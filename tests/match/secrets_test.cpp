@@ -28,6 +28,7 @@ const std::vector<std::string> leaks{
     "[INFO] deploy --password «opensesame» --yes",
     "progress\rAPI_KEY=«opensesame»\rdone",
     R"("key": "-----BEGIN PRIVATE KEY-----«\nZXhhbXBsZWV4YW1wbGU=\n»-----END PRIVATE KEY-----")",
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
     "-----BEGIN RSA PRIVATE KEY-----«»\nProc-Type: 4,ENCRYPTED\n\n«ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\n«ZXhhbQ==»\n"
     "-----END RSA PRIVATE KEY-----\nDone",
     "12:00:01 -----BEGIN OPENSSH PRIVATE KEY-----«»\r\n12:00:01 «ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\r\n"
