@@ -7,7 +7,7 @@
 #include "model/scan.hpp"
 
 namespace pugi {
-class xml_node;
+class xml_node;  // NOLINT(readability-identifier-naming)
 }
 
 namespace redcause {
