@@ -14,7 +14,9 @@ export function address(path, parameters = {}) {
 }
 
 export async function call(path, parameters, { token = localStorage.getItem("token"), ...options } = {}) {
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  // Without this header a refusal offers a Basic login, and the browser waits for one.
+  const headers = { "X-Requested-With": "fetch" };
+  if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(address(`v1/${path}`, parameters), { headers, cache: "no-store", ...options });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));

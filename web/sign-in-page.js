@@ -4,15 +4,22 @@ import { capitalised } from "./format.js";
 import { page } from "./links.js";
 import { heading } from "./parts.js";
 
-export const load = () => null;
+/** A token that the daemon no longer knows is as good as none. */
+export async function load() {
+  const isStale = await call("repos").then(
+    () => false,
+    (error) => error.status === 401,
+  );
+  return { signedIn: localStorage.getItem("token") !== null && !isStale };
+}
 
 function signOut() {
   localStorage.removeItem("token");
   location.assign(page("./"));
 }
 
-export function render() {
-  if (localStorage.getItem("token")) {
+export function render({ signedIn }) {
+  if (signedIn) {
     return [heading("Signed in"), h("p", "This browser keeps a token."), h("button", { onclick: signOut }, "Sign out")];
   }
   const input = h("input", { type: "password", name: "token", required: true, autocomplete: "current-password" });
@@ -21,8 +28,7 @@ export function render() {
     event.preventDefault();
     const token = input.value.trim();
     try {
-      // Without credentials, a wrong token does not bring up the browser's own login.
-      await call("repos", {}, { token, credentials: "omit" });
+      await call("repos", {}, { token });
       localStorage.setItem("token", token);
       location.assign(page("./"));
     } catch (error) {

@@ -105,9 +105,7 @@ Response problem_from_exception() {
   try {
     throw;
   } catch (const Unauthorized& error) {
-    auto refusal = problem(401, error.what());
-    refusal.headers["WWW-Authenticate"] = R"(Basic realm="redcause", Bearer realm="redcause")";
-    return refusal;
+    return problem(401, error.what());
   } catch (const Forbidden& error) {
     return problem(403, error.what());
   } catch (const NotFound& error) {

@@ -215,6 +215,15 @@ private:
     if (refusal) co_await send(stream, wire_form(*refusal, false));
   }
 
+  /// A browser holds back a script's request while it asks for a Basic login, so scripts are not offered one.
+  static Response with_challenge(Response response, const Request& request) {
+    if (response.status != 401) return response;
+    response.headers["WWW-Authenticate"] = request.header("x-requested-with").empty()
+                                               ? R"(Basic realm="redcause", Bearer realm="redcause")"
+                                               : R"(Bearer realm="redcause")";
+    return response;
+  }
+
   std::optional<Response> admit(const Parser& parser, std::optional<uid_t> user, Request& request) const try {
     request.method = parser.get().method_string();
     request.set_target(parser.get().target());
@@ -222,14 +231,16 @@ private:
     m_handlers.identify(request, user);
     return std::nullopt;
   } catch (const std::exception&) {
-    return problem_from_exception();
+    return with_challenge(problem_from_exception(), request);
   }
 
   Async<> respond(Stream& stream, Request request, bool keep_alive) {
     const Counted under_way{m_requests};
     const bool head_only = request.method == "HEAD";
     if (head_only) request.method = "GET";
-    const auto work = [&] { return wire_form(m_handlers.answer(request), keep_alive, !head_only); };
+    const auto work = [&] {
+      return wire_form(with_challenge(m_handlers.answer(request), request), keep_alive, !head_only);
+    };
     // Reads must not queue behind logs that are being scanned and stored.
     auto& threads = request.method == "GET" ? m_readers : m_workers;
     auto text = co_await co_spawn(threads, perform(work), checked);

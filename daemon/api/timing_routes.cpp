@@ -38,8 +38,8 @@ Response get_baseline(const Request& request, Context& context) {
 Response get_slow(const Request& request, Context& context) {
   const auto level = request.text("level").empty() ? Level::test : enum_named<Level>(request.text("level"));
   if (!level || level == Level::pause) throw InputError{R"(the parameter "level" is step, suite, class or test)"};
-  const auto over = request.text("over").empty() ? 0 : parse_duration(request.text("over"));
-  if (!over) throw InputError{R"(the parameter "over" is not a time, such as 60 or 5m)"};
+  const auto over = request.text("over").empty() ? 0 : parse_typed_duration(request.text("over"));
+  if (!over) throw InputError{R"(the parameter "over" is not a time, such as 60 or 5m; the units are ms, s, m and h)"};
   const auto first = std::min<std::int64_t>(request.number("after"), INT32_MAX);
   auto listed = slowest_json(context.db, {.repo = named_or_only_repo(request, context),
                                           .job = request.text("job"),

@@ -14,11 +14,13 @@ namespace {
 /// A step that is killed may print no end. It then took what was left of the limit.
 void add_stopped_step(const Failure& timeout, Timing& timing) {
   const auto is_stopped = [&](const Span& span) { return span.level == Level::step && span.name == timeout.step; };
-  const auto rest = explain_timeout(timeout, timing).limit - timing.total;
+  const auto limit = explain_timeout(timeout, timing).limit;
+  auto rest = limit;
+  for (const auto& span : timing.spans) rest -= span.level == Level::step ? span.millis : 0;
   if (rest <= 0 || timeout.step.empty() || !timing.paces.empty() || std::ranges::any_of(timing.spans, is_stopped))
     return;
   timing.spans.push_back({.level = Level::step, .name = timeout.step, .millis = rest, .estimated = true});
-  timing.total += rest;
+  timing.total = std::max(timing.total, limit);
   rank(timing.spans);
 }
 

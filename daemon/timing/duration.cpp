@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "match/regex.hpp"
 #include "model/time.hpp"
 
 namespace redcause {
@@ -27,6 +28,12 @@ double take_number(std::string_view& text) {
   std::string digits{take_while(text, [](char c) { return is_digit(c) || c == '.' || c == ','; })};
   if (has(digits, ".")) std::erase(digits, ',');
   std::ranges::replace(digits, ',', '.');
+  const std::size_t power_at = text.substr(0, 2).find_first_of("+-") == 1 ? 2 : 1;
+  if (text.size() > power_at && (text[0] == 'e' || text[0] == 'E') && is_digit(text[power_at])) {
+    digits += text.substr(0, power_at);
+    text.remove_prefix(power_at);
+    digits += take_while(text, is_digit);
+  }
   double number = HUGE_VAL;
   std::from_chars(digits.data(), digits.data() + digits.size(), number);
   return number;
@@ -52,6 +59,12 @@ std::optional<Millis> parse_duration(std::string_view text) {
     text = trim(text);
   }
   return sum && *sum <= longest ? std::optional<Millis>{std::llround(*sum)} : std::nullopt;
+}
+
+std::optional<Millis> parse_typed_duration(std::string_view text) {
+  static const Regex form{R"(^(?:\d+(?:\.\d+)?|(?:\d+(?:\.\d+)? ?(?:ms|[smh]|(?:sec|second|min|minute|hour)s?) ?)+)$)"};
+  const auto typed = lower(trim(text));
+  return form.matches(typed) ? parse_duration(typed) : std::nullopt;
 }
 
 std::string duration_text(Millis millis) {

@@ -10,6 +10,9 @@ namespace redcause {
 /// A number alone is seconds.
 std::optional<Millis> parse_duration(std::string_view text);
 
+/// Reads what a user typed, such as "60" or "1h 5m". All of it must be numbers with known units.
+std::optional<Millis> parse_typed_duration(std::string_view text);
+
 /// "340 ms", "54.7 s", "12 min 5 s" or "3 h 2 min".
 std::string duration_text(Millis millis);
 

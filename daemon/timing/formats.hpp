@@ -16,6 +16,8 @@ enum class Meaning : std::uint8_t {
   phase,         ///< A part of a test's time, from a report that may repeat what was printed.
   pending_test,  ///< A test whose suite is named after it.
   group,         ///< A class or suite has ended; with neither, the class that started.
+  total,         ///< A test runner has ended.
+  outer_total,   ///< A tool that starts test runners has ended.
   recap,         ///< The results that follow repeat earlier ones.
   recap_end,
 };

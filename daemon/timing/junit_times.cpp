@@ -1,5 +1,7 @@
 #include "timing/junit_times.hpp"
 
+#include <algorithm>
+
 #include <pugixml.hpp>
 
 #include "extract/junit.hpp"
@@ -8,13 +10,25 @@
 namespace redcause {
 namespace {
 
+std::optional<Millis> time_of(const pugi::xml_node& node) {
+  return parse_duration(trim(node.attribute("time").value()));
+}
+
+/// A suite's time includes that of the suites in it, which are entered themselves.
+std::optional<Millis> own_time(const pugi::xml_node& node) {
+  auto took = time_of(node);
+  if (!took || (!node.child("testsuite").empty() && node.child("testcase").empty())) return std::nullopt;
+  for (const auto& inner : node.children("testsuite")) *took -= time_of(inner).value_or(0);
+  return std::max<Millis>(*took, 0);
+}
+
 class TimeReader : public pugi::xml_tree_walker {
 public:
   TimeReader(Matcher& matcher, Ledger& ledger) : m_matcher{matcher}, m_ledger{ledger} {}
 
   bool for_each(pugi::xml_node& node) override {
     const std::string_view tag = node.name();
-    const auto took = parse_duration(trim(node.attribute("time").value()));
+    const auto took = own_time(node);
     if (!took) return true;
     if (tag == "testsuite") m_ledger.add(Level::suite, safe_to_cut(node.attribute("name").value()), *took, 0);
     if (tag == "testcase") {

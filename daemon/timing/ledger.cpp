@@ -30,6 +30,7 @@ void Ledger::add_test(std::string_view tool, Basis basis, const Test& test, Mill
   auto& [best, book] = m_tools[tool];
   if (basis < best) return;
   if (basis > std::exchange(best, basis)) book = {};
+  if (basis != Basis::gaps) m_longest = std::max(m_longest, millis);
   if (m_detail == Detail::full || millis >= stored_floor) {
     enter(book, Level::test, test.name, millis, line, basis != Basis::phases);
   }
@@ -38,7 +39,22 @@ void Ledger::add_test(std::string_view tool, Basis basis, const Test& test, Mill
 }
 
 void Ledger::add(Level level, std::string_view name, Millis millis, LineNumber line) {
+  if (!name.empty()) m_longest = std::max(m_longest, millis);
   enter(m_stated, level, name, millis, line, true);
+}
+
+void Ledger::add_total(Millis millis, bool outer) {
+  m_longest = std::max(m_longest, millis);
+  (outer ? m_outer_runners : m_runners) += millis;
+}
+
+Millis Ledger::total_of(Millis stamped, Millis steps, Millis longest_sum) const {
+  // Nothing outlasts its job. If it seems to, the output was stamped in one burst, or the log lacks a part.
+  for (const auto total : {stamped, steps, std::max(m_runners, m_outer_runners)}) {
+    if (total > 0 && total >= m_longest) return total;
+  }
+  // Tests may run side by side, so their sum is the last resort.
+  return std::max(longest_sum, m_longest);
 }
 
 void Ledger::close(Timing& timing) {
@@ -52,6 +68,7 @@ void Ledger::close(Timing& timing) {
 
   const bool stored = m_detail == Detail::stored;
   Millis longest_sum = 0;
+  Millis steps = 0;
   timing.floor = stored ? stored_floor : 0;
   for (const auto& page : m_stated) {
     std::vector<Span> spans;
@@ -67,12 +84,11 @@ void Ledger::close(Timing& timing) {
       if (tests) timing.floor = spans[most].millis;
       spans.resize(most);
     }
-    // Tests may run side by side, so their sum is the total only where no step was timed.
-    if (timing.total == 0 && spans.front().level == Level::step) timing.total = sum;
+    if (spans.front().level == Level::step) steps = sum;
     longest_sum = std::max(longest_sum, sum);
     std::ranges::move(spans, std::back_inserter(timing.spans));
   }
-  if (timing.total == 0) timing.total = longest_sum;
+  timing.total = total_of(timing.total, steps, longest_sum);
 }
 
 }  // namespace redcause

@@ -32,7 +32,9 @@ public:
   void add_test(std::string_view tool, Basis basis, const Test& test, Millis millis, LineNumber line);
   /// A duration of its own, which replaces the sum of its tests'.
   void add(Level level, std::string_view name, Millis millis, LineNumber line);
-  /// Sets the spans and the floor, and the total unless it is known.
+  /// A runner's own total. An `outer` one may include the others.
+  void add_total(Millis millis, bool outer);
+  /// Sets the spans and the floor, and the total unless a credible one is known.
   void close(Timing& timing);
 
 private:
@@ -40,8 +42,12 @@ private:
   using Book = std::array<Page, 5>;  // By level.
 
   static void enter(Book& book, Level level, std::string_view name, Millis millis, LineNumber line, bool again);
+  [[nodiscard]] Millis total_of(Millis stamped, Millis steps, Millis longest_sum) const;
 
   Detail m_detail;
+  Millis m_longest = 0;  // Of single durations: sums may be of things that ran side by side.
+  Millis m_runners = 0;
+  Millis m_outer_runners = 0;
   Book m_stated;
   std::unordered_map<std::string_view, std::pair<Basis, Book>> m_tools;
 };

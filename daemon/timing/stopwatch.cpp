@@ -85,26 +85,31 @@ void Stopwatch::on_step(const TimedLine& line) {
     return;
   }
   if (m_step.holds_sections && (line.meaning == Meaning::step || line.name != m_step.name)) return;
-  auto at = mostly(m_stamped, m_line) ? m_now : std::nullopt;
-  if (const auto seconds = whole_number(line.at); seconds && !at) at = *seconds * one_second;
-  if (const auto nanos = whole_number(line.took); nanos && at) m_step.started = *at - *nanos / 1'000'000;
+  const auto at = mostly(m_stamped, m_line) ? m_now : std::nullopt;
+  std::optional<Millis> marked;
+  std::optional<Millis> took;
+  if (const auto seconds = whole_number(line.at)) marked = *seconds * one_second;
+  if (marked && m_step.marked) took = *marked - *m_step.marked;
+  if (const auto nanos = whole_number(line.took)) took = *nanos / 1'000'000;
   if (m_step.pace.first == 1 && m_line > 1 && m_step.name.empty()) m_step.name = "Before the first step";
-  end_step(at);
-  m_step = {.started = at, .pace = {.first = m_line + 1}};
+  end_step(at, took);
+  m_step = {.started = at, .marked = marked, .pace = {.first = m_line + 1}};
   if (line.meaning != Meaning::step) return;
   m_step.name = line.name;
   m_step.awaits_name = line.name.empty();
   m_step.holds_sections = !line.at.empty();
 }
 
-void Stopwatch::end_step(std::optional<Millis> at) {
+void Stopwatch::end_step(std::optional<Millis> at, std::optional<Millis> took) {
   m_in_recap = false;
   m_running_tool = {};
   enter_pending({});
-  if (!at || !m_step.started || *at < *m_step.started) return;
+  m_jest_file.clear();
+  if (!took && at && m_step.started) took = *at - *m_step.started;
+  if (!took || *took < 0) return;
   auto pace = m_step.pace;
-  m_ledger.add(Level::step, m_step.name, *at - *m_step.started, std::max<LineNumber>(pace.first - 1, 1));
-  if (!mostly(m_step.stamped, m_line - pace.first + 1)) return;
+  m_ledger.add(Level::step, m_step.name, *took, std::max<LineNumber>(pace.first - 1, 1));
+  if (!at || !mostly(m_step.stamped, m_line - pace.first + 1)) return;
   if (*at - m_step.quiet_until > last_words) {
     pace.longest_quiet = std::max(pace.longest_quiet, std::exchange(pace.quiet, 0));
   }
@@ -115,6 +120,11 @@ void Stopwatch::end_step(std::optional<Millis> at) {
 }
 
 void Stopwatch::on_result(const TimedLine& line) {
+  if (line.meaning == Meaning::total || line.meaning == Meaning::outer_total) {
+    m_ledger.add_total(parse_duration(line.took).value_or(0), line.meaning == Meaning::outer_total);
+    return;
+  }
+  if (line.tool == "jest" && line.meaning != Meaning::test) m_jest_file = line.suite;
   if (line.meaning >= Meaning::recap) m_in_recap = line.meaning == Meaning::recap;
   if (m_in_recap || line.meaning == Meaning::recap_end) return;
   if (line.meaning == Meaning::start) {
@@ -148,7 +158,10 @@ void Stopwatch::on_test(const TimedLine& line, std::optional<Millis> took) {
     return;
   }
   if (!took && (m_detail != Detail::full || !m_now || !mostly(m_stamped, m_line))) return;
-  const auto test = line.name.empty() ? m_running : test_of(line);
+  auto test = line.name.empty() ? m_running : test_of(line);
+  if (line.tool == "jest" && !m_jest_file.empty()) {
+    test = {.name = fmt::format("{} > {}", m_jest_file, line.name), .suite = m_jest_file};
+  }
   if (took) {
     m_ledger.add_test(line.tool, line.meaning == Meaning::phase ? phases : printed, test, *took, m_line);
   } else {

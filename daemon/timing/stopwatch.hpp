@@ -19,7 +19,8 @@ public:
 private:
   struct Step {
     std::string name;
-    std::optional<Millis> started;
+    std::optional<Millis> started;  // By the lines' timestamps.
+    std::optional<Millis> marked;   // By its marker, which may be on another clock.
     Pace pace{.first = 1};
     Millis quiet_until = 0;
     std::optional<Millis> last_result;
@@ -38,7 +39,7 @@ private:
   void on_step(const TimedLine& line);
   void on_result(const TimedLine& line);
   void on_test(const TimedLine& line, std::optional<Millis> took);
-  void end_step(std::optional<Millis> at);
+  void end_step(std::optional<Millis> at, std::optional<Millis> took = {});
   void enter_pending(std::string_view suite);
 
   Detail m_detail;
@@ -58,6 +59,7 @@ private:
   Ledger::Test m_running;
   Millis m_running_since = 0;
   std::vector<PendingTest> m_pending;
+  std::string m_jest_file;
   bool m_in_recap = false;
 };
 

@@ -90,6 +90,17 @@ class LiveTest(BrowserTest):
         self.element(".list [name=why]").send_keys("mended", Keys.ENTER)
         self.see("withdrawn", ".list")
 
+    def test_a_closed_repository_and_a_stale_token_lead_to_signing_in(self) -> None:
+        self.serve(TOKEN.replace("*", "acme/app"))
+        self.daemon.tell(commit(1), run("o1", 1, FAILED.format("test_a"), pr=7, repo="acme/closed"))
+        self.open("pr?repo=acme/closed&pr=7", "Sign in first", "h1")
+        self.script("localStorage.setItem('token', 'a-token-that-was-replaced')")
+        self.open("trunk", "Sign in first", "h1")
+        self.click("Sign in with a token")
+        self.element("[name=token]").send_keys("an-operators-long-secret", Keys.ENTER)
+        self.until(lambda: "sign-in" not in self.browser.current_url, "the home page")
+        self.open("pr?repo=acme/closed&pr=7", "test_a")
+
     def test_markup_stays_text_and_only_web_addresses_are_links(self) -> None:
         self.serve()
         markup = "<img src=x onerror=alert(1)><script>alert(2)</script>"

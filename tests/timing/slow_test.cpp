@@ -86,7 +86,7 @@ TEST_CASE("Each runner's printed durations are ranked") {
                                         {"smoke", 3.25},
                                         {"soak", 60.01},
                                         {"acme/net.TestDial", 2.5},
-                                        {"adds up", 0.12},
+                                        {"src/cart.test.js > adds up", 0.12},
                                         {"acme::core ring::joins", 7.25}});
   CHECK(times(timing, "classes") == Times{{"com.acme.NewTest", 1024.5},
                                           {"com.acme.OldTest", 4.1},
@@ -141,6 +141,63 @@ TEST_CASE("JUnit reports are ranked, without the secrets in their names") {
   CHECK(times(timing, "classes") == Times{{"a.B", 8.5}});
   CHECK(times(timing, "tests").at("a.B.x") == 7.5);
   CHECK_FALSE(has(json::serialize(timing), token));
+}
+
+TEST_CASE("A program's own timestamps do not move a GitLab step") {
+  for (const std::string stamp : {"[18:40:00]", "2024-01-20T18:40:00.100000Z"}) {
+    const auto line = stamp + " INFO started\n";
+    const auto section = "section_start:1705775560:script\r\n" + line + "x\nsection_end:1705777256:script\r\n";
+    CHECK(times(slow(section), "steps") == Times{{"script", 1696}});
+    CHECK(times(slow(line + section), "steps") == Times{{"script", 1696}});
+  }
+}
+
+TEST_CASE("A runner's own total is the job's time where nothing else tells it") {
+  const Times totals{
+      {"10.00s call     a.py::test_x\n=== 1 failed, 500 passed in 600.00s (0:10:00) ===", 600},
+      {"3 passed in 2.50s\nRan 400 tests in 5400.5s", 5403},
+      {"PASS a.test.js (12.5 s)\nPASS b.test.js (9 s)\nTime:        13.1 s, estimated 14 s", 13.1},
+      {"[INFO] Total time:  31:00 min", 1860},
+      {"[==========] 4 tests from 2 test suites ran. (41000 ms total)", 41},
+      {"[==========] 1 test from 1 test suite ran. (9 ms total)\nTotal Test time (real) =  15.20 sec", 15.2},
+      {"     Summary [  71.0s] 3 tests run", 71}};
+  for (const auto& [log, seconds] : totals) CHECK(slow(log + '\n').at("seconds") == seconds);
+}
+
+TEST_CASE("Timestamps are not the job's time if one thing outlasts them") {
+  const std::string test = "[       OK ] A.x (50000 ms)";
+  CHECK(slow(stamped({{0, "go"}, {1, test}})).at("seconds") == 50.0);
+  CHECK(slow(stamped({{0, test}, {1, "== 9 passed in 100.00s =="}})).at("seconds") == 100.0);
+  CHECK(slow(stamped({{0, "go"}, {59, test}, {60, test}})).at("seconds") == 60.0);
+}
+
+TEST_CASE("Results count when other output shares their line") {
+  CHECK(times(slow("[       OK ] A.z (20000 ms)I0101 noise\nno newline--- PASS: TestB (50.00s)\nok  \tp\t51s\n"
+                   "test_g (m.B) ... ok (11.000s)W0101 noise\nok (12.000s)\n"),
+              "tests") == Times{{"A.z", 20}, {"p.TestB", 50}, {"m.B.test_g", 11}});
+}
+
+TEST_CASE("Jest's tests are named with their file, and Surefire's classes may have spaces") {
+  CHECK(times(slow("PASS a.test.js (12.5 s)\n  ✓ works (5000 ms)\nFAIL b.test.js\n  ✕ works (900 ms)\n"
+                   "Test Suites: 2 total\n  ✓ of Mocha (80ms)\n"),
+              "tests") == Times{{"a.test.js > works", 5}, {"b.test.js > works", 0.9}, {"of Mocha", 0.08}});
+  CHECK(times(slow("[INFO] Tests run: 3, Failures: 0, Time elapsed: 500.5 s -- in Signing in twice\n"), "classes") ==
+        Times{{"Signing in twice", 500.5}});
+}
+
+TEST_CASE("JUnit times may have exponents, and nested suites count once") {
+  const auto timing = slow(R"(<testsuite name="all" time="100"><testsuite name="A" time="100">)"
+                           R"(<testcase name="x" time="6.0E1"/><testsuite name="B" time="40">)"
+                           R"(<testcase name="z" time="9.5e-05"/></testsuite></testsuite></testsuite>)");
+  CHECK(times(timing, "tests") == Times{{"x", 60}, {"z", 0}});
+  CHECK(times(timing, "suites") == Times{{"A", 60}, {"B", 40}});
+  CHECK(timing.at("seconds") == 100.0);
+}
+
+TEST_CASE("A typed duration with an unknown unit is refused") {
+  CHECK(parse_typed_duration("60") == 60'000);
+  CHECK(parse_typed_duration("1H 5min") == 3'900'000);
+  for (const auto* text : {"1d", "5x", "2 months", "5m!", "1.2.3"}) CHECK_FALSE(parse_typed_duration(text));
 }
 
 TEST_CASE("A log with no times says so, and a missing one is an error") {
@@ -201,6 +258,7 @@ TEST_CASE("Stored runs give baselines, trends, exports and the comment's lines")
   CHECK(slowest[0].at("seconds") == 90.0);
   CHECK(slowest[0].at("was") == 30.0);
   CHECK(box.run("redcause slow --db s.db --over 1m --export").out == "io.Disk.test_sync\n");
+  CHECK(box.run("redcause slow --db s.db --over 1d").status == 2);
 
   const auto comment = box.run("redcause comment --db s.db --repo acme/app --pr 1").out;
   CHECK(has(comment, "`io.Disk.test_seek` takes 3 min 20 s in job `test`, and at most 5 s on trunk."));
