@@ -14,6 +14,8 @@ namespace {
 
 /// Raise this when a change to selecting or judging should reach stored verdicts.
 constexpr std::int64_t rules_version = 1;
+constexpr std::size_t min_bulk_runs = 16;
+constexpr std::size_t max_bulk_runs = 4000;
 
 Scan scan_of(Database& db, const Run& run) {
   auto scan = run.log ? load_scan(db, run.log->id) : Scan{};
@@ -40,6 +42,43 @@ std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, Hist
     if (!run.step.empty() && scan.endings.size() <= 1) failure.step = run.step;
   }
   return failures;
+}
+
+std::vector<Failure> mark_failures(StoredRun& stored, const Scan& scan, History& history, RunWriter& runs) {
+  auto failures = failures_of(stored, scan, history);
+  std::vector<Mark> marks;
+  marks.reserve(failures.size());
+  for (const auto& failure : failures)
+    marks.push_back(mark_of(failure, stored.run.repo, scan.stopped_early || !scan.cut.empty()));
+  runs.set_marks(stored, std::move(marks));
+  return failures;
+}
+
+/// New runs that arrive together are evidence for each other. Storing that first saves judging each several times.
+void introduce(Database& db, const JudgeSettings& settings, Pending& pending, ListCache& lists,
+               std::span<const RunKey> keys) {
+  struct Newcomer {
+    StoredRun stored;
+    Scan scan;
+    std::vector<Failure> failures;
+  };
+  const std::vector<Ruling> no_rulings;
+  std::vector<Newcomer> newcomers;
+  for (const auto key : keys) {
+    auto stored = db.value<int>("SELECT 1 FROM judgements WHERE run = ?", key) ? std::nullopt : load_run(db, key);
+    if (!stored || !stored->judged) continue;
+    StoredHistory history{db, lists, stored->run.repo, key, no_rulings};
+    auto scan = scan_of(db, stored->run);
+    auto failures = mark_failures(*stored, scan, history, pending.runs);
+    newcomers.push_back({std::move(*stored), {.recovered = std::move(scan.recovered)}, std::move(failures)});
+  }
+  for (auto& [stored, scan, failures] : newcomers) {
+    StoredHistory history{db, lists, stored.run.repo, stored.facts.key, no_rulings};
+    auto observed = observe(history, settings, stored.run, stored.facts, scan, failures);
+    pending.runs.set_flaked(stored, observed.flaked);
+    save_observations(db, pending.backlog, stored.facts.key, observed);
+  }
+  pending.runs.flush_volumes();
 }
 
 }  // namespace
@@ -78,6 +117,11 @@ Engine::Changes Engine::settle() {
     pending.runs.flush_volumes();
     const auto keys = pending.backlog.take(m_db);
     if (keys.empty()) break;
+    const bool in_bulk = revised.empty() && keys.size() >= min_bulk_runs;
+    for (std::size_t at = 0; in_bulk && at < keys.size(); at += max_bulk_runs) {
+      introduce(m_db, m_settings, pending, m_state->lists,
+                std::span{keys}.subspan(at, std::min(max_bulk_runs, keys.size() - at)));
+    }
     for (const auto key : keys) {
       auto stored = load_run(m_db, key);
       if (!stored) continue;
@@ -106,13 +150,7 @@ Gist Engine::judge_run(StoredRun& stored) {
   pending.backlog.judging(stored.facts.key);
   StoredHistory history{m_db, m_state->lists, run.repo, stored.facts.key, rulings(run.repo)};
   const auto scan = stored.judged ? scan_of(m_db, run) : Scan{};
-  auto failures = failures_of(stored, scan, history);
-  std::vector<Mark> marks;
-  marks.reserve(failures.size());
-  for (const auto& failure : failures)
-    marks.push_back(mark_of(failure, run.repo, scan.stopped_early || !scan.cut.empty()));
-  pending.runs.set_marks(stored, std::move(marks));
-
+  auto failures = mark_failures(stored, scan, history, pending.runs);
   auto judgement =
       stored.judged ? judge(history, m_settings, run, stored.facts, scan, std::move(failures)) : Judgement{};
   pending.runs.set_flaked(stored, judgement.flaked);

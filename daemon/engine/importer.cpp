@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t events_per_settle = 4000;
+constexpr std::int64_t events_per_settle = 10'000;
 constexpr std::int64_t events_per_commit = 40'000;
 constexpr std::int64_t log_bytes_per_commit = std::int64_t{512} << 20U;
 

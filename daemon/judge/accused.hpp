@@ -15,7 +15,7 @@ struct Accused {
     std::string reverted_by;
   };
 
-  Accused(History& history, const Run& run, const RunFacts& facts);
+  Accused(History& history, const Run& judged, const RunFacts& judged_facts);
 
   /// Whether a run at that place and time may have held this change.
   [[nodiscard]] bool is_inside(Position position, Time time) const;

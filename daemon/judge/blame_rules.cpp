@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <set>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -94,12 +94,11 @@ std::vector<std::string> clean_base(Dossier& dossier) {
 }
 
 std::optional<Decision> inherited(Dossier& dossier) {
-  const auto& below = dossier.accused.below;
-  for (auto pr = below.rbegin(); pr != below.rend(); ++pr) {
+  for (const auto pr : dossier.accused.below | std::views::reverse) {
     const auto& own = dossier.record().own;
-    const auto found = std::ranges::find_if(own, [&](const auto& one) { return one.pr == *pr && one.chance < 2; });
+    const auto found = std::ranges::find_if(own, [&](const auto& one) { return one.pr == pr && one.chance < 2; });
     if (found == own.end()) continue;
-    return introduced(Reason::inherited, fmt::format("It comes from PR {}, which this one is stacked on.", *pr),
+    return introduced(Reason::inherited, fmt::format("It comes from PR {}, which this one is stacked on.", pr),
                       {found->run_id});
   }
   return std::nullopt;

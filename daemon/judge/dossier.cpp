@@ -100,7 +100,9 @@ void Dossier::note_pass(const RunFacts& run) {
   const auto& own = accused.facts;
   const bool later = std::tie(run.attempt, run.started) > std::tie(own.attempt, own.started);
   const bool side_by_side = run.attempt == own.attempt && run.started < own.time && own.started < run.time;
-  if (side_by_side || ((run.shard != own.shard || (run.shards != own.shards && run.attempt == own.attempt)) && (run.attempt <= own.attempt || !lookout.named_as_passed(run)))) return;
+  if (side_by_side || ((run.shard != own.shard || (run.shards != own.shards && run.attempt == own.attempt)) &&
+                       (run.attempt <= own.attempt || !lookout.named_as_passed(run))))
+    return;
   if (!lookout.surely_passed(run)) {
     attempts.absent_later = attempts.absent_later || later;
   } else if (run.position != own.position && run.position != 0 && own.position != 0) {
@@ -215,7 +217,7 @@ bool Dossier::isolated() {
 
 const Dossier::Record& Dossier::record() {
   if (m_record) return *m_record;
-  auto& record = m_record.emplace();
+  auto& record = *(m_record = Record{});
   const auto time = accused.facts.time;
   record.since = time - settings.flake_days * day;
   auto all = history.occurrences(identity, time, record.since, earlier_occurrences);

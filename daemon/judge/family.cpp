@@ -64,7 +64,7 @@ private:
 
   /// Not a part of a version such as 3.11.
   [[nodiscard]] bool is_whole_number(std::size_t i) const {
-    return at(i).number >= 0 && at(i).gap != "." && !(at(i + 1).gap == "." && at(i + 1).number >= 0);
+    return at(i).number >= 0 && at(i).gap != "." && (at(i + 1).gap != "." || at(i + 1).number < 0);
   }
 
   [[nodiscard]] bool follows(std::size_t i, std::string_view words) const {

@@ -38,7 +38,7 @@ Occurrence occurrence_of(const Accused& accused, Hash identity) {
           .trusted = facts.trusted};
 }
 
-Occurrence observe(Dossier& dossier) {
+Occurrence occurrence_in(Dossier& dossier) {
   auto occurrence = occurrence_of(dossier.accused, dossier.identity);
   const auto& attempts = dossier.attempts;
   occurrence.close = dossier.close() && !dossier.on_trunk();
@@ -74,6 +74,22 @@ std::optional<TrunkFailure> place_in_window(Dossier& dossier) {
                       .opens = dossier.before().state != State::fail,
                       .last_good = dossier.before().clear() ? dossier.before().position : 0,
                       .fixed_by = dossier.after().clear() ? dossier.after().position : 0};
+}
+
+void add_observations(Dossier& dossier, Judgement& to) {
+  auto occurrence = occurrence_in(dossier);
+  to.flaked = to.flaked || (occurrence.chance > 0 && dossier.accused.facts.trusted && is_new(dossier));
+  if (!dossier.failure.nameless || dossier.failure.kind == Kind::timeout)
+    to.occurrences.push_back(std::move(occurrence));
+  if (auto placed = place_in_window(dossier)) to.trunk_failures.push_back(std::move(*placed));
+}
+
+void add_recovered(const Accused& accused, const Scan& scan, Judgement& to) {
+  for (const auto& failure : scan.recovered) {
+    const auto identity = identity_of(failure, accused.run.repo);
+    if (std::ranges::count(to.occurrences, identity, &Occurrence::identity) > 0) continue;
+    to.occurrences.emplace_back(occurrence_of(accused, identity)).chance = 2;
+  }
 }
 
 /// The worst of the failures' decisions, with advice that holds for all that are as bad.
@@ -112,6 +128,19 @@ bool hid_the_change(const JudgedFailure& judged, bool stopped_early) {
 
 }  // namespace
 
+Judgement observe(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
+                  const Scan& scan, const std::vector<Failure>& failures) {
+  const Accused accused{history, run, facts};
+  Judgement result;
+  const auto same_head = history.runs_on(run.commit, facts.stem);
+  for (std::size_t i = 0; i < failures.size(); ++i) {
+    Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
+    add_observations(dossier, result);
+  }
+  add_recovered(accused, scan, result);
+  return result;
+}
+
 Judgement judge(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
                 const Scan& scan, std::vector<Failure> failures) {
   const Accused accused{history, run, facts};
@@ -122,17 +151,10 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
     Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
     auto decision = decide(dossier);
     decision.evidence.resize(std::min(decision.evidence.size(), max_evidence));
-    auto occurrence = observe(dossier);
-    result.flaked = result.flaked || (occurrence.chance > 0 && facts.trusted && is_new(dossier));
-    if (!failures[i].nameless || failures[i].kind == Kind::timeout) result.occurrences.push_back(std::move(occurrence));
-    if (auto placed = place_in_window(dossier)) result.trunk_failures.push_back(std::move(*placed));
+    add_observations(dossier, result);
     verdict.failures.push_back({std::move(failures[i]), std::move(decision)});
   }
-  for (const auto& failure : scan.recovered) {
-    const auto identity = identity_of(failure, run.repo);
-    if (std::ranges::count(result.occurrences, identity, &Occurrence::identity) > 0) continue;
-    result.occurrences.emplace_back(occurrence_of(accused, identity)).chance = 2;
-  }
+  add_recovered(accused, scan, result);
   if (verdict.failures.empty()) return result;
 
   verdict.decision = worst_of(verdict.failures, history);

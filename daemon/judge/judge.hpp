@@ -21,4 +21,8 @@ struct Judgement {
 Judgement judge(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
                 const Scan& scan, std::vector<Failure> failures);
 
+/// All of a judgement but its verdict, which costs most.
+Judgement observe(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
+                  const Scan& scan, const std::vector<Failure>& failures);
+
 }  // namespace redcause

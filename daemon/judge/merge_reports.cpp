@@ -11,11 +11,13 @@ namespace {
 constexpr std::size_t max_reports = 32;
 
 template <class Report>
-std::string content(Report report) {
-  if constexpr (std::is_same_v<Report, Run>) {
-    if (report.log) report.log->id = 0;
-    if (report.junit) report.junit->id = 0;
-  }
+std::string content(const Report& report) {
+  return pack(report);
+}
+
+std::string content(Run report) {
+  if (report.log) report.log->id = 0;
+  if (report.junit) report.junit->id = 0;
   return pack(report);
 }
 

@@ -31,12 +31,13 @@ struct Path {
   explicit Path(std::string_view path) : whole{path} {
     const auto slash = path.rfind('/');
     name = path.substr(slash + 1);
-    const auto folders = split(path.substr(0, slash + 1), "/");
+    auto folders = split(path.substr(0, slash + 1), "/");
+    std::ranges::reverse(folders);
     // These say nothing of which part of the project a file is in.
-    const auto telling = std::find_if(folders.rbegin(), folders.rend(), [](auto one) {
+    const auto telling = std::ranges::find_if(folders, [](auto one) {
       return !is_listed(one, "test tests spec specs __tests__ unit src source lib include main java");
     });
-    if (telling != folders.rend()) folder = *telling;
+    if (telling != folders.end()) folder = *telling;
     if (has(name, ".")) extension = name.substr(name.rfind('.') + 1);
   }
 

@@ -89,14 +89,18 @@ std::vector<TrunkFailure> read_trunk_failures(Rows rows) {
   return all;
 }
 
+void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement) {
+  std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
+  std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
+  save_occurrences(db, backlog, run, judgement.occurrences);
+  save_trunk_failures(db, backlog, run, judgement.trunk_failures);
+}
+
 Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement judgement,
                     const std::vector<Watch>& watches) {
   const auto& facts = run.facts;
   const auto& verdict = judgement.verdict;
-  std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
-  std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
-  save_occurrences(db, backlog, facts.key, judgement.occurrences);
-  save_trunk_failures(db, backlog, facts.key, judgement.trunk_failures);
+  save_observations(db, backlog, facts.key, judgement);
   if (verdict) {
     for (const auto& [failure, decision] : verdict->failures) {
       db.run("UPDATE occurrences SET label = ?1 WHERE identity = ?2 AND time = ?3 AND run_id = ?4 AND label != ?1",

@@ -19,6 +19,9 @@ struct Gist {
   Hash after = 0;
 };
 
+/// Replaces only what the run tells other runs. It sorts the judgement's lists.
+void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement);
+
 /// Replaces the run's judgement, and tells the backlog what that changes.
 Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement judgement,
                     const std::vector<Watch>& watches);
