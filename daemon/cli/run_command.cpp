@@ -1,3 +1,5 @@
+#include <charconv>
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -19,6 +21,8 @@ struct Options {
   Given given;
   std::vector<std::string> command;
   std::string log;
+  std::string pr;
+  std::string attempt;
   bool last = false;
 
   [[nodiscard]] std::string address() const {
@@ -49,7 +53,7 @@ void report(const Options& options, Exit exit, Spool& spool, Uploader& uploader)
   const bool is_step = !options.given.run.step.empty();
   const bool passed = exit.status == 0;
   if (is_step) spool.add_line(passed ? "##[redcause] step passed" : "##[redcause] step failed");
-  Uploader::Ending ending{.cut = spool.cut()};
+  Uploader::Ending ending{.cut = spool.cut(), .cut_short = is_step && !passed && !options.last};
   // A command that stops cleanly when it is told to has still not done its work.
   if (exit.interrupted) {
     ending.conclusion = Conclusion::cancelled;
@@ -69,7 +73,20 @@ std::string job_name_of(const std::vector<std::string>& command) {
   return command.size() == 1 ? program : program + ' ' + to_hex(hash_of(join(command, "\n"))).substr(0, 6);
 }
 
+/// These flags are filled from a CI system's variables, and no value of those may stop the command. 0 is "not given".
+std::int64_t number_in(std::string_view flag, const std::string& value) {
+  const auto text = trim(value);
+  if (text.empty() || equal_caseless(text, "false")) return 0;
+  std::int32_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc{} && end == text.end() && number >= 0) return number;
+  complain(fmt::format("{} takes a number, so \"{}\" is ignored", flag, printable(text, 60)));
+  return 0;
+}
+
 int run(Options& options) {
+  options.given.run.pr = number_in("--pr", options.pr);
+  options.given.run.attempt = number_in("--attempt", options.attempt);
   options.given.program = job_name_of(options.command);
   std::optional<Exit> exit;
   try {
@@ -103,10 +120,10 @@ Command run_command() {
        {"--job", &given.run.job, "The job's name"},
        {"--id", &given.run.id, "The run's id, unique in the repository for each attempt"},
        {"--commit", &given.run.commit, "The commit, or the PR's head"},
-       {"--pr", &given.run.pr, "The PR's number"},
+       {"--pr", &options->pr, "The PR's number"},
        {"--base", &given.run.base, "The trunk commit that the PR is tested with"},
        {"--branch", &given.run.branch, "The branch, if it is no PR"},
-       {"--attempt", &given.run.attempt, "The attempt, from 1"},
+       {"--attempt", &options->attempt, "The attempt, from 1"},
        {"--url", &given.run.url, "The run's page"},
        {"--trunk", &given.trunks, "A trunk besides the default branch; repeatable, and may hold *"},
        {"--log", &options->log, "Report this growing file in place of the command's output"}},

@@ -22,6 +22,7 @@ std::optional<StoredRun> finished_run(Database& db, const Run& report) {
 auto result_of(const Run& run) {
   return std::tuple{run.conclusion,
                     run.lost,
+                    run.cut_short,
                     run.commit,
                     run.job,
                     run.log.value_or(LogRef{}).content,

@@ -6,6 +6,7 @@
 #include "model/codec.hpp"
 #include "model/journal.hpp"
 #include "store/live_logs.hpp"
+#include "store/runs.hpp"
 
 namespace redcause {
 namespace {
@@ -120,6 +121,32 @@ private:
     m_writes.submit([run = m_state.run](Engine& engine) { engine.add({run}); });
   }
 
+  /// The log of another command that has failed under this run's id.
+  std::optional<LogRef> other_failure() {
+    const auto& run = m_state.run;
+    if (run.conclusion < Conclusion::failure) return std::nullopt;
+    // Its end may still be on its way to the store.
+    m_writes.submit([](Engine&) {});
+    m_writes.wait();
+    const auto key = find_run(*m_following.reader, run.repo, run.id);
+    const auto stored = key ? load_run(*m_following.reader, *key) : std::nullopt;
+    if (!stored) return std::nullopt;
+    const auto other = std::ranges::find_if(stored->reports, [&](const Run& report) {
+      const bool is_whole_job = report.started_at <= run.started_at && report.finished_at > run.finished_at;
+      return report.source == run.source && report.failed() && report.log && !is_whole_job;
+    });
+    return other != stored->reports.end() ? other->log : std::nullopt;
+  }
+
+  /// A run keeps its longest log, so this one takes in the other.
+  void append(const LogRef& other) {
+    log().feed("\n##[redcause] another command of this job failed too:\n");
+    read_log(*m_following.reader, other.id, [&](LineNumber, std::string_view lines) {
+      log().feed(lines);
+      return true;
+    });
+  }
+
   void finish() {
     m_finished = true;
     // Another sender ended the run meanwhile. Its log may be missing, and this one must not stand in for it.
@@ -128,6 +155,10 @@ private:
     if (overtaken) {
       m_writes.submit(
           [name = m_name](Engine& engine) { delete_log(engine.db(), end_live_log(engine.db(), name, {})); });
+    } else if (const auto other = other_failure()) {
+      append(*other);
+      // A failure that no pattern knows would hide behind the other command's.
+      log().finish({m_state.run}, {}, "more than one of the job's commands failed");
     } else {
       log().finish({m_state.run}, {}, m_state.cut ? "the job's output was not all kept" : "");
     }

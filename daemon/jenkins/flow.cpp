@@ -168,6 +168,7 @@ Run run_of(const std::vector<Part>& parts, std::size_t index, Run run) {
     run.conclusion = Conclusion::cancelled;
     run.summary = false;
   }
+  run.cut_short = part.cut_short && run.failed();
   return run;
 }
 

@@ -166,7 +166,7 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
   }
   if (!facts.trusted) withhold_excuse(verdict, Reason::unconfirmed, "Only the job itself has reported this run.");
   verdict.masked = excuses(verdict.decision.label) && std::ranges::any_of(verdict.failures, [&](const auto& judged) {
-                     return hid_the_change(judged, scan.stopped_early);
+                     return hid_the_change(judged, scan.stopped_early || run.cut_short);
                    });
   if (auto overruled = by_overruling(history, run)) {
     verdict.decision = *overruled;

@@ -101,7 +101,7 @@ Change merged(const std::vector<Change>& reports) {
 Run merged(const std::vector<Run>& reports) {
   auto result = reports.front();
   for (const auto& other : reports) {
-    fill(result, other, &Run::log, &Run::junit, &Run::step, &Run::runner, &Run::url);
+    fill(result, other, &Run::log, &Run::junit, &Run::step, &Run::runner, &Run::url, &Run::cut_short);
     if (is_trusted(other.source) == is_trusted(reports.front().source)) {
       fill(result, other, &Run::attempt, &Run::pr, &Run::base, &Run::branch, &Run::started_at, &Run::finished_at,
            &Run::required, &Run::summary, &Run::external);

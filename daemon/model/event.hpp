@@ -87,8 +87,9 @@ struct Run {
   std::string runner;
   std::optional<bool> required;
   bool lost = false;
-  bool summary = false;   ///< It only sums up other jobs.
-  bool external = false;  ///< A check from an outside system.
+  bool summary = false;    ///< It only sums up other jobs.
+  bool external = false;   ///< A check from an outside system.
+  bool cut_short = false;  ///< Its failure kept later steps from running.
   std::vector<std::string> aliases;
   Source source = Source::operator_;
   std::optional<LogRef> log;
@@ -99,7 +100,7 @@ struct Run {
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
                       (repo, id, job, commit, attempt, pr, base, branch, started_at, finished_at, conclusion, url, step,
-                       runner, required, lost, summary, external, aliases, source, log, junit))
+                       runner, required, lost, summary, external, cut_short, aliases, source, log, junit))
 
 enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule };
 BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule)

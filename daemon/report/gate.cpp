@@ -63,8 +63,12 @@ public:
       job.sums_up = true;
     }
     // Nothing says which jobs it stands for, so it stands for all.
-    if (std::ranges::any_of(m_pull.jobs, [](const Job& job) { return job.sums_up && job.required; })) {
+    if (std::ranges::any_of(
+            m_pull.jobs, [&](const Job& job) { return job.required && job.verdict && is_summary(job.stored.run); })) {
       for (auto& job : m_pull.jobs) job.required = job.required || is_summed_up(job);
+    } else if (rests_on_one_excuse()) {
+      for (auto& job : m_pull.jobs)
+        job.required = job.required || (is_summed_up(job) && job.stored.run.required != false);
     }
   }
 
@@ -97,6 +101,14 @@ private:
     if (!has_list()) return run.required != false || !is_trusted(run.source);
     return std::ranges::any_of(m_forge_names, [&](const auto& name) { return forge_means(name, run.job); }) ||
            any_matches(m_rules.required_jobs, run.job);
+  }
+
+  /// A job that is required alone may sum up the others unannounced, and then it fails alike whatever the cause.
+  [[nodiscard]] bool rests_on_one_excuse() const {
+    const auto counts = [](const Job& job) { return job.required && !job.stored.run.external; };
+    if (std::ranges::count_if(m_pull.jobs, counts) != 1) return false;
+    const auto& verdict = std::ranges::find_if(m_pull.jobs, counts)->verdict;
+    return verdict && excuses(verdict->decision.label);
   }
 
   [[nodiscard]] bool is_summary(const Run& run) const {

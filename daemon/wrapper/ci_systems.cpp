@@ -77,7 +77,8 @@ Job github() {
       .checked_out = env("GITHUB_SHA"),
       .target = env("GITHUB_BASE_REF"),
       .author = text("/pull_request/user/login"),
-      .default_branch = text("/repository/default_branch")};
+      .default_branch = text("/repository/default_branch"),
+      .triggered_at = parse_time(text("/pull_request/updated_at")).value_or(0)};
   // Other events, such as a comment, name the default branch whatever code they go on to build.
   const auto event = env("GITHUB_EVENT_NAME");
   const bool builds_ref =
@@ -104,7 +105,8 @@ Job gitlab() {
           .checked_out = env("CI_COMMIT_SHA"),
           .merge_base = env("CI_MERGE_REQUEST_DIFF_BASE_SHA"),
           .target = env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
-          .default_branch = env("CI_DEFAULT_BRANCH")};
+          .default_branch = env("CI_DEFAULT_BRANCH"),
+          .triggered_at = parse_time(env("CI_PIPELINE_CREATED_AT")).value_or(0)};
 }
 
 Job jenkins() {
@@ -128,19 +130,21 @@ Job jenkins() {
 
 Job buildkite() {
   const auto commit = env("BUILDKITE_COMMIT");
-  return {
-      .run = {.repo = repo_in_url(env("BUILDKITE_REPO")),
-              .id = env("BUILDKITE_JOB_ID"),
-              .job = with_shard(within(env("BUILDKITE_PIPELINE_SLUG"), env("BUILDKITE_LABEL", "BUILDKITE_STEP_KEY")),
-                                env("BUILDKITE_PARALLEL_JOB"), env("BUILDKITE_PARALLEL_JOB_COUNT")),
-              .commit = commit == "HEAD" ? "" : commit,
-              .attempt = number(env("BUILDKITE_RETRY_COUNT")) + 1,
-              .pr = number(env("BUILDKITE_PULL_REQUEST")),
-              .branch = branch_or_tag(env("BUILDKITE_BRANCH"), env("BUILDKITE_TAG")),
-              .url = joined({env("BUILDKITE_BUILD_URL"), env("BUILDKITE_JOB_ID")}, "#"),
-              .runner = env("BUILDKITE_AGENT_NAME")},
-      .target = env("BUILDKITE_PULL_REQUEST_BASE_BRANCH"),
-      .default_branch = env("BUILDKITE_PIPELINE_DEFAULT_BRANCH")};
+  // Steps may share a label, and one's pass must not look like a retry of another's failure.
+  auto step = env("BUILDKITE_LABEL", "BUILDKITE_STEP_KEY");
+  if (const auto key = env("BUILDKITE_STEP_KEY"); !key.empty() && key != step) step += " [" + key + ']';
+  return {.run = {.repo = repo_in_url(env("BUILDKITE_REPO")),
+                  .id = env("BUILDKITE_JOB_ID"),
+                  .job = with_shard(within(env("BUILDKITE_PIPELINE_SLUG"), step), env("BUILDKITE_PARALLEL_JOB"),
+                                    env("BUILDKITE_PARALLEL_JOB_COUNT")),
+                  .commit = commit == "HEAD" ? "" : commit,
+                  .attempt = number(env("BUILDKITE_RETRY_COUNT")) + 1,
+                  .pr = number(env("BUILDKITE_PULL_REQUEST")),
+                  .branch = branch_or_tag(env("BUILDKITE_BRANCH"), env("BUILDKITE_TAG")),
+                  .url = joined({env("BUILDKITE_BUILD_URL"), env("BUILDKITE_JOB_ID")}, "#"),
+                  .runner = env("BUILDKITE_AGENT_NAME")},
+          .target = env("BUILDKITE_PULL_REQUEST_BASE_BRANCH"),
+          .default_branch = env("BUILDKITE_PIPELINE_DEFAULT_BRANCH")};
 }
 
 Job azure() {

@@ -14,6 +14,7 @@ struct Job {
   std::string target;
   std::string author;
   std::string default_branch;
+  Time triggered_at = 0;  ///< When its build was asked for, which is the same for late jobs and reruns.
 };
 
 /// Nothing if the environment is that of no system that we know.

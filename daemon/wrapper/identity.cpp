@@ -55,7 +55,6 @@ void find_head_and_base(const Git& git, const std::string& here, Job& job) {
 
 Change change_of(const Git& git, const std::string& here, const Job& job) {
   const auto& run = job.run;
-  // The time of the run would make an old head the newest whenever it is built again.
   Change change{.repo = run.repo,
                 .pr = run.pr,
                 .head = run.commit,
@@ -66,6 +65,12 @@ Change change_of(const Git& git, const std::string& here, const Job& job) {
     git.describe(change, run.base, here);
   } else if (is_commit_id(run.base) && change.time != 0) {
     git.describe(change, git.line({"merge-base", run.base, run.commit}), run.commit);
+  }
+  // A head may be pushed long after it was committed, or pushed again. But a rerun must not make an old one the newest.
+  if (job.triggered_at != 0 && change.time != 0) {
+    change.time = job.triggered_at;
+  } else if (run.attempt == 1 && change.time != 0) {
+    change.time = now();
   }
   return change;
 }

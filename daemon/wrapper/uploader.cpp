@@ -80,6 +80,7 @@ private:
     run.conclusion = ending.conclusion;
     if (run.ended()) run.finished_at = now();
     if (run.failed()) run.step = m_step;
+    run.cut_short = ending.cut_short;
     m_cut = ending.cut;
     m_ended = Clock::now();
     m_answered = {};

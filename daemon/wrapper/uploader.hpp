@@ -14,6 +14,7 @@ public:
   struct Ending {
     std::optional<Conclusion> conclusion;  ///< None for a step after which the run goes on.
     bool cut = false;
+    bool cut_short = false;  ///< It failed, and steps were still to come.
   };
 
   /// `address` is a socket's path or a URL. Throws if the process cannot start.

@@ -5,25 +5,28 @@ import json
 import subprocess
 import unittest
 
-import on_any_forge
+import any_forge_actions
+import any_forge_comments
+import any_forge_facts
+import any_forge_faults
 from github_stand_in import GitHub
 from harness import FLUSH, PARSE, Case
 from stand_in import HOUR, Answer, Fault, Request, Route, ago, iso
 
 
-class Facts(on_any_forge.Facts[GitHub]):
+class Facts(any_forge_facts.Facts[GitHub]):
     make_forge = GitHub
 
 
-class Comments(on_any_forge.Comments[GitHub]):
+class Comments(any_forge_comments.Comments[GitHub]):
     make_forge = GitHub
 
 
-class Actions(on_any_forge.Actions[GitHub]):
+class Actions(any_forge_actions.Actions[GitHub]):
     make_forge = GitHub
 
 
-class Faults(on_any_forge.Faults[GitHub]):
+class Faults(any_forge_faults.Faults[GitHub]):
     make_forge = GitHub
 
 
@@ -73,6 +76,24 @@ class Particulars(Case[GitHub]):
         self.assertEqual(
             [self.forge.status_of(run.sha) for run in queued], ["success", "success", "failure", "pending"]
         )
+
+    def test_a_queue_s_status_is_as_strict_as_the_gate(self) -> None:
+        self.forge.required = ["test"]
+        self.break_trunk()
+        cases: list[tuple[dict[str, str | None], str]] = [
+            ({"lint": "success"}, "pending"),
+            ({"lint": PARSE, "test": "skipped"}, "failure"),
+            ({"lint": PARSE, "test": FLUSH}, "failure"),
+            ({"lint": PARSE, "test": "success"}, "success"),
+        ]
+        queued = []
+        for number, (jobs, _) in enumerate(cases, 7):
+            pull = self.forge.open_pull(number)
+            self.forge.build_pull(pull, {"test": "success", "lint": "success"}, age=100)
+            queued.append(self.forge.build_in_queue(pull, jobs))
+        self.configure('status = "redcause"\ncomment = false')
+        self.once()
+        self.assertEqual([self.forge.status_of(run.sha) for run in queued], [status for _, status in cases])
 
     def test_two_retries_beside_a_real_failure_are_rerun_in_turn(self) -> None:
         pipeline = self.forge.build_pull(self.forge.open_pull(7), {"a": "lost", "b": "lost", "test": PARSE})

@@ -61,6 +61,7 @@ class GitLab(StandIn):
         super().__init__()
         self.scopes = ["api"]
         self.children: dict[int, Pipeline] = {}
+        self.skipped_triggers: set[int] = set()
 
     def log_of(self, pipeline: Pipeline, text: str, failed: bool) -> bytes:
         end = "\x1b[31;1mERROR: Job failed: exit code 1" if failed else "\x1b[32;1mJob succeeded"
@@ -161,6 +162,8 @@ class GitLab(StandIn):
         return [job_json(job) for job in reversed(jobs)]
 
     def _bridges(self, _: Request, project: str, number: str) -> list[Json]:
+        if int(number) in self.skipped_triggers:
+            return [{"id": 9, "name": "deep", "status": "skipped", "downstream_pipeline": None}]
         child = self.children.get(int(number))
         return (
             [{"id": 9, "name": "deep", "status": "success", "downstream_pipeline": pipeline_json(child)}]

@@ -4,24 +4,27 @@ import base64
 import hmac
 import unittest
 
-import on_any_forge
+import any_forge_actions
+import any_forge_comments
+import any_forge_facts
+import any_forge_faults
 from gitlab_stand_in import GitLab
-from harness import PARSE, Case
+from harness import FLUSH, PARSE, Case
 
 
-class Facts(on_any_forge.Facts[GitLab]):
+class Facts(any_forge_facts.Facts[GitLab]):
     make_forge = GitLab
 
 
-class Comments(on_any_forge.Comments[GitLab]):
+class Comments(any_forge_comments.Comments[GitLab]):
     make_forge = GitLab
 
 
-class Actions(on_any_forge.Actions[GitLab]):
+class Actions(any_forge_actions.Actions[GitLab]):
     make_forge = GitLab
 
 
-class Faults(on_any_forge.Faults[GitLab]):
+class Faults(any_forge_faults.Faults[GitLab]):
     make_forge = GitLab
 
 
@@ -34,6 +37,15 @@ class Particulars(Case[GitLab]):
         self.forge.children[parent.id] = self.forge.build(pull.head, {"test": PARSE}, event="parent_pipeline")
         self.once()
         self.assertEqual([one["job"] for one in self.view(pull)["gate"]["blocking"]], ["deep / test"])
+
+    def test_a_child_pipeline_that_never_ran_blocks(self) -> None:
+        self.break_trunk()
+        pull = self.forge.open_pull(7)
+        self.forge.skipped_triggers.add(self.forge.build_pull(pull, {"test": FLUSH}).id)
+        self.once()
+        self.assertEqual(
+            [(one["job"], one["why"]) for one in self.view(pull)["gate"]["blocking"]], [("deep", "skipped")]
+        )
 
     def test_a_skipped_job_that_runs_after_all_is_pending_and_then_one_run(self) -> None:
         pull = self.forge.open_pull(7)

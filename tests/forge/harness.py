@@ -19,6 +19,8 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("REDCAUSE_BUILD_DIR", SOURCE / "build"))
 FLUSH = "FAILED tests/test_io.py::test_flush - OSError: short write"
 PARSE = "FAILED tests/test_parse.py::test_empty - ValueError: no header"
+POSTING = "POST .*/(comments|notes)$"
+LOG = "/(logs|trace)$"
 Forge = TypeVar("Forge", bound=StandIn)
 
 

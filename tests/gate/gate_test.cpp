@@ -135,6 +135,21 @@ TEST_CASE("A job that sums up others takes their verdict") {
   CHECK_THAT(comment, holds("1 failed job only summed up the others."));
 }
 
+TEST_CASE("A summary that fails as trunk's does hides no other job") {
+  const auto summary = needs({"test"}) + excused();
+  CHECK(gate(needs({"test", "lint"}) + excused() + job("lint", "") + ended("docs", "cancelled"),
+             "summary_jobs = ['test']") == "blocked docs:cancelled");
+  CHECK(gate(summary + introduced()) == "blocked unit:introduced");
+  CHECK(gate(summary + job("unit", failed_test("test_new"), {{"required", false}})) == "pass");
+  CHECK(gate(needs({"test", "lint"}) + excused() + job("lint", "") + introduced()) == "pass");
+}
+
+TEST_CASE("A run that any report calls cut short is masked, unless a retry has passed") {
+  const auto cut = job("test", "", {{"conclusion", "failure"}, {"log", nullptr}, {"cut_short", true}});
+  CHECK(gate(excused() + cut) == "blocked test:masked");
+  CHECK(gate(excused() + cut + job("test", "", {{"id", "again"}, {"attempt", 2}})) == "pass");
+}
+
 TEST_CASE("An outside check is listed with its link, and not excused") {
   const Checked checked{trunk_run(1, "") + trunk_run(2, failed_test("test_old")) +
                         job("test", failed_test("test_old"), {{"external", true}, {"url", "https://ci.example/7"}})};

@@ -149,6 +149,21 @@ TEST_CASE("An excused branch does not hide what else went wrong in its build") {
   CHECK_THAT(jobs_of(daemon, 3), holds("team/app / mac: cancelled, team/app / windows: skipped, blocked"));
 }
 
+TEST_CASE("An excused stage that kept later ones from running is masked") {
+  const Sandbox box;
+  Pipeline stages;
+  stages.stage("Unit", failed_test("test_old"), error_action());
+  branch_build(box, "main", 1, stages, branch_revision("main", sha('1')), "FAILURE");
+  branch_build(box, "PR-1", 1, stages, pull_revision(1, sha('a'), sha('1')), "FAILURE");
+  stages.stage("System tests", "", "", skipped_action("FAILURE"));
+  branch_build(box, "PR-2", 1, stages, pull_revision(2, sha('b'), sha('1')), "FAILURE");
+
+  const Daemon daemon{box, flags(box)};
+  for (const auto* id : {"main#1", "PR-1#1", "PR-2#1"}) ended(daemon, std::string{"team/app/"} + id);
+  CHECK(jobs_of(daemon, 1) == "team/app: upstream, pass");
+  CHECK(jobs_of(daemon, 2) == "team/app: upstream, blocked");
+}
+
 TEST_CASE("A running build is followed across a restart, and its result comes only from build.xml") {
   const Sandbox box;
   std::optional<Daemon> daemon{std::in_place, box, flags(box)};

@@ -54,8 +54,9 @@ TEST_CASE("The run is learnt from each CI system's variables, and from the check
       {"c3",
        "BUILDKITE=true BUILDKITE_REPO=https://u:p@forge.example/acme/app.git BUILDKITE_JOB_ID=10 "
        "BUILDKITE_PIPELINE_SLUG=app BUILDKITE_LABEL=unit BUILDKITE_COMMIT=HEAD BUILDKITE_PULL_REQUEST=false "
+       "BUILDKITE_STEP_KEY=arm "
        "BUILDKITE_BRANCH=main BUILDKITE_RETRY_COUNT=1 BUILDKITE_PARALLEL_JOB=0 BUILDKITE_PARALLEL_JOB_COUNT=2",
-       "10", "app / unit (1/2) 2 c3 main"},
+       "10", "app / unit [arm] (1/2) 2 c3 main"},
       {"merge",
        "TF_BUILD=True BUILD_REPOSITORY_NAME=acme/app BUILD_BUILDID=11 SYSTEM_JOBID=j SYSTEM_JOBDISPLAYNAME=unit "
        "BUILD_SOURCEVERSION=$MERGE SYSTEM_PULLREQUEST_SOURCECOMMITID=$HEAD SYSTEM_PULLREQUEST_PULLREQUESTID=999 "
@@ -109,6 +110,27 @@ TEST_CASE("The wrapper alone is enough for a verdict, even from shallow clones")
   CHECK(daemon.verdict_of("local").at("branch") == "main (modified)");
   box.run("cd app; " + clean + "redcause run --socket ../api.sock --id other -- false twice");
   CHECK(daemon.verdict_of("local").at("job") != daemon.verdict_of("other").at("job"));
+}
+
+TEST_CASE("An older commit that is pushed again is the newest head, and one that is only rerun is not") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  make_repository(box);
+  box.run(R"(export HOME=$PWD; cd app; for year in 2020 2021; do
+    GIT_COMMITTER_DATE=$year-01-01T00:00:00Z git commit -q --allow-empty -m $year; git tag y$year; done)");
+  int runs = 0;
+  const auto head_after = [&](const std::string& tag, const std::string& variables, int attempt) {
+    const auto id = std::to_string(++runs);
+    box.run(
+        fmt::format("cd app; {} {} redcause run --socket ../api.sock --pr 5 --commit {} --id {} --attempt {} -- true",
+                    clean, variables, sha(box, tag), id, attempt));
+    ended_run(daemon, id);
+    return std::string{daemon.get("/v1/pr?repo=acme/app&pr=5").json().at("head").as_string()};
+  };
+  CHECK(head_after("y2021", "", 2) == sha(box, "y2021"));
+  CHECK(head_after("y2020", "", 2) == sha(box, "y2021"));
+  CHECK(head_after("y2020", "GITLAB_CI=true CI_PIPELINE_CREATED_AT=2020-01-02T00:00:00Z", 1) == sha(box, "y2021"));
+  CHECK(head_after("y2020", "", 1) == sha(box, "y2020"));
 }
 
 TEST_CASE("A repository is named by its path on the forge") {

@@ -108,10 +108,43 @@ TEST_CASE("Steps make one run, in which only the failed one counts") {
   const auto verdict = daemon.verdict_of("a");
   CHECK(verdict.at("verdict") == "upstream");
   CHECK(verdict.at_pointer("/failures/0/step") == "unit");
+  CHECK(verdict.at("masked") == true);
+  box.run(wrapped("last", print_failure("test_old") + "exit 1", "--step unit --last"));
+  CHECK(daemon.verdict_of("last").at("masked") == false);
 
   box.run(wrapped("b", "true", "--step one"));
   box.run(wrapped("b", "true", "--step two --last"));
   CHECK(ended_run(daemon, "b").at("conclusion") == "success");
+}
+
+TEST_CASE("A second command that fails does not hide behind an excused one") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  break_trunk(daemon);
+  const auto verdict_after = [&](const std::string& id, const std::string& second) {
+    box.run(wrapped(id, "seq 100; " + print_failure("test_old") + "exit 1"));
+    CHECK(daemon.verdict_of(id).at("verdict") == "upstream");
+    box.run(wrapped(id, second));
+    return daemon.verdict_of(id);
+  };
+  CHECK(verdict_after("a", "true").at("verdict") == "upstream");
+  CHECK(verdict_after("b", "exit 1").at("verdict") == "unknown");
+  const auto both = verdict_after("c", print_failure("test_new") + "exit 1");
+  CHECK(both.at("verdict") != "upstream");
+  CHECK(both.at("failures").as_array().size() == 2);
+}
+
+TEST_CASE("No value of --pr or --attempt keeps the command from running") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  for (const std::string value : {"", "false", "0", "12x", "99999999999999999999"}) {
+    const auto finished = box.run(fmt::format(
+        "{0} redcause run --repo acme/app --commit c1 --id r{1} --pr '{1}' --attempt '{1}' -- echo ran", clean, value));
+    CHECK(finished.status == 0);
+    CHECK(finished.out == "ran\n");
+    CHECK(has(finished.err, "--pr takes a number") == (value.starts_with('1') || value.starts_with('9')));
+    CHECK(ended_run(daemon, "r" + value).at("pr").is_null());
+  }
 }
 
 TEST_CASE("The job's secrets do not leave it, and output that was not kept excuses nothing") {

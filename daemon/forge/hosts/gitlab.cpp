@@ -322,7 +322,9 @@ private:
       if (depth < max_nesting && text_at(child, "/project_id") == project &&
           text_at(child, "/sha") == text_at(pipeline, "/sha")) {
         add_jobs(child, prefix + required_at(trigger, "/name") + " / ", depth + 1, to);
-      } else if (!child.is_null() || conclusion_of(trigger) == Conclusion::failure) {
+      } else if (conclusion_of(trigger) == Conclusion::skipped) {
+        add(trigger, false);  // It stands for the jobs that never ran.
+      } else if (!child.is_null() || conclusion_of(trigger) >= Conclusion::cancelled) {
         add(trigger, true);
       }
     }

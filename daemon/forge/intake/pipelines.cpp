@@ -70,7 +70,7 @@ private:
     if (m_record.subject && subject().kind != Kind::nothing) {
       if (pipeline) place(*pipeline);
       if (pipeline) jobs = m_repo.forge->jobs(*pipeline);
-      std::erase_if(jobs, [&](const Job& job) { return m_repo.ignores(job.run.job); });
+      std::erase_if(jobs, [&](const Job& job) { return m_repo.ignores(job.run.job) || is_left_to_pull(job); });
       report(jobs, !pipeline || pipeline->done);
     }
     if (pipeline) m_record.stamp = pipeline->stamp;
@@ -136,6 +136,33 @@ private:
     return base == subject().commit ? "" : base;
   }
 
+  /// The build of a PR's branch is not the build of the PR, so its pass must neither hide nor excuse that one's
+  /// failure.
+  [[nodiscard]] bool is_left_to_pull(const Job& job) const {
+    const auto latest = std::ranges::find(m_head.jobs, job.run.job, &HeadRecord::Latest::job);
+    return subject().kind == Kind::branch && latest != m_head.jobs.end() && latest->for_pull;
+  }
+
+  /// Puts a PR's job in the place of its branch's. A cancellation outweighs an earlier report of a pass.
+  void take_over(HeadRecord::Latest& latest, const Run& run) {
+    std::vector<Fact> facts;
+    facts.reserve(latest.branch_runs.size());
+    for (const auto& id : latest.branch_runs) {
+      facts.emplace_back(Run{.repo = m_repo.name(),
+                             .id = id,
+                             .job = run.job,
+                             .commit = subject().commit,
+                             .conclusion = Conclusion::cancelled});
+    }
+    if (!facts.empty()) {
+      m_repo.daemon.send(facts);
+      if (run.started_at <= latest.started_at) ++latest.attempt;
+      latest.started_at = 0;
+    }
+    latest.branch_runs.clear();
+    latest.for_pull = true;
+  }
+
   void report(std::vector<Job>& jobs, bool done) {
     for (auto& job : jobs) settle(job);
     for (auto& job : jobs) {
@@ -192,10 +219,17 @@ private:
     }
     // Each pipeline counts attempts from 1, and the daemon takes a head's highest attempt for its latest.
     auto& latest = m_head.latest(run.job);
+    if (subject().kind == Kind::branch) {
+      if (record.attempt == 0) latest.branch_runs.push_back(run.id);
+    } else if (run.conclusion != Conclusion::skipped) {
+      take_over(latest, run);
+    }
     const bool is_latest = latest.id == run.id || (latest.origin == m_id && run.attempt > latest.attempt) ||
                            run.started_at >= latest.started_at;
     if (record.attempt == 0) record.attempt = is_latest ? std::max(run.attempt, latest.attempt) : run.attempt;
-    if (is_latest) latest = {run.job, run.id, m_id, record.attempt, run.started_at, run.conclusion};
+    if (!is_latest) return;
+    latest = {run.job,           run.id, m_id, record.attempt, run.started_at, run.conclusion, latest.for_pull,
+              latest.branch_runs};
   }
 
   Run event_for(Run run, const JobRecord& record) {

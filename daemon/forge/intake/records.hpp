@@ -27,6 +27,8 @@ struct HeadRecord {
     std::int64_t attempt = 0;
     Time started_at = 0;
     std::optional<Conclusion> conclusion;
+    bool for_pull = false;                 ///< A PR's or a queue's pipeline runs it, so a branch's does not count.
+    std::vector<std::string> branch_runs;  ///< Those that were reported before that.
   };
 
   std::int64_t pr = 0;
@@ -38,7 +40,7 @@ struct HeadRecord {
   }
   static std::string key(const std::string& sha) { return "head/" + sha; }
 };
-BOOST_DESCRIBE_STRUCT(HeadRecord::Latest, (), (job, id, origin, attempt, started_at, conclusion))
+BOOST_DESCRIBE_STRUCT(HeadRecord::Latest, (), (job, id, origin, attempt, started_at, conclusion, for_pull, branch_runs))
 BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, jobs))
 
 }  // namespace redcause::bot

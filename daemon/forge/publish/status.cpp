@@ -38,6 +38,24 @@ Status from_gate(const Repo& repo, const Pull& pull, const json::value& view) {
   return status;
 }
 
+/// Whether the queue has yet to start a job that the PR's gate requires.
+bool lacks_required_job(const HeadRecord& head, const json::value& view) {
+  const auto lacks = [&](const std::string& name) {
+    return std::ranges::none_of(head.jobs, [&](const HeadRecord::Latest& job) {
+      return glob_matches(name, job.job) || job.job.ends_with(" / " + name);
+    });
+  };
+  const auto ran_for_pull = [&](const json::value& job) {
+    return is_true_at(job, "/required") && !is_true_at(job, "/external") && text_at(job, "/conclusion") != "skipped" &&
+           std::ranges::count(head.jobs, text_at(job, "/job"), &HeadRecord::Latest::job) == 0;
+  };
+  const auto awaited = [&](const json::value& blocker) {
+    return text_at(blocker, "/why") == "not_started" && lacks(text_at(blocker, "/job"));
+  };
+  return std::ranges::any_of(list_at(view, "/jobs"), ran_for_pull) ||
+         std::ranges::any_of(list_at(view, "/gate/blocking"), awaited);
+}
+
 /// A queue waits for every required status on its own commit, of which the daemon's gate knows nothing.
 Status from_queue(Repo& repo, const Standing& standing) {
   const auto& commit = standing.record.queued_commit;
@@ -48,9 +66,20 @@ Status from_queue(Repo& repo, const Standing& standing) {
     return found != runs.end() ? *found : nullptr;
   };
   const bool has_skips = std::ranges::count(head.jobs, Conclusion::skipped, &HeadRecord::Latest::conclusion) > 0;
-  if (head.jobs.empty()) make_pending(status);
+  const auto is_required = [&](const HeadRecord::Latest& job) {
+    return value_at(named(list_at(standing.view, "/jobs"), job.job), "/required") != false;
+  };
+  // A required job that failed may only sum up the others, and one that was skipped may have waited for them.
+  const bool all_count = std::ranges::any_of(head.jobs, [&](const HeadRecord::Latest& job) {
+    return is_required(job) && job.conclusion >= Conclusion::failure;
+  });
+  const bool skips_required = std::ranges::any_of(head.jobs, [&](const HeadRecord::Latest& job) {
+    return is_required(job) && job.conclusion == Conclusion::skipped;
+  });
+  if (head.jobs.empty() || lacks_required_job(head, standing.view)) make_pending(status);
   for (const auto& job : head.jobs) {
-    if (value_at(named(list_at(standing.view, "/jobs"), job.job), "/required") == false) continue;
+    const bool counts = is_required(job) || all_count || (skips_required && job.conclusion >= Conclusion::cancelled);
+    if (!counts) continue;
     if (!job.conclusion) make_pending(status);
     if (job.conclusion < Conclusion::cancelled) continue;
     const auto run = named(standing.queued, job.job);

@@ -1,0 +1,91 @@
+"""Statuses, reruns and alerts, on every forge. github_test.py and gitlab_test.py run these."""
+
+from harness import FLUSH, PARSE, Case, Forge
+from stand_in import HOUR, Answer, Server
+
+
+class Actions(Case[Forge]):
+    def chat(self, *statuses: int) -> Server:
+        answers = list(statuses)
+        server = Server(lambda _: Answer(answers.pop(0) if answers else 200, b"ok"))
+        self.addCleanup(server.close)
+        (self.folder / "chat").write_text(server.url + "/hook-that-must-stay-secret")
+        return server
+
+    def test_nothing_but_the_comment_is_on_by_default(self) -> None:
+        self.forge.open_pull(6, state="merged")
+        self.break_trunk(message="Work (#6)")
+        self.failing_pull(failure="lost")
+        self.once()
+        self.assertEqual(self.forge.writes(), self.forge.server.seen("POST .*/7/(comments|notes)$"))
+
+    def test_the_status_follows_the_gate_and_waits_for_jobs_to_come(self) -> None:
+        self.break_trunk()
+        excused, blamed, early = self.failing_pull(7, FLUSH), self.failing_pull(8), self.forge.open_pull(9)
+        pipeline = self.forge.build_pull(early, {"lint": "success"}, unfinished=True)
+        self.configure('status = "redcause"\ncomment = false')
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head) for pull in (excused, blamed)], ["success", "failure"])
+        self.assertIn(self.forge.status_of(early.head), ["pending", None])
+        written = len(self.forge.writes())
+        pipeline.unfinished = False
+        self.forge.add_job(pipeline, "test", "success")
+        self.once()
+        self.assertEqual([self.forge.status_of(early.head), len(self.forge.writes())], ["success", written + 1])
+
+    def test_reruns_keep_to_retries_and_to_their_budget(self) -> None:
+        pull = self.forge.open_pull(7)
+        pipeline = self.forge.build_pull(pull, {"gone": "lost", "test": PARSE, "lint": None})
+        self.configure("reruns_per_head = 2\ncomment = false")
+        self.once()
+        self.assertEqual(self.forge.reruns, [])
+        for expected in (1, 2, 2):
+            self.forge.finish(pipeline, pipeline.jobs[-1], "success" if expected == 1 else "lost")
+            self.once()
+            self.assertEqual(self.forge.reruns, ["gone"] * expected)
+
+    def test_the_day_s_budget_is_shared(self) -> None:
+        for number in (7, 8):
+            self.failing_pull(number, "lost")
+        self.configure("reruns_per_head = 2\nreruns_per_day = 1\ncomment = false")
+        self.once()
+        self.assertEqual(self.forge.reruns, ["test"])
+
+    def test_a_breakage_is_told_once_when_it_opens_and_once_when_it_closes(self) -> None:
+        self.forge.build(self.forge.land(age=4 * HOUR), {"old": PARSE, "test": "success"}, age=3 * HOUR)
+        suspect = self.forge.open_pull(7, state="merged")
+        bad = self.forge.land("Work (#7)", age=900)
+        self.forge.build(bad, {"test": FLUSH + "\nFAILED tests/test_io.py::test_<!channel>@all - OSError: no"}, age=600)
+        chat = self.chat(500)
+        self.configure('chat_webhook_file = "chat"\ntell_suspects = true')
+        self.once()
+        self.once()
+        texts = [request.json()["text"] for request in chat.requests]
+        self.assertEqual([len(texts), texts[0]], [2, texts[1]])
+        self.assertRegex(texts[1], f"(?s)`main` is broken since `{bad[:7]}`.*PR 7.*test_flush")
+        self.assertNotRegex(texts[1], "<!|@all|test_empty")
+        self.assertIn("this PR is the likely cause", self.comment(suspect))
+
+        fix = self.forge.land("Fix")
+        self.forge.build(fix, {"test": "success"})
+        self.once()
+        self.once()
+        self.assertEqual(len(chat.requests), 3)
+        for text in (chat.requests[2].json()["text"], self.comment(suspect)):
+            self.assertIn(f"fixed since `{fix[:7]}`", text)
+        self.assertEqual([one.headers.get("authorization") for one in chat.requests], [None] * 3)
+
+    def test_a_dry_run_prints_each_write_once_and_makes_none(self) -> None:
+        self.forge.open_pull(6, state="merged")
+        self.break_trunk(message="Work (#6)")
+        pull = self.failing_pull(failure="lost")
+        self.failing_pull(8)
+        chat = self.chat()
+        self.configure('status = "redcause"\nreruns_per_head = 1\nchat_webhook_file = "chat"\ntell_suspects = true')
+        output = self.once("--dry-run")
+        for write in ("comment on PR 7", "comment on PR 6", "set the status", "rerun on PR 7", "tell the chat"):
+            self.assertIn("would " + write, output)
+        self.assertNotIn("would", self.once("--dry-run"))
+        self.assertEqual([self.forge.writes(), chat.requests], [[], []])
+        self.once()
+        self.assertIn("Lost", self.comment(pull))
