@@ -138,7 +138,8 @@ private:
 /// Then the failure is that configuration's own, and says nothing of this one.
 bool fails_where_this_job_passes(Dossier& dossier, Hash sibling, Position from, Position to) {
   return std::ranges::any_of(dossier.record().others, [&](const Occurrence& other) {
-    if (other.lane != Lane::trunk || other.family != sibling || other.position < from || other.position > to) return false;
+    if (other.lane != Lane::trunk || other.family != sibling || other.position < from || other.position > to)
+      return false;
     const auto own = dossier.lookout.at(dossier.family, other.position).state;
     return own == State::pass || own == State::partly;
   });
@@ -189,7 +190,8 @@ std::optional<Decision> by_neighbours(Dossier& dossier) {
   const auto add_others = [&](bool same_family) {
     for (const auto& other : others) {
       if (!in_reach(other) || other.chance == 2 || (other.family == dossier.family) != same_family) continue;
-      if (!same_family && fails_where_this_job_passes(dossier, other.family, before.bound - 1, after.bound + 1)) continue;
+      if (!same_family && fails_where_this_job_passes(dossier, other.family, before.bound - 1, after.bound + 1))
+        continue;
       if (other.lane == Lane::pull && !other.close) witnesses.add_pull(other);
       if (other.lane == Lane::trunk && !same_family) witnesses.add_trunk(other.position, other.family, {other.run_id});
     }

@@ -32,7 +32,8 @@ std::optional<Commit> revert_of(Database& db, const Window& window) {
   for (auto& [commit, position] :
        commits_between(db, std::max(window.last_bad + 1, window.fixed_by - max_commits_listed), window.fixed_by)) {
     const auto reverted = position_of(db, commit.repo, commit.reverts);
-    if (reverted > std::max(window.last_good, window.first_bad - whole_chain) && reverted <= window.first_bad) return std::move(commit);
+    if (reverted > std::max(window.last_good, window.first_bad - whole_chain) && reverted <= window.first_bad)
+      return std::move(commit);
   }
   return std::nullopt;
 }

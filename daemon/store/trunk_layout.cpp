@@ -14,7 +14,9 @@ void TrunkLayout::place(const Commit& commit, const std::string& former_parent) 
   std::vector parents{former_parent, commit.parent, commit.sha};
   for (const auto& sha : {former_parent, commit.parent, commit.sha}) {
     if (position(sha) <= 0) continue;
-    parents.push_back(m_db.value<std::string>("SELECT sha FROM commits WHERE position = ?", chain_of(position(sha)).last).value_or(""));
+    parents.push_back(
+        m_db.value<std::string>("SELECT sha FROM commits WHERE position = ?", chain_of(position(sha)).last)
+            .value_or(""));
   }
   for (const auto& parent : parents) link_heir_of(parent);
 }
