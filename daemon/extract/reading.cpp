@@ -28,7 +28,9 @@ std::string_view first_group(const Regex& regex, std::string_view text) {
 /// A change can break a server that the job itself started.
 bool names_loopback(std::string_view text) {
   thread_local const Regex loopback{R"((?i)\blocalhost\b|(?:^|[^\w.-])(?:127(?:\.\d+){3}|0\.0\.0\.0)\b|\[::1\])"};
-  return loopback.matches(text);
+  // A name server there is the host's own.
+  thread_local const Regex resolver{R"(\blookup \S+ on \S+:53\b)"};
+  return loopback.matches(text) && !resolver.matches(text);
 }
 
 }  // namespace

@@ -55,6 +55,31 @@ std::optional<Decision> outage(Dossier& dossier, int parties_needed) {
   return Dossier::parties(together) >= parties_needed ? std::optional{decision} : std::nullopt;
 }
 
+/// A fault that others have met for hours, with no pass of this job since, will not pass on a retry.
+std::optional<Decision> lasting_fault(Dossier& dossier) {
+  const auto& facts = dossier.accused.facts;
+  std::vector<Occurrence> earlier;
+  Decision decision{
+      .label = Label::upstream,
+      .reason = Reason::environment,
+      .action = Action::wait,
+      .provisional = true,
+      .explanation = "Unrelated runs have met the same infrastructure fault, and this job has not passed since."};
+  for (const auto& other : dossier.record().others) {
+    if (other.time > facts.time) continue;
+    if (other.chance > 0 || facts.time - other.time > 3 * day || Dossier::parties(earlier) == 2) break;
+    earlier.push_back(other);
+    decision.evidence.push_back(other.run_id);
+  }
+  if (Dossier::parties(earlier) < 2 || earlier.back().time >= facts.started) return std::nullopt;
+  bool passed = false;
+  dossier.history.walk_time(false, dossier.family, facts.started, earlier.back().time, [&](const RunFacts& run) {
+    passed = run.green();
+    return !passed;
+  });
+  return passed ? std::nullopt : std::optional{decision};
+}
+
 /// One isolated failure on trunk may be a fault that was quickly mended, unless such flakes are this job's habit.
 bool is_established(Dossier& dossier) {
   const auto& record = dossier.record();
@@ -88,7 +113,9 @@ std::optional<Decision> by_retry(Dossier& dossier) {
 std::optional<Decision> by_infrastructure(Dossier& dossier) {
   if (!dossier.failure.transient) return std::nullopt;
   if (auto shared = outage(dossier, 2)) return shared;
-  if (!dossier.attempts.first || touches_ci_or_dependencies(dossier.accused.files)) return std::nullopt;
+  if (touches_ci_or_dependencies(dossier.accused.files)) return std::nullopt;
+  if (auto lasting = lasting_fault(dossier)) return lasting;
+  if (!dossier.attempts.first) return std::nullopt;
   return Decision{.label = Label::flaky,
                   .reason = Reason::infrastructure,
                   .action = Action::retry,

@@ -15,7 +15,7 @@ struct Candidate {
   int priority = 0;
   bool yielded = false;       ///< A more specific failure lies inside it.
   LineNumber first_seen = 0;  ///< The earliest line that mentions it; stable while the log grows.
-  LineNumber body_end = 0;    ///< If it yielded, the last line on which the inner failure can start.
+  LineNumber body_end = 0;    ///< The last line of its step that names a cause, or that may start its inner failure.
 };
 BOOST_DESCRIBE_STRUCT(Candidate, (), (failure, step, priority, yielded, first_seen, body_end))
 

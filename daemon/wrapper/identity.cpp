@@ -66,12 +66,9 @@ Change change_of(const Git& git, const std::string& here, const Job& job) {
   } else if (is_commit_id(run.base) && change.time != 0) {
     git.describe(change, git.line({"merge-base", run.base, run.commit}), run.commit);
   }
-  // A head may be pushed long after it was committed, or pushed again. But a rerun must not make an old one the newest.
-  if (job.triggered_at != 0 && change.time != 0) {
-    change.time = job.triggered_at;
-  } else if (run.attempt == 1 && change.time != 0) {
-    change.time = now();
-  }
+  // A head may be pushed long after it was committed, or pushed again. But a late job must not make an old one the
+  // newest.
+  if (job.triggered_at != 0 && change.time != 0) change.time = job.triggered_at;
   return change;
 }
 

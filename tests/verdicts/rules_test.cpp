@@ -167,6 +167,18 @@ TEST_CASE_METHOD(History, "A network fault is excused once, and again only in an
   CHECK(judged("again") == "flaky outage retry");
 }
 
+TEST_CASE_METHOD(History, "A fault of the infrastructure that lasts for hours is not worth a retry") {
+  add(pull_run(1, 1, no_host) + pull_run(2, 4, no_host) + pull_run(3, 7, no_host));
+  CHECK(judged("p3") == "upstream environment wait");
+  add(pull_run(4, 5, ""));
+  CHECK(judged("p3") == "flaky infrastructure retry");
+}
+
+TEST_CASE_METHOD(History, "A name server on loopback is not the job's own server") {
+  add(pull_run(1, 1, "dial tcp: lookup proxy.example.com on 127.0.0.53:53: server misbehaving\n"));
+  CHECK(judged("p1") == "flaky infrastructure retry");
+}
+
 TEST_CASE_METHOD(History, "Missing logs, bare exit codes and nameless timeouts match nothing") {
   const json::object fields =
       GENERATE(json::object{{"log", nullptr}}, json::object{{"log", "##[error]Process completed with exit code 1.\n"}},

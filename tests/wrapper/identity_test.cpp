@@ -130,7 +130,8 @@ TEST_CASE("An older commit that is pushed again is the newest head, and one that
   CHECK(head_after("y2021", "", 2) == sha(box, "y2021"));
   CHECK(head_after("y2020", "", 2) == sha(box, "y2021"));
   CHECK(head_after("y2020", "GITLAB_CI=true CI_PIPELINE_CREATED_AT=2020-01-02T00:00:00Z", 1) == sha(box, "y2021"));
-  CHECK(head_after("y2020", "", 1) == sha(box, "y2020"));
+  CHECK(head_after("y2020", "", 1) == sha(box, "y2021"));
+  CHECK(head_after("y2020", "GITLAB_CI=true CI_PIPELINE_CREATED_AT=2022-01-02T00:00:00Z", 1) == sha(box, "y2020"));
 }
 
 TEST_CASE("A repository is named by its path on the forge") {
