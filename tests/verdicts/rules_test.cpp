@@ -175,7 +175,8 @@ TEST_CASE_METHOD(History, "A fault of the infrastructure that lasts for hours is
 }
 
 TEST_CASE_METHOD(History, "A name server on loopback is not the job's own server") {
-  add(pull_run(1, 1, "dial tcp: lookup proxy.example.com on 127.0.0.53:53: server misbehaving\n"));
+  add(pull_run(1, 1,
+               "go: example.com/a@v1.0.0: dial tcp: lookup proxy.example.com on 127.0.0.53:53: server misbehaving\n"));
   CHECK(judged("p1") == "flaky infrastructure retry");
 }
 
