@@ -20,13 +20,9 @@ public:
 
   /// Moves back to the line that starts there.
   void move_to(std::size_t start) {
-    m_indices = m_prefilter.unfiltered();
-    for (; !m_hits.empty() && m_hits.back().start >= start; m_hits = m_hits.first(m_hits.size() - 1)) {
-      for (const auto index : m_prefilter.owners(m_hits.back())) {
-        const auto place = std::ranges::lower_bound(m_indices, index);
-        if (place == m_indices.end() || *place != index) m_indices.insert(place, index);
-      }
-    }
+    const std::span own{std::ranges::lower_bound(m_hits, start, {}, &Hit::start), m_hits.end()};
+    m_prefilter.find_suspects(own, m_indices);
+    m_hits = m_hits.first(m_hits.size() - own.size());
   }
 
   [[nodiscard]] std::span<const PatternIndex> with(Role role) const {

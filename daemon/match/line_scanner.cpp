@@ -128,7 +128,7 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
 
 void LineScanner::scan_part(std::span<char> part, Hits hits) {
   const auto raw = view_of(part);
-  find_suspects(hits);
+  m_prefilter.find_suspects(hits, m_suspects);
   // Most lines with a URL hold no password, and are not worth cleaning.
   const auto harmless = [&](PatternIndex index) {
     return is_secret(index) && !m_matcher.compiled(index).regex.may_match_a_part_of(raw);
@@ -137,20 +137,10 @@ void LineScanner::scan_part(std::span<char> part, Hits hits) {
 
   const auto line = clean_line(m_lines + 1, raw);
   // The asterisks may complete another pattern's literal, as they will when the stored log is scanned.
-  if (redact_secrets(part, line)) find_suspects(m_matcher.line_scratch().find(m_prefilter, raw));
+  if (redact_secrets(part, line))
+    m_prefilter.find_suspects(m_matcher.line_scratch().find(m_prefilter, raw), m_suspects);
   m_sink.on_line(line,
                  {std::ranges::find_if(m_suspects, [&](auto index) { return !is_secret(index); }), m_suspects.end()});
-}
-
-void LineScanner::find_suspects(Hits hits) {
-  m_suspects.clear();
-  for (const auto index : m_prefilter.unfiltered()) m_suspects.push_back(index);
-  for (const auto& hit : hits) {
-    for (const auto index : m_prefilter.owners(hit)) {
-      const auto place = std::ranges::lower_bound(m_suspects, index);
-      if (place == m_suspects.end() || *place != index) m_suspects.insert(place, index);
-    }
-  }
 }
 
 bool LineScanner::redact_secrets(std::span<char> part, const Line& line) {

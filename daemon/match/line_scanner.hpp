@@ -74,7 +74,6 @@ private:
   void scan_lines(std::span<char> block);
   void scan_line(std::span<char> line, std::size_t offset, Hits hits);
   void scan_part(std::span<char> part, Hits hits);
-  void find_suspects(Hits hits);
   /// Returns true if it changed the part.
   bool redact_secrets(std::span<char> part, const Line& line);
   [[nodiscard]] bool is_secret(PatternIndex index) const { return index < m_secret_count; }

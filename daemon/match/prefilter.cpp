@@ -47,6 +47,16 @@ Prefilter::Prefilter(Image image) : m_image{std::move(image)} {
   }
 }
 
+void Prefilter::find_suspects(std::span<const Hit> hits, std::vector<PatternIndex>& to) const {
+  to = unfiltered();
+  for (const auto& hit : hits) {
+    for (const auto index : owners(hit)) {
+      const auto place = std::ranges::lower_bound(to, index);
+      if (place == to.end() || *place != index) to.insert(place, index);
+    }
+  }
+}
+
 const std::vector<Hit>& Prefilter::Scratch::find(const Prefilter& prefilter, std::string_view text) {
   m_hits.clear();
   if (prefilter.m_sieve) prefilter.m_sieve->find(text, m_hits);

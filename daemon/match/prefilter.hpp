@@ -53,6 +53,8 @@ public:
   explicit Prefilter(Image image);
 
   [[nodiscard]] const std::vector<PatternIndex>& owners(const Hit& hit) const { return m_image.owners[hit.literal]; }
+  /// Replaces `to` with the patterns that may match a line with these hits, in the set's order.
+  void find_suspects(std::span<const Hit> hits, std::vector<PatternIndex>& to) const;
   [[nodiscard]] const std::vector<PatternIndex>& unfiltered() const { return m_image.unfiltered; }
 
 private:
