@@ -29,7 +29,7 @@ json::object commit_json(const Commit& commit) {
   return {{"sha", commit.sha},
           {"time", time_or_null(commit.time)},
           {"author", or_null(commit.author)},
-          {"pr", commit.pr != 0 ? json::value(commit.pr) : json::value{}},
+          {"pr", pr_or_null(commit.pr)},
           {"reverts", or_null(commit.reverts)}};
 }
 

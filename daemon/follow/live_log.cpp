@@ -50,12 +50,11 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
   std::vector<std::string> news;
   for (const auto& failure : std::exchange(m_news, {})) {
     if (run == nullptr) break;
-    news.push_back(boost::json::serialize(
-        boost::json::object{{"repo", run->repo},
-                            {"run", run->id},
-                            {"job", run->job},
-                            {"pr", run->pr != 0 ? boost::json::value(run->pr) : boost::json::value{}},
-                            {"failure", failure_json(failure)}}));
+    news.push_back(boost::json::serialize(boost::json::object{{"repo", run->repo},
+                                                              {"run", run->id},
+                                                              {"job", run->job},
+                                                              {"pr", pr_or_null(run->pr)},
+                                                              {"failure", failure_json(failure)}}));
   }
   m_writes.submit([name = m_name, repo = run != nullptr ? run->repo : "",
                    key = run != nullptr ? key_of(run->repo, run->id) : 0, frames = m_text.take(),

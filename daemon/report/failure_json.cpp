@@ -6,6 +6,10 @@ boost::json::value or_null(std::string_view text) {
   return text.empty() ? boost::json::value{} : boost::json::value(text);
 }
 
+boost::json::value pr_or_null(std::int64_t pr) {
+  return pr != 0 ? boost::json::value(pr) : boost::json::value{};
+}
+
 boost::json::object failure_json(const Failure& failure) {
   boost::json::object excerpt(3);
   excerpt["first"] = failure.excerpt.first;

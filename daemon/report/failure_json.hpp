@@ -8,6 +8,8 @@ namespace redcause {
 
 /// The text, or null if it is empty.
 boost::json::value or_null(std::string_view text);
+/// A PR's number, or null for 0.
+boost::json::value pr_or_null(std::int64_t pr);
 
 /// A failure as docs/api.md describes it.
 boost::json::object failure_json(const Failure& failure);

@@ -40,7 +40,7 @@ json::object run_json(const StoredRun& stored) {
   object["run"] = run.id;
   object["job"] = run.job;
   object["commit"] = run.commit;
-  object["pr"] = stored.facts.pr != 0 ? json::value(stored.facts.pr) : json::value{};
+  object["pr"] = pr_or_null(stored.facts.pr);
   object["base"] = or_null(run.base);
   object["branch"] = or_null(run.branch);
   object["attempt"] = run.attempt;

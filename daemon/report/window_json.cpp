@@ -19,9 +19,8 @@ json::array suspects_of(Database& db, const Window& window) {
   json::array suspects;
   for (const auto& [commit, position] :
        commits_between(db, std::max(first, window.first_bad - max_commits_listed + 1), window.first_bad)) {
-    suspects.push_back(json::object{{"sha", commit.sha},
-                                    {"pr", commit.pr != 0 ? json::value(commit.pr) : json::value{}},
-                                    {"author", or_null(commit.author)}});
+    suspects.push_back(
+        json::object{{"sha", commit.sha}, {"pr", pr_or_null(commit.pr)}, {"author", or_null(commit.author)}});
   }
   return suspects;
 }

@@ -29,7 +29,6 @@ public:
   /// Ends the current frame, and returns those not yet taken.
   std::vector<Frame> take();
 
-  [[nodiscard]] std::size_t buffered() const { return m_text.size(); }
   [[nodiscard]] bool full() const { return m_stored >= max_stored_bytes; }
   [[nodiscard]] bool has_frames() const { return !m_frames.empty(); }
   [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
