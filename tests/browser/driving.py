@@ -121,9 +121,9 @@ class BrowserTest(unittest.TestCase):
         return self.browser.find_element("css selector", selector)
 
     def click(self, text: str, selector: str = "main a") -> None:
-        self.see(text, selector)
+        # The page may be redrawn at any moment, so finding and clicking are one step, tried until it works.
         code = "[...document.querySelectorAll(arguments[0])].find((e) => e.textContent.includes(arguments[1])).click()"
-        self.script(code, selector, text)
+        self.until(lambda: self.script(code + "; return true", selector, text), f"{text!r} in {selector}")
 
     def press(self, *keys: str) -> None:
         ActionChains(self.browser).send_keys(*keys).perform()  # type: ignore[no-untyped-call]

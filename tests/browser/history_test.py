@@ -68,6 +68,7 @@ class HistoryTest(BrowserTest):
     def test_search_finds_lines_prs_and_commits(self) -> None:
         self.open("recent", "Recent failures", "h1")
         self.press("/", "one YEN", Keys.ENTER)
+        self.until(lambda: "Recent failures" not in self.texts("h1"), "the search page")
         self.click("test_rounding")
         self.see("off by one yen", ".log .selected")
         self.open("search?q=%231200", "PR 1200", "main a")
