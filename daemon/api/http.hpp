@@ -29,6 +29,7 @@ struct Rights {
   bool writes = true;
   std::vector<std::string> repos{"*"};  ///< May hold `*`.
   bool anonymous = false;
+  std::int64_t linked_pr = 0;  ///< The request has the key of a link to this PR of its `repo`.
 
   [[nodiscard]] bool covers(std::string_view repo) const;
   [[nodiscard]] bool covers_all() const;

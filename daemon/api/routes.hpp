@@ -19,6 +19,8 @@ struct Context {
 enum class Scope : std::uint8_t {
   all_repos,
   named_repo,  ///< Only that of the parameter `repo`, if it is given.
+  named_pull,  ///< As `named_repo`, and a link opens it for the PR `pr`.
+  named_run,   ///< As `named_repo`, and a link opens it if the run `id` is of its PR.
   checked,     ///< The route asks `Request::rights` about each repository.
   nothing,     ///< Anyone may call it.
 };

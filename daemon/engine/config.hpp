@@ -18,6 +18,7 @@ struct RepoConfig {
   std::vector<std::string> summary_jobs;
   std::vector<std::string> trunks;
   std::vector<std::string> jenkins_jobs;
+  std::vector<std::string> readers;
   std::string clone;
   int fetch_seconds = 0;
 };
@@ -38,10 +39,13 @@ struct Config {
   std::string socket = "/run/redcause/redcause.sock";
   std::string listen;
   std::string public_url;
+  std::string link_key_file;
   std::vector<std::string> watch;
   std::string jenkins_home;
   int jenkins_days = 30;
   std::vector<std::string> trusted_users;
+  std::vector<std::string> readers;  ///< Users, and groups as "@name".
+  int job_mib_per_day = 65536;
   std::vector<TokenConfig> tokens;
   std::vector<std::string> open_repos;
   std::vector<std::string> host_names;

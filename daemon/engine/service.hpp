@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/allowance.hpp"
 #include "engine/writer.hpp"
 #include "store/open.hpp"
 
@@ -14,6 +15,7 @@ public:
   [[nodiscard]] std::shared_ptr<const Config> config() const { return m_config; }
   [[nodiscard]] std::shared_ptr<const PatternCatalog> patterns() const { return m_patterns; }
   [[nodiscard]] Writer& writer() { return m_writer; }
+  [[nodiscard]] Allowances& allowances() { return m_allowances; }
   /// Takes the patterns, repositories and users of a new configuration. If it throws, the old ones stay.
   void reload(Config config);
 
@@ -26,6 +28,7 @@ private:
   WriteLock m_lock;
   std::atomic<std::shared_ptr<const Config>> m_config;
   std::atomic<std::shared_ptr<const PatternCatalog>> m_patterns;
+  Allowances m_allowances;
   std::unique_ptr<Database> m_db;
   Writer m_writer;
 };
