@@ -237,3 +237,45 @@ CREATE TABLE tallies (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE stream (id INTEGER PRIMARY KEY, type TEXT NOT NULL, repo TEXT NOT NULL, data TEXT NOT NULL) STRICT;
+
+-- For a fleet. A channel is 0 for facts and 1 for the text of logs.
+
+-- What has yet to reach the fleet's streams. Ids are never used again, as the link names rows by them.
+CREATE TABLE outbox (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  channel INTEGER NOT NULL,
+  queued_at INTEGER NOT NULL,
+  repo TEXT NOT NULL,
+  source INTEGER NOT NULL,
+  run TEXT NOT NULL,  -- with `content`, the log whose text is to follow; empty if none is
+  content INTEGER NOT NULL,
+  parcel BLOB NOT NULL  -- empty for a log, whose frames are read when it is sent
+) STRICT;
+CREATE INDEX outbox_by_channel ON outbox (channel);
+
+-- How far a hub has read each stream. It commits with what was read.
+CREATE TABLE inbox (channel INTEGER PRIMARY KEY, progress TEXT NOT NULL) STRICT;
+
+-- Parcels that came in several messages and are not yet whole.
+CREATE TABLE inbox_parts (
+  parcel INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  channel INTEGER NOT NULL,
+  sent_at INTEGER NOT NULL,
+  data BLOB NOT NULL,
+  UNIQUE (parcel, number)
+) STRICT;
+CREATE INDEX inbox_parts_by_time ON inbox_parts (channel, sent_at);
+
+-- The latest messages that could not be used.
+CREATE TABLE set_aside (id INTEGER PRIMARY KEY, message TEXT NOT NULL) STRICT;
+
+-- The label of the last scan that each host sent.
+CREATE TABLE fleet_hosts (
+  host TEXT NOT NULL,
+  repo TEXT NOT NULL,
+  label INTEGER NOT NULL,
+  sent_at INTEGER NOT NULL,
+  PRIMARY KEY (host, repo)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX fleet_hosts_by_time ON fleet_hosts (sent_at);

@@ -69,6 +69,7 @@ struct Response {
   std::string text;  ///< In place of JSON, if `type` is given.
   std::string type;
   Parameters headers;
+  bool held = false;  ///< There is nothing to tell yet, so a server sends it at the next commit, or after a while.
 };
 
 /// One page of the list `name`. `next` is the `after` of the next page, or 0 if this is the last.

@@ -8,11 +8,14 @@
 
 namespace redcause {
 
+class Membership;
+
 struct Context {
   Database& db;  ///< For reading. A GET sees one consistent state.
   const Config& config;
-  Service* service = nullptr;    ///< Only for routes that write, when a command calls them in its own process.
-  Follower* follower = nullptr;  ///< Only in the daemon.
+  Service* service = nullptr;        ///< Only for routes that write, when a command calls them in its own process.
+  Follower* follower = nullptr;      ///< Only in the daemon.
+  Membership* membership = nullptr;  ///< Likewise.
 };
 
 /// Whose data a route reads or writes, which decides whether a token for only some repositories may call it.

@@ -235,15 +235,23 @@ private:
   }
 
   Async<> respond(Stream& stream, Request request, bool keep_alive) {
-    const Counted under_way{m_requests};
+    std::optional<Counted> under_way{std::in_place, m_requests};
+    const auto version = m_stream_version;
+    bool held = false;
     const bool head_only = request.method == "HEAD";
     if (head_only) request.method = "GET";
     const auto work = [&] {
-      return wire_form(with_challenge(m_handlers.answer(request), request), keep_alive, !head_only);
+      auto response = with_challenge(m_handlers.answer(request), request);
+      held = response.held;
+      return wire_form(response, keep_alive, !head_only);
     };
     // Reads must not queue behind logs that are being scanned and stored.
     auto& threads = request.method == "GET" ? m_readers : m_workers;
     auto text = co_await co_spawn(threads, perform(work), checked);
+    if (held && version == m_stream_version) {
+      under_way.reset();
+      co_await next_news();
+    }
     co_await send(stream, std::move(text));
   }
 

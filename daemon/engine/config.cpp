@@ -50,6 +50,13 @@ TokenConfig read_token(const TomlTable& table, const std::filesystem::path& fold
   return token;
 }
 
+void read_fleet(const TomlTable& table, FleetConfig& to) {
+  if (!table.has("role")) table.fail("role", R"([fleet] needs role = "host" or "hub")");
+  table.read("role", to.role);
+  table.read("passing_logs", to.passing_logs);
+  table.refuse_other_keys();
+}
+
 }  // namespace
 
 const RepoConfig& Config::repo(std::string_view name) const {
@@ -104,6 +111,7 @@ Config load_config(const std::string& path) {
     table.refuse_other_keys();
   }
   for (const auto& table : top.tables("judge")) read_judge(table, config.judge);
+  for (const auto& table : top.tables("fleet")) read_fleet(table, config.fleet);
   for (const auto& table : top.tables("family")) config.judge.families.push_back(read_family(table));
   if (const auto parts = split(config.public_url, ":/"); parts.size() > 1) config.host_names.emplace_back(parts[1]);
   top.refuse_other_keys();

@@ -34,6 +34,15 @@ struct TokenConfig {
   std::vector<std::string> repos{"*"};
 };
 
+enum class FleetRole : std::uint8_t { none, host, hub };
+BOOST_DESCRIBE_ENUM(FleetRole, none, host, hub)
+
+struct FleetConfig {
+  FleetRole role = FleetRole::none;
+  bool passing_logs = false;
+};
+BOOST_DESCRIBE_STRUCT(FleetConfig, (), (role, passing_logs))
+
 struct Config {
   std::string db = "/var/lib/redcause/redcause.db";
   std::string socket = "/run/redcause/redcause.sock";
@@ -53,6 +62,7 @@ struct Config {
   bool builtin_patterns = true;
   std::vector<RepoConfig> repos;
   JudgeSettings judge;
+  FleetConfig fleet;
 
   /// The first entry that matches, or an empty one.
   [[nodiscard]] const RepoConfig& repo(std::string_view name) const;

@@ -1,5 +1,6 @@
 #include "engine/fact_writer.hpp"
 
+#include "engine/outbox.hpp"
 #include "engine/scan_label.hpp"
 #include "judge/merge_reports.hpp"
 #include "model/codec.hpp"
@@ -18,14 +19,23 @@ std::vector<Report> read_reports(Rows rows) {
 
 }  // namespace
 
-void FactWriter::add(const PreparedEvent& event) {
-  if (const auto* commit = std::get_if<Commit>(&event.fact)) add_commit(*commit);
-  if (const auto* change = std::get_if<Change>(&event.fact)) add_change(*change);
-  if (const auto* run = std::get_if<Run>(&event.fact)) add_run(*run, event);
-  if (const auto* ruling = std::get_if<Ruling>(&event.fact)) add_ruling(*ruling);
+FactWriter::FactWriter(Database& db, const JudgeSettings& settings, Pending& pending)
+    : m_db{db}, m_settings{settings}, m_pending{pending}, m_fleet{load_fleet_config(db)} {}
+
+void FactWriter::join(const FleetConfig& fleet) {
+  save_fleet_config(m_db, m_fleet = fleet);
 }
 
-void FactWriter::add_commit(Commit report) {
+void FactWriter::add(const PreparedEvent& event) {
+  bool is_new = false;
+  if (const auto* commit = std::get_if<Commit>(&event.fact)) is_new = add_commit(*commit);
+  if (const auto* change = std::get_if<Change>(&event.fact)) is_new = add_change(*change);
+  if (const auto* run = std::get_if<Run>(&event.fact)) is_new = add_run(*run, event);
+  if (const auto* ruling = std::get_if<Ruling>(&event.fact)) is_new = add_ruling(*ruling);
+  if (is_new && m_fleet.role != FleetRole::none && !event.from_fleet) queue_for_fleet(m_db, event, m_fleet);
+}
+
+bool FactWriter::add_commit(Commit report) {
   const auto repo = report.repo;
   const auto sha = report.sha;
   bool new_trunk = false;
@@ -35,11 +45,11 @@ void FactWriter::add_commit(Commit report) {
   }
   const auto before = find_commit(m_db, repo, sha);
   auto reports = read_reports<Commit>(m_db.query("SELECT reports FROM commits WHERE repo = ? AND sha = ?", repo, sha));
-  if (!add_report(reports, std::move(report))) return;
+  if (!add_report(reports, std::move(report))) return false;
   const auto commit = merged(reports);
   m_db.run("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", repo, sha, commit.branch, commit.parent,
            commit.time, commit.pr, commit.reverts, before ? before->position : 0, pack(reports));
-  if (!is_trusted(commit.source)) return;
+  if (!is_trusted(commit.source)) return true;
 
   TrunkLayout layout{m_db, repo};
   layout.place(commit, before ? before->commit.parent : "");
@@ -51,6 +61,7 @@ void FactWriter::add_commit(Commit report) {
     refresh_all(m_db.column<RunKey>(
         "SELECT key FROM runs WHERE repo = ? AND lane != 2 AND reports ->> '$[0].pr' IS NULL", repo));
   }
+  return true;
 }
 
 void FactWriter::touch(const Commit& commit, Position position) {
@@ -73,11 +84,11 @@ void FactWriter::follow_moves(const std::string& repo, const std::map<std::strin
   refresh_all(runs);
 }
 
-void FactWriter::add_change(Change report) {
+bool FactWriter::add_change(Change report) {
   auto reports = read_reports<Change>(m_db.query("SELECT reports FROM changes WHERE repo = ? AND pr = ? AND head = ?",
                                                  report.repo, report.pr, report.head));
   const auto former_patch = reports.empty() ? "" : merged(reports).patch_id;
-  if (!add_report(reports, std::move(report))) return;
+  if (!add_report(reports, std::move(report))) return false;
   const auto change = merged(reports);
   const auto& repo = change.repo;
   m_db.run("REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", repo, change.pr, change.head, change.time,
@@ -89,18 +100,20 @@ void FactWriter::add_change(Change report) {
   }
   m_pending.pulls.emplace(repo, change.pr);
   refresh_all(m_db.column<RunKey>("SELECT key FROM runs WHERE head = ?", key_of(repo, change.head)));
+  return true;
 }
 
-void FactWriter::add_ruling(Ruling report) {
+bool FactWriter::add_ruling(Ruling report) {
   auto reports =
       read_reports<Ruling>(m_db.query("SELECT reports FROM rulings WHERE repo = ? AND id = ?", report.repo, report.id));
   const auto before = reports;
-  if (!add_report(reports, std::move(report))) return;
+  if (!add_report(reports, std::move(report))) return false;
   const auto ruling = merged(reports);
   m_db.run("REPLACE INTO rulings VALUES (?, ?, ?)", ruling.repo, ruling.id, pack(reports));
   m_pending.rulings_changed = true;
   if (!before.empty()) queue_concerned(merged(before));
   queue_concerned(ruling);
+  return true;
 }
 
 void FactWriter::queue_concerned(const Ruling& ruling) {
@@ -108,18 +121,19 @@ void FactWriter::queue_concerned(const Ruling& ruling) {
   for (const auto run : runs_concerned(m_db, ruling)) m_pending.backlog.add(run);
 }
 
-void FactWriter::add_run(Run report, const PreparedEvent& event) {
+bool FactWriter::add_run(Run report, const PreparedEvent& event) {
   if (event.log) report.log = {event.log->content, event.log->bytes};
   if (event.junit) report.junit = {event.junit->content};
   std::vector<Run> reports;
   const auto before = gather(report, reports);
   if (auto trial = reports; !reports.empty() && !add_report(trial, report)) {
     if (event.log_id != 0) delete_log(m_db, event.log_id);
-    return;
+    return false;
   }
   store_logs(report, event);
   add_report(reports, std::move(report));
   place(before ? &*before : nullptr, std::move(reports));
+  return true;
 }
 
 /// Finds the run that a report is of. Where its aliases show several to be one, the others go into it.

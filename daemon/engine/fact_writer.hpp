@@ -21,8 +21,10 @@ struct Pending {
 /// Stores facts, and keeps each run in its place: on trunk, in a PR or on neither.
 class FactWriter {
 public:
-  FactWriter(Database& db, const JudgeSettings& settings, Pending& pending)
-      : m_db{db}, m_settings{settings}, m_pending{pending} {}
+  FactWriter(Database& db, const JudgeSettings& settings, Pending& pending);
+
+  /// From now on, and for any later writer of this store, new facts also go into the outbox if there is a fleet.
+  void join(const FleetConfig& fleet);
 
   void add(const PreparedEvent& event);
   /// Works out again all that follows from a run's reports, such as after its log was scanned anew.
@@ -35,10 +37,11 @@ public:
   void labels_changed() { m_pending.backlog.touch(Topic::labels, 0); }
 
 private:
-  void add_commit(Commit report);
-  void add_change(Change report);
-  void add_run(Run report, const PreparedEvent& event);
-  void add_ruling(Ruling report);
+  /// Each says whether the report is new.
+  bool add_commit(Commit report);
+  bool add_change(Change report);
+  bool add_run(Run report, const PreparedEvent& event);
+  bool add_ruling(Ruling report);
 
   void touch(const Commit& commit, Position position);
   void follow_moves(const std::string& repo, const std::map<std::string, Position>& moved);
@@ -53,6 +56,7 @@ private:
   Database& m_db;
   const JudgeSettings& m_settings;
   Pending& m_pending;
+  FleetConfig m_fleet;
   std::unordered_map<Hash, Family> m_families;
   std::set<Hash> m_known_patterns;
 };

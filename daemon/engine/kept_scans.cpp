@@ -4,6 +4,7 @@
 
 #include "model/codec.hpp"
 #include "model/error.hpp"
+#include "store/timings.hpp"
 
 namespace redcause {
 namespace {
@@ -14,8 +15,9 @@ struct KeptScan {
   Hash label = 0;
   Scan scan;
   Digest digest;
+  Timing timing;
 };
-BOOST_DESCRIBE_STRUCT(KeptScan, (), (content, bytes, label, scan, digest))
+BOOST_DESCRIBE_STRUCT(KeptScan, (), (content, bytes, label, scan, digest, timing))
 
 struct KeptScans {
   std::string log, junit;
@@ -33,6 +35,7 @@ void replace(std::optional<ScannedLog>& made, std::string_view packed) {
   made->content = kept.content;
   made->bytes = kept.bytes;
   made->frames = std::move(frames);
+  made->timing = packed_timing(kept.timing);
 }
 
 }  // namespace
@@ -41,7 +44,13 @@ std::string kept_scan(Database& db, const LogRef& log) {
   KeptScan kept{.content = log.content, .bytes = log.bytes, .label = load_log_row(db, log.id).value_or(LogRow{}).label};
   kept.scan = load_whole_scan(db, log.id);
   kept.digest = std::move(kept.scan.digest);
+  kept.timing = load_timing(db, {.log = log});
   return pack(kept);
+}
+
+std::string kept_scan(const ScannedLog& log) {
+  return pack(KeptScan{log.content, log.bytes, log.patterns, unpack<Scan>(log.scan), log.digest,
+                       log.timing.empty() ? Timing{} : unpack<Timing>(log.timing)});
 }
 
 void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event) {

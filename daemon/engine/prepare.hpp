@@ -15,6 +15,7 @@ struct PreparedEvent {
   std::optional<ScannedLog> junit;
   SharedPatterns patterns;  ///< Those that scanned the log.
   LogId log_id = 0;         ///< If the log's earlier frames were stored while it grew.
+  bool from_fleet = false;  ///< It is not sent back there.
 };
 
 /// Files that the event names are relative to `folder`. Throws InputError if one cannot be read.
