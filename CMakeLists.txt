@@ -11,7 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-option(REDCAUSE_WERROR "Treat compiler warnings as errors" OFF)
+option(REDCAUSE_WERROR "Treat compiler warnings as errors" "$ENV{REDCAUSE_WERROR}")
 # Designated initialisers leave members at their defaults on purpose.
 # g++ 12 reports false overlaps inside std::string (GCC bug 105329).
 add_compile_options(
@@ -22,8 +22,9 @@ add_compile_options(
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Program.cmake)
 add_subdirectory(daemon)
-add_subdirectory(systemd)
+add_subdirectory(packaging)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

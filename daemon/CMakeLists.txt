@@ -61,16 +61,9 @@ embed_files(redcause_api web ${web_files})
 add_stage(wrapper USES api)
 add_stage(cli USES wrapper LIBRARIES CLI11::CLI11)
 
-add_executable(redcause cli/main.cpp)
-target_link_libraries(redcause PRIVATE redcause_cli)
+add_program(redcause cli redcause.toml)
 set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
-install(TARGETS redcause)
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/integrations/" DESTINATION "${CMAKE_INSTALL_DATADIR}/redcause" USE_SOURCE_PERMISSIONS)
 
 # The bot takes only plumbing from the stages above, so the linker leaves the scanner and the engine out of it.
 add_stage(forge USES cli LIBRARIES CURL::libcurl OpenSSL::Crypto)
-add_executable(redcause-bot forge/main.cpp)
-target_link_libraries(redcause-bot PRIVATE redcause_forge)
-install(TARGETS redcause-bot)
-
-add_custom_target(programs DEPENDS redcause-bot redcause)
+add_program(redcause-bot forge bot.toml)

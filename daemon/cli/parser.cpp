@@ -1,6 +1,6 @@
 #include <CLI/CLI.hpp>
 
-#include "cli/command.hpp"
+#include "cli/outline.hpp"
 #include "cli/terminal.hpp"
 #include "model/error.hpp"
 
@@ -25,11 +25,32 @@ void add_command(CLI::App& app, const Command& command, const Command*& chosen) 
   for (const auto& each : command.subcommands) add_command(*app.add_subcommand(each.name, each.help), each, chosen);
 }
 
+/// Every program has these flags. Each prints its answer and ends the program, before a command is asked for.
+void add_own_flags(CLI::App& app, const Command& program) {
+  const Flag version{"--version", static_cast<bool*>(nullptr), "Print the version"};
+  const Flag manual{"--manual", static_cast<bool*>(nullptr), "Print the manual page, in roff"};
+  const Flag complete{"--completions", static_cast<std::string*>(nullptr), "Print the completions for bash, zsh or fish"};
+  const auto whole = [=, &program] {
+    auto copy = program;
+    copy.flags.insert(copy.flags.end(), {version, manual, complete});
+    return copy;
+  };
+  const auto answer = [](const std::string& text) {
+    print(text);
+    flush_output();
+    throw CLI::Success{};
+  };
+  app.set_version_flag(version.name, REDCAUSE_VERSION, version.help);
+  app.add_flag_callback(manual.name, [=] { answer(manual_page(whole(), REDCAUSE_VERSION)); }, manual.help);
+  app.add_option_function<std::string>(
+      complete.name, [=](const std::string& shell) { answer(completions(whole(), shell)); }, complete.help);
+}
+
 }  // namespace
 
 int run_program(const Command& program, int argc, char** argv) try {
   CLI::App app{program.help, program.name};
-  app.set_version_flag("--version", REDCAUSE_VERSION);
+  add_own_flags(app, program);
   const Command* chosen = &program;
   add_command(app, program, chosen);
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(program.subcommands, argv[1], &Command::name) == 0) {

@@ -67,7 +67,7 @@ class Setup(Case[GitHub]):
         text = (BUILD / "systemd/redcause-bot.service").read_text()
         unit = self.folder / "redcause-bot.service"
         unit.write_text(re.sub("ExecStart=.*", f"ExecStart={BUILD}/redcause-bot", text))
-        for check in ("verify --recursive-errors=no", "security --offline=true --threshold=20"):
+        for check in ("verify --man=no --recursive-errors=no", "security --offline=true --threshold=20"):
             result = subprocess.run(["systemd-analyze", *check.split(), unit], capture_output=True, text=True)
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 

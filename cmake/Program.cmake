@@ -1,0 +1,28 @@
+# Whatever the umask, the services' users must get through the folders.
+install(CODE "set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)")
+
+add_custom_target(programs)
+
+# add_program(NAME STAGE CONFIGURATION) builds STAGE/main.cpp into NAME, and installs it with its manual page and its
+# completions. packaging/ adds systemd/NAME.service.in and systemd/CONFIGURATION.
+function(add_program name stage configuration)
+  add_executable(${name} ${stage}/main.cpp)
+  target_link_libraries(${name} PRIVATE redcause_${stage})
+  add_dependencies(programs ${name})
+  set_property(TARGET programs APPEND PROPERTY NAMES ${name})
+  set_property(TARGET programs APPEND PROPERTY CONFIGURATIONS ${configuration})
+
+  set(out "${CMAKE_CURRENT_BINARY_DIR}/${name}")
+  add_custom_command(TARGET ${name} POST_BUILD
+    COMMAND ${name} --manual > "${out}.1"
+    COMMAND ${name} --completions bash > "${out}.bash"
+    COMMAND ${name} --completions zsh > "${out}.zsh"
+    COMMAND ${name} --completions fish > "${out}.fish"
+    BYPRODUCTS "${out}.1" "${out}.bash" "${out}.zsh" "${out}.fish")
+  install(TARGETS ${name})
+  install(FILES "${out}.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+  install(FILES "${out}.bash" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME ${name})
+  install(FILES "${out}.zsh" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions" RENAME _${name})
+  install(FILES "${out}.fish" DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+endfunction()
