@@ -279,3 +279,29 @@ CREATE TABLE fleet_hosts (
   PRIMARY KEY (host, repo)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX fleet_hosts_by_time ON fleet_hosts (sent_at);
+
+-- Retention
+
+-- Each day on which a daemon ran, with the highest row of each table at its start. Ages are counted in these.
+CREATE TABLE days (
+  number INTEGER PRIMARY KEY,
+  date INTEGER NOT NULL,
+  logs INTEGER NOT NULL,
+  runs INTEGER NOT NULL,
+  commits INTEGER NOT NULL,
+  changes INTEGER NOT NULL,
+  rulings INTEGER NOT NULL,
+  stream INTEGER NOT NULL
+) STRICT;
+
+-- Runs that were not excused when some of the history behind their verdicts was pruned.
+CREATE TABLE sealed_runs (
+  run INTEGER PRIMARY KEY,
+  reverted INTEGER NOT NULL  -- it was blamed for a landing that trunk reverted
+) STRICT;
+
+-- On each chain of commits, the last that has lost runs to pruning.
+CREATE TABLE horizons (repo TEXT NOT NULL, sha TEXT NOT NULL, PRIMARY KEY (repo, sha)) STRICT, WITHOUT ROWID;
+
+-- Holds a row for a moment, to find out whether a full disk has room again.
+CREATE TABLE probe (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;

@@ -10,10 +10,11 @@
 #include "api/routes.hpp"
 #include "api/server.hpp"
 #include "api/sockets.hpp"
-#include "clone/clones.hpp"
-#include "jenkins/home.hpp"
+#include "api/writing.hpp"
+#include "follow/poller.hpp"
 #include "model/error.hpp"
 #include "model/journal.hpp"
+#include "store/unwritable.hpp"
 
 namespace redcause {
 namespace {
@@ -45,10 +46,17 @@ private:
   std::string m_own_path;
 };
 
-WriteLock lock_store(const std::string& path, const std::string& socket) {
-  auto lock = WriteLock::try_take(path, socket);
-  if (!lock) throw StoreError{fmt::format("{}: another redcause is writing this store", path)};
-  return std::move(*lock);
+/// Starting may judge every stored run again. That is one transaction, so a signal need not wait for it.
+void start_unless_stopped(std::function<void()> start) {
+  auto started = std::async(std::launch::async, std::move(start));
+  while (started.wait_for(std::chrono::milliseconds{100}) != std::future_status::ready) {
+    sigset_t pending;
+    ::sigpending(&pending);
+    if (sigismember(&pending, SIGTERM) == 0 && sigismember(&pending, SIGINT) == 0) continue;
+    journal("stopped while starting");
+    std::_Exit(0);
+  }
+  started.get();
 }
 
 class Daemon {
@@ -60,13 +68,14 @@ public:
                  {.identify = std::bind_front(&Daemon::identify, this),
                   .answer = std::bind_front(&Daemon::answer, this),
                   .stream = std::bind_front(&Daemon::stream, this)}},
-        m_service{config, lock_store(config.db, m_listeners.addresses().front()), [this] { m_server.stream_grew(); }},
-        m_follower{m_service} {
+        m_config{std::make_shared<const Config>(config)} {
+    start_unless_stopped([this] { start(); });
     m_server.on_signal(SIGHUP, [this, &configure] { reload(configure); });
-    for (const int number : {SIGTERM, SIGINT}) m_server.on_signal(number, [this] { m_server.stop(); });
+    for (const int number : {SIGTERM, SIGINT}) m_server.on_signal(number, [this] { stop(); });
     if (std::uint64_t limit = 0; ::sd_watchdog_enabled(0, &limit) > 0) {
       m_server.every(std::chrono::microseconds{limit / 3}, [this] {
-        if (!m_service.writer().is_stuck()) ::sd_notify(0, "WATCHDOG=1");
+        if (auto* writing = m_writing.load(); writing == nullptr || !writing->service.writer().is_stuck())
+          ::sd_notify(0, "WATCHDOG=1");
       });
     }
   }
@@ -75,14 +84,44 @@ public:
     journal("listening on " + join(m_listeners.addresses(), " and "));
     ::sd_notify(0, "READY=1");
     m_server.run();
-    ::sd_notify(0, "STOPPING=1");
   }
 
 private:
-  /// Each of the server's threads has its own connection.
-  [[nodiscard]] Database& reader() const {
-    thread_local const auto db = open_for_reading(m_service.config()->db);
-    return *db;
+  /// A store that takes no writes is served for reading until it does.
+  void start() try { start_writing(); } catch (const Unwritable& error) {
+    if (!can_read()) throw;
+    journal(fmt::format("{}; answering only reads for now", error.what()));
+    m_fault = error.what();
+    m_retrying = start_polling([this, complaints = Complaints{}](const std::stop_token&) mutable {
+      if (m_writing == nullptr && complaints.attempt("still answering only reads", [&] { start_writing(); })) {
+        journal("the store can be written again");
+      }
+      return false;
+    });
+  }
+
+  void start_writing() {
+    m_writing = &m_owned.emplace(*m_config.load(), m_listeners.addresses().front(), [this] { m_server.stream_grew(); });
+  }
+
+  [[nodiscard]] bool can_read() const try { return reader() != nullptr; } catch (const std::exception&) {
+    return false;
+  }
+
+  void stop() {
+    ::sd_notify(0, "STOPPING=1");
+    m_server.stop();
+  }
+
+  /// Each of the server's threads keeps a connection, once there is a writer. One that was opened on a read-only disk
+  /// would keep the whole process from writing.
+  [[nodiscard]] std::shared_ptr<Database> reader() const {
+    thread_local std::shared_ptr<Database> kept;
+    if (kept) return kept;
+    const bool keep = m_writing != nullptr;
+    std::shared_ptr db = open_for_reading(m_config.load()->db);
+    if (keep) kept = db;
+    return db;
   }
 
   void identify(Request& request, std::optional<uid_t> user) const {
@@ -91,19 +130,26 @@ private:
   }
 
   Response answer(const Request& request) try {
-    const auto config = m_service.config();
-    Context context{reader(), *config, &m_service, &m_follower};
+    auto* writing = m_writing.load();
+    const auto config = writing != nullptr ? writing->service.config() : m_config.load();
+    const auto db = reader();
+    auto context = writing != nullptr ? Context{*db, *config, &writing->service, &writing->follower}
+                                      : Context{.db = *db, .config = *config, .fault = m_fault};
     auto response = redcause::answer(request, context);
-    if (response.status >= 500) journal(fmt::format("{}: {}", request.path, detail_of(response)));
+    // The writer tells of a full disk once, however many requests it fails.
+    const bool told =
+        response.status == 503 && (writing == nullptr || !writing->service.writer().status().fault.empty());
+    if (response.status >= 500 && !told) journal(fmt::format("{}: {}", request.path, detail_of(response)));
     return response;
   } catch (const std::exception& error) {
     return problem(503, error.what());
   }
 
   std::vector<StreamEvent> stream(std::optional<std::int64_t>& after) const {
-    const Transaction snapshot{reader()};
-    if (!after) after = last_stream_id(reader());
-    return stream_after(reader(), *after);
+    const auto db = reader();
+    const Transaction snapshot{*db};
+    if (!after) after = last_stream_id(*db);
+    return stream_after(*db, *after);
   }
 
   void reload(const std::function<Config()>& configure) {
@@ -112,7 +158,11 @@ private:
     try {
       const auto config = configure();
       auto access = std::make_shared<const Access>(config, m_listeners.addresses());
-      m_service.reload(config);
+      if (auto* writing = m_writing.load()) {
+        writing->service.reload(config);
+      } else {
+        m_config = std::make_shared<const Config>(config);
+      }
       m_access = std::move(access);
       journal("reloaded the patterns");
     } catch (const std::exception& error) {
@@ -124,10 +174,11 @@ private:
   Listeners m_listeners;
   std::shared_ptr<const Access> m_access;  // Only for the server's own thread.
   Server m_server;
-  Service m_service;
-  Follower m_follower;
-  std::jthread m_jenkins = jenkins::follow_home(m_service);
-  std::jthread m_clones = follow_clones(m_service);
+  std::atomic<std::shared_ptr<const Config>> m_config;  // To start writing with.
+  std::string m_fault;                                  // Why that failed at first.
+  std::optional<Writing> m_owned;
+  std::atomic<Writing*> m_writing = nullptr;
+  std::jthread m_retrying;
 };
 
 }  // namespace
@@ -138,15 +189,16 @@ void serve(const std::function<Config()>& configure) {
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &files);
-  // These wait until the server is there to take them.
+  // The first three wait until the server is there to take them. In place of the others, a write fails.
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGHUP, SIGTERM, SIGINT, SIGPIPE}) sigaddset(&signals, number);
+  for (const int number : {SIGHUP, SIGTERM, SIGINT, SIGPIPE, SIGXFSZ}) sigaddset(&signals, number);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   const auto config = configure();
   for (const auto& path : config.watch) Folder{path};
   Daemon{config, configure}.run();
+  journal("stopped");
 }
 
 }  // namespace redcause

@@ -12,11 +12,6 @@ Response post_events(const Request& request, Context& context) {
   return {.json = {{"stored", context.service->add_events(request.body, request.sender, allow)}}};
 }
 
-Response get_health(const Request& /*request*/, Context& context) {
-  if (context.service != nullptr && context.service->writer().is_stuck()) return problem(503, "the writer is stuck");
-  return {.json = {{"status", "ok"}}};
-}
-
 const auto table = std::to_array<Route>({
     {"POST", "/v1/events", post_events, Source::job, Scope::checked},
     {"POST", "/v1/log", post_log, Source::job, Scope::checked},
@@ -48,6 +43,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/doctor", get_doctor, Source::job, Scope::nothing},
     {"GET", "/openapi.json", get_openapi, Source::job, Scope::nothing},
     {"GET", "/healthz", get_health, Source::job, Scope::nothing},
+    {"GET", "/metrics", get_metrics},
 });
 
 void check_rights(const Request& request, Scope scope, Source least) {
@@ -88,6 +84,7 @@ Response answer(const Request& request, Context& context) try {
     methods.emplace_back(route.method);
     if (route.method != request.method) continue;
     check_rights(request, route.scope, route.least);
+    if (route.method != "GET" && !context.fault.empty()) throw StoreError{context.fault};
     std::optional<Transaction> snapshot;
     if (route.method == "GET") snapshot.emplace(context.db);
     return route.answer(request, context);

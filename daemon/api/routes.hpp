@@ -15,6 +15,7 @@ struct Context {
   const Config& config;
   Service* service = nullptr;        ///< Only for routes that write, when a command calls them in its own process.
   Follower* follower = nullptr;      ///< Only in the daemon.
+  std::string fault;                 ///< Why a daemon has neither of those two yet.
   Membership* membership = nullptr;  ///< Likewise.
 };
 
@@ -46,6 +47,10 @@ Response answer(const Request& request, Context& context);
 
 // upload_routes.cpp
 Response post_log(const Request& request, Context& context);
+
+// metrics.cpp
+Response get_metrics(const Request& request, Context& context);
+Response get_health(const Request& request, Context& context);
 
 // about_routes.cpp
 Response get_openapi(const Request& request, Context& context);

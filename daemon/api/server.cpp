@@ -21,6 +21,7 @@
 #include <fmt/core.h>
 #include <netinet/tcp.h>
 
+#include "model/counters.hpp"
 #include "model/error.hpp"
 #include "model/event_json.hpp"
 
@@ -52,6 +53,7 @@ std::optional<uid_t> user_of(int socket) {
 
 /// The response as it goes on the wire.
 std::string wire_form(const Response& response, bool keep_alive, bool with_body = true) {
+  if (response.status >= 400) ++counters.refusals.at(response.status);
   const auto json = response.type.empty() ? boost::json::serialize(response.json) + '\n' : "";
   const auto& body = response.type.empty() ? json : response.text;
   const auto* json_type = response.status >= 400 ? "application/problem+json" : "application/json";

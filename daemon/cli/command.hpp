@@ -47,6 +47,8 @@ Command reclassify_command();
 Command search_command();
 Command opaque_command();
 Command export_command();
+Command backup_command();
+Command restore_command();
 Command slow_command();
 Command rulings_command();
 

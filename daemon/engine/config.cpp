@@ -28,6 +28,16 @@ void read_judge(const TomlTable& table, JudgeSettings& to) {
   table.refuse_other_keys();
 }
 
+void read_retention(const TomlTable& table, Retention& to) {
+  read_between(table, "run_days", to.run_days, 1, 36500);
+  to.log_days = std::min(to.log_days, to.run_days);
+  read_between(table, "log_days", to.log_days, 1, 36500);
+  if (to.log_days > to.run_days)
+    table.fail("log_days", fmt::format("log_days is over run_days, which is {}", to.run_days));
+  read_between(table, "max_mb", to.max_mb, 1, 1'000'000'000);
+  table.refuse_other_keys();
+}
+
 FamilyRule read_family(const TomlTable& table) {
   FamilyRule rule;
   table.read("repo", rule.repo);
@@ -112,6 +122,7 @@ Config load_config(const std::string& path) {
   }
   for (const auto& table : top.tables("judge")) read_judge(table, config.judge);
   for (const auto& table : top.tables("fleet")) read_fleet(table, config.fleet);
+  for (const auto& table : top.tables("retention")) read_retention(table, config.retention);
   for (const auto& table : top.tables("family")) config.judge.families.push_back(read_family(table));
   if (const auto parts = split(config.public_url, ":/"); parts.size() > 1) config.host_names.emplace_back(parts[1]);
   top.refuse_other_keys();

@@ -43,6 +43,14 @@ struct FleetConfig {
 };
 BOOST_DESCRIBE_STRUCT(FleetConfig, (), (role, passing_logs))
 
+struct Retention {
+  int log_days = 30;
+  int run_days = 400;
+  int max_mb = 10240;
+
+  [[nodiscard]] std::int64_t max_bytes() const { return std::int64_t{max_mb} * 1024 * 1024; }
+};
+
 struct Config {
   std::string db = "/var/lib/redcause/redcause.db";
   std::string socket = "/run/redcause/redcause.sock";
@@ -62,6 +70,7 @@ struct Config {
   bool builtin_patterns = true;
   std::vector<RepoConfig> repos;
   JudgeSettings judge;
+  Retention retention;
   FleetConfig fleet;
 
   /// The first entry that matches, or an empty one.

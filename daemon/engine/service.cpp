@@ -3,6 +3,7 @@
 #include "engine/event_lines.hpp"
 #include "engine/kept_scans.hpp"
 #include "engine/rights.hpp"
+#include "model/counters.hpp"
 #include "model/event_json.hpp"
 
 namespace redcause {
@@ -19,6 +20,7 @@ void Service::reload(Config config) {
   auto next = *this->config();
   next.patterns = std::move(config.patterns);
   next.builtin_patterns = config.builtin_patterns;
+  next.retention = config.retention;
   next.repos = std::move(config.repos);
   next.trusted_users = std::move(config.trusted_users);
   m_config = std::make_shared<const Config>(std::move(next));
@@ -41,6 +43,7 @@ std::int64_t Service::add_events(std::string_view lines, Source sender,
       engine.add(event);
     }
   });
+  counters.events += std::ssize(events);
   return std::ssize(events);
 }
 

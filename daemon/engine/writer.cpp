@@ -4,20 +4,30 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "model/counters.hpp"
+#include "model/journal.hpp"
 #include "report/verdict_json.hpp"
+#include "store/open.hpp"
 #include "store/stream.hpp"
+#include "store/unwritable.hpp"
 
 namespace redcause {
 namespace {
 
 constexpr std::size_t max_queued = 512;
 constexpr std::chrono::minutes longest_group{2};
+/// A task that goes alone may judge every run again.
+constexpr std::chrono::minutes longest_alone{60};
+constexpr std::int64_t probe_bytes = std::int64_t{1} << 20U;
 
-void publish_changes(Database& db, const Engine::Changes& changes) {
+/// Returns the labels of the verdicts.
+std::vector<Label> publish_changes(Database& db, const Engine::Changes& changes) {
+  std::vector<Label> labels;
   VerdictWriter verdicts{db};
   for (const auto run : changes.verdicts) {
     const auto verdict = verdicts.json(run);
     publish(db, "verdict", verdict.at("repo").as_string(), boost::json::serialize(verdict));
+    labels.push_back(enum_named<Label>(verdict.at("verdict").as_string()).value());
   }
   for (const auto& [repo, pr] : changes.pulls) {
     const auto revision = db.value<std::int64_t>("SELECT revision FROM pulls WHERE repo = ? AND pr = ?", repo, pr);
@@ -25,6 +35,7 @@ void publish_changes(Database& db, const Engine::Changes& changes) {
         db, "pr", repo,
         boost::json::serialize(boost::json::object{{"repo", repo}, {"pr", pr}, {"revision", revision.value_or(0)}}));
   }
+  return labels;
 }
 
 }  // namespace
@@ -62,9 +73,42 @@ void Writer::write_alone(Task task, Review review) {
   stored.get();
 }
 
-bool Writer::is_stuck() const {
+void Writer::checkpoint() {
+  const auto over = std::make_shared<std::promise<void>>();
+  // No transaction is open while tasks are told that they are done.
+  submit([](Engine&) {},
+         [this, over](const std::exception_ptr&) {
+           empty_write_ahead_log(m_engine.db());
+           over->set_value();
+         });
+  over->get_future().wait();
+}
+
+Writer::Status Writer::status() const {
   const std::lock_guard lock{m_mutex};
-  return m_busy_since && std::chrono::steady_clock::now() - *m_busy_since > longest_group;
+  const auto at = Clock::now();
+  return {at - m_waiting_since.value_or(m_queue.empty() ? at : m_queue.front().since), m_fault};
+}
+
+bool Writer::is_stuck(Clock::time_point at) const {
+  const std::lock_guard lock{m_mutex};
+  return at > m_stuck_at;
+}
+
+void Writer::probe() try {
+  // This may be all the room that is needed.
+  checkpoint();
+  write([](Engine& engine) { engine.db().run("REPLACE INTO probe VALUES (0, zeroblob(?))", probe_bytes); });
+  write([](Engine& engine) { engine.db().run("DELETE FROM probe"); });
+  set_fault({});
+} catch (const Unwritable&) {  // NOLINT(bugprone-empty-catch): the fault stays
+}
+
+void Writer::set_fault(const std::string& fault) {
+  std::unique_lock lock{m_mutex};
+  if (std::exchange(m_fault, fault).empty() == fault.empty()) return;
+  lock.unlock();
+  journal(fault.empty() ? "the store can be written again" : fault);
 }
 
 void Writer::work() {
@@ -72,15 +116,16 @@ void Writer::work() {
   m_engine.db().script("PRAGMA wal_autocheckpoint = 1000; PRAGMA cache_size = -8000");
   for (;;) {
     std::unique_lock lock{m_mutex};
-    m_busy_since.reset();
+    m_waiting_since.reset();
+    m_stuck_at = Clock::time_point::max();
     m_has_work.wait(lock, [&] { return m_stopping || !m_queue.empty(); });
     if (m_queue.empty()) return;
     const auto alone = std::ranges::find_if(m_queue, [](const Queued& one) { return one.review != nullptr; });
     const auto end = std::max(alone, m_queue.begin() + 1);
     const std::vector group(std::move_iterator{m_queue.begin()}, std::move_iterator{end});
     m_queue.erase(m_queue.begin(), end);
-    // A task that goes alone may rightly take long.
-    if (!group.front().review) m_busy_since = std::chrono::steady_clock::now();
+    m_waiting_since = group.front().since;
+    m_stuck_at = Clock::now() + (group.front().review ? longest_alone : longest_group);
     m_has_room.notify_all();
     lock.unlock();
 
@@ -99,9 +144,16 @@ std::exception_ptr Writer::commit(std::span<const Queued> group) {
       m_engine.forget();
       return nullptr;
     }
-    publish_changes(m_engine.db(), changes);
+    const auto labels = publish_changes(m_engine.db(), changes);
     transaction.commit();
+    for (const auto label : labels) ++counters.verdicts.at(static_cast<std::size_t>(label));
     return nullptr;
+  } catch (const Unwritable& error) {
+    m_engine.forget();
+    ++counters.failed_writes;
+    // A command reports the error itself, and ends.
+    if (m_on_commit) set_fault(error.what());
+    return std::current_exception();
   } catch (const std::exception&) {
     m_engine.forget();
     return std::current_exception();

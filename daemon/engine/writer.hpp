@@ -33,26 +33,41 @@ public:
   using Review = std::function<bool(Engine&, const Engine::Changes&)>;
   /// As `write`, but in a transaction of its own, which is rolled back unless `review` agrees.
   void write_alone(Task task, Review review);
+  /// Moves the write-ahead log into the store and empties it, unless a reader still needs it.
+  void checkpoint();
+
+  using Clock = std::chrono::steady_clock;
+  struct Status {
+    Clock::duration lag{};  ///< How long the oldest task that is not done has waited.
+    std::string fault;      ///< Why the store takes no writes, from when one fails until `probe` succeeds.
+  };
+  [[nodiscard]] Status status() const;
   /// Whether the current group of tasks has taken far longer than any should.
-  [[nodiscard]] bool is_stuck() const;
+  [[nodiscard]] bool is_stuck(Clock::time_point at = Clock::now()) const;
+  /// Tries a write of some size, to learn whether a fault is over.
+  void probe();
 
 private:
   struct Queued {
     Task task;
     Done done;
     Review review;
+    Clock::time_point since = Clock::now();
   };
 
   void enqueue(Queued queued);
   void work();
   std::exception_ptr commit(std::span<const Queued> group);
+  void set_fault(const std::string& fault);
 
   Engine m_engine;
   std::function<void()> m_on_commit;
   mutable std::mutex m_mutex;
   std::condition_variable m_has_work, m_has_room;
   std::vector<Queued> m_queue;
-  std::optional<std::chrono::steady_clock::time_point> m_busy_since;
+  std::optional<Clock::time_point> m_waiting_since;  // For the first task of the current group.
+  Clock::time_point m_stuck_at = Clock::time_point::max();
+  std::string m_fault;
   bool m_stopping = false;
   std::jthread m_thread;
 };

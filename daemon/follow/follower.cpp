@@ -48,6 +48,11 @@ void Follower::perform(std::function<void(Uploads&)> task) {
   done.get();
 }
 
+Follower::Clock::duration Follower::lag() const {
+  const auto at = Clock::now();
+  return at - std::min(at, m_behind_since.load());
+}
+
 void Follower::perform_tasks() {
   std::unique_lock lock{m_mutex};
   auto tasks = std::exchange(m_tasks, {});
@@ -59,6 +64,7 @@ void Follower::run() {
   int ticks = 0;
   for (auto next_tick = Clock::now(); !m_stopping;) {
     const auto start = Clock::now();
+    m_behind_since = std::min(start, m_behind_since.load());
     if (start >= next_tick) {
       tick(++ticks % ticks_per_review == 0);
       next_tick = Clock::now() + tick_interval;
@@ -69,6 +75,7 @@ void Follower::run() {
     if (std::ranges::any_of(m_roots, [](const Root& root) { return !root.due.empty(); })) {
       wait_for_news(start);
     } else {
+      m_behind_since = Clock::time_point::max();
       if (!m_roots.empty()) std::this_thread::sleep_until(start + gathering_time);
       wait_for_news(m_unswept.empty() ? next_tick : std::min(next_tick, start + sweep_interval));
     }

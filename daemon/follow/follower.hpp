@@ -23,6 +23,8 @@ public:
 
   /// Runs a task on the follower's thread, and returns or throws as it does.
   void perform(std::function<void(Uploads&)> task);
+  /// How long it is since every log had been read to its end. For any thread.
+  [[nodiscard]] std::chrono::steady_clock::duration lag() const;
 
 private:
   using Clock = std::chrono::steady_clock;
@@ -55,6 +57,7 @@ private:
   std::vector<std::pair<Root*, std::string>> m_unswept;  // The logs that this tick has yet to save.
   std::int64_t m_sweep_size = 0;
   bool m_reviewing = false;
+  std::atomic<Clock::time_point> m_behind_since = Clock::time_point::max();
   Descriptor m_wake;
   std::atomic<bool> m_stopping = false;
   std::jthread m_thread;

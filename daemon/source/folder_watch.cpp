@@ -9,6 +9,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include "model/counters.hpp"
 #include "model/journal.hpp"
 
 namespace redcause {
@@ -98,7 +99,9 @@ void FolderWatch::watch(const fs::path& relative) {
 
 void FolderWatch::fall_back_on_polling(std::string_view why) {
   m_missed_events = true;
-  if (!std::exchange(m_warned, true)) journal(fmt::format("polling {}: {}", m_folder.path().native(), why));
+  if (std::exchange(m_warned, true)) return;
+  ++counters.polled_folders;
+  journal(fmt::format("polling {}: {}", m_folder.path().native(), why));
 }
 
 }  // namespace redcause

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "model/error.hpp"
+#include "store/unwritable.hpp"
 
 namespace redcause {
 
@@ -22,7 +23,7 @@ Database::Database(const std::filesystem::path& path, Mode mode) : m_path{path} 
   const int status = sqlite3_open_v2(absolute(path).c_str(), &connection, access | SQLITE_OPEN_NOMUTEX, nullptr);
   m_connection.reset(connection);
   if (status != SQLITE_OK) fail();
-  sqlite3_busy_timeout(connection, 10'000);
+  sqlite3_busy_timeout(connection, lock_patience_ms);
 }
 
 Database::~Database() {
@@ -44,8 +45,16 @@ std::int64_t Database::changes() const {
 }
 
 void Database::fail() const {
-  const auto message = fmt::format("{}: {}", m_path.native(), sqlite3_errmsg(handle()));
+  const int cause = errno;
+  auto message = fmt::format("{}: {}", m_path.native(), sqlite3_errmsg(handle()));
   const int code = sqlite3_errcode(handle());
+  // SQLite's own record of errno misses a failed commit, and its words for these say little.
+  const bool no_room = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+  if (code == SQLITE_IOERR && no_room) message += fmt::format(" ({})", std::generic_category().message(cause));
+  const bool reads = sqlite3_db_readonly(handle(), "main") == 1;
+  if (!reads && (code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_READONLY || code == SQLITE_BUSY)) {
+    throw Unwritable{"cannot write " + message};
+  }
   if (code == SQLITE_NOTADB || code == SQLITE_CANTOPEN) throw InputError{message};
   throw StoreError{message};
 }

@@ -1,6 +1,7 @@
 #include "store/logs.hpp"
 
 #include "model/codec.hpp"
+#include "model/counters.hpp"
 #include "model/time.hpp"
 #include "store/timings.hpp"
 
@@ -57,6 +58,7 @@ void add_frames(Database& db, LogId log, const std::vector<Frame>& frames) {
   for (const auto& frame : frames) {
     db.run("INSERT INTO frames VALUES (?, ?, ?, ?, ?)", log, frame.first_line, frame.bytes, Blob{frame.grams},
            Blob{frame.data});
+    counters.log_bytes += frame.bytes;
   }
 }
 

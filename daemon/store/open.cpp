@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sqlite3.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "embedded_migrations.hpp"
 #include "model/error.hpp"
+#include "store/unwritable.hpp"
 
 namespace redcause {
 namespace {
@@ -19,8 +21,15 @@ std::filesystem::path lock_path(const std::filesystem::path& store) {
   return (error ? store : real).native() + "-lock";
 }
 
-/// How many migrations the store has had.
-std::int64_t version_of(Database& db) {
+[[noreturn]] void fail_to_lock(const std::filesystem::path& store) {
+  const bool may_pass = errno == EROFS || errno == EACCES || errno == EPERM || errno == ENOSPC || errno == EDQUOT;
+  if (may_pass) throw Unwritable{with_errno("cannot write " + store.native())};
+  throw InputError{with_errno(store.native())};
+}
+
+}  // namespace
+
+std::int64_t format_of(Database& db) {
   const auto version = db.value<std::int64_t>("PRAGMA user_version").value_or(0);
   const bool blank = version == 0 && !db.value<std::int64_t>("SELECT 1 FROM sqlite_schema");
   if (!blank && db.value<std::int64_t>("PRAGMA application_id") != application_id) {
@@ -33,20 +42,16 @@ std::int64_t version_of(Database& db) {
   return version;
 }
 
-}  // namespace
-
 std::optional<WriteLock> WriteLock::try_take(const std::filesystem::path& store, const std::string& socket) {
   if (store.empty() || is_directory(store))
     throw InputError{fmt::format("\"{}\": the store must be a file", store.native())};
   Descriptor file{::open(lock_path(store).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)};
-  if (!file) throw InputError{with_errno(store.native())};
+  if (!file) fail_to_lock(store);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) return std::nullopt;
     throw StoreError{with_errno(store.native())};
   }
-  if (::ftruncate(file.get(), 0) != 0 || ::write(file.get(), socket.data(), socket.size()) < 0) {
-    throw StoreError{with_errno(lock_path(store).native())};
-  }
+  if (::ftruncate(file.get(), 0) != 0 || ::write(file.get(), socket.data(), socket.size()) < 0) fail_to_lock(store);
   return WriteLock{std::move(file)};
 }
 
@@ -56,7 +61,14 @@ std::string WriteLock::socket_of_holder(const std::filesystem::path& store) {
 
 std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, const WriteLock& /*lock*/) {
   auto db = std::make_unique<Database>(path, Database::Mode::write);
-  auto version = version_of(*db);
+  // Closing would move a log that another program left into its file.
+  std::error_code error;
+  const bool has_log = std::filesystem::file_size(path.native() + "-wal", error) > 0 && !error;
+  sqlite3_db_config(db->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log ? 1 : 0, nullptr);
+  auto version = format_of(*db);
+  sqlite3_db_config(db->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  if (sqlite3_db_readonly(db->handle(), "main") != 0)
+    throw Unwritable{"cannot write " + path.native() + ": it is read-only"};
   if (version == 0) db->script("PRAGMA auto_vacuum = INCREMENTAL");
   db->script(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;"
@@ -67,6 +79,8 @@ std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, co
                            application_id));
     transaction.commit();
   }
+  // The side files may be read-only even if the store is not.
+  const Transaction trial{*db};
   return db;
 }
 
@@ -77,13 +91,24 @@ std::unique_ptr<Database> open_for_reading(const std::filesystem::path& path) {
         fmt::format("{}: there is no store here; `redcause import` or `redcause serve` makes one", path.native())};
   }
   auto db = std::make_unique<Database>(path, Database::Mode::read);
-  if (version_of(*db) < std::ssize(embedded_migrations())) {
+  if (format_of(*db) < std::ssize(embedded_migrations())) {
     const auto lock = WriteLock::try_take(path);
     if (!lock)
       throw StoreError{fmt::format("{}: has an older format, and is in use; restart its daemon", path.native())};
     open_for_writing(path, *lock);
   }
   return db;
+}
+
+void keep_readable(Database& db) {
+  int keep = 1;
+  sqlite3_file_control(db.handle(), "main", SQLITE_FCNTL_PERSIST_WAL, &keep);
+}
+
+void empty_write_ahead_log(Database& db) {
+  sqlite3_busy_timeout(db.handle(), 100);
+  sqlite3_wal_checkpoint_v2(db.handle(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(db.handle(), lock_patience_ms);
 }
 
 std::int64_t read_meta(Database& db, std::string_view name) {

@@ -24,6 +24,13 @@ private:
 std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, const WriteLock& lock);
 std::unique_ptr<Database> open_for_reading(const std::filesystem::path& path);
 
+/// How many migrations the store has had. Throws InputError if it is not ours, or is newer.
+std::int64_t format_of(Database& db);
+/// Has the store's two side files outlast this connection. On a read-only disk it cannot be read without them.
+void keep_readable(Database& db);
+/// Gives up after a moment if a reader is in the way. Call it outside any transaction.
+void empty_write_ahead_log(Database& db);
+
 std::int64_t read_meta(Database& db, std::string_view name);
 void write_meta(Database& db, std::string_view name, std::int64_t value);
 
