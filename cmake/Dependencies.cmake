@@ -9,6 +9,7 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(tomlplusplus REQUIRED)
+pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats>=3.4)
 # Loading shared libraries would take longer than scanning a usual log, so archives come first.
 list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)

@@ -55,7 +55,8 @@ add_stage(batch USES engine)
 add_stage(jenkins USES follow)
 add_stage(clone USES follow)
 add_stage(upkeep USES jenkins)
-add_stage(api USES follow batch jenkins clone upkeep dashboard LIBRARIES Boost::url PkgConfig::systemd)
+add_stage(fleet USES engine)
+add_stage(api USES follow batch jenkins clone upkeep fleet dashboard LIBRARIES Boost::url PkgConfig::systemd)
 embed_files(redcause_api api "${PROJECT_SOURCE_DIR}/docs/openapi.json")
 file(GLOB web_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*.*")
 embed_files(redcause_api web ${web_files})
@@ -68,3 +69,6 @@ set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAU
 # The bot takes only plumbing from the stages above, so the linker leaves the scanner and the engine out of it.
 add_stage(forge USES cli LIBRARIES CURL::libcurl OpenSSL::Crypto)
 add_program(redcause-bot forge bot.toml)
+
+add_stage(link USES cli LIBRARIES PkgConfig::nats)
+add_program(redcause-link link link.toml)

@@ -10,6 +10,7 @@ target_compile_definitions(test_support PUBLIC
 target_compile_options(test_support PUBLIC -O0)
 
 include(Catch)
+include(../cmake/PythonTests.cmake)
 
 # Each folder is one program, and its name is its tests' CTest label.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
@@ -25,4 +26,5 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_subdirectory(browser)
+add_subdirectory(fleet)
 add_subdirectory(forge)

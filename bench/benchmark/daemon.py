@@ -57,11 +57,12 @@ class Daemon:
 
 
 @contextmanager
-def serve(setting: Setting, db: Path | None = None) -> Iterator[Daemon]:
+def serve(setting: Setting, db: Path | None = None, config: Path | None = None) -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory(dir=setting.scratch) as name:
         folder = Path(name)
         (folder / "logs").mkdir()
         flags = ["--db", str(db or "store.db"), "--socket", "api.sock", "--watch", "logs"]
+        flags += ["--config", str(config)] if config else []
         with subprocess.Popen([setting.redcause, "serve", *flags], cwd=folder, stderr=subprocess.PIPE) as process:
             try:
                 assert process.stderr is not None

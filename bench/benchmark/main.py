@@ -9,11 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import daemon, dashboard, scan, store
+from . import daemon, dashboard, fleet, scan, store
 from .measure import Failed, measure
 from .rows import HEADER, History, Logs, Rows, Setting
 
-ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS, **dashboard.ROWS}
+ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS, **dashboard.ROWS, **fleet.ROWS}
 
 PROJECT = Path(__file__).resolve().parents[2]
 CORPUS = PROJECT.parent / "shared/corpus/corpus.tar.xz"

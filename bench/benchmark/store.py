@@ -137,13 +137,19 @@ def import_history(redcause: Path, events: Path, runs: int, scratch: Path) -> Im
     return Imported(db, part, parts)
 
 
-def stored_history(setting: Setting) -> Imported | None:
-    events = setting.history.events or setting.scratch / "simulated/events.jsonl"
+def simulated_events(setting: Setting, runs: int) -> Path | None:
+    """A history with some thousands more runs than that."""
+    events = setting.history.events or setting.scratch / f"simulated-{runs}/events.jsonl"
     if setting.history.events is None and not events.exists():
         if setting.history.simulate is None:
             return None
-        measure([setting.history.simulate, "--seed", "11", "--runs", str(setting.history.runs + 5000), events.parent])
-    return import_history(setting.redcause, events, setting.history.runs, setting.scratch)
+        measure([setting.history.simulate, "--seed", "11", "--runs", str(runs + 5000), events.parent])
+    return events
+
+
+def stored_history(setting: Setting) -> Imported | None:
+    events = simulated_events(setting, setting.history.runs)
+    return events and import_history(setting.redcause, events, setting.history.runs, setting.scratch)
 
 
 def import_runs(setting: Setting) -> Iterator[Row]:

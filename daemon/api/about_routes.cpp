@@ -1,4 +1,4 @@
-#include "api/doctor.hpp"
+#include "api/fleet_doctor.hpp"
 #include "api/routes.hpp"
 #include "embedded_api.hpp"
 
@@ -15,8 +15,15 @@ Response get_doctor(const Request& request, Context& context) {
   json::array findings;
   if (rights.reads) {
     // A reader of some repositories learns nothing of the others, or of the host.
-    auto found = rights.covers_all() && !rights.anonymous ? examine_host(context.config) : std::vector<Finding>{};
-    examine_history(context.db, [&](std::string_view repo) { return rights.covers(repo); }, found);
+    const bool sees_all = rights.covers_all() && !rights.anonymous;
+    auto found = sees_all ? examine_host(context.config) : std::vector<Finding>{};
+    if (sees_all && context.membership != nullptr) {
+      examine_fleet(fleet_status(context.db, *context.service, *context.membership), found);
+    }
+    // A fleet's host rightly lacks most of the history.
+    if (context.config.fleet.role != FleetRole::host) {
+      examine_history(context.db, [&](std::string_view repo) { return rights.covers(repo); }, found);
+    }
     for (const auto& finding : found) findings.push_back(finding_json(finding));
   }
   json::object sender{{"holder", rights.holder},

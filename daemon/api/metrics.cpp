@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "api/routes.hpp"
+#include "fleet/status.hpp"
 #include "model/counters.hpp"
 
 namespace redcause {
@@ -81,12 +82,32 @@ void add_store(Exposition& to, const Context& context) {
   to.add("pruned_runs_total", "Runs that were pruned.", counters.pruned_runs);
 }
 
+void add_fleet(Exposition& to, const FleetStatus& status) {
+  const auto by_stream = [&](std::string_view name, std::string_view help, const auto& values, auto number_of) {
+    to.describe(name, help);
+    for (const auto channel : channels) {
+      to.labelled("stream", name_of(channel), number_of(values.at(static_cast<std::size_t>(channel))));
+    }
+  };
+  to.add("fleet_link_up", "1, or 0 while the link has a problem.", status.link.problem.empty());
+  by_stream("fleet_outbox", "Facts and logs that have yet to be sent.", status.outbox, std::mem_fn(&Waiting::count));
+  if (status.role != FleetRole::hub) return;
+  to.add("fleet_behind", "Facts that this hub has yet to read.", status.link.behind);
+  by_stream("fleet_missed_total", "Messages that were dropped before this hub saw them.", status.streams,
+            [](const Progress& stream) { return stream.missed.count; });
+  by_stream("fleet_set_aside_total", "Messages that could not be used.", status.streams,
+            [](const Progress& stream) { return stream.set_aside.count; });
+}
+
 }  // namespace
 
 Response get_metrics(const Request& /*request*/, Context& context) {
   Exposition page;
   add_work(page, context);
   add_store(page, context);
+  if (context.membership != nullptr && context.config.fleet.role != FleetRole::none) {
+    add_fleet(page, fleet_status(context.db, *context.service, *context.membership));
+  }
   return {.text = page.take(), .type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/dashboard_routes.hpp"
+#include "api/fleet_routes.hpp"
 
 namespace redcause {
 namespace {
@@ -40,6 +41,12 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/baseline", get_baseline, Source::job, Scope::named_repo},
     {"GET", "/v1/slow", get_slow, Source::job, Scope::named_repo},
     {"GET", "/v1/slowed", get_slowed, Source::job, Scope::named_repo},
+    {"GET", "/v1/fleet", get_fleet},
+    {"GET", "/v1/fleet/outbox", get_outbox, Source::operator_},
+    {"POST", "/v1/fleet/sent", post_sent, Source::operator_},
+    {"POST", "/v1/fleet/inbox", post_inbox, Source::operator_},
+    {"POST", "/v1/fleet/link", post_link_report, Source::operator_},
+    {"POST", "/v1/fleet/lease", post_lease, Source::forge, Scope::named_repo},
     {"GET", "/v1/doctor", get_doctor, Source::job, Scope::nothing},
     {"GET", "/openapi.json", get_openapi, Source::job, Scope::nothing},
     {"GET", "/healthz", get_health, Source::job, Scope::nothing},

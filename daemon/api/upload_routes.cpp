@@ -44,7 +44,8 @@ Response post_log(const Request& request, Context& context) {
     writes.check();
   }
   boost::json::object answer{{"offset", offset}, {"done", done}, {"verdict", nullptr}};
-  if (done && chunk.run.failed()) {
+  // A fleet's host knows only its own jobs, so the verdict is the hub's to give.
+  if (done && chunk.run.failed() && context.config.fleet.role != FleetRole::host) {
     const Transaction snapshot{context.db};
     const auto key = find_run(context.db, chunk.run.repo, chunk.run.id);
     if (key && load_verdict(context.db, *key)) answer["verdict"] = VerdictWriter{context.db}.json(*key);

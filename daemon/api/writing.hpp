@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fleet/membership.hpp"
 #include "follow/follower.hpp"
 
 namespace redcause {
@@ -10,6 +11,7 @@ struct Writing {
   Writing(const Config& config, const std::string& socket, std::function<void()> on_commit);
 
   Service service;
+  Membership membership{service};
   Follower follower;
   std::jthread jenkins;
   std::jthread clones;

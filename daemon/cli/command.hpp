@@ -51,5 +51,6 @@ Command backup_command();
 Command restore_command();
 Command slow_command();
 Command rulings_command();
+Command fleet_command();
 
 }  // namespace redcause

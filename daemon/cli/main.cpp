@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
   for (const auto make :
        {scan_command, serve_command, run_command, doctor_command, import_command, verdicts_command, explain_command,
         comment_command, check_command, windows_command, flaky_command, viable_command, slow_command, rulings_command,
-        reclassify_command, search_command, opaque_command, export_command, patterns_command}) {
+        reclassify_command, search_command, opaque_command, export_command, patterns_command, fleet_command}) {
     program.subcommands.push_back(make());
   }
   return run_program(program, argc, argv);

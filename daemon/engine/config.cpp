@@ -11,12 +11,6 @@
 namespace redcause {
 namespace {
 
-template <class Number>
-void read_between(const TomlTable& table, std::string_view key, Number& to, Number low, Number high) {
-  table.read(key, to);
-  if (!(to >= low && to <= high)) table.fail(key, fmt::format("{} must be between {} and {}", key, low, high));
-}
-
 void read_judge(const TomlTable& table, JudgeSettings& to) {
   read_between(table, "reach_commits", to.reach_commits, 1, 1000);
   read_between(table, "flake_days", to.flake_days, 1, 1000);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/foreign_scan.hpp"
 #include "model/codec.hpp"
 #include "model/error.hpp"
 #include "store/timings.hpp"
@@ -29,7 +30,8 @@ void replace(std::optional<ScannedLog>& made, std::string_view packed) {
   auto kept = unpack<KeptScan>(packed);
   auto frames = made ? std::move(made->frames) : std::vector<Frame>{};
   kept.scan.digest = std::move(kept.digest);
-  kept.scan.digest.normalise();
+  vet(kept.scan);
+  vet(kept.timing);
   FrameWriter no_text;
   made.emplace(std::move(kept.scan), no_text, kept.label);
   made->content = kept.content;
@@ -66,6 +68,8 @@ void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event)
     decode(*field, kept);
     replace(event.log, kept.log);
     replace(event.junit, kept.junit);
+  } catch (const InputError&) {
+    throw;
   } catch (const std::exception&) {
     throw InputError{fmt::format("\"{}\" is not as `redcause export` writes it", kept_scans_field)};
   }

@@ -49,6 +49,15 @@ Outcome perform(Repo& repo, const Task& task) {
   return std::nullopt;
 }
 
+void publish_open_pulls(Repo& repo) {
+  repo.state.together([&] {
+    for (const auto& name : repo.state.names("pull")) {
+      const auto record = repo.state.load<PullRecord>(PullRecord::key(leading_number(name)));
+      if (record.announced.state == PullState::open) repo.state.add({Kind::publish, name, Rank::publish});
+    }
+  });
+}
+
 }  // namespace
 
 Connection connection_to(const Config& config, const ForgeConfig& forge) {
@@ -87,14 +96,24 @@ void Bot::take(const std::vector<Hint>& hints) {
 }
 
 void Bot::publish_all() {
-  for_each_repo([](Repo& repo) {
-    repo.state.together([&] {
-      for (const auto& name : repo.state.names("pull")) {
-        const auto record = repo.state.load<PullRecord>(PullRecord::key(leading_number(name)));
-        if (record.announced.state == PullState::open) repo.state.add({Kind::publish, name, Rank::publish});
-      }
-    });
-  });
+  for_each_repo(publish_open_pulls);
+}
+
+bool Bot::may_write(Repo& repo) {
+  if (repo.mode.dry_run) return true;
+  auto& lease = repo.lease;
+  auto& notes = m_notes[&repo];
+  lease.refresh(m_daemon, repo.config.name);
+  if (lease.has_rival() && now() >= notes.stood_by_at + minute) {
+    if (std::exchange(notes.stood_by_at, now()) == 0) repo.note("another hub's bot has the lease; standing by");
+    repo.stand_by();
+  }
+  if (std::exchange(notes.waits_for_lease, !lease.is_held()) && lease.is_held()) {
+    repo.note("this bot has the lease");
+    notes.stood_by_at = 0;
+    publish_open_pulls(repo);
+  }
+  return lease.is_held();
 }
 
 void Bot::run(Site& site, Repo& repo, const Task& task) {
@@ -154,7 +173,7 @@ bool Bot::step(bool publishing) {
   bool worked = false;
   for (auto& site : m_sites) {
     for (auto& repo : site.repos) {
-      const auto task = choose(repo, publishing);
+      const auto task = choose(repo, may_write(repo) && publishing);
       if (!task) continue;
       run(site, repo, *task);
       if (task->rank >= history.best) tell_progress(repo);
@@ -167,8 +186,10 @@ bool Bot::step(bool publishing) {
 Time Bot::next_time() {
   auto time = now() + hour;
   for_each_repo([&](Repo& repo) {
+    if (repo.lease.is_needed()) time = std::min(time, now() + 1);
+    const State::Choice allowed{.worst = urgent.worst, .publishing = repo.lease.is_held()};
     for (const bool can_wait : {false, true}) {
-      if (const auto due = repo.state.next_time(can_wait ? patient : urgent))
+      if (const auto due = repo.state.next_time(can_wait ? patient : allowed))
         time = std::min(time, std::max(*due, repo.budget.ready_at(can_wait)));
     }
   });
@@ -176,18 +197,19 @@ Time Bot::next_time() {
 }
 
 void Bot::drain(bool publishing) {
-  for (const auto deadline = now() + 10 * minute;;) {
+  for (const auto start = now();;) {
     while (step(publishing)) {
     }
     bool waits = false;
     for_each_repo([&](Repo& repo) {
+      waits = waits || (publishing && !repo.lease.is_held() && now() < start + short_pause);
       const auto ready_at = repo.budget.ready_at(false);
       const bool paused = ready_at > now() && repo.state.next({.publishing = publishing});
       const bool may_retry = repo.state.has_failed(affordable(repo, publishing), quick_tries);
       waits = waits ||
               ((paused || may_retry) && ready_at <= now() + short_pause && repo.budget.setbacks <= 2 * quick_tries);
     });
-    if (!waits || now() > deadline) return;
+    if (!waits || now() > start + 10 * minute) return;
     std::this_thread::sleep_for(std::chrono::milliseconds{200});
   }
 }

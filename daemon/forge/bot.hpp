@@ -37,8 +37,11 @@ private:
   struct Notes {
     Time progress_told_at = 0;
     bool history_has_turn = false;
+    Time stood_by_at = 0;
+    bool waits_for_lease = false;
   };
 
+  bool may_write(Repo& repo);
   std::optional<Task> choose(Repo& repo, bool publishing);
   void run(Site& site, Repo& repo, const Task& task);
   void drain(bool publishing);

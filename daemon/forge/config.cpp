@@ -16,14 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void read_number(const TomlTable& table, std::string_view key, int& to, int least, int most) {
-  table.read(key, to);
-  if (to < least || to > most) table.fail(key, fmt::format("{} must be from {} to {}", key, least, most));
-}
-
 void read_span(const TomlTable& table, std::string_view key, Time& to, Time unit, int least, int most) {
   auto count = static_cast<int>(to / unit);
-  read_number(table, key, count, least, most);
+  read_between(table, key, count, least, most);
   to = count * unit;
 }
 
@@ -76,12 +71,12 @@ private:
     forge.token = word(table, "token_file");
     if (github && table.has("app_id")) {
       int id = 0;
-      read_number(table, "app_id", id, 1, INT32_MAX);
+      read_between(table, "app_id", id, 1, INT32_MAX);
       forge.app_id = std::to_string(id);
     }
     if (github) forge.app_key = secret(table, "app_key_file");
     forge.webhook_secret = secret(table, "webhook_secret_file");
-    read_number(table, "requests_per_hour", forge.requests_per_hour, 10, 1'000'000);
+    read_between(table, "requests_per_hour", forge.requests_per_hour, 10, 1'000'000);
     for (const auto& repo : table.tables("repo")) forge.repos.push_back(read_repo(repo));
     table.refuse_other_keys();
 
@@ -110,8 +105,8 @@ private:
     table.read("comment", repo.comment);
     table.read("quiet_authors", repo.quiet_authors);
     table.read("status", repo.status);
-    read_number(table, "reruns_per_head", repo.reruns_per_head, 0, 1000);
-    read_number(table, "reruns_per_day", repo.reruns_per_day, 0, 1'000'000);
+    read_between(table, "reruns_per_head", repo.reruns_per_head, 0, 1000);
+    read_between(table, "reruns_per_day", repo.reruns_per_day, 0, 1'000'000);
     repo.chat_url = word(table, "chat_webhook_file");
     if (!repo.chat_url.empty()) check_url(table, "chat_webhook_file", repo.chat_url);
     table.read("tell_suspects", repo.tell_suspects);

@@ -60,6 +60,10 @@ void DaemonClient::check_trust() {
   }
 }
 
+json::value DaemonClient::lease(const std::string& repo) {
+  return ask({.method = "POST", .url = "/v1/fleet/lease?repo=" + escaped(repo)}).parsed();
+}
+
 void DaemonClient::send(const std::vector<Fact>& facts) {
   std::string lines;
   for (const auto& fact : facts) lines += json::serialize(event_of(fact)) + '\n';

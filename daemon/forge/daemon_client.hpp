@@ -21,6 +21,9 @@ public:
   /// Makes sure that it takes our word. Otherwise it would store our facts as a job's, and they would prove nothing.
   void check_trust();
 
+  /// Asks for the right to write to a repository's PRs.
+  json::value lease(const std::string& repo);
+
   void send(const std::vector<Fact>& facts);
   /// False if the log is too large, and nothing was sent.
   bool send(const Run& run, std::string_view log);

@@ -76,7 +76,17 @@ Again Repo::watch(Time time, double patience) const {
   return {Rank::watch, now() + std::max(wait, settings.poll)};
 }
 
+void Repo::stand_by() {
+  m_history_until = std::max(m_history_until, now() - settings.fresh);
+  state.together([&] {
+    written.forget_all_but("reruns");
+    written.save("start", m_history_until);
+    state.drop(Rank::publish);
+  });
+}
+
 bool Repo::rehearses(std::string_view what, std::string_view text) const {
+  if (!lease.is_held()) throw std::runtime_error{"the lease has run out"};
   if (!mode.dry_run) return false;
   print(fmt::format("{} {}: would {}\n", rfc3339(now()), config.name, printable(what)));
   for (const auto line : split(text, "\n")) print("    " + printable(line, 4000) + '\n');

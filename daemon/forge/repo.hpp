@@ -4,6 +4,7 @@
 
 #include "forge/daemon_client.hpp"
 #include "forge/hosts/forge.hpp"
+#include "forge/lease.hpp"
 #include "forge/state.hpp"
 
 namespace redcause::bot {
@@ -30,6 +31,7 @@ public:
   State written;
   /// Finished pipelines that a list has shown, which saves asking for each.
   std::map<std::string, Pipeline> listed;
+  Lease lease;
 
   /// These ask the forge, about once an hour.
   const Project& project();
@@ -48,7 +50,11 @@ public:
   /// When to look again at something that last changed at `time`. `patience` is the share of its age to wait.
   [[nodiscard]] Again watch(Time time, double patience) const;
 
-  /// In a dry run this prints a write, and returns true so that it is not made.
+  /// While another hub's bot writes, this one is as if it had just been started, with nothing written.
+  void stand_by();
+
+  /// Call before each write. In a dry run it prints the write, and returns true so that it is not made.
+  /// Throws if the lease has run out.
   bool rehearses(std::string_view what, std::string_view text = {}) const;
   void note(std::string_view message) const;
 

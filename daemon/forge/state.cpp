@@ -49,6 +49,10 @@ std::vector<std::string> State::names(const std::string& sort) {
       m_scope, sort);
 }
 
+void State::forget_all_but(const std::string& sort) {
+  m_db.run("DELETE FROM records WHERE scope = ? AND key NOT GLOB ? || '/*'", m_scope, sort);
+}
+
 void State::together(const std::function<void()>& changes) {
   Transaction transaction{m_db};
   changes();
@@ -79,6 +83,10 @@ void State::retry_later(const Task& task) {
   const auto wait = Time{1} << std::min<std::int64_t>(task.tries, polls ? 6 : 11);
   m_db.run("UPDATE tasks SET due = ?, tries = ? WHERE scope = ? AND kind = ? AND key = ?", now() + wait, task.tries + 1,
            m_scope, task.kind, task.key);
+}
+
+void State::drop(Rank rank) {
+  m_db.run("DELETE FROM tasks WHERE scope = ? AND rank = ?", m_scope, rank);
 }
 
 void State::hurry(Task::Kind kind) {

@@ -90,6 +90,7 @@ public:
   }
   /// The names of the records of one sort.
   std::vector<std::string> names(const std::string& sort);
+  void forget_all_but(const std::string& sort);
   /// Makes one commit of many changes.
   void together(const std::function<void()>& changes);
 
@@ -97,6 +98,7 @@ public:
   void add(const Task& task);
   void finish(const Task& task, Outcome outcome);
   void retry_later(const Task& task);
+  void drop(Rank rank);
   /// Makes the tasks of a kind, and those that have failed, due at once.
   void hurry(Task::Kind kind);
 

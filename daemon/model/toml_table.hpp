@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <fmt/core.h>
+
 #include "model/enums.hpp"
 
 namespace redcause {
@@ -59,5 +61,11 @@ private:
 
   std::shared_ptr<State> m_state;
 };
+
+template <class Number>
+void read_between(const TomlTable& table, std::string_view key, Number& to, Number low, Number high) {
+  table.read(key, to);
+  if (!(to >= low && to <= high)) table.fail(key, fmt::format("{} must be between {} and {}", key, low, high));
+}
 
 }  // namespace redcause

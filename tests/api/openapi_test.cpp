@@ -116,6 +116,10 @@ Request example_for(const std::string& operation) {
       {"postLog",
        {.query = {{"event", pull_run(2, 2, "x", {{"log", nullptr}})}, {"part", "a"}, {"done", "1"}},
         .body = failed_test("test_old")}},
+      {"getOutbox", {.query = {{"channel", "facts"}, {"right", "job"}}}},
+      {"postSent", {.body = "[1]"}},
+      {"postInbox", {.query = {{"channel", "facts"}}, .body = "{}\n"}},
+      {"postLinkReport", {.body = "{}"}},
       {"getRun", {.query = {{"id", "p1"}}}},
       {"getStrip", {.query = {{"id", "p1"}}}},
       {"getLines", {.query = {{"id", "p1"}}}},
@@ -133,7 +137,8 @@ Request example_for(const std::string& operation) {
 
 TEST_CASE("The OpenAPI document has every route and no other, and describes real answers") {
   const Sandbox box;
-  const Daemon daemon{box};
+  box.write("hub.toml", "fleet.role = 'hub'");
+  const Daemon daemon{box, "--config hub.toml"};
   const auto document = daemon.get("/openapi.json").json();
   const Checker checker{document};
   const auto schema = [](const std::string& name) { return json::value{{"$ref", "#/components/schemas/" + name}}; };

@@ -44,6 +44,25 @@ class Program:
         return self.process.wait(60)
 
 
+def eventually(condition: Callable[[], object], programs: list[Program]) -> None:
+    deadline = time.monotonic() + 90
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("It never happened.\n" + "\n".join(program.output() for program in programs))
+        time.sleep(0.02)
+
+
+def ask(daemon: Path, target: str, *events: Json) -> Any:
+    connection = http.client.HTTPConnection("localhost")
+    connection.sock = socket.socket(socket.AF_UNIX)
+    try:
+        connection.sock.connect(str(daemon))
+        connection.request("POST" if events else "GET", target, "\n".join(map(json.dumps, events)) or None)
+        return json.load(connection.getresponse())
+    finally:
+        connection.close()
+
+
 class Case(unittest.TestCase, Generic[Forge]):
     make_forge: Callable[[], Forge]
     maxDiff = None
@@ -95,21 +114,10 @@ class Case(unittest.TestCase, Generic[Forge]):
         return self.run_bot("--once", *flags, status=status)
 
     def eventually(self, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + 90
-        while not condition():
-            if time.monotonic() > deadline:
-                self.fail("It never happened.\n" + "\n".join(program.output() for program in self.programs))
-            time.sleep(0.02)
+        eventually(condition, self.programs)
 
     def ask(self, target: str, *events: Json) -> Any:
-        connection = http.client.HTTPConnection("localhost")
-        connection.sock = socket.socket(socket.AF_UNIX)
-        try:
-            connection.sock.connect(str(self.folder / "api.sock"))
-            connection.request("POST" if events else "GET", target, "\n".join(map(json.dumps, events)) or None)
-            return json.load(connection.getresponse())
-        finally:
-            connection.close()
+        return ask(self.folder / "api.sock", target, *events)
 
     def view(self, pull: Pull) -> Any:
         return self.ask(f"/v1/pr?repo=acme/app&pr={pull.number}")

@@ -21,7 +21,7 @@ class Setup(Case[GitHub]):
         good = '[github]\nurl = "http://127.0.0.1:1"\ntoken_file = "token"\n[[github.repo]]\nname = "acme/app"\n'
         for text, error in [
             ("pol_seconds = 5\n" + good, ':1: unknown key "pol_seconds"'),
-            ("\npoll_seconds = 0\n" + good, ":2: poll_seconds must be from 1"),
+            ("\npoll_seconds = 0\n" + good, ":2: poll_seconds must be between 1"),
             (good + "status = true", ":6: status must be a string"),
             (good + '[[github.repo]]\nname = "Acme/App"', ":7: Acme/App is listed twice"),
             (good.replace("acme/app", "acme/*"), ":5: name must be one repository's path"),

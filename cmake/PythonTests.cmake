@@ -1,0 +1,16 @@
+# Makes a CTest test of each class in this folder's *_test.py files whose base's name ends in "Case" or "]".
+function(add_python_tests label)
+  find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+  file(GLOB files CONFIGURE_DEPENDS *_test.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  foreach(file IN LISTS files)
+    get_filename_component(module "${file}" NAME_WE)
+    file(STRINGS "${file}" classes REGEX "^class .*(Case|\\])\\):$")
+    list(TRANSFORM classes REPLACE "^class ([A-Za-z]+).*" "\\1")
+    foreach(class IN LISTS classes)
+      add_test(NAME "${label}: ${module}.${class}" COMMAND Python3::Interpreter -B "${file}" --verbose ${class})
+      set_tests_properties("${label}: ${module}.${class}" PROPERTIES LABELS ${label} TIMEOUT 600
+        ENVIRONMENT "REDCAUSE_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/forge")
+    endforeach()
+  endforeach()
+endfunction()

@@ -1,0 +1,116 @@
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "cli/fields.hpp"
+#include "cli/settings.hpp"
+#include "cli/terminal.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+struct Options {
+  Settings settings;
+  std::int64_t timeout = 300;
+  bool ignore_running = false;
+  bool json = false;
+};
+
+json::object status_of(const Options& options) {
+  const auto config = options.settings.config();
+  auto status = Client{config, config.socket}.call({.path = "/v1/fleet"}).json.as_object();
+  if (field(status, "role") == "none") throw InputError{"the daemon is in no fleet: its configuration has no [fleet]"};
+  return status;
+}
+
+std::int64_t number_at(const json::object& status, const std::string& pointer) {
+  return json::value(status).at_pointer(pointer).to_number<std::int64_t>();
+}
+
+std::string waiting(const json::object& status) {
+  return fmt::format("{} and {}", counted(number_at(status, "/outbox/facts/count"), "fact"),
+                     counted(number_at(status, "/outbox/logs/count"), "log"));
+}
+
+void print_hub(const json::object& status) {
+  for (const auto& [name, value] : status.at("streams").as_object()) {
+    const auto& stream = value.as_object();
+    print(fmt::format("{:<9}read up to {}; {} missed, {} set aside\n", std::string{name} + ':',
+                      number_at(stream, "/place/sequence"), field(stream, "missed"), field(stream, "set_aside")));
+  }
+  print(fmt::format("behind:  {}\n", counted(number_at(status, "/behind"), "fact")));
+  for (const auto& each : status.at("lagging").as_array()) {
+    const auto& host = each.as_object();
+    print(fmt::format("lagging: {}  {} in {}\n", time_field(host, "time"), field(host, "host"), field(host, "repo")));
+  }
+  for (const auto& each : status.at("set_aside").as_array()) {
+    const auto& message = each.as_object();
+    print(fmt::format("aside:   {}  {} {} on {}: {}\n", time_field(message, "time"), field(message, "stream"),
+                      field(message, "sequence"), field(message, "subject"), field(message, "why")));
+  }
+}
+
+int show_status(const Options& options) {
+  const auto status = status_of(options);
+  if (options.json) {
+    print_json(status);
+    return exit_done;
+  }
+  const auto problem = field(status, "problem");
+  print(fmt::format("role:    {}\nlink:    {}\noutbox:  {}\n", field(status, "role"),
+                    problem.empty() ? "connected" : styled(Style::red, problem), waiting(status)));
+  if (field(status, "role") == "hub") print_hub(status);
+  return exit_done;
+}
+
+/// Empty once all is sent.
+std::string what_is_left(const json::object& status, bool ignore_running) {
+  std::vector<std::string> left;
+  if (number_at(status, "/outbox/facts/count") + number_at(status, "/outbox/logs/count") > 0) {
+    const auto problem = field(status, "problem");
+    left.push_back(fmt::format("the outbox holds {}{}", waiting(status), problem.empty() ? "" : " (" + problem + ')'));
+  }
+  if (const auto growing = number_at(status, "/growing_logs"); growing > 0 && !ignore_running) {
+    left.push_back(fmt::format("the end of {} has yet to come", counted(growing, "log")));
+  }
+  return join(left, ", and ");
+}
+
+int drain(const Options& options) {
+  // Some sources are polled, so a job that has just ended may not be in the store yet.
+  constexpr auto settling_time = 2s;
+  if (options.timeout > week) throw InputError{"--timeout may be at most a week"};
+  const auto start = Clock::now();
+  for (;; std::this_thread::sleep_for(50ms)) {
+    const auto waited = Clock::now() - start;
+    const auto left = what_is_left(status_of(options), options.ignore_running);
+    if (waited < settling_time) continue;
+    if (left.empty()) return exit_done;
+    if (waited > std::chrono::seconds{options.timeout}) throw std::runtime_error{"gave up waiting: " + left};
+  }
+}
+
+}  // namespace
+
+Command fleet_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{.name = "fleet", .help = "Look after a host or a hub of a fleet"};
+  command.subcommands = {
+      {"status",
+       "Show the link, the outbox and, on a hub, the streams and the hosts that lag",
+       {{"--json", &options->json, "Print JSON"}},
+       [options] { return show_status(*options); }},
+      {"drain",
+       "Wait until every run has ended and been sent, so that this host can be destroyed",
+       {{"--timeout", &options->timeout, "Give up after this many seconds, with status 3 (default: 300)"},
+        {"--ignore-running", &options->ignore_running, "Do not wait for logs that are still growing"}},
+       [options] { return drain(*options); }}};
+  for (auto& each : command.subcommands) options->settings.add_daemon_flags(each);
+  return command;
+}
+
+}  // namespace redcause

@@ -1,0 +1,107 @@
+// What the daemon and its link say to each other, and the subjects that messages have in NATS.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "model/event.hpp"
+
+namespace redcause {
+
+/// Each has a stream of its own, so that no fact waits behind a log.
+enum class Channel : std::uint8_t { facts, logs };
+BOOST_DESCRIBE_ENUM(Channel, facts, logs)
+
+inline constexpr std::array channels{Channel::facts, Channel::logs};
+
+/// Messages are cut far smaller, so a larger one is not from a link.
+constexpr std::int64_t max_message_bytes = std::int64_t{4} << 20U;
+
+/// What a subject says. The NATS server decides who may publish to it, and so vouches for it.
+struct Address {
+  Channel channel = Channel::facts;
+  Source right = Source::job;
+  std::string repo;
+};
+
+/// "redcause.facts.job.acme.app"
+std::string subject_of(const Address& address);
+std::optional<Address> address_in(std::string_view subject);
+
+/// Where a message belongs in a parcel that is too large for one.
+struct Part {
+  Hash parcel = 0;
+  std::int64_t number = 0;  ///< From 0.
+  std::int64_t count = 1;
+};
+
+std::string text_of(const Part& part);
+std::optional<Part> part_in(std::string_view text);
+
+struct Message {
+  std::int64_t number = 0;  ///< Its id in the outbox, or its sequence number in the stream.
+  std::int64_t stamp = 0;   ///< When the stream took it, in nanoseconds since 1970.
+  std::string subject;
+  std::string host;
+  std::string part;
+  std::int64_t size = 0;  ///< Past `max_message_bytes`, a hub is not given the data.
+  std::string data;
+};
+BOOST_DESCRIBE_STRUCT(Message, (), (number, stamp, subject, host, part, size))
+
+/// The last message that a hub has read from a stream.
+struct Place {
+  std::int64_t sequence = 0;
+  std::int64_t stamp = 0;  ///< Tells it from another message that has been given its number.
+  Hash selection = 0;      ///< Of the repositories that the hub took.
+
+  bool operator==(const Place&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Place, (), (sequence, stamp, selection))
+
+/// How often something has gone wrong, and when it last did.
+struct Mishaps {
+  std::int64_t count = 0;
+  Time last_at = 0;
+};
+BOOST_DESCRIBE_STRUCT(Mishaps, (), (count, last_at))
+
+struct Progress {
+  Place place;
+  std::int64_t furthest = 0;  ///< A stream that is read again has nothing new to count up to here.
+  Mishaps missed, set_aside, replaced;
+};
+BOOST_DESCRIBE_STRUCT(Progress, (), (place, furthest, missed, set_aside, replaced))
+
+/// Messages from the outbox, or for a hub. Only the latter use the other members.
+struct Batch {
+  std::vector<Message> messages;
+  Place from, to;
+  std::int64_t missed = 0;  ///< The stream had dropped this many after `from`.
+  bool replaced = false;    ///< The stream no longer has the history that led to `from`.
+};
+BOOST_DESCRIBE_STRUCT(Batch, (), (messages, from, to, missed, replaced))
+
+/// A line of JSON, and then each message's data.
+std::string wire_form(const Batch& batch);
+/// Throws InputError.
+Batch batch_in(std::string_view bytes);
+
+/// What a link tells its daemon every second or so.
+struct LinkReport {
+  struct Lease {
+    std::string repo;
+    std::int64_t millis = 0;  ///< For which this hub's bot may write.
+    bool rival = false;       ///< Another hub's bot has it, or may have had it.
+  };
+
+  std::string problem;
+  std::int64_t behind = 0;  ///< Facts that a hub has yet to read.
+  std::vector<Lease> leases;
+  std::int64_t wanted_millis = 0;  ///< The answer lists the repositories that a bot has asked for within this time.
+};
+BOOST_DESCRIBE_STRUCT(LinkReport::Lease, (), (repo, millis, rival))
+BOOST_DESCRIBE_STRUCT(LinkReport, (), (problem, behind, leases, wanted_millis))
+
+}  // namespace redcause
