@@ -95,7 +95,8 @@ std::string take_revision(pugi::xml_node revision, Run& run) {
   if ((has(kind, "Request") || has(kind, "RefSCMHead")) && RE2::FullMatch(name, pull, &run.pr)) {
     // Where the head is built alone, the recorded base is just where the target stood.
     const auto strategy = text_at(head, {"merge", "strategy", "checkoutStrategy"});
-    if (strategy == "true" || strategy == "MERGE") run.base = text_at(revision, {"baseHash", "target/hash"});
+    if (equal_caseless(strategy, "true") || strategy == "MERGE")
+      run.base = text_at(revision, {"baseHash", "target/hash"});
   } else {
     run.branch = has(kind, "Tag") ? "refs/tags/" + name : name;
   }

@@ -2,6 +2,7 @@
 
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "model/error.hpp"
 #include "model/file.hpp"
@@ -56,9 +57,11 @@ std::string file_text(const std::string& path) try {
 Job github() {
   json::error_code error;
   const auto payload = json::parse(without_bom(file_text(env("GITHUB_EVENT_PATH"))), error);
+  // A job in a container may not have the file at all, and git then tells as much.
+  const bool is_broken = error && ::access(env("GITHUB_EVENT_PATH").c_str(), F_OK) == 0;
   const auto text = [&](std::string_view pointer) -> std::string {
     const auto* value = payload.find_pointer(pointer, error);
-    if (value != nullptr && value->is_int64()) return std::to_string(value->get_int64());
+    if (value != nullptr && value->is_number()) return std::to_string(value->to_number<std::int64_t>(error));
     return value != nullptr && value->is_string() ? value->get_string().c_str() : "";
   };
   const auto repo = env("GITHUB_REPOSITORY");
@@ -79,6 +82,7 @@ Job github() {
       .author = text("/pull_request/user/login"),
       .default_branch = text("/repository/default_branch"),
       .triggered_at = parse_time(text("/pull_request/updated_at")).value_or(0)};
+  if (is_broken) job.warning = "GITHUB_EVENT_PATH cannot be read as JSON, so the run may need --pr and --commit";
   // Other events, such as a comment, name the default branch whatever code they go on to build.
   const auto event = env("GITHUB_EVENT_NAME");
   const bool builds_ref =

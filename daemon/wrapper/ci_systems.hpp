@@ -15,6 +15,7 @@ struct Job {
   std::string author;
   std::string default_branch;
   Time triggered_at = 0;  ///< When its build was asked for, which is the same for late jobs and reruns.
+  std::string warning;
 };
 
 /// Nothing if the environment is that of no system that we know.

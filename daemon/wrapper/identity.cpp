@@ -99,7 +99,7 @@ Identity identify(const Given& given, const std::string& unique) {
   require(run.repo, "repository", "--repo");
   if (job.default_branch.empty() && !here.empty()) job.default_branch = git.default_branch();
 
-  Identity identity;
+  Identity identity{.warning = job.warning};
   if (job.name_is_shared && given.run.job.empty()) {
     // One leg's pass must not look like a retry of another's failure.
     run.source = Source::job;

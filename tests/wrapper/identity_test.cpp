@@ -88,6 +88,21 @@ TEST_CASE("The run is learnt from each CI system's variables, and from the check
   }
 }
 
+TEST_CASE("A GitHub payload that is not JSON is named, and one that a container lacks is not") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  box.write("broken.json", R"({"pull_request":{"number":5,}})");
+  const auto said_with = [&](const std::string& payload) {
+    return box
+        .run(fmt::format("{} GITHUB_RUN_ID={} GITHUB_EVENT_PATH={} redcause run --socket api.sock --repo acme/app "
+                         "--commit c1 -- true",
+                         clean, payload, payload))
+        .err;
+  };
+  CHECK_THAT(said_with("broken.json"), holds("GITHUB_EVENT_PATH cannot be read as JSON"));
+  CHECK(said_with("missing.json").empty());
+}
+
 TEST_CASE("The wrapper alone is enough for a verdict, even from shallow clones") {
   const Sandbox box;
   const Daemon daemon{box};
