@@ -25,6 +25,9 @@ foreach(folder IN LISTS folders)
   catch_discover_tests(${folder}_tests TEST_PREFIX "${folder}: " PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()
 
+target_link_libraries(fuzz_tests PRIVATE redcause_wrapper)
+
 add_subdirectory(browser)
 add_subdirectory(fleet)
 add_subdirectory(forge)
+add_subdirectory(package)
