@@ -1,7 +1,3 @@
-# Whatever the umask, the services' users must get through the folders.
-install(CODE "set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)")
-
 add_custom_target(programs)
 
 # add_program(NAME STAGE CONFIGURATION) builds STAGE/main.cpp into NAME, and installs it with its manual page and its

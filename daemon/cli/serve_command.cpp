@@ -1,5 +1,9 @@
+#include <unistd.h>
+
 #include "api/daemon.hpp"
 #include "cli/settings.hpp"
+#include "model/error.hpp"
+#include "model/file.hpp"
 
 namespace redcause {
 namespace {
@@ -10,6 +14,11 @@ struct Options {
   std::vector<std::string> watch;
 
   [[nodiscard]] Config config() const {
+    // Other commands do without a configuration that they may not read. The host's daemon would watch nothing.
+    if (const std::string path{default_config_path};
+        settings.config_file.empty() && settings.db.empty() && ::access(path.c_str(), R_OK) != 0 && errno == EACCES) {
+      throw InputError{with_errno(path)};
+    }
     auto result = settings.config();
     if (!listen.empty()) result.listen = listen;
     result.watch.insert(result.watch.end(), watch.begin(), watch.end());

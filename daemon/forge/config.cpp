@@ -119,7 +119,12 @@ private:
     const char* credentials = std::getenv("CREDENTIALS_DIRECTORY");
     auto id = name;
     std::ranges::replace(id, '/', '_');
-    if (credentials != nullptr && fs::exists(fs::path{credentials} / id)) return fs::path{credentials} / id;
+    // One that is missing must not look forbidden, just because only root may look for it.
+    std::error_code error;
+    if (credentials != nullptr && (fs::exists(fs::path{credentials} / id) ||
+                                   (name.starts_with("credentials/") && !fs::exists(m_folder / name, error)))) {
+      return fs::path{credentials} / id;
+    }
     return m_folder / name;
   }
 
