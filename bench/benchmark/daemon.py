@@ -8,6 +8,7 @@ import re
 import resource
 import select
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import threading
@@ -115,10 +116,11 @@ class Probes:
         self.stream.close()
 
 
-def write_run(daemon: Daemon, number: int) -> None:
+def write_run(daemon: Daemon, number: int, **more: str) -> None:
     repo = "bench/probes" if number < PROBED_LOGS else REPO
-    run = {"type": "run", "repo": repo, "id": number, "job": f"job {number}", "commit": "h1", "pr": 1}
-    (daemon.logs / f"{number}.json").write_text(json.dumps(run))
+    run = {"type": "run", "repo": repo, "id": number, "job": f"job {number}", "commit": f"h{number}"}
+    run["pr"] = number + 1
+    (daemon.logs / f"{number}.json").write_text(json.dumps(run | more))
 
 
 def grow_logs(setting: Setting, files: list[int], probes: Probes) -> float:
@@ -143,17 +145,16 @@ def grow_logs(setting: Setting, files: list[int], probes: Probes) -> float:
     return written / (time.perf_counter() - start)
 
 
-def wait_for_runs(daemon: Daemon) -> None:
+def write_runs(daemon: Daemon, count: str, **more: str) -> None:
+    """Writes every run's file, and waits until the store counts them all."""
+    for number in range(LOGS):
+        write_run(daemon, number, **more)
     start = time.perf_counter()
-    with closing(Connection(daemon.socket)) as connection:
-        while time.perf_counter() - start < 60:
+    with closing(sqlite3.connect(f"file:{daemon.socket.parent / 'store.db'}?mode=ro", uri=True)) as store:
+        while store.execute(count).fetchone()[0] < LOGS:
+            if time.perf_counter() - start > 120:
+                raise Failed(f"the daemon did not take {LOGS} runs in two minutes")
             time.sleep(0.2)
-            try:
-                if json.loads(connection.call(f"/v1/pr?repo={REPO}&pr=1"))["counts"]["pending"] == LOGS - PROBED_LOGS:
-                    return
-            except Failed:
-                continue
-    raise Failed(f"the daemon did not take {LOGS} runs in a minute")
 
 
 def follow(setting: Setting) -> Iterator[Row]:
@@ -161,9 +162,7 @@ def follow(setting: Setting) -> Iterator[Row]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
     with serve(setting) as daemon, closing(Probes(daemon)) as probes, ExitStack() as stack:
         files = [stack.enter_context((daemon.logs / f"{number}.log").open("ab")).fileno() for number in range(LOGS)]
-        for number in range(LOGS):
-            write_run(daemon, number)
-        wait_for_runs(daemon)
+        write_runs(daemon, "SELECT count(*) FROM runs")
         before = daemon.cpu()
         rate = grow_logs(setting, files, probes)
         stopped, used, behind = time.perf_counter(), before, 0.0
@@ -171,11 +170,15 @@ def follow(setting: Setting) -> Iterator[Row]:
         while daemon.cpu() - used > 0.02:
             used, behind = daemon.cpu(), time.perf_counter() - stopped
             probes.listen(time.perf_counter() + 0.5)
+        growing = (daemon.cpu() - before) / SECONDS
+        # Some of the work on those bytes is left until their runs end, so that counts too.
+        write_runs(daemon, "SELECT count(*) FROM judgements", conclusion="failure")
         cores, memory = (daemon.cpu() - before) / SECONDS, daemon.peak_mb()
     yield Row(
         f"Following {LOGS:,} logs that grow by {BYTES_A_SECOND // 10**6} MB/s in all",
         "Keeps up on one core, under 100 MB",
-        f"{cores:.2f} cores, {memory:.0f} MB; written at {rate / 1e6:.0f} MB/s, and read {behind:.1f} s after the end",
+        f"{growing:.2f} cores, or {cores:.2f} with judging them all as failed; {memory:.0f} MB;"
+        f" written at {rate / 1e6:.0f} MB/s, and read {behind:.1f} s after the end",
         rate >= 0.95 * BYTES_A_SECOND and cores <= 1 and behind <= 3 and memory < 100,
     )
     delays = [1000 * probes.delays.get(number, float("inf")) for number in range(len(probes.written))]

@@ -66,7 +66,7 @@ Scanner::Scanner(Matcher& matcher, Options options)
       m_depth{options.depth},
       m_may_have_failed{options.may_have_failed},
       m_trace{std::move(options.trace)},
-      m_lines{matcher, options.depth, *this, std::move(options.recorder)},
+      m_lines{matcher, options.depth, *this, std::move(options.recorder), options.reach},
       m_findings{m_trace, [this](const Finding& finding) { on_closed(finding); }} {}
 
 void Scanner::feed(std::string_view bytes) {
@@ -432,14 +432,26 @@ void Scanner::note_missing_failures(const Steps::Tail& tail) {
   }
 }
 
-Scan Scanner::finish() {
+void Scanner::forget_findings() {
+  m_findings.drop(0, [](const Finding& finding) { return !finding.open; }, {});
+  m_steps.forget_text();
+  m_markers.clear();
+  m_recovered.clear();
+}
+
+std::string_view Scanner::finish_recording() {
   m_lines.finish();
+  return m_lines.assembler().cut_a_line() ? "a line is longer than 1 MiB" : "";
+}
+
+Scan Scanner::finish() {
+  const auto lost_text = finish_recording();
   m_findings.close_all();
   note_step_tail();
   m_steps.finish(m_lines.look_back());
   m_scan.outcome = m_steps.outcome();
   m_scan.lines = m_lines.lines();
-  if (m_lines.assembler().cut_a_line()) m_scan.cut = "a line is longer than 1 MiB";
+  if (!lost_text.empty()) m_scan.cut = lost_text;
   if (m_scan.lines == 1 && m_returns_in_first_line > 1) m_scan.cut = "its lines end in CR alone; convert them to LF";
   if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
 

@@ -18,6 +18,7 @@ public:
     bool may_have_failed = true;  ///< If not, nothing is guessed.
     LineScanner::Recorder recorder;
     Trace trace;
+    std::size_t reach = LineScanner::reach;  ///< With less, patterns that look far back may miss.
   };
 
   Scanner(Matcher& matcher, Options options);
@@ -32,6 +33,11 @@ public:
   [[nodiscard]] std::uint64_t pending() const { return m_lines.assembler().pending(); }
   /// Call once.
   Scan finish();
+
+  /// For a scanner that only records and announces: frees what only `finish` needs, which may then not be called.
+  void forget_findings();
+  /// In place of `finish`, records the last line. Returns why the recorded text is not the whole log, if it is not.
+  std::string_view finish_recording();
 
 private:
   /// Lines that are not the job's output, such as an echoed script.

@@ -72,6 +72,13 @@ void Steps::finish(LookBack behind) {
   std::ranges::sort(m_failed, {}, &Tail::step);
 }
 
+void Steps::forget_text() {
+  if (m_latest) std::string{}.swap(m_latest->text);
+  for (auto* tails : {&m_failed, &m_before_end}) {
+    for (auto& tail : *tails) std::string{}.swap(tail.text);
+  }
+}
+
 bool Steps::may_have_failed(int step) const {
   return step == m_current.step || (m_latest && m_latest->step == step) ||
          std::ranges::find(m_failed, step, &Tail::step) != m_failed.end();

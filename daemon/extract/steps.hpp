@@ -35,6 +35,8 @@ public:
   void end_job(Outcome outcome, LookBack behind);
   void note_cause() { m_has_cause = true; }
   void finish(LookBack behind);
+  /// Frees the last lines of the steps so far.
+  void forget_text();
 
   [[nodiscard]] int current() const { return m_current.step; }
   /// The step that a marker of failure on this line would be about.

@@ -18,7 +18,8 @@ constexpr auto sweep_interval = 20ms;
 constexpr std::int64_t swept_at_once = 16;
 /// Small reads cost most per byte, so appends are left to gather for a moment.
 constexpr auto gathering_time = 4ms;
-constexpr std::int64_t max_unsaved_bytes = std::int64_t{12} << 20U;
+constexpr auto busy_turn = 4ms;
+constexpr std::int64_t max_unsaved_bytes = std::int64_t{20} << 20U;
 
 }  // namespace
 
@@ -71,8 +72,11 @@ void Follower::run() {
     }
     sweep(next_tick - start);
     perform_tasks();
-    for (auto& root : m_roots) update_due(root);
-    if (std::ranges::any_of(m_roots, [](const Root& root) { return !root.due.empty(); })) {
+    for (auto& root : m_roots) {
+      update_due(root);
+      update_busy(root);
+    }
+    if (std::ranges::any_of(m_roots, [](const Root& root) { return !root.due.empty() || !root.busy.empty(); })) {
       wait_for_news(start);
     } else {
       m_behind_since = Clock::time_point::max();
@@ -106,15 +110,36 @@ void Follower::note(Root& root, const std::filesystem::path& file, bool appended
 void Follower::update_due(Root& root) {
   for (const auto& [stem, thorough] : std::exchange(root.due, {})) {
     if (m_stopping) return;
-    // A log that is not in memory may have missed anything.
-    const auto known = root.logs.find(stem);
-    if (known != root.logs.end() && !known->second && !thorough) continue;
-    attempt(root, stem, [&, &name = stem, all = thorough || known == root.logs.end()](WatchedLog& log) {
-      if (log.update(all)) root.due[name] = all;
-      if (m_unsaved > max_unsaved_bytes) log.save();
-      if (log.at_rest()) root.logs.erase(name);
-    });
+    if (const auto busy = root.busy.find(stem); busy != root.busy.end()) {
+      busy->second = busy->second || thorough;
+    } else {
+      update(root, stem, thorough);
+    }
   }
+}
+
+/// Logs that flood or that end share one short turn, however many they are.
+void Follower::update_busy(Root& root) {
+  for (const auto until = Clock::now() + busy_turn; !root.busy.empty() && Clock::now() < until;) {
+    const auto next = root.busy.upper_bound(root.last_served);
+    const auto entry = root.busy.extract(next != root.busy.end() ? next : root.busy.begin());
+    root.last_served = entry.key();
+    update(root, entry.key(), entry.mapped());
+  }
+}
+
+void Follower::update(Root& root, const std::string& stem, bool thorough) {
+  const auto known = root.logs.find(stem);
+  if (known != root.logs.end() && !known->second && !thorough) return;
+  // A log that is not in memory may have missed anything.
+  thorough = thorough || known == root.logs.end();
+  attempt(root, stem, [&](WatchedLog& log) {
+    if (log.update(thorough)) root.busy[stem] = thorough;
+    // To save those that hold little would make many small frames, and free little.
+    if (m_unsaved > max_unsaved_bytes && log.unsaved() > m_unsaved / std::ssize(root.logs) * 3 / 2) log.save();
+    if (m_unsaved > max_unsaved_bytes / 4 * 5) log.save();
+    if (log.at_rest()) root.logs.erase(stem);
+  });
 }
 
 void Follower::tick(bool review) {
@@ -140,7 +165,7 @@ void Follower::sweep(Clock::duration time_left) {
     const auto found = root.logs.find(stem);
     if (found == root.logs.end() || (!found->second && !m_reviewing)) continue;
     attempt(root, stem, [&](WatchedLog& log) {
-      if (m_reviewing && log.review()) root.due[stem] = true;
+      if (m_reviewing && !root.busy.contains(stem) && log.review()) root.busy[stem] = true;
       if (log.unsaved() > 0) log.save();
       if (log.at_rest()) root.logs.erase(stem);
     });

@@ -36,6 +36,8 @@ private:
     FolderWatch watch;
     std::map<std::string, std::optional<WatchedLog>> logs;  // By stem; empty after an error, until the next review.
     std::map<std::string, bool> due;                        // True if it needs a thorough look.
+    std::map<std::string, bool> busy;                       // Likewise, for those with more to do after their turn.
+    std::string last_served;                                // Of those.
     std::map<std::string, Hash> complaints;
   };
 
@@ -44,6 +46,8 @@ private:
   void wait_for_news(Clock::time_point until);
   static void note(Root& root, const std::filesystem::path& file, bool appended);
   void update_due(Root& root);
+  void update_busy(Root& root);
+  void update(Root& root, const std::string& stem, bool thorough);
   void tick(bool review);
   void sweep(Clock::duration time_left);
   void attempt(Root& root, const std::string& stem, const std::function<void(WatchedLog&)>& action);

@@ -10,8 +10,8 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t max_facts_bytes = std::size_t{16} << 20U;
-/// A log that floods gets this many reads, and then the others have their turn.
-constexpr int reads_per_turn = 8;
+/// A log that floods is read for this long, and then the others have their turn.
+constexpr std::chrono::milliseconds longest_turn{2};
 
 Event read_run_event(const Descriptor& file, Source sender) {
   std::string text;
@@ -41,12 +41,17 @@ WatchedLog::WatchedLog(Following& following, const Folder& folder, const std::fi
 
 bool WatchedLog::update(bool thorough) {
   m_writes.check();
+  if (m_final_stamp) {
+    if (!m_log->prepare_to_finish()) return true;
+    finish();
+    thorough = true;
+  }
   if (thorough) read_facts();
   if (m_state.ended) notice_changed_log();
   if (m_state.ended) return false;
   if (read_log(thorough || m_ending)) return true;
-  if (m_ending) finish();
-  return false;
+  if (m_ending) read_to_end();
+  return m_ending.has_value();
 }
 
 void WatchedLog::read_facts() {
@@ -157,7 +162,8 @@ void WatchedLog::reopen_if_patterns_changed() {
 bool WatchedLog::read_log(bool thorough) {
   if (!m_log && !m_state.run && m_state.at.offset == 0 && log_stamp() == 0) return false;
   open();
-  for (int reads = 0; reads < reads_per_turn; ++reads) {
+  const auto until = std::chrono::steady_clock::now() + longest_turn;
+  do {
     const auto bytes = m_tail->read(m_following.buffer, thorough);
     if (m_tail->lost_its_place() && !std::exchange(m_state.has_gap, true)) {
       journal(m_key + ".log was rotated away before all of it was read, so its run cannot be excused");
@@ -165,7 +171,7 @@ bool WatchedLog::read_log(bool thorough) {
     m_log->feed(bytes);
     if (m_log->should_save(announced_run())) save();
     if (bytes.empty() || (!thorough && m_tail->caught_up())) return false;
-  }
+  } while (std::chrono::steady_clock::now() < until);
   return true;
 }
 
@@ -176,19 +182,22 @@ void WatchedLog::save() {
   m_log->save(announced_run(), pack(m_state));
 }
 
-void WatchedLog::finish() {
+void WatchedLog::read_to_end() {
   reopen_if_patterns_changed();
-  auto stamp = log_stamp();
+  const auto stamp = log_stamp();
   if (m_state.start.offset > 0 && m_tail->position().value().offset == m_state.start.offset &&
       stamp != m_state.log_stamp) {
     // The file was written again with the very bytes that the last run left.
     m_state.start = {};
     m_tail.emplace(m_folder, m_log_name, m_state.start);
   }
-  while (read_log(true)) stamp = log_stamp();
+  if (!read_log(true)) m_final_stamp = stamp;
+}
+
+void WatchedLog::finish() {
   m_state.at = m_tail->position().value();
   m_state.facts_stamp = m_seen_facts;
-  m_state.log_stamp = stamp;
+  m_state.log_stamp = std::exchange(m_final_stamp, std::nullopt).value();
   m_state.ended = true;
   m_state.late = false;
   m_log->finish(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers),

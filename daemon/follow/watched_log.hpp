@@ -56,6 +56,7 @@ private:
   bool read_log(bool thorough);
   void open();
   void reopen_if_patterns_changed();
+  void read_to_end();
   void finish();
   void abandon();
   [[nodiscard]] Hash log_stamp() const;
@@ -68,7 +69,8 @@ private:
   std::string m_key;
   WriteChain m_writes;
   WatchCheckpoint m_state;
-  std::optional<Event> m_ending;  // The event that ends the run, once the log has been read to its end.
+  std::optional<Event> m_ending;      // The event that ends the run, once the log has been read to its end.
+  std::optional<Hash> m_final_stamp;  // Once it has been. The files are then left alone until the run is stored.
   Hash m_seen_facts = 0;
   std::optional<Hash> m_waiting_on;  // The log's stamp at the last review, if it is late or gone.
   bool m_unsettled = false;

@@ -35,12 +35,13 @@ std::string_view LookBack::nearest(LineNumber count) const {
   return m_text.substr(start);
 }
 
-LineScanner::LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder)
+LineScanner::LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder, std::size_t own_reach)
     : m_matcher{matcher},
       m_prefilter{matcher.patterns().prefilter(depth)},
       m_secret_count{matcher.patterns().with_role(Role::secret).second},
       m_sink{sink},
-      m_recorder{std::move(recorder)} {}
+      m_recorder{std::move(recorder)},
+      m_reach{own_reach} {}
 
 void LineScanner::feed(std::string_view bytes) {
   m_assembler.feed(bytes, [this](std::string_view lines) { gather(lines); });
@@ -63,7 +64,7 @@ LookBack LineScanner::look_back() const {
     m_history_in_place = m_gathered > 0;
   }
   std::string_view text{start, earlier + m_position};
-  if (text.size() > reach) text.remove_prefix(text.find('\n', text.size() - reach - 1) + 1);
+  if (text.size() > m_reach) text.remove_prefix(text.find('\n', text.size() - m_reach - 1) + 1);
   return {text, m_lines};
 }
 

@@ -52,7 +52,8 @@ public:
   /// Takes the log as it should be stored: whole lines, redacted and without escapes. That scans to the same result.
   using Recorder = std::function<void(std::string_view)>;
 
-  LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder = {});
+  /// `own_reach` is at most `reach`.
+  LineScanner(Matcher& matcher, Depth depth, Sink& sink, Recorder recorder = {}, std::size_t own_reach = reach);
 
   void feed(std::string_view bytes);
   void finish();
@@ -86,7 +87,8 @@ private:
   Recorder m_recorder;
   LineAssembler m_assembler;
 
-  RecentText m_history{history_room};  // What was scanned before this block.
+  std::size_t m_reach;
+  RecentText m_history{m_reach + 1};  // What was scanned before this block.
   mutable bool m_history_in_place = false;
   std::size_t m_gathered = 0;  // The size of the block in the matcher's workspace.
   std::size_t m_position = 0;  // Where the current line starts in it.

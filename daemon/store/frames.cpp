@@ -23,19 +23,12 @@ std::size_t checked(std::size_t result) {
 void FrameWriter::add(std::string_view lines) {
   m_hasher.add(lines);
   m_bytes += std::ssize(lines);
-  if (m_text.empty() && lines.size() >= frame_bytes) {
-    compress(lines);
-    return;
+  if (m_waiting_bytes + lines.size() >= frame_bytes) {
+    end_frame(lines);
+  } else if (!lines.empty()) {
+    m_waiting.emplace_back(lines);
+    m_waiting_bytes += lines.size();
   }
-  // Thousands of logs may each hold some, so it grows by less than a string would.
-  const auto needed = m_text.size() + lines.size();
-  if (needed > m_text.capacity()) {
-    std::string larger;
-    larger.reserve(needed + needed / 8);
-    m_text = std::move(larger.append(m_text));
-  }
-  m_text += lines;
-  if (m_text.size() >= frame_bytes) compress(std::exchange(m_text, {}));
 }
 
 void FrameWriter::skip(std::string_view lines) {
@@ -45,11 +38,27 @@ void FrameWriter::skip(std::string_view lines) {
 }
 
 std::vector<Frame> FrameWriter::take() {
-  if (!m_text.empty()) compress(std::exchange(m_text, {}));
+  if (!m_waiting.empty()) end_frame({});
   return std::exchange(m_frames, {});
 }
 
-void FrameWriter::compress(std::string_view lines) {
+void FrameWriter::read(const VisitLines& visit) const {
+  read_frames(m_frames, visit);
+  if (!m_waiting.empty()) visit(m_next_line, std::string{joined({})});
+}
+
+std::string_view FrameWriter::joined(std::string_view lines) const {
+  if (m_waiting.empty()) return lines;
+  thread_local std::string text;
+  text.clear();
+  for (const auto& piece : m_waiting) text += piece;
+  return text += lines;
+}
+
+void FrameWriter::end_frame(std::string_view last_lines) {
+  const auto lines = joined(last_lines);
+  m_waiting = std::vector<std::string>{};
+  m_waiting_bytes = 0;
   if (full()) return;
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), &ZSTD_freeCCtx};
   thread_local std::string room;
@@ -66,6 +75,14 @@ void decompress(std::string_view frame, std::string& to) {
   if (size > max_frame_bytes) throw StoreError{"a stored log is damaged"};
   to.resize(size);
   checked(ZSTD_decompressDCtx(context.get(), to.data(), to.size(), frame.data(), frame.size()));
+}
+
+void read_frames(const std::vector<Frame>& frames, const VisitLines& visit) {
+  std::string text;
+  for (const auto& frame : frames) {
+    decompress(frame.data, text);
+    visit(frame.first_line, text);
+  }
 }
 
 }  // namespace redcause

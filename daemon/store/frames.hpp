@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,9 @@ struct Frame {
   std::string data;
 };
 
+/// Takes whole lines, with the number of the first.
+using VisitLines = std::function<void(LineNumber, std::string_view)>;
+
 /// Cuts a log into frames as it is scanned.
 class FrameWriter {
 public:
@@ -28,16 +32,23 @@ public:
   void skip(std::string_view lines);
   /// Ends the current frame, and returns those not yet taken.
   std::vector<Frame> take();
+  /// Passes on the text that has not been taken.
+  void read(const VisitLines& visit) const;
 
   [[nodiscard]] bool full() const { return m_stored >= max_stored_bytes; }
+  [[nodiscard]] std::size_t stored() const { return m_stored; }
   [[nodiscard]] bool has_frames() const { return !m_frames.empty(); }
   [[nodiscard]] std::int64_t bytes() const { return m_bytes; }
   [[nodiscard]] Hash content() const { return m_hasher.result(); }
 
 private:
-  void compress(std::string_view lines);
+  /// The waiting text and then these lines. It lasts until the thread's next call.
+  [[nodiscard]] std::string_view joined(std::string_view lines) const;
+  void end_frame(std::string_view last_lines);
 
-  std::string m_text;
+  // Thousands of logs may each hold some, and one string that grows would leave as much again unused.
+  std::vector<std::string> m_waiting;
+  std::size_t m_waiting_bytes = 0;
   std::vector<Frame> m_frames;
   LineNumber m_next_line = 1;
   std::int64_t m_bytes = 0;
@@ -47,5 +58,6 @@ private:
 
 /// Replaces `to` with a frame's text. Throws StoreError if it is damaged.
 void decompress(std::string_view frame, std::string& to);
+void read_frames(const std::vector<Frame>& frames, const VisitLines& visit);
 
 }  // namespace redcause

@@ -1,6 +1,7 @@
 #include "timing/formats.hpp"
 
 #include <array>
+#include <bit>
 
 #include "match/regex.hpp"
 
@@ -19,6 +20,7 @@ using enum Meaning;
 
 // The groups are those of TimedLine. `class` is an `owner` that the name lacks.
 // clang-format off
+constexpr std::string_view pytest_total = R"(^(?:=+ )?\d+ (?:x?passed|x?failed|skipped|deselected|errors?)(?:, [\w ,]+)? in (?P<took>[\d.]+) ?s(?:econds)?(?: \([\d:]+\))?(?: =+)?$)";
 constexpr auto formats = std::to_array<Format>({
   {"github", step, "##[group]Run ", "", "", R"(^##\[group\](?P<name>Run .+))"},
   {"github", step, "Post job cleanup.", "", "", R"(^(?P<name>Post job cleanup)\.$)"},
@@ -44,7 +46,9 @@ constexpr auto formats = std::to_array<Format>({
   {"pytest", test, "", "%]", "", R"((?:^| )(?:PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: \(.*\))? +\[ *\d+%\]$)"},
   {"pytest", test, "", "PASSED", "", R"((?:^| )PASSED$)"},
   {"pytest", phase, "", "", "::", R"(^(?P<took>\d+\.\d+s) (?:call|setup|teardown) +(?P<name>(?P<owner>(?P<suite>[^\s:]+)(?:::\w+)*)::[\w.]+(?:\[.*\])?)$)"},
-  {"pytest", total, "", "", " in ", R"(^(?:=+ )?\d+ (?:x?passed|x?failed|skipped|deselected|errors?)(?:, [\w ,]+)? in (?P<took>[\d.]+) ?s(?:econds)?(?: \([\d:]+\))?(?: =+)?$)"},
+  {"pytest", total, "", "s", " in ", pytest_total},
+  {"pytest", total, "", ")", " in ", pytest_total},
+  {"pytest", total, "", "=", " in ", pytest_total},
 
   {"gtest", test, "", "", "ms)", R"(\[ +(?:OK|FAILED|SKIPPED) +\] (?P<name>(?P<owner>[^\s.]+)\.[^\s,]+)(?:, where .*)? \((?P<took>\d+ ms)\))"},
   {"gtest", group, "[----------] ", " ms total)", "", R"( from (?P<owner>[^\s,]+) \((?P<took>\d+ ms) total\)$)"},
@@ -85,6 +89,36 @@ constexpr auto formats = std::to_array<Format>({
 });
 // clang-format on
 
+/// Nearly every line of a log is ruled out by its first and last bytes, and a search for one or two others.
+struct Ends {
+  std::array<std::uint64_t, 256> first{}, last{};  ///< By byte, a bit for each format that allows it there.
+  std::array<std::size_t, formats.size()> rare{};  ///< Where each format's `holds` has a byte that few lines have.
+};
+
+constexpr Ends ends = [] {
+  static_assert(formats.size() <= 64);
+  Ends all;
+  for (std::size_t index = 0; index < formats.size(); ++index) {
+    const auto& format = formats.at(index);
+    for (std::size_t byte = 0; byte < all.first.size(); ++byte) {
+      const auto c = static_cast<char>(byte);
+      if (format.starts.empty() || format.starts.front() == c) all.first.at(byte) |= std::uint64_t{1} << index;
+      if (format.ends.empty() || format.ends.back() == c) all.last.at(byte) |= std::uint64_t{1} << index;
+    }
+    const auto mark = format.holds.find_first_of("T:)]([>");
+    all.rare.at(index) = mark != std::string_view::npos ? mark : format.holds.size() / 2;
+  }
+  return all;
+}();
+
+bool holds(std::string_view text, std::string_view part, std::size_t rare) {
+  if (part.empty()) return true;
+  for (auto at = text.find(part[rare], rare); at != std::string_view::npos; at = text.find(part[rare], at + 1)) {
+    if (text[at - rare] == part.front() && text.substr(at - rare).starts_with(part)) return true;
+  }
+  return false;
+}
+
 TimedLine reading_of(const Format& format, const Regex& regex, const std::vector<std::string_view>& groups) {
   TimedLine line{.tool = format.tool, .meaning = format.meaning};
   for (const auto& [name, index] : regex.names()) {
@@ -114,13 +148,14 @@ void read_timed_line(std::string_view text, const std::function<void(const Timed
   constexpr std::size_t longest_line = 2000;
   text = trim(text);
   if (text.empty() || text.size() > longest_line) return;
-  // Unrolled, each test is against constants.
-  boost::mp11::mp_for_each<boost::mp11::mp_iota_c<formats.size()>>([&](auto index) {
-    constexpr auto format = formats[index];
-    if (text.starts_with(format.starts) && text.ends_with(format.ends) && has(text, format.holds)) {
+  auto left = ends.first.at(static_cast<std::uint8_t>(text.front())) & ends.last.at(static_cast<std::uint8_t>(text.back()));
+  for (; left != 0; left &= left - 1) {
+    const auto index = static_cast<std::size_t>(std::countr_zero(left));
+    const auto& format = formats.at(index);
+    if (holds(text, format.holds, ends.rare.at(index)) && text.starts_with(format.starts) && text.ends_with(format.ends)) {
       try_regex(index, text, visit);
     }
-  });
+  }
 }
 
 }  // namespace redcause

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/text.hpp"
+#include "store/open.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"
 
@@ -199,6 +200,50 @@ TEST_CASE_METHOD(Followed, "A log of many frames has the same lines after a rest
   const auto verdict = daemon->verdict_of("p1");
   CHECK(verdict.at_pointer("/failures/0/line") == 20'001);
   CHECK(verdict.at_pointer("/failures/1/line") == 60'002);
+}
+
+TEST_CASE_METHOD(Followed, "A followed log of any size gets the failures that the same text gets as an event") {
+  const int lines = GENERATE(10, 30'000, 200'000);
+  const bool overlong = GENERATE(false, true);
+  CAPTURE(lines, overlong);
+  std::string filler;
+  for (int i = 0; i < lines; ++i) filler += fmt::format("compiling the unit number {}\n", i);
+  const auto start = failed_test("test_a") + filler + failed_test("test_b");
+  const auto rest = std::string(overlong ? 2U << 20U : 0, 'x') + "\nsrc/a.c:1:2: error: no final newline";
+  begin(1);
+  box.append("logs/a.log", start);
+  REQUIRE(eventually([&] { return daemon->published("failure").size() == 2; }));
+  box.append("logs/a.log", rest);
+  end(1);
+  const auto followed = daemon->verdict_of("p1");
+  daemon->post("/v1/events", pull_run(1, 1, start + rest, {{"repo", "acme/twin"}, {"id", "twin"}}));
+  const auto sent = daemon->get("/v1/run?repo=acme/twin&id=twin").json();
+  CHECK(followed.at("failures").as_array().size() == 3);
+  CHECK(followed.at("failures") == sent.at("failures"));
+  const auto scans = open_for_reading(box / "store.db")->column<std::string>("SELECT bytes || scan FROM logs");
+  REQUIRE(scans.size() == 2);
+  CHECK(scans.front() == scans.back());
+}
+
+TEST_CASE_METHOD(Followed, "A log that came a line at a time ends up in one frame") {
+  const auto frames = [&] { return open_for_reading(box / "store.db")->value<int>("SELECT count(*) FROM frames"); };
+  begin(1);
+  for (const auto* test : {"test_a", "test_b", "test_c"}) fail(test);
+  CHECK(frames() == 3);
+  end(1);
+  CHECK(failures(1) == "test_a test_b test_c");
+  CHECK(frames() == 1);
+}
+
+TEST_CASE_METHOD(Followed, "A job that floods its log does not hold up the others") {
+  kill();
+  box.run("yes 'src/a.c:1:2: error: the same again' | head -n 300000 >logs/a.log");
+  end(1);
+  box.write("logs/b.log", failed_test("test_b"));
+  box.write("logs/b.json", pull_run(2, 1, "x", {{"log", nullptr}}));
+  start();
+  daemon->verdict_of("p1");
+  CHECK(daemon->published("verdict").at(0).at("run") == "p2");
 }
 
 }  // namespace
