@@ -196,6 +196,31 @@ CREATE INDEX window_starts_in_order ON trunk_failures (position, last_good, fixe
 CREATE INDEX window_starts ON trunk_failures (identity, family, position) WHERE opens;
 CREATE INDEX window_ends ON trunk_failures (identity, family, position) WHERE fixed_by != 0;
 
+-- While a large `reclassify` switches over in many transactions, what it finds out about a run waits here. Judging
+-- reads these rows in place of the run's others. Readers see none of them until all are released together.
+CREATE TABLE held_verdicts (
+  run INTEGER PRIMARY KEY,
+  label TEXT NOT NULL,
+  gist INTEGER NOT NULL,
+  verdict TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE held_occurrences AS SELECT * FROM occurrences;
+CREATE UNIQUE INDEX held_occurrences_in_order ON held_occurrences (identity, time, run_id);
+CREATE INDEX held_occurrences_by_run ON held_occurrences (run);
+CREATE VIEW latest_occurrences AS
+  SELECT * FROM occurrences WHERE run NOT IN (SELECT run FROM held_verdicts) UNION ALL SELECT * FROM held_occurrences;
+
+CREATE TABLE held_trunk_failures AS SELECT * FROM trunk_failures;
+CREATE UNIQUE INDEX held_trunk_failures_in_order ON held_trunk_failures (identity, position, run_id, family);
+CREATE INDEX held_trunk_failures_by_run ON held_trunk_failures (run);
+CREATE VIEW latest_trunk_failures AS
+  SELECT * FROM trunk_failures INDEXED BY trunk_failures_by_position WHERE run NOT IN (SELECT run FROM held_verdicts)
+  UNION ALL SELECT * FROM held_trunk_failures;
+
+-- Released verdicts that the stream and the tallies have yet to hear of.
+CREATE TABLE unannounced (run INTEGER PRIMARY KEY) STRICT;
+
 CREATE TABLE volumes (
   family INTEGER NOT NULL,
   week INTEGER NOT NULL,

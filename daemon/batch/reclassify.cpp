@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "batch/rescanner.hpp"
-#include "batch/switch_over.hpp"
 #include "model/codec.hpp"
 #include "model/error.hpp"
 #include "store/timings.hpp"
@@ -120,7 +119,7 @@ json::object reclassify_step(Service& service, Database& reader, Reclassificatio
     work.walk.after = cursor.at;
     cursor.at = scan_some(service.writer(), reader, work, staging, answer);
     cursor.switched = cursor.at == 0;
-    if (cursor.switched) answer["summary"] = switch_over(service.writer(), reader, staging, work.dry_run);
+    if (cursor.switched) answer["summary"] = switch_over(service, reader, staging, work.dry_run, work.how);
   }
   if (cursor.switched) {
     auto rows = staging.report(cursor.at, work.limit + 1);

@@ -5,7 +5,7 @@
 #include <boost/json/object.hpp>
 
 #include "batch/run_walk.hpp"
-#include "engine/service.hpp"
+#include "batch/switch_over.hpp"
 
 namespace redcause {
 
@@ -14,6 +14,7 @@ struct Reclassification {
   RunWalk walk;
   bool dry_run = false;
   std::int64_t limit = 0;  ///< Of the verdicts in one step's answer.
+  Switch how;
 };
 
 /// `after` is empty, or the `next` of the step before. Returns the answer of docs/history.md. Throws InputError.

@@ -44,7 +44,7 @@ void Staging::resume(LogId log) {
   m_db.run("UPDATE scans SET pass = ? WHERE log = ?", m_pass, log);
 }
 
-void Staging::for_each(const std::function<void(StagedScan)>& visit) {
+void Staging::for_each(const std::function<bool(StagedScan)>& visit) {
   auto rows = m_db.query(
       "SELECT log, stamp, run, failed, label, hides_secrets, scan, digest FROM scans WHERE pass = ? ORDER BY run",
       m_pass);
@@ -54,7 +54,7 @@ void Staging::for_each(const std::function<void(StagedScan)>& visit) {
     rows.read(staged.log.id, staged.log.stamp, staged.run, staged.failed, staged.label, staged.hides_secrets, scan,
               digest);
     if (!scan.empty()) staged.scan.emplace(unpack<Scan>(scan)).digest = unpack<Digest>(digest);
-    visit(std::move(staged));
+    if (!visit(std::move(staged))) return;
   }
 }
 

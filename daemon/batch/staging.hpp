@@ -45,8 +45,10 @@ public:
   void add(const StagedScan& staged);
   /// Makes an earlier pass's scan part of this one.
   void resume(LogId log);
-  void for_each(const std::function<void(StagedScan)>& visit);
+  /// Until `visit` returns false.
+  void for_each(const std::function<bool(StagedScan)>& visit);
 
+  void clear_report() { m_db.run("DELETE FROM report"); }
   void add_to_report(std::string_view json);
   std::vector<std::string> report(std::int64_t skipped, std::int64_t limit);
 

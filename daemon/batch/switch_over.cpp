@@ -1,87 +1,203 @@
 #include "batch/switch_over.hpp"
 
-#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
 
-#include "report/failure_json.hpp"
-#include "report/verdict_json.hpp"
-#include "store/judgements.hpp"
+#include "batch/comparison.hpp"
+#include "model/codec.hpp"
+#include "store/held.hpp"
 #include "store/stream.hpp"
 
 namespace redcause {
 namespace {
 
-namespace json = boost::json;
+using Clock = std::chrono::steady_clock;
 
-/// Compares verdicts inside the writer's transaction with those that are committed.
-class Comparison {
-public:
-  Comparison(Database& before, Database& after, Staging& staging)
-      : m_before{before}, m_after{after}, m_staging{staging}, m_verdicts{after} {}
+/// How long a slice should hold the writer.
+constexpr std::chrono::milliseconds slice_time{10};
 
-  void add(RunKey run) {
-    const auto before = load_verdict(m_before, run);
-    const auto after = load_verdict(m_after, run);
-    if (!before || !after) return;
-    const auto was = before->decision.label;
-    const bool moved = was != after->decision.label;
-    std::set<std::string> patterns;
-    count_unshared(*after, *before, &Tally::found, patterns);
-    count_unshared(*before, *after, &Tally::lost, patterns);
-    m_with_other_failures += patterns.empty() ? 0 : 1;
-    if (!moved) return;
+/// Returns true if the run has a new scan, and so must be refreshed.
+bool store_staged(Database& db, StagedScan staged) {
+  const bool rescanned = staged.scan.has_value();
+  // A run that has been merged into another is left for the next time.
+  if (rescanned && !load_run(db, staged.run)) return false;
+  return store_scan(db, std::move(staged)) && rescanned;
+}
 
-    ++m_moves[{was, after->decision.label}];
-    for (const auto& pattern : patterns) ++m_patterns[pattern].verdicts;
-    auto verdict = m_verdicts.json(load_run(m_after, run).value(), *after);
-    verdict["was"] = name_of(was);
-    m_staging.add_to_report(json::serialize(verdict));
+/// All staged scans, in the caller's transaction.
+struct WholeChange {
+  /// Stops short once `go_on` says no.
+  void apply(Engine& engine, Staging& staging, bool dry_run, const std::function<bool()>& go_on) {
+    // A dry run has stored no pattern set, and judging compares labels only if there are several.
+    if (dry_run) engine.db().run("INSERT OR IGNORE INTO pattern_sets VALUES (0, '[]')");
+    staging.for_each([&](StagedScan staged) {
+      const auto run = staged.run;
+      const bool hides = staged.hides_secrets;
+      if (store_staged(engine.db(), std::move(staged))) {
+        runs.insert(run);
+        hides_secrets = hides_secrets || hides;
+        engine.facts().refresh(run);
+      }
+      return go_on();
+    });
+    engine.facts().labels_changed();
+    engine.settle_while(go_on);
   }
 
-  [[nodiscard]] json::object summary() const {
-    json::array moves, patterns;
-    std::int64_t changed = 0;
-    for (const auto& [move, runs] : m_moves) {
-      moves.push_back(json::object{{"was", name_of(move.first)}, {"verdict", name_of(move.second)}, {"runs", runs}});
-      changed += runs;
-    }
-    std::vector<std::pair<std::string, Tally>> tallies(m_patterns.begin(), m_patterns.end());
-    std::ranges::sort(tallies, {}, [](const auto& entry) {
-      return std::tuple{-entry.second.found, -entry.second.lost, std::string_view{entry.first}};
-    });
-    for (const auto& [id, tally] : tallies) {
-      patterns.push_back(json::object{
-          {"pattern", or_null(id)}, {"found", tally.found}, {"lost", tally.lost}, {"verdicts", tally.verdicts}});
-    }
-    return {{"verdicts_changed", changed},
-            {"failures_changed", m_with_other_failures},
-            {"verdicts", std::move(moves)},
-            {"patterns", std::move(patterns)}};
+  std::set<RunKey> runs;
+  bool hides_secrets = false;
+};
+
+/// In one transaction. Nothing if it gave way to live work, and changed nothing.
+std::optional<json::object> switch_at_once(Writer& writer, Database& reader, Staging& staging, bool dry_run,
+                                           const Switch& how) {
+  bool gave_way = false;
+  const auto go_on = [&] { return !(gave_way = gave_way || writer.queue_wait() >= how.patience); };
+  WholeChange change;
+  std::optional<json::object> summary;
+  writer.write_alone([&](Engine& engine) { change.apply(engine, staging, dry_run, go_on); },
+                     [&](Engine& engine, const Engine::Changes& changes) {
+                       const Transaction snapshot{reader};
+                       change.runs.insert(changes.verdicts.begin(), changes.verdicts.end());
+                       Comparison comparison{engine.db(), staging};
+                       for (const auto run : change.runs) {
+                         if (!go_on()) break;
+                         comparison.add(run, load_verdict(reader, run), load_verdict(engine.db(), run));
+                       }
+                       if (gave_way) return false;
+                       if (change.hides_secrets) erase_stream(engine.db());
+                       summary = comparison.summary();
+                       return !dry_run;
+                     });
+  return summary;
+}
+
+/// Copies all that judging reads into an empty database.
+void copy_without_text(const std::filesystem::path& store, Database& to) {
+  to.run("ATTACH ? AS store", absolute(store).native());
+  to.script("PRAGMA main.journal_mode = OFF; PRAGMA main.synchronous = OFF; PRAGMA main.cache_size = -32000; BEGIN");
+  for (const auto& sql : to.column<std::string>("SELECT sql FROM store.sqlite_schema WHERE name NOT LIKE 'sqlite%'")) {
+    to.script(sql);
+  }
+  for (const auto& table : to.column<std::string>(
+           "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name NOT IN ('frames', 'stream')")) {
+    to.script(fmt::format("INSERT INTO main.{0} SELECT * FROM store.{0}", table));
+  }
+  to.script("COMMIT; DETACH store");
+}
+
+/// A dry run that takes nothing from the writer.
+json::object rehearse_on_copy(const std::filesystem::path& store, Staging& staging, const JudgeSettings& settings) {
+  const std::filesystem::path path = store.native() + "-rehearsal";
+  std::filesystem::remove(path);
+  Database copy{path, Database::Mode::write};
+  // With no name and no journal, it leaves nothing behind however this ends.
+  std::filesystem::remove(path);
+  copy_without_text(store, copy);
+  copy.script(
+      "BEGIN; CREATE TABLE former (run INTEGER PRIMARY KEY, verdict TEXT);"
+      "INSERT INTO former SELECT run, verdict FROM judgements WHERE label != ''; COMMIT");
+  WholeChange change;
+  Engine engine{copy, settings};
+  Transaction transaction{copy};
+  // An earlier pass may have been cut short.
+  for (const auto run : copy.column<RunKey>("SELECT run FROM held_verdicts")) change.runs.insert(run);
+  release_all(copy);
+  change.apply(engine, staging, true, [] { return true; });
+  for (const auto run : engine.settle().verdicts) change.runs.insert(run);
+  Comparison comparison{copy, staging};
+  for (const auto run : change.runs) {
+    const auto before = copy.value<std::string>("SELECT verdict FROM former WHERE run = ?", run);
+    if (before) comparison.add(run, unpack<Verdict>(*before), load_verdict(copy, run));
+  }
+  transaction.commit();
+  return comparison.summary();
+}
+
+/// Writes items in transactions of about `slice_time`, between which live work has its turn.
+template <class Item>
+class Slices {
+public:
+  Slices(Writer& writer, std::function<void(Engine&, const Item&)> write)
+      : m_writer{writer}, m_write{std::move(write)} {}
+
+  void add(Item item) {
+    m_items.push_back(std::move(item));
+    if (m_items.size() >= m_size) flush();
+  }
+
+  void flush() {
+    if (m_items.empty()) return;
+    Clock::time_point start;
+    m_writer.write_alone(
+        [&](Engine& engine) {
+          start = Clock::now();
+          for (const auto& item : m_items) m_write(engine, item);
+        },
+        [&](Engine&, const Engine::Changes&) {
+          m_size = Clock::now() - start < slice_time ? m_size + m_size / 4 + 1 : (m_size + 1) / 2;
+          return true;
+        });
+    m_items.clear();
   }
 
 private:
-  struct Tally {
-    std::int64_t found = 0, lost = 0, verdicts = 0;
-  };
-
-  void count_unshared(const Verdict& in, const Verdict& other, std::int64_t Tally::* counter,
-                      std::set<std::string>& patterns) {
-    std::set<std::pair<std::string_view, Hash>> known;
-    for (const auto& [failure, decision] : other.failures) known.emplace(failure.pattern, failure.signature);
-    for (const auto& [failure, decision] : in.failures) {
-      if (known.contains({failure.pattern, failure.signature})) continue;
-      ++(m_patterns[failure.pattern].*counter);
-      patterns.insert(failure.pattern);
-    }
-  }
-
-  Database& m_before;
-  Database& m_after;
-  Staging& m_staging;
-  VerdictWriter m_verdicts;
-  std::map<std::pair<Label, Label>, std::int64_t> m_moves;
-  std::map<std::string, Tally> m_patterns;
-  std::int64_t m_with_other_failures = 0;
+  Writer& m_writer;
+  std::function<void(Engine&, const Item&)> m_write;
+  std::vector<Item> m_items;
+  std::size_t m_size = 1;
 };
+
+void for_each_in_slices(Writer& writer, const std::vector<RunKey>& runs, std::function<void(Engine&, RunKey)> write) {
+  Slices<RunKey> slices{writer, std::move(write)};
+  for (const auto run : runs) slices.add(run);
+  slices.flush();
+}
+
+/// Each slice is judged to the end, so a live verdict rests on the same evidence as after a pass over some runs only.
+/// Each step finds its work in the store, so the next pass finishes one that was cut short.
+json::object switch_in_slices(Writer& writer, Database& reader, Staging& staging, const Switch& how) {
+  Slices<StagedScan> scans{writer, [](Engine& engine, const StagedScan& staged) {
+                             engine.hold_changes();
+                             if (!store_staged(engine.db(), staged)) return;
+                             engine.facts().refresh(staged.run);
+                             if (staged.hides_secrets) write_meta(engine.db(), "stream_has_secrets", 1);
+                           }};
+  staging.for_each([&](StagedScan staged) {
+    scans.add(std::move(staged));
+    return true;
+  });
+  scans.flush();
+  const auto compared_labels =
+      reader.column<RunKey>("SELECT run FROM watches WHERE topic = ?", topic_of(Topic::labels, 0));
+  for_each_in_slices(writer, compared_labels, [](Engine& engine, RunKey run) {
+    engine.hold_changes();
+    engine.facts().refresh(run);
+  });
+  if (how.before_release) how.before_release();
+
+  const auto earlier = open_for_reading(reader.path());
+  std::optional<Transaction> before{std::in_place, *earlier};
+  const auto runs = earlier->column<RunKey>("SELECT run FROM held_verdicts ORDER BY run");
+  writer.write([](Engine& engine) {
+    release_all(engine.db());
+    if (read_meta(engine.db(), "stream_has_secrets") == 0) return;
+    write_meta(engine.db(), "stream_has_secrets", 0);
+    erase_stream(engine.db());
+  });
+  json::object summary;
+  {
+    const Transaction after{reader};
+    Comparison comparison{reader, staging};
+    for (const auto run : runs) comparison.add(run, load_verdict(*earlier, run), load_verdict(reader, run));
+    summary = comparison.summary();
+  }
+  before.reset();
+  for_each_in_slices(writer, reader.column<RunKey>("SELECT run FROM unannounced"), [](Engine& engine, RunKey run) {
+    engine.facts().refresh(run);
+    engine.db().run("DELETE FROM unannounced WHERE run = ?", run);
+  });
+  return summary;
+}
 
 }  // namespace
 
@@ -100,34 +216,14 @@ bool store_scan(Database& db, StagedScan staged) {
   return true;
 }
 
-json::object switch_over(Writer& writer, Database& reader, Staging& staging, bool dry_run) {
-  std::set<RunKey> runs;
-  json::object summary;
-  const auto apply = [&](Engine& engine) {
-    bool hides_secrets = false;
-    // A dry run has stored no pattern set, and judging compares labels only if there are several.
-    if (dry_run) engine.db().run("INSERT OR IGNORE INTO pattern_sets VALUES (0, '[]')");
-    staging.for_each([&](StagedScan staged) {
-      const auto run = staged.run;
-      // A run that has been merged into another is left for the next time.
-      const bool rescanned = staged.scan && load_run(engine.db(), run);
-      if (staged.scan && !rescanned) return;
-      hides_secrets = hides_secrets || (rescanned && staged.hides_secrets);
-      if (store_scan(engine.db(), std::move(staged)) && rescanned) runs.insert(run);
-    });
-    for (const auto run : runs) engine.facts().refresh(run);
-    engine.facts().labels_changed();
-    if (hides_secrets) erase_stream(engine.db());
-  };
-  writer.write_alone(apply, [&](Engine& engine, const Engine::Changes& changes) {
-    const Transaction snapshot{reader};
-    runs.insert(changes.verdicts.begin(), changes.verdicts.end());
-    Comparison comparison{reader, engine.db(), staging};
-    for (const auto run : runs) comparison.add(run);
-    summary = comparison.summary();
-    return !dry_run;
-  });
-  return summary;
+json::object switch_over(Service& service, Database& reader, Staging& staging, bool dry_run, const Switch& how) {
+  const bool half_done = any_held(reader) || reader.value<int>("SELECT 1 FROM unannounced");
+  if (!half_done) {
+    if (auto summary = switch_at_once(service.writer(), reader, staging, dry_run, how)) return std::move(*summary);
+  }
+  staging.clear_report();
+  return dry_run ? rehearse_on_copy(reader.path(), staging, service.config()->judge)
+                 : switch_in_slices(service.writer(), reader, staging, how);
 }
 
 }  // namespace redcause

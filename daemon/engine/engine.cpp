@@ -16,6 +16,7 @@ namespace {
 constexpr std::int64_t rules_version = 1;
 constexpr std::size_t min_bulk_runs = 16;
 constexpr std::size_t max_bulk_runs = 4000;
+constexpr std::size_t max_kept_failures = 20'000;
 
 Scan scan_of(Database& db, const Run& run) {
   auto scan = run.log ? load_scan(db, run.log->id) : Scan{};
@@ -54,34 +55,15 @@ std::vector<Failure> mark_failures(StoredRun& stored, const Scan& scan, History&
   return failures;
 }
 
-/// New runs that arrive together are evidence for each other. Storing that first saves judging each several times.
-void introduce(Database& db, const JudgeSettings& settings, Pending& pending, ListCache& lists,
-               std::span<const RunKey> keys) {
-  struct Newcomer {
-    StoredRun stored;
-    Scan scan;
-    std::vector<Failure> failures;
-  };
-  const std::vector<Ruling> no_rulings;
-  std::vector<Newcomer> newcomers;
-  for (const auto key : keys) {
-    auto stored = db.value<int>("SELECT 1 FROM judgements WHERE run = ?", key) ? std::nullopt : load_run(db, key);
-    if (!stored || !stored->judged) continue;
-    StoredHistory history{db, lists, stored->run.repo, key, no_rulings};
-    auto scan = scan_of(db, stored->run);
-    auto failures = mark_failures(*stored, scan, history, pending.runs);
-    newcomers.push_back({std::move(*stored), {.recovered = std::move(scan.recovered)}, std::move(failures)});
-  }
-  for (auto& [stored, scan, failures] : newcomers) {
-    StoredHistory history{db, lists, stored.run.repo, stored.facts.key, no_rulings};
-    auto observed = observe(history, settings, stored.run, stored.facts, scan, failures);
-    pending.runs.set_flaked(stored, observed.flaked);
-    save_observations(db, pending.backlog, stored.facts.key, observed);
-  }
-  pending.runs.flush_volumes();
-}
-
 }  // namespace
+
+/// A run with its failures selected and marked, which judging other runs cannot change.
+struct Engine::Case {
+  StoredRun stored;
+  Scan scan;  ///< Without the candidates and the endings.
+  std::vector<Failure> failures;
+  std::vector<Watch> watches;  ///< Of what selecting read.
+};
 
 Engine::Engine(Database& db, JudgeSettings settings) : m_db{db}, m_settings{std::move(settings)} {
   forget();
@@ -101,12 +83,16 @@ void Engine::forget() {
 void Engine::rebuild() {
   m_db.script(
       "DELETE FROM judgements; DELETE FROM watches; DELETE FROM occurrences; DELETE FROM trunk_failures;"
+      "DELETE FROM held_verdicts; DELETE FROM held_occurrences; DELETE FROM held_trunk_failures;"
       "DELETE FROM volumes; UPDATE runs SET marks = x'', flaked = 0, evidence = 0");
   for (const auto key : m_db.column<RunKey>("SELECT key FROM runs ORDER BY key")) m_state->facts.refresh(key);
 }
 
 Engine::Changes Engine::settle() {
   auto& pending = m_state->pending;
+  const bool holding = std::exchange(m_state->holding, false);
+  const auto go_on = std::exchange(m_state->go_on, {});
+  if (holding) pending.pulls.clear();
   if (std::exchange(pending.rulings_changed, false)) m_state->rulings.clear();
   struct Revised {
     Gist gist;
@@ -117,15 +103,16 @@ Engine::Changes Engine::settle() {
     pending.runs.flush_volumes();
     const auto keys = pending.backlog.take(m_db);
     if (keys.empty()) break;
-    const bool in_bulk = revised.empty() && keys.size() >= min_bulk_runs;
-    for (std::size_t at = 0; in_bulk && at < keys.size(); at += max_bulk_runs) {
-      introduce(m_db, m_settings, pending, m_state->lists,
-                std::span{keys}.subspan(at, std::min(max_bulk_runs, keys.size() - at)));
-    }
+    const bool in_bulk = revised.empty() && keys.size() >= min_bulk_runs && !holding;
+    auto cases = in_bulk ? introduce(keys) : std::map<RunKey, Case>{};
     for (const auto key : keys) {
-      auto stored = load_run(m_db, key);
-      if (!stored) continue;
-      const auto gist = judge_run(*stored);
+      if (go_on && !go_on()) return {};
+      pending.backlog.judging(key);
+      const auto kept = cases.extract(key);
+      auto one = kept ? std::move(kept.mapped()) : open_case(key);
+      if (!one) continue;
+      const auto* stored = &one->stored;
+      const auto gist = judge_run(*one, holding);
       revised.try_emplace(key, Revised{gist, {stored->run.repo, stored->facts.pr}}).first->second.gist.after =
           gist.after;
     }
@@ -144,18 +131,59 @@ Engine::Changes Engine::settle() {
   return changes;
 }
 
-Gist Engine::judge_run(StoredRun& stored) {
+std::optional<Engine::Case> Engine::open_case(RunKey key) {
+  auto stored = load_run(m_db, key);
+  if (!stored) return std::nullopt;
+  StoredHistory history{m_db, m_state->lists, stored->run.repo, key, rulings(stored->run.repo)};
+  auto scan = stored->judged ? scan_of(m_db, stored->run) : Scan{};
+  auto failures = mark_failures(*stored, scan, history, m_state->pending.runs);
+  scan.candidates = std::vector<Candidate>{};
+  scan.endings = std::vector<Ending>{};
+  auto watches = history.take_watches();
+  return Case{std::move(*stored), std::move(scan), std::move(failures), std::move(watches)};
+}
+
+/// New runs that arrive together are evidence for each other. Storing that first saves judging each several times.
+/// Returns as many of their cases as it is worth keeping.
+std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
   auto& pending = m_state->pending;
+  const std::vector<Ruling> no_rulings;
+  std::map<RunKey, Case> kept;
+  std::size_t kept_failures = 0;
+  for (std::size_t at = 0; at < keys.size(); at += max_bulk_runs) {
+    std::vector<Case> newcomers;
+    for (const auto key : keys.subspan(at, std::min(max_bulk_runs, keys.size() - at))) {
+      auto one = m_db.value<int>("SELECT 1 FROM judgements WHERE run = ?", key) ? std::nullopt : open_case(key);
+      if (one && one->stored.judged) newcomers.push_back(std::move(*one));
+    }
+    for (auto& one : newcomers) {
+      auto& stored = one.stored;
+      const auto key = stored.facts.key;
+      StoredHistory history{m_db, m_state->lists, stored.run.repo, key, no_rulings};
+      auto observed = observe(history, m_settings, stored.run, stored.facts, one.scan, one.failures);
+      pending.runs.set_flaked(stored, observed.flaked);
+      save_observations(m_db, pending.backlog, key, observed);
+      kept_failures += one.failures.size() + 1;
+      if (kept_failures <= max_kept_failures) kept.emplace(key, std::move(one));
+    }
+    pending.runs.flush_volumes();
+  }
+  return kept;
+}
+
+Gist Engine::judge_run(Case& one, bool holding) {
+  auto& pending = m_state->pending;
+  auto& stored = one.stored;
   const auto& run = stored.run;
-  pending.backlog.judging(stored.facts.key);
   StoredHistory history{m_db, m_state->lists, run.repo, stored.facts.key, rulings(run.repo)};
-  const auto scan = stored.judged ? scan_of(m_db, run) : Scan{};
-  auto failures = mark_failures(stored, scan, history, pending.runs);
   auto judgement =
-      stored.judged ? judge(history, m_settings, run, stored.facts, scan, std::move(failures)) : Judgement{};
+      stored.judged ? judge(history, m_settings, run, stored.facts, one.scan, std::move(one.failures)) : Judgement{};
   pending.runs.set_flaked(stored, judgement.flaked);
-  m_state->outcomes.note(stored, judgement.verdict);
-  return save_judgement(m_db, pending.backlog, stored, std::move(judgement), history.take_watches());
+  std::ranges::copy(history.take_watches(), std::back_inserter(one.watches));
+  coalesce(one.watches);
+  const auto gist = save_judgement(m_db, pending.backlog, stored, judgement, one.watches, holding);
+  if (!gist.held) m_state->outcomes.note(stored, judgement.verdict);
+  return gist;
 }
 
 const std::vector<Ruling>& Engine::rulings(const std::string& repo) {

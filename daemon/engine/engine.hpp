@@ -26,6 +26,10 @@ public:
   void add(const PreparedEvent& event) { m_state->facts.add(event); }
   [[nodiscard]] FactWriter& facts() { return m_state->facts; }
   Changes settle();
+  /// Keeps what the next `settle` changes from readers, as store/held.hpp says.
+  void hold_changes() { m_state->holding = true; }
+  /// The next `settle` asks this before each run, and stops short if it says no. Then the caller must roll back.
+  void settle_while(std::function<bool()> go_on) { m_state->go_on = std::move(go_on); }
   /// Throws away every judgement and queues it anew.
   void rebuild();
   /// Call after a rollback.
@@ -40,9 +44,14 @@ private:
     std::map<std::string, std::vector<Ruling>> rulings;
     ListCache lists;
     OutcomeWriter outcomes;
+    bool holding = false;
+    std::function<bool()> go_on;
   };
+  struct Case;
 
-  Gist judge_run(StoredRun& stored);
+  std::optional<Case> open_case(RunKey key);
+  std::map<RunKey, Case> introduce(std::span<const RunKey> keys);
+  Gist judge_run(Case& one, bool holding);
   const std::vector<Ruling>& rulings(const std::string& repo);
 
   Database& m_db;

@@ -180,7 +180,8 @@ void FactWriter::remember(const PatternSet& patterns) {
 }
 
 void FactWriter::remove(const StoredRun& run) {
-  save_judgement(m_db, m_pending.backlog, run, {}, {});
+  Judgement none;
+  save_judgement(m_db, m_pending.backlog, run, none, {});
   m_pending.runs.remove(run);
   if (run.facts.pr != 0) m_pending.pulls.emplace(run.run.repo, run.facts.pr);
 }

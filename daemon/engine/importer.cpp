@@ -15,7 +15,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t events_per_settle = 10'000;
-constexpr std::int64_t events_per_commit = 40'000;
+/// A commit writes every page that was touched, and in a large store that is most of each index that is keyed by a
+/// hash.
+constexpr std::int64_t events_per_commit = 200'000;
 constexpr std::int64_t log_bytes_per_commit = std::int64_t{512} << 20U;
 
 Descriptor copy_to_unnamed_file(const std::string& path) {

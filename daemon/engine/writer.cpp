@@ -90,6 +90,11 @@ Writer::Status Writer::status() const {
   return {at - m_waiting_since.value_or(m_queue.empty() ? at : m_queue.front().since), m_fault};
 }
 
+Writer::Clock::duration Writer::queue_wait() const {
+  const std::lock_guard lock{m_mutex};
+  return m_queue.empty() ? Clock::duration{} : Clock::now() - m_queue.front().since;
+}
+
 bool Writer::is_stuck(Clock::time_point at) const {
   const std::lock_guard lock{m_mutex};
   return at > m_stuck_at;

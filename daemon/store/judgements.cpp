@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/codec.hpp"
+#include "store/held.hpp"
 #include "store/logs.hpp"
 
 namespace redcause {
@@ -36,38 +37,72 @@ void for_each_difference(const std::vector<Item>& before, const std::vector<Item
   }
 }
 
-void save_occurrences(Database& db, Backlog& backlog, RunKey run, const std::vector<Occurrence>& after) {
-  const auto before = read_occurrences(db.query(
-      "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences INDEXED BY occurrences_by_run WHERE run = ? ORDER BY identity",
-      run));
-  for_each_difference(before, after, [&](const Occurrence& o, bool added) {
+/// The query for a table, or for its held twin.
+#define REDCAUSE_EITHER(held, before, table, after) ((held) ? before "held_" table after : before table after)
+
+/// What a run tells other runs.
+struct Observations {
+  std::vector<Occurrence> occurrences;
+  std::vector<TrunkFailure> trunk_failures;
+};
+
+Observations load_observations(Database& db, RunKey run, bool held) {
+  return {read_occurrences(db.query(held ? "SELECT " REDCAUSE_OCCURRENCE " FROM held_occurrences INDEXED BY"
+                                           " held_occurrences_by_run WHERE run = ? ORDER BY identity"
+                                         : "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences INDEXED BY"
+                                           " occurrences_by_run WHERE run = ? ORDER BY identity",
+                                    run)),
+          read_trunk_failures(db.query(held ? "SELECT " REDCAUSE_TRUNK_FAILURE " FROM held_trunk_failures INDEXED BY"
+                                              " held_trunk_failures_by_run WHERE run = ? ORDER BY identity"
+                                            : "SELECT " REDCAUSE_TRUNK_FAILURE " FROM trunk_failures INDEXED BY"
+                                              " trunk_failures_by_run WHERE run = ? ORDER BY identity",
+                                       run))};
+}
+
+void sort_observations(Judgement& judgement) {
+  std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
+  std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
+}
+
+void replace_observations(Database& db, Backlog& backlog, RunKey run, const Observations& before,
+                          const Judgement& after, bool held) {
+  for_each_difference(before.occurrences, after.occurrences, [&](const Occurrence& o, bool added) {
     backlog.touch(Topic::occurrences, o.identity, o.time, run);
     if (added) {
-      db.run("REPLACE INTO occurrences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')", o.identity, o.run,
-             o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack, o.party.author,
-             o.party.patch, o.trusted, o.close, o.chance, o.broke);
+      db.run(REDCAUSE_EITHER(held, "REPLACE INTO ", "occurrences",
+                             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')"),
+             o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack,
+             o.party.author, o.party.patch, o.trusted, o.close, o.chance, o.broke);
     } else {
-      db.run("DELETE FROM occurrences WHERE identity = ? AND time = ? AND run_id = ?", o.identity, o.time, o.run_id);
+      db.run(REDCAUSE_EITHER(held, "DELETE FROM ", "occurrences", " WHERE identity = ? AND time = ? AND run_id = ?"),
+             o.identity, o.time, o.run_id);
+    }
+  });
+  for_each_difference(before.trunk_failures, after.trunk_failures, [&](const TrunkFailure& f, bool added) {
+    backlog.touch(Topic::trunk_failures, f.identity, f.position);
+    if (f.fixed_by != 0) backlog.touch(Topic::window_ends, hash_of(f.family, f.identity), f.position);
+    if (added) {
+      db.run(REDCAUSE_EITHER(held, "REPLACE INTO ", "trunk_failures", " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"), f.identity,
+             f.family, f.position, f.run_id, f.opens, f.last_good, f.fixed_by, run);
+    } else {
+      db.run(REDCAUSE_EITHER(held, "DELETE FROM ", "trunk_failures",
+                             " WHERE identity = ? AND family = ? AND position = ? AND run_id = ?"),
+             f.identity, f.family, f.position, f.run_id);
     }
   });
 }
 
-void save_trunk_failures(Database& db, Backlog& backlog, RunKey run, const std::vector<TrunkFailure>& after) {
-  const auto before = read_trunk_failures(
-      db.query("SELECT " REDCAUSE_TRUNK_FAILURE
-               " FROM trunk_failures INDEXED BY trunk_failures_by_run WHERE run = ? ORDER BY identity",
-               run));
-  for_each_difference(before, after, [&](const TrunkFailure& f, bool added) {
-    backlog.touch(Topic::trunk_failures, f.identity, f.position);
-    if (f.fixed_by != 0) backlog.touch(Topic::window_ends, hash_of(f.family, f.identity), f.position);
-    if (added) {
-      db.run("REPLACE INTO trunk_failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", f.identity, f.family, f.position, f.run_id,
-             f.opens, f.last_good, f.fixed_by, run);
-    } else {
-      db.run("DELETE FROM trunk_failures WHERE identity = ? AND family = ? AND position = ? AND run_id = ?", f.identity,
-             f.family, f.position, f.run_id);
-    }
-  });
+bool withdraws_excuse(Database& db, RunKey run, const Verdict& verdict) {
+  const auto shown = db.value<std::string>("SELECT label FROM judgements WHERE run = ?", run).value_or("");
+  return !excuses(verdict.decision.label) && excuses(enum_named<Label>(shown).value_or(Label::unknown));
+}
+
+void label_occurrences(Database& db, const StoredRun& run, const Verdict& verdict, bool held) {
+  for (const auto& [failure, decision] : verdict.failures) {
+    db.run(REDCAUSE_EITHER(held, "UPDATE ", "occurrences",
+                           " SET label = ?1 WHERE identity = ?2 AND time = ?3 AND run_id = ?4 AND label != ?1"),
+           name_of(decision.label), identity_of(failure, run.run.repo), run.facts.time, run.facts.id);
+  }
 }
 
 }  // namespace
@@ -90,37 +125,51 @@ std::vector<TrunkFailure> read_trunk_failures(Rows rows) {
 }
 
 void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement) {
-  std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
-  std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
-  save_occurrences(db, backlog, run, judgement.occurrences);
-  save_trunk_failures(db, backlog, run, judgement.trunk_failures);
+  sort_observations(judgement);
+  replace_observations(db, backlog, run, load_observations(db, run, false), judgement, false);
 }
 
-Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement judgement,
-                    const std::vector<Watch>& watches) {
+Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
+                    const std::vector<Watch>& watches, bool holding) {
   const auto& facts = run.facts;
   const auto& verdict = judgement.verdict;
-  save_observations(db, backlog, facts.key, judgement);
-  if (verdict) {
-    for (const auto& [failure, decision] : verdict->failures) {
-      db.run("UPDATE occurrences SET label = ?1 WHERE identity = ?2 AND time = ?3 AND run_id = ?4 AND label != ?1",
-             name_of(decision.label), identity_of(failure, run.run.repo), facts.time, facts.id);
-    }
-  }
-
   Gist gist{.after = verdict ? gist_of(*verdict, facts.pr) : 0};
   const auto text = verdict ? pack(*verdict) : "";
+  const std::string_view label = verdict ? name_of(verdict->decision.label) : "";
+  const auto held_gist = db.value<Hash>("SELECT gist FROM held_verdicts WHERE run = ?", facts.key);
+  gist.held =
+      held_gist && (holding || (verdict && held_gist == gist.after && !withdraws_excuse(db, facts.key, *verdict)));
+  if (held_gist && !gist.held) release(db, facts.key, facts.key);
+
   std::vector<Watch> old_watches;
   bool same = false;
   db.query("SELECT gist, watches, pr = ? AND time = ? AND id = ? AND verdict = ? FROM judgements WHERE run = ?",
            facts.pr, facts.time, facts.id, text, facts.key)
       .next(gist.before, old_watches, same);
+  sort_observations(judgement);
+  const auto before = load_observations(db, facts.key, gist.held);
+  if (holding && !gist.held) {
+    gist.held =
+        !same || before.occurrences != judgement.occurrences || before.trunk_failures != judgement.trunk_failures;
+    if (gist.held) hold(db, facts.key);
+  }
+  replace_observations(db, backlog, facts.key, before, judgement, gist.held);
+  if (verdict) label_occurrences(db, run, *verdict, gist.held);
   replace_watches(db, facts.key, old_watches, watches);
-  if (!verdict && judgement.occurrences.empty() && watches.empty()) {
+
+  if (gist.held) {
+    db.run("REPLACE INTO held_verdicts VALUES (?, ?, ?, ?)", facts.key, label, gist.after, text);
+    db.run(
+        "INSERT INTO judgements VALUES (?1, ?2, ?3, ?4, ?5, '', 0, ?6, '')"
+        " ON CONFLICT DO UPDATE SET pr = ?3, time = ?4, id = ?5, watches = ?6"
+        " WHERE (pr, time, id, watches) != (?3, ?4, ?5, ?6)",
+        facts.key, run.run.repo, facts.pr, facts.time, facts.id, Blob::of(watches));
+    gist.after = gist.before;
+  } else if (!verdict && judgement.occurrences.empty() && watches.empty()) {
     db.run("DELETE FROM judgements WHERE run = ?", facts.key);
-  } else if (!same || old_watches != watches) {
+  } else if (!same || old_watches != watches || gist.before != gist.after) {
     db.run("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", facts.key, run.run.repo, facts.pr, facts.time,
-           facts.id, verdict ? name_of(verdict->decision.label) : "", gist.after, Blob::of(watches), text);
+           facts.id, label, gist.after, Blob::of(watches), text);
   }
   return gist;
 }
@@ -131,7 +180,7 @@ std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
     return run ? std::vector{*run} : std::vector<RunKey>{};
   }
   if (ruling.kind != RulingKind::unstable) {
-    return db.column<RunKey>("SELECT run FROM occurrences WHERE identity = ? AND label != '' ORDER BY time DESC",
+    return db.column<RunKey>("SELECT run FROM latest_occurrences WHERE identity = ? AND label != '' ORDER BY time DESC",
                              hash_of(ruling.repo, from_hex(ruling.signature).value_or(0)));
   }
   std::vector<RunKey> runs;

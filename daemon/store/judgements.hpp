@@ -17,14 +17,16 @@ std::vector<TrunkFailure> read_trunk_failures(Rows rows);
 struct Gist {
   Hash before = 0;  ///< 0 for no verdict.
   Hash after = 0;
+  bool held = false;  ///< Readers do not see the new judgement yet.
 };
 
 /// Replaces only what the run tells other runs. It sorts the judgement's lists.
 void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement);
 
-/// Replaces the run's judgement, and tells the backlog what that changes.
-Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement judgement,
-                    const std::vector<Watch>& watches);
+/// Replaces the run's judgement, and tells the backlog what that changes. While `holding`, a change is kept from
+/// readers. Otherwise a run that is held stays so only if its gist does, and no excuse that is shown has to go.
+Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
+                    const std::vector<Watch>& watches, bool holding = false);
 
 std::optional<Verdict> load_verdict(Database& db, RunKey run);
 /// One of the run's failures, or a test of it that passed on a rerun.

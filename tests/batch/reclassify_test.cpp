@@ -4,6 +4,7 @@
 
 #include "batch/needles.hpp"
 #include "batch/widgets.hpp"
+#include "store/held.hpp"
 
 namespace redcause::test {
 namespace {
@@ -104,6 +105,73 @@ TEST_CASE("An interrupted pass shows nothing, and the next goes on from it") {
     CHECK(ok(box, reclassify("")).out.empty());
     CHECK(verdicts_and_windows(box) == before);
   }
+}
+
+TEST_CASE("A switch that gives way to live work shows nothing until its end, and then equals a fresh import") {
+  const Sandbox box;
+  import_history(box);
+  const bool forwards = GENERATE(true, false);
+  if (!forwards) ok(box, reclassify("--patterns widget.toml"));
+  const std::string flags = forwards ? "--patterns widget.toml" : "";
+  const auto before = verdicts_and_windows(box);
+  const auto expected = ok(box, reclassify("--dry-run " + flags)).rows();
+  REQUIRE(!expected.empty());
+
+  Config config{.db = box / "store.db"};
+  if (forwards) config.patterns = {box / "widget.toml"};
+  std::optional<Service> service{std::in_place, config, WriteLock::try_take(config.db).value()};
+  const auto reader = open_for_reading(config.db);
+  const auto pass = [&](bool dry_run, const std::function<void()>& meanwhile) {
+    const Switch impatient{.patience = {}, .before_release = meanwhile};
+    return reclassify_step(*service, *reader, {*service->patterns(), {}, dry_run, 10, impatient}, "").at("verdicts");
+  };
+
+  SECTION("a dry run works on a copy") {
+    const auto contents = contents_of(box);
+    CHECK(std::ranges::equal(pass(true, {}).as_array(), expected));
+    CHECK(contents_of(box) == contents);
+    CHECK(box.run("ls store.db-rehearsal*").out.empty());
+    return;
+  }
+  SECTION("undisturbed") {
+    const auto listed = pass(false, [&] {
+      CHECK(any_held(*reader));
+      CHECK(verdicts_and_windows(box) == before);
+    });
+    CHECK(std::ranges::equal(listed.as_array(), expected));
+    CHECK(reader->value<int>("SELECT count(*) FROM stream WHERE type = 'verdict' AND data ->> 'run' = 'p2'") == 1);
+  }
+  SECTION("with live events, which are judged on the new evidence") {
+    pass(false, [&] {
+      const auto live = change(4) + pull_run(4, 3, wobbly("gear")) + change(5) + pull_run(5, 4, wobbly("cog")) +
+                        pull_run(2, 4, "", {{"id", "p2 again"}, {"attempt", 2}});
+      box.append("events.jsonl", live);
+      service->add_events(live, Source::operator_);
+      const auto fresh = fresh_import(box, flags);
+      for (const auto* run : {"p4", "p5", "p2"}) {
+        CAPTURE(run);
+        const auto now = verdict_of(box, run);
+        const auto rows = ok(box, "verdicts --json --db fresh.db").rows();
+        CHECK(std::ranges::any_of(rows, [&](const json::value& row) {
+          return row.at("run") == run && row.at("verdict") == now.at("verdict") && row.at("reason") == now.at("reason");
+        }));
+      }
+    });
+  }
+  SECTION("cut short, and finished by the next pass") {
+    CHECK_THROWS_WITH(pass(false, [] { throw std::runtime_error{"power cut"}; }), "power cut");
+    service.reset();
+    CHECK(verdicts_and_windows(box) == before);
+    CHECK(ok(box, reclassify("--dry-run " + flags)).rows() == expected);
+    CHECK(ok(box, reclassify(flags)).rows() == expected);
+  }
+  CHECK_FALSE(any_held(*reader));
+  CHECK(verdicts_and_windows(box) == fresh_import(box, flags));
+  const auto tallies = [&](const std::string& db) {
+    return open_for_reading(box / db)->column<std::string>(
+        "SELECT label || opaque || sum(runs) FROM tallies GROUP BY label, opaque HAVING sum(runs) > 0");
+  };
+  CHECK(tallies("store.db") == tallies("fresh.db"));
 }
 
 TEST_CASE("Beside a daemon it goes through the socket") {
