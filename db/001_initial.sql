@@ -319,10 +319,10 @@ CREATE TABLE days (
   stream INTEGER NOT NULL
 ) STRICT;
 
--- Runs that were not excused when some of the history behind their verdicts was pruned.
+-- Runs whose verdicts had read history that is now pruned.
 CREATE TABLE sealed_runs (
   run INTEGER PRIMARY KEY,
-  reverted INTEGER NOT NULL  -- it was blamed for a landing that trunk reverted
+  was INTEGER NOT NULL  -- 0 excused, 1 not excused, 2 blamed for a landing that trunk reverted
 ) STRICT;
 
 -- On each chain of commits, the last that has lost runs to pruning.

@@ -84,10 +84,11 @@ class LogPage {
 
   #drawSize() {
     const { total, live, missing } = this.view.state;
+    const pruned = total === 0 && missing > 0;
     const parts = [
-      counted(total, "line"),
+      pruned ? `${counted(missing, "line")} pruned; the run keeps its failures` : counted(total, "line"),
       live && "still growing",
-      missing > 0 && `${number(missing)} more are not stored`,
+      missing > 0 && !pruned && `${number(missing)} more are not stored`,
     ];
     this.size.textContent = nodes(parts).join(", ");
   }

@@ -7,6 +7,7 @@
 #include "judge/sighting.hpp"
 #include "model/codec.hpp"
 #include "store/facts.hpp"
+#include "store/gaps.hpp"
 #include "store/open.hpp"
 
 namespace redcause {
@@ -178,6 +179,7 @@ Gist Engine::judge_run(Case& one, bool holding) {
   StoredHistory history{m_db, m_state->lists, run.repo, stored.facts.key, rulings(run.repo)};
   auto judgement =
       stored.judged ? judge(history, m_settings, run, stored.facts, one.scan, std::move(one.failures)) : Judgement{};
+  if (judgement.verdict) allow_for_gaps(m_db, stored, *judgement.verdict);
   pending.runs.set_flaked(stored, judgement.flaked);
   std::ranges::copy(history.take_watches(), std::back_inserter(one.watches));
   coalesce(one.watches);

@@ -27,7 +27,8 @@ public:
   Upload(Following& following, std::string name)
       : m_following{following}, m_name{std::move(name)}, m_writes{following.service.writer()} {
     const auto row = load_live_log(*following.reader, m_name);
-    if (!row.checkpoint.empty()) m_state = unpack<UploadCheckpoint>(row.checkpoint);
+    if (row.checkpoint.empty()) return;
+    (row.log != 0 ? m_state : m_receipt.emplace()) = unpack<UploadCheckpoint>(row.checkpoint);
   }
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
@@ -35,6 +36,10 @@ public:
 
   Receipt take(const Chunk& chunk) {
     m_writes.check();
+    if (m_receipt && chunk.done && chunk.part == m_receipt->part &&
+        chunk.offset + std::ssize(chunk.bytes) == m_receipt->offset) {
+      return {.offset = m_receipt->offset, .done = true, .writes = m_writes};
+    }
     if (!is_begun()) begin(chunk);
     if (chunk.part != m_state.part) {
       if (!m_state.part_done) return {.busy = true, .writes = m_writes};
@@ -147,6 +152,13 @@ private:
     });
   }
 
+  /// What is kept of a finished upload, in case the answer to its last chunk is lost. The log would else be sent
+  /// again, and taken for a second command's.
+  [[nodiscard]] std::string receipt() const {
+    if (!m_state.part_done || m_state.run.lost) return {};
+    return pack(UploadCheckpoint{.part = m_state.part, .offset = m_state.offset});
+  }
+
   void finish() {
     m_finished = true;
     // Another sender ended the run meanwhile. Its log may be missing, and this one must not stand in for it.
@@ -158,9 +170,9 @@ private:
     } else if (const auto other = other_failure()) {
       append(*other);
       // A failure that no pattern knows would hide behind the other command's.
-      log().finish({m_state.run}, {}, "more than one of the job's commands failed");
+      log().finish({m_state.run}, receipt(), "more than one of the job's commands failed");
     } else {
-      log().finish({m_state.run}, {}, m_state.cut ? "the job's output was not all kept" : "");
+      log().finish({m_state.run}, receipt(), m_state.cut ? "the job's output was not all kept" : "");
     }
     m_log.reset();
   }
@@ -169,13 +181,16 @@ private:
   std::string m_name;
   WriteChain m_writes;
   UploadCheckpoint m_state;
+  std::optional<UploadCheckpoint> m_receipt;
   Clock::time_point m_heard = Clock::now();
   bool m_finished = false;
   std::optional<LiveLog> m_log;
 };
 
 Uploads::Uploads(Following& following) : m_following{following} {
-  for (const auto& name : live_log_names(*following.reader, std::string{name_prefix})) m_uploads[name];
+  for (const auto& name : live_log_names(*following.reader, std::string{name_prefix})) {
+    if (load_live_log(*following.reader, name).log != 0) m_uploads[name];
+  }
 }
 
 Uploads::~Uploads() = default;

@@ -1,6 +1,7 @@
 #include "follow/watched_log.hpp"
 
 #include "engine/rights.hpp"
+#include "follow/silence.hpp"
 #include "model/codec.hpp"
 #include "model/error.hpp"
 #include "model/journal.hpp"
@@ -118,7 +119,28 @@ bool WatchedLog::review() {
   const bool gone = stamp == 0 && !m_folder.open(m_facts_name);
   const auto waited_on = std::exchange(m_waiting_on, gone || m_unsettled ? std::optional{stamp} : std::nullopt);
   if (m_waiting_on && m_waiting_on == waited_on) settle(gone);
+  if (m_log && !m_ending && !gone) end_if_forsaken();
   return m_ending.has_value();
+}
+
+/// A growing log is never pruned, so one that nobody ends must not stay for ever.
+void WatchedLog::end_if_forsaken() {
+  if (steady_seconds() < m_silence_check) return;
+  m_silence_check = steady_seconds() + hour;
+  for (const auto& name : {m_log_name, m_facts_name}) {
+    const auto file = m_folder.open(name);
+    if (file && silence_since(status_of(file).st_mtime) < week) return;
+  }
+  if (m_state.run) {
+    abandon();
+    return;
+  }
+  m_log.reset();
+  m_tail.reset();
+  m_state = {.start = m_state.start, .at = m_state.start, .log_stamp = log_stamp()};
+  m_writes.submit([key = m_key, checkpoint = pack(m_state)](Engine& engine) {
+    delete_log(engine.db(), end_live_log(engine.db(), key, checkpoint));
+  });
 }
 
 void WatchedLog::settle(bool gone) {
@@ -160,13 +182,16 @@ void WatchedLog::reopen_if_patterns_changed() {
 }
 
 bool WatchedLog::read_log(bool thorough) {
-  if (!m_log && !m_state.run && m_state.at.offset == 0 && log_stamp() == 0) return false;
+  if (!m_log && !m_state.run && m_state.at.offset == 0) {
+    // There is no log, or one that was forsaken before it had a run.
+    if (const auto stamp = log_stamp(); stamp == 0 || stamp == m_state.log_stamp) return false;
+  }
   open();
   const auto until = std::chrono::steady_clock::now() + longest_turn;
   do {
     const auto bytes = m_tail->read(m_following.buffer, thorough);
     if (m_tail->lost_its_place() && !std::exchange(m_state.has_gap, true)) {
-      journal(m_key + ".log was rotated away before all of it was read, so its run cannot be excused");
+      journal(m_key + ".log was deleted or rotated away before all of it was read, so its run cannot be excused");
     }
     m_log->feed(bytes);
     if (m_log->should_save(announced_run())) save();
@@ -201,7 +226,7 @@ void WatchedLog::finish() {
   m_state.ended = true;
   m_state.late = false;
   m_log->finish(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers),
-                pack(m_state), m_state.has_gap ? "a part of the log was rotated away unread" : "");
+                pack(m_state), m_state.has_gap ? "a part of the log was removed unread" : "");
   m_log.reset();
   m_tail.reset();
 }

@@ -53,6 +53,7 @@ private:
   void begin_run();
   void notice_changed_log();
   void settle(bool gone);
+  void end_if_forsaken();
   bool read_log(bool thorough);
   void open();
   void reopen_if_patterns_changed();
@@ -74,6 +75,7 @@ private:
   Hash m_seen_facts = 0;
   std::optional<Hash> m_waiting_on;  // The log's stamp at the last review, if it is late or gone.
   bool m_unsettled = false;
+  Time m_silence_check = 0;  // When to look next, on the steady clock.
   std::optional<Tail> m_tail;
   std::optional<LiveLog> m_log;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "follow/silence.hpp"
 #include "jenkins/ended_build.hpp"
 #include "model/codec.hpp"
 #include "model/error.hpp"
@@ -45,7 +46,7 @@ bool FollowedBuild::update() {
   struct stat status{};
   const auto folder = m_site.home.path() / m_build.folder;
   const bool gone = ::stat((folder / "log").c_str(), &status) != 0 && ::stat(folder.c_str(), &status) != 0;
-  if (gone || status.st_mtime + (m_build.pipeline ? week : day) < now()) {
+  if (gone || silence_since(status.st_mtime) > (m_build.pipeline ? week : day)) {
     store_end({});
     return true;
   }

@@ -20,6 +20,6 @@ struct Counters {
   std::array<Count, 600> refusals;  ///< By HTTP status.
 };
 
-inline Counters counters;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+inline Counters counters;
 
 }  // namespace redcause

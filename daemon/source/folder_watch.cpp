@@ -79,6 +79,9 @@ void FolderWatch::list(const fs::path& top, const Sink& sink) {
         sink(relative, false);
       }
     }
+    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
+      fall_back_on_polling(fmt::format("{}: {}", (m_folder.path() / folder).native(), error.message()));
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "model/error.hpp"
@@ -43,6 +44,17 @@ bool holds_bytes(const Descriptor& file, TailPosition position) {
   return fingerprint_at(file, position.offset) == position.before;
 }
 
+/// Descriptors are given out lowest first. The highest are left to connections and the store.
+bool is_scarce(const Descriptor& file) {
+  static const auto first_reserved = [] {
+    constexpr rlim_t reserved = 2048;
+    rlimit files{};
+    ::getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur - std::min(files.rlim_cur / 2, reserved);
+  }();
+  return std::cmp_greater_equal(file.get(), first_reserved);
+}
+
 bool is_rotation_of(std::string_view name, std::string_view other) {
   return other.size() > name.size() && other.starts_with(name) &&
          other.find_first_not_of("0123456789.-_", name.size()) == std::string_view::npos;
@@ -59,6 +71,13 @@ bool Tail::holds(const Folder& folder, const fs::path& name, TailPosition positi
 }
 
 std::string_view Tail::read(std::string& buffer, bool thorough) {
+  const auto bytes = read_next(buffer, thorough);
+  // A rotated file would be found again only by a listing.
+  if (is_scarce(m_file) && holds(m_folder, m_name, m_at)) m_file = {};
+  return bytes;
+}
+
+std::string_view Tail::read_next(std::string& buffer, bool thorough) {
   for (;;) {
     if (const auto bytes = m_file ? read_on(buffer) : std::nullopt) {
       if (bytes->empty() && !m_caught_up) continue;
@@ -110,7 +129,7 @@ bool Tail::find_position() {
   });
   if (found == files.end()) {
     const auto named = m_folder.open(m_name);
-    m_lost_its_place = m_lost_its_place || (!m_file && m_at.offset > 0 && named && inode_of(named) != m_at.inode);
+    m_lost_its_place = m_lost_its_place || (!m_file && m_at.offset > 0 && (!named || inode_of(named) != m_at.inode));
     return false;
   }
   m_file = std::move(*found);
@@ -164,6 +183,10 @@ std::vector<Descriptor> Tail::generations() const {
       rotated.emplace_back(entry.last_write_time(error), std::move(name));
     }
   }
+  // To go on without the listing could skip a rotated file.
+  if (error == std::errc::too_many_files_open || error == std::errc::too_many_files_open_in_system) {
+    throw InputError{"cannot list the log's folder: " + error.message()};
+  }
   // Of two that were written in the same instant, NAME.log.2 is older than NAME.log.1.
   std::ranges::sort(rotated, std::greater{}, [](const auto& one) { return std::get<1>(one); });
   std::ranges::stable_sort(rotated, {}, [](const auto& one) { return std::get<0>(one); });
@@ -177,9 +200,11 @@ std::vector<Descriptor> Tail::generations() const {
 
 std::optional<TailPosition> Tail::position(std::int64_t back) const {
   if (back == 0) return m_at;
-  if (!m_file || back > m_at.offset) return std::nullopt;
-  const TailPosition earlier{m_at.offset - back, fingerprint_at(m_file, m_at.offset - back), m_at.inode};
-  return holds_bytes(m_file, m_at) ? std::optional{earlier} : std::nullopt;
+  const auto reopened = m_file ? Descriptor{} : m_folder.open(m_name);
+  const auto& file = m_file ? m_file : reopened;
+  if (!file || back > m_at.offset) return std::nullopt;
+  const TailPosition earlier{m_at.offset - back, fingerprint_at(file, m_at.offset - back), m_at.inode};
+  return holds_bytes(file, m_at) ? std::optional{earlier} : std::nullopt;
 }
 
 }  // namespace redcause

@@ -22,6 +22,7 @@ BOOST_DESCRIBE_STRUCT(TailPosition, (), (offset, before, inode, with_rotated))
 ///
 /// A rotated file (NAME.log.1, NAME.log-DATE) is read to its end before its successors, and so is the copy of a
 /// truncated one. Bytes that were truncated away unread, with no such copy, are lost. Errors are InputErrors.
+/// Where descriptors run short, the file is closed between reads, and found again as after a restart.
 class Tail {
 public:
   Tail(const Folder& folder, std::filesystem::path name, TailPosition from);
@@ -30,7 +31,7 @@ public:
   std::string_view read(std::string& buffer, bool thorough);
   /// Whether the last read reached the end of its file.
   [[nodiscard]] bool caught_up() const { return m_caught_up; }
-  /// Whether the file that it was to resume in was rotated and is gone, with whatever it had not yet read.
+  /// Whether the file that it was to resume in is gone, with whatever it had not yet read.
   [[nodiscard]] bool lost_its_place() const { return m_lost_its_place; }
   /// The place `back` bytes before the next read, if that is in the current file.
   [[nodiscard]] std::optional<TailPosition> position(std::int64_t back = 0) const;
@@ -39,6 +40,7 @@ public:
   static bool holds(const Folder& folder, const std::filesystem::path& name, TailPosition position);
 
 private:
+  std::string_view read_next(std::string& buffer, bool thorough);
   std::optional<std::string_view> read_on(std::string& buffer);
   bool find_position();
   bool start_at_oldest();

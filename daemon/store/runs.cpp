@@ -77,6 +77,7 @@ void RunWriter::set_flaked(StoredRun& run, bool flaked) {
 
 void RunWriter::remove(const StoredRun& run) {
   m_db.run("DELETE FROM runs WHERE key = ?", run.facts.key);
+  m_db.run("DELETE FROM sealed_runs WHERE run = ?", run.facts.key);
   forget_outcome(m_db, run.facts.key);
   for (const auto& alias : run.run.aliases) {
     m_db.run("DELETE FROM run_aliases WHERE repo = ? AND alias = ?", run.run.repo, alias);
