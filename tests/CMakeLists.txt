@@ -28,6 +28,7 @@ endforeach()
 target_link_libraries(fuzz_tests PRIVATE redcause_wrapper)
 
 add_subdirectory(browser)
+add_subdirectory(durable)
 add_subdirectory(fleet)
 add_subdirectory(forge)
 add_subdirectory(package)

@@ -51,11 +51,12 @@ LogId log_past_newest(Database& db, std::int64_t bytes) {
   return 0;
 }
 
-std::int64_t growing_bytes(Database& db) {
+std::int64_t unfinished_bytes(Database& db) {
   return db
       .value<std::int64_t>(
-          "SELECT sum(length(grams) + length(data)) FROM frames WHERE log IN (SELECT log FROM live_logs WHERE log != "
-          "0)")
+          "SELECT total(length(grams) + length(data)) + (SELECT total(length(parcel)) FROM outbox)"
+          " + (SELECT total(length(data)) FROM inbox_parts)"
+          " FROM frames WHERE log IN (SELECT log FROM live_logs WHERE log != 0)")
       .value_or(0);
 }
 

@@ -43,8 +43,8 @@ public:
     text(log_past_newest(m_reader, target / 4));
     if (!is_over(target)) return;
     repeat(m_events, [](Database& db, std::int64_t) { return prune_stream(db, last_stream_id(db) - newest_events); });
-    // Growing logs cannot be pruned yet, and history must not pay for them.
-    runs_down_to(target + growing_bytes(m_reader));
+    // A flood of growing logs, or a link that is down, must not cost the history.
+    runs_down_to(target + unfinished_bytes(m_reader));
     if (is_over(m_retention.max_bytes())) text(INT64_MAX);
   }
 

@@ -23,7 +23,8 @@ Step prune_text(Database& db, LogId after, LogId last, std::int64_t enough = 0);
 Step prune_stream(Database& db, std::int64_t last);
 /// The newest log that, with the newer ones, takes more than `bytes`; or 0. It reads that much of the store.
 LogId log_past_newest(Database& db, std::int64_t bytes);
-std::int64_t growing_bytes(Database& db);
+/// What growing logs and a fleet's messages take, which pruning must leave alone.
+std::int64_t unfinished_bytes(Database& db);
 
 // prune_runs.cpp
 

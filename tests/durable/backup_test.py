@@ -38,7 +38,9 @@ class Backup(SiteCase):
         daemon.process.kill()
         daemon.process.wait()
         aside = self.site.run("restore", "backup.db").split()[-1]
-        self.assertEqual(sqlite3.connect(aside).execute("SELECT sha FROM commits WHERE sha = 'c9999'").fetchall(), [("c9999",)])
+        self.assertEqual(
+            sqlite3.connect(aside).execute("SELECT sha FROM commits WHERE sha = 'c9999'").fetchall(), [("c9999",)]
+        )
 
         daemon = self.start()
         self.assertEqual(self.site.faults(), [])
@@ -97,7 +99,15 @@ class Formats(SiteCase):
         newer.close()
         for path, data in zip(files, before):
             path.write_bytes(data)
-        for command in "serve", "import events.jsonl", "verdicts", "reclassify", "export out", "backup b.db", "restore data/store.db":
+        for command in (
+            "serve",
+            "import events.jsonl",
+            "verdicts",
+            "reclassify",
+            "export out",
+            "backup b.db",
+            "restore data/store.db",
+        ):
             with self.subTest(command):
                 result = self.site.attempt(*command.split())
                 self.assertEqual(result.returncode, 2)
@@ -107,7 +117,9 @@ class Formats(SiteCase):
     def test_the_store_of_every_format_opens_whole(self) -> None:
         self.site.add([APP.commit(1)])
         [(present,)] = self.site.sql("PRAGMA user_version")
-        schema = "SELECT m.name, c.name, c.type FROM sqlite_schema m LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2"
+        schema = (
+            "SELECT m.name, c.name, c.type FROM sqlite_schema m LEFT JOIN pragma_table_info(m.name) c ORDER BY 1, 2"
+        )
         fresh = self.site.sql(schema)
         for number in range(1, present + 1):
             with self.subTest(format=number):

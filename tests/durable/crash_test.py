@@ -19,7 +19,7 @@ from functools import partial
 from running import NO_ANSWER, Daemon, Json, Site, SiteCase, json_lines
 from stories import APP, WIDGET_PATTERN, Repo, chatter, failed
 
-POINTS = int(os.environ.get("REDCAUSE_CRASH_POINTS", 24))
+POINTS = int(os.environ.get("REDCAUSE_CRASH_POINTS", 25))
 SEED = os.environ.get("REDCAUSE_CRASH_SEED", "1")
 
 # Steps are done in order. One that the kill interrupts is done again, as a client would; the others never are.
@@ -94,7 +94,8 @@ class Uploading(Work):
                 answer = daemon.call("/v1/log", log[start:end], event=event, part=pr, offset=start, done=int(done))
 
         return [
-            partial(upload, pr=pr, log=chatter(1000, pr) + failed("test_trunk_0") + chatter(500)) for pr in range(101, 109)
+            partial(upload, pr=pr, log=chatter(1000, pr) + failed("test_trunk_0") + chatter(500))
+            for pr in range(101, 109)
         ]
 
 
@@ -112,7 +113,9 @@ class Pruning(Work):
             # Hash lists go last, and then the room is given back.
             unused = "hash_lists WHERE hash NOT IN (SELECT passed FROM logs UNION SELECT printed FROM logs"
             unused += " UNION SELECT skipped FROM logs UNION SELECT listing FROM logs)"
-            daemon.wait_until(lambda: not daemon.site.count("runs WHERE id = 'old-p255'") and not daemon.site.count(unused))
+            daemon.wait_until(
+                lambda: not daemon.site.count("runs WHERE id = 'old-p255'") and not daemon.site.count(unused)
+            )
             daemon.wait_until(lambda: not daemon.site.count("pragma_freelist_count WHERE freelist_count > 20"))
 
         return [*(partial(Daemon.post, events=APP.history(number, number)) for number in range(1, 6)), pruned]
@@ -169,7 +172,9 @@ def outcome(daemon: Daemon) -> Json:
             " (SELECT sum(bytes) FROM frames WHERE log = reports ->> '$[0].log.id') FROM runs ORDER BY id"
         ),
         "logs": site.count("logs"),
-        "announced": site.sql("SELECT data ->> 'run', data ->> '$.failure.line' FROM stream WHERE type = 'failure' ORDER BY 1, 2"),
+        "announced": site.sql(
+            "SELECT data ->> 'run', data ->> '$.failure.line' FROM stream WHERE type = 'failure' ORDER BY 1, 2"
+        ),
     }
 
 

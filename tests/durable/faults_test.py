@@ -8,34 +8,17 @@ import time
 import unittest
 from pathlib import Path
 
-from running import Daemon, SiteCase, json_lines
+from running import json_lines
 from stories import APP, chatter, failed
+from watching import WatchCase
 
 # Root may write anything, unless it gives that up.
-HELD_TO_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+HELD_TO_PERMISSIONS = (
+    ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+)
 
 
-class FaultCase(SiteCase):
-    def describe(self, name: str, pr: int, conclusion: str | None) -> None:
-        path = self.site.logs / f"{name}.json"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json_lines([APP.pull_run(pr, 5, conclusion=conclusion) | {"log": None}]))
-
-    def append(self, name: str, text: str) -> None:
-        with open(self.site.logs / f"{name}.log", "a") as log:
-            log.write(text)
-
-    def begin(self, daemon: Daemon, name: str, pr: int) -> None:
-        """Starts a run, and waits until its log is being read."""
-        self.describe(name, pr, None)
-        self.append(name, failed("test_trunk_0"))
-        daemon.wait_until(lambda: self.site.count(f"stream WHERE type = 'failure' AND data ->> 'pr' = {pr}"))
-
-    def failures(self, daemon: Daemon, pr: int) -> list[str]:
-        return [failure["subject"].split("::")[-1] for failure in daemon.verdict_of(f"app-p{pr}")["failures"]]
-
-
-class Store(FaultCase):
+class Store(WatchCase):
     def test_on_a_full_disk_it_refuses_events_answers_reads_and_recovers(self) -> None:
         self.site.add(APP.history(1, 10))
         daemon = self.start()
@@ -109,7 +92,7 @@ class Store(FaultCase):
         self.assertEqual(metrics["store_bytes"], self.site.store.stat().st_size)
 
 
-class Folders(FaultCase):
+class Folders(WatchCase):
     def setUp(self) -> None:
         super().setUp()
         self.site.add(APP.history(1, 10))

@@ -12,7 +12,7 @@ from running import Daemon, Json, Site
 from stories import APP, at, failed
 
 FORMATS = Path(__file__).resolve().parents[1] / "formats"
-JUNIT = '<testsuite name="io"><testcase classname="io" name="sync" time="2"><failure message="late"/></testcase></testsuite>'
+JUNIT = '<testsuite><testcase name="sync" time="2"><failure message="late"/></testcase></testsuite>'
 
 
 def only(row: Json, fields: str) -> Json:

@@ -86,7 +86,19 @@ class Retention(SiteCase):
         self.assertEqual(self.site.count("tallies WHERE runs = 0") + self.site.count("volumes WHERE runs = 0"), 0)
         self.assertLess(self.site.count("hash_lists"), 100)
         self.assertLess(self.site.count("commits"), 150)
-        for path in "pr", "comment", "trunk", "flaky", "viable", "quality", "recent", "opaque", "run", "strip", "timing":
+        for path in (
+            "pr",
+            "comment",
+            "trunk",
+            "flaky",
+            "viable",
+            "quality",
+            "recent",
+            "opaque",
+            "run",
+            "strip",
+            "timing",
+        ):
             status, text = daemon.request(f"/v1/{path}", repo="acme/app", pr=205, id="app-p205")
             self.assertEqual(status, 200, text)
 
@@ -117,7 +129,9 @@ class Retention(SiteCase):
     def test_a_failure_that_was_fragile_does_not_become_a_known_flake(self) -> None:
         golden = failed("test_golden")
         trunk = [event for number in range(1, 5) for event in (APP.commit(number), APP.trunk_run(number))]
-        old = [APP.change(pr, files=["tests/test_io.py"]) for pr in (1, 2, 3)] + [APP.pull_run(pr, 1, golden) for pr in (1, 2, 3)]
+        old = [APP.change(pr, files=["tests/test_io.py"]) for pr in (1, 2, 3)] + [
+            APP.pull_run(pr, 1, golden) for pr in (1, 2, 3)
+        ]
         new = [APP.change(4), APP.pull_run(4, 2, golden), APP.pull_run(4, 2, id="app-again", attempt=2)]
         new += [APP.change(5), APP.pull_run(5, 4, golden)]
         blind = self.new_site()
@@ -207,7 +221,11 @@ class Retention(SiteCase):
         self.start().wait_until(lambda: self.site.count("frames") + self.site.count("live_logs") == 0)
 
     def test_bad_limits_are_refused(self) -> None:
-        for setting, cause in ("max_mb = 0", "between 1 and"), ("log_days = 500", "over run_days"), ("days = 3", "days"):
+        for setting, cause in (
+            ("max_mb = 0", "between 1 and"),
+            ("log_days = 500", "over run_days"),
+            ("days = 3", "days"),
+        ):
             self.site.configure(f"[retention]\n{setting}\n")
             result = self.site.attempt("serve")
             self.assertEqual(result.returncode, 2)

@@ -89,7 +89,10 @@ class Site:
         of_runs = ("judgements", "watches", "occurrences", "trunk_failures", "outcomes", "sealed_runs", "run_aliases")
         for rows in [
             *(f"{table} WHERE run NOT IN (SELECT key FROM runs)" for table in of_runs),
-            *(f"{table} WHERE log != 0 AND log NOT IN (SELECT id FROM logs)" for table in ("frames", "timings", "live_logs")),
+            *(
+                f"{table} WHERE log != 0 AND log NOT IN (SELECT id FROM logs)"
+                for table in ("frames", "timings", "live_logs")
+            ),
             *(f"{table} WHERE printed NOT IN {lists} OR passed NOT IN {lists}" for table in ("logs", "runs")),
             "runs, json_each(reports) WHERE value ->> '$.log.id' NOT IN (SELECT id FROM logs)",
             "meta WHERE (SELECT total(runs) FROM tallies) != (SELECT count(*) FROM outcomes)",

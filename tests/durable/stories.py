@@ -57,7 +57,9 @@ class Repo:
             log = chatter(lines, number) + f"tests/test_io.py::test_new_{number} PASSED\n"
             shared = f"test_trunk_{number // 10}"
             log += failed(shared) if number % 10 in (4, 5, 6) else f"tests/test_io.py::{shared} PASSED\n"
-            own = dice.choice(["", "", failed(f"test_own_{number}"), failed("test_flaky"), "Widget gear came out wobbly\n"])
+            own = dice.choice(
+                ["", "", failed(f"test_own_{number}"), failed("test_flaky"), "Widget gear came out wobbly\n"]
+            )
             events += [self.commit(number), self.trunk_run(number, log), self.change(number)]
             events.append(self.pull_run(number, number, log + own))
             if "flaky" in own:
@@ -70,7 +72,9 @@ class Repo:
     def _run(self, name: str, hours: int, log: str) -> Json:
         conclusion = "failure" if "FAILED" in log or "wobbly" in log else "success"
         times = {"started_at": at(hours + 0.2), "finished_at": at(hours + 0.5)}
-        return self._event("run", id=f"{self.name}-{name}", job="test", conclusion=conclusion, log=log or "ok\n", **times)
+        return self._event(
+            "run", id=f"{self.name}-{name}", job="test", conclusion=conclusion, log=log or "ok\n", **times
+        )
 
 
 APP = Repo("app")
