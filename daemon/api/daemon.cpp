@@ -19,6 +19,8 @@
 namespace redcause {
 namespace {
 
+constexpr std::chrono::seconds longest_stop{20};
+
 /// The sockets that systemd passed, and those of the configuration that it did not.
 class Listeners {
 public:
@@ -111,6 +113,12 @@ private:
   void stop() {
     ::sd_notify(0, "STOPPING=1");
     m_server.stop();
+    // A long `reclassify` or a hung disk must not hold this up. All that was acknowledged is on disk.
+    std::thread{[] {
+      std::this_thread::sleep_for(longest_stop);
+      journal("stopped without finishing its work");
+      std::_Exit(0);
+    }}.detach();
   }
 
   /// Each of the server's threads keeps a connection, once there is a writer. One that was opened on a read-only disk

@@ -28,7 +28,8 @@ void prune_run(Database& db, Backlog& backlog, RunWriter& runs, RunKey key) {
   const auto& [run, facts] = std::tie(stored.run, stored.facts);
   const auto edges = read_trunk_failures(db.query(
       "SELECT " REDCAUSE_TRUNK_FAILURE " FROM trunk_failures INDEXED BY trunk_failures_by_run WHERE run = ?", key));
-  save_judgement(db, backlog, stored, {}, {});
+  Judgement none;
+  save_judgement(db, backlog, stored, none, {});
   // This also takes its outcome off the tallies.
   runs.remove(stored);
   runs.flush_volumes();

@@ -14,6 +14,7 @@ import threading
 import time
 import unittest
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 from running import NO_ANSWER, Daemon, Json, Site, SiteCase, json_lines
@@ -28,6 +29,8 @@ Step = Callable[[Daemon], object]
 
 class Work:
     """What the daemon is killed in."""
+
+    follows_start = True
 
     def prepare(self, site: Site) -> None:
         """Makes the store that every run starts from."""
@@ -85,13 +88,15 @@ class Uploading(Work):
         site.add(APP.history(1, 10))
 
     def steps(self) -> list[Step]:
+        answers: dict[tuple[Site, int], Json] = {}
+
         def upload(daemon: Daemon, pr: int, log: str) -> None:
-            answer: Json = {"offset": 0, "done": False}
+            answer = answers.setdefault((daemon.site, pr), {"offset": 0, "done": False})
             while not answer["done"]:
                 start, end = answer["offset"], answer["offset"] + 30_000
                 done = end >= len(log)
                 event = json.dumps(APP.pull_run(pr, 5, conclusion="failure" if done else None) | {"log": None})
-                answer = daemon.call("/v1/log", log[start:end], event=event, part=pr, offset=start, done=int(done))
+                answer |= daemon.call("/v1/log", log[start:end], event=event, part=pr, offset=start, done=int(done))
 
         return [
             partial(upload, pr=pr, log=chatter(1000, pr) + failed("test_trunk_0") + chatter(500))
@@ -101,6 +106,8 @@ class Uploading(Work):
 
 class Pruning(Work):
     """Whole runs of one repository go, and the logs of the next, while a third gets events."""
+
+    follows_start = False
 
     def prepare(self, site: Site) -> None:
         site.add(Repo("old").history(1, 255))
@@ -124,6 +131,8 @@ class Pruning(Work):
 class Migrating(Work):
     """It makes its store, or else judges every run again as it opens one."""
 
+    follows_start = False
+
     def __init__(self, commits: int) -> None:
         self.commits = commits
 
@@ -145,9 +154,31 @@ class Reclassifying(Work):
             body = json.dumps({"patterns": [{"name": "widget.toml", "text": WIDGET_PATTERN}], "builtin": True})
             after = ""
             while after is not None:
-                after = daemon.call("/v1/reclassify", body, after=after, limit=2)["next"]
+                after = daemon.call("/v1/reclassify", body, after=after, limit=100)["next"]
 
         return [reclassify]
+
+
+class ReclassifyingBesideEvents(Reclassifying):
+    """So many verdicts change that the switch gives way to the events, and goes on in short transactions."""
+
+    def prepare(self, site: Site) -> None:
+        wobbly = [
+            APP.pull_run(pr, 1, f"Widget no{pr // 2} came out wobbly\n", job=f"job{pr // 2}") for pr in range(100, 500)
+        ]
+        site.add(APP.history(1, 10) + wobbly)
+
+    def steps(self) -> list[Step]:
+        [reclassify] = super().steps()
+
+        def beside_events(daemon: Daemon) -> None:
+            with ThreadPoolExecutor() as threads:
+                reclassified = threads.submit(reclassify, daemon)
+                while not wait([reclassified], 0.01).done:
+                    daemon.post([APP.commit(1)])
+                reclassified.result()
+
+        return [beside_events]
 
 
 def processor_seconds(pid: int) -> float:
@@ -171,7 +202,9 @@ def outcome(daemon: Daemon) -> Json:
             "SELECT id, conclusion, reports ->> '$[0].log.content',"
             " (SELECT sum(bytes) FROM frames WHERE log = reports ->> '$[0].log.id') FROM runs ORDER BY id"
         ),
+        "tallies": site.sql("SELECT repo, label, sum(runs) FROM tallies WHERE runs GROUP BY 1, 2"),
         "logs": site.count("logs"),
+        "held": site.count("held_verdicts") + site.count("unannounced"),
         "announced": site.sql(
             "SELECT data ->> 'run', data ->> '$.failure.line' FROM stream WHERE type = 'failure' ORDER BY 1, 2"
         ),
@@ -183,7 +216,7 @@ class Crash(SiteCase):
         work.prepare(self.site)
         steps = work.steps()
         with Daemon(self.copy_of_site()) as daemon:
-            started = processor_seconds(daemon.ready().process.pid) if isinstance(work, LATE_WORK) else 0
+            started = processor_seconds(daemon.ready().process.pid) if work.follows_start else 0
             for step in [Daemon.ready, *steps]:
                 step(daemon)
             ended = processor_seconds(daemon.process.pid)
@@ -255,11 +288,11 @@ class Crash(SiteCase):
         self.check(Migrating(150), 0.07)
 
     def test_while_it_reclassifies(self) -> None:
-        self.check(Reclassifying(), 0.15)
+        self.check(Reclassifying(), 0.07)
 
+    def test_while_it_reclassifies_beside_events(self) -> None:
+        self.check(ReclassifyingBesideEvents(), 0.08)
 
-# These begin only once the daemon has started.
-LATE_WORK = (Events, Following, Uploading, Reclassifying)
 
 if __name__ == "__main__":
     unittest.main()
