@@ -19,13 +19,15 @@ from pathlib import Path
 
 from .measure import Command, Failed, measure
 from .rows import Row, Rows, Setting
-from .store import REPO, least, stored_history
+from .store import REPO, import_into, least, remove_store, simulated_events, stored_history, write_part
 
 LOGS = 2000
 BYTES_A_SECOND = 50_000_000
 APPENDS_A_SECOND = 10  # To each log.
 PROBED_LOGS = 20  # These hold nothing but the failures whose announcements are timed.
 SECONDS = 10
+RUNS_PER_FAILURE = 10
+SWITCHED_RUNS = 35_000
 EVENTS_A_SECOND = 200
 
 
@@ -116,11 +118,13 @@ class Probes:
         self.stream.close()
 
 
-def write_run(daemon: Daemon, number: int, **more: str) -> None:
+def write_run(daemon: Daemon, number: int, ended: bool) -> None:
     repo = "bench/probes" if number < PROBED_LOGS else REPO
     run = {"type": "run", "repo": repo, "id": number, "job": f"job {number}", "commit": f"h{number}"}
     run["pr"] = number + 1
-    (daemon.logs / f"{number}.json").write_text(json.dumps(run | more))
+    if ended:
+        run["conclusion"] = "success" if number % RUNS_PER_FAILURE else "failure"
+    (daemon.logs / f"{number}.json").write_text(json.dumps(run))
 
 
 def grow_logs(setting: Setting, files: list[int], probes: Probes) -> float:
@@ -145,13 +149,13 @@ def grow_logs(setting: Setting, files: list[int], probes: Probes) -> float:
     return written / (time.perf_counter() - start)
 
 
-def write_runs(daemon: Daemon, count: str, **more: str) -> None:
-    """Writes every run's file, and waits until the store counts them all."""
+def write_runs(daemon: Daemon, ended: bool) -> None:
+    """Writes every run's file, and waits until the store has them all."""
     for number in range(LOGS):
-        write_run(daemon, number, **more)
+        write_run(daemon, number, ended)
     start = time.perf_counter()
     with closing(sqlite3.connect(f"file:{daemon.socket.parent / 'store.db'}?mode=ro", uri=True)) as store:
-        while store.execute(count).fetchone()[0] < LOGS:
+        while store.execute("SELECT count(*) FROM runs WHERE scanned = ?", [ended]).fetchone()[0] < LOGS:
             if time.perf_counter() - start > 120:
                 raise Failed(f"the daemon did not take {LOGS} runs in two minutes")
             time.sleep(0.2)
@@ -162,7 +166,7 @@ def follow(setting: Setting) -> Iterator[Row]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit))
     with serve(setting) as daemon, closing(Probes(daemon)) as probes, ExitStack() as stack:
         files = [stack.enter_context((daemon.logs / f"{number}.log").open("ab")).fileno() for number in range(LOGS)]
-        write_runs(daemon, "SELECT count(*) FROM runs")
+        write_runs(daemon, ended=False)
         before = daemon.cpu()
         rate = grow_logs(setting, files, probes)
         stopped, used, behind = time.perf_counter(), before, 0.0
@@ -172,12 +176,12 @@ def follow(setting: Setting) -> Iterator[Row]:
             probes.listen(time.perf_counter() + 0.5)
         growing = (daemon.cpu() - before) / SECONDS
         # Some of the work on those bytes is left until their runs end, so that counts too.
-        write_runs(daemon, "SELECT count(*) FROM judgements", conclusion="failure")
+        write_runs(daemon, ended=True)
         cores, memory = (daemon.cpu() - before) / SECONDS, daemon.peak_mb()
     yield Row(
         f"Following {LOGS:,} logs that grow by {BYTES_A_SECOND // 10**6} MB/s in all",
         "Keeps up on one core, under 100 MB",
-        f"{growing:.2f} cores, or {cores:.2f} with judging them all as failed; {memory:.0f} MB;"
+        f"{growing:.2f} cores, or {cores:.2f} with ending them all; {memory:.0f} MB;"
         f" written at {rate / 1e6:.0f} MB/s, and read {behind:.1f} s after the end",
         rate >= 0.95 * BYTES_A_SECOND and cores <= 1 and behind <= 3 and memory < 100,
     )
@@ -224,6 +228,36 @@ def get_pull(setting: Setting) -> Iterator[Row]:
     yield Row(work, target, f"p99 {p99:.2f} ms, median {percentile(times, 0.5):.2f} ms", p99 <= 5)
 
 
+def switch(setting: Setting) -> Iterator[Row]:
+    """Turning off the pytest patterns changes the failures of a large share of the simulated runs."""
+    work, target = "A live event, while `reclassify` changes thousands of verdicts", "p99 100 ms"
+    events = simulated_events(setting, SWITCHED_RUNS)
+    if events is None:
+        yield Row(work, target, "It needs --events", None)
+        return
+    db, first, off = setting.scratch / "switch.db", setting.scratch / "first.jsonl", setting.scratch / "off.toml"
+    off.write_text("disable = ['pytest.*']")
+    with events.open("rb") as lines:
+        write_part(lines, first, SWITCHED_RUNS)
+        import_into(setting, db, first)
+        with serve(setting, db) as daemon, closing(Connection(daemon.socket)) as connection:
+            command: Command = [setting.redcause, "reclassify", "--socket", daemon.socket, "--patterns", off]
+            times = []
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+                while process.poll() is None and (line := next(lines, None)):
+                    start = time.perf_counter()
+                    connection.call("/v1/events", line)
+                    times.append(1000 * (time.perf_counter() - start))
+                    time.sleep(4 / EVENTS_A_SECOND)
+                messages = process.communicate()[1].decode()
+            if process.returncode != 0 or not times:
+                raise Failed(f"reclassify failed, or the history has too few runs: {messages}")
+    remove_store(db)
+    p99 = percentile(times, 0.99)
+    measured = f"p99 {p99:.0f} ms, median {percentile(times, 0.5):.0f} ms, at most {max(times):.0f} ms"
+    yield Row(work, target, measured, p99 <= 100)
+
+
 def wrapper(setting: Setting) -> Iterator[Row]:
     """The command prints the logs, over and over."""
     passes = max(1, round(10**9 / setting.logs.size))
@@ -245,4 +279,4 @@ def wrapper(setting: Setting) -> Iterator[Row]:
     )
 
 
-ROWS: Rows = {"run": wrapper, "follow": follow, "get-pr": get_pull, "idle": idle}
+ROWS: Rows = {"run": wrapper, "follow": follow, "switch": switch, "get-pr": get_pull, "idle": idle}

@@ -1,5 +1,7 @@
 #include "batch/switch_over.hpp"
 
+#include <ctime>
+
 #include <fmt/core.h>
 
 #include "batch/comparison.hpp"
@@ -10,10 +12,16 @@
 namespace redcause {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+/// How long a slice should keep the writer busy.
+constexpr std::chrono::milliseconds slice_time{25};
+/// Neighbours are evidence for the same runs, so one alone costs nearly as much as a few.
+constexpr std::size_t least_slice = 8;
 
-/// How long a slice should hold the writer.
-constexpr std::chrono::milliseconds slice_time{10};
+std::chrono::nanoseconds thread_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
 
 /// Returns true if the run has a new scan, and so must be refreshed.
 bool store_staged(Database& db, StagedScan staged) {
@@ -127,14 +135,14 @@ public:
 
   void flush() {
     if (m_items.empty()) return;
-    Clock::time_point start;
+    std::chrono::nanoseconds start{};
     m_writer.write_alone(
         [&](Engine& engine) {
-          start = Clock::now();
+          start = thread_time();
           for (const auto& item : m_items) m_write(engine, item);
         },
         [&](Engine&, const Engine::Changes&) {
-          m_size = Clock::now() - start < slice_time ? m_size + m_size / 4 + 1 : (m_size + 1) / 2;
+          m_size = thread_time() - start < slice_time ? m_size + m_size / 4 : std::max(m_size * 2 / 3, least_slice);
           return true;
         });
     m_items.clear();
@@ -144,7 +152,7 @@ private:
   Writer& m_writer;
   std::function<void(Engine&, const Item&)> m_write;
   std::vector<Item> m_items;
-  std::size_t m_size = 1;
+  std::size_t m_size = least_slice;
 };
 
 void for_each_in_slices(Writer& writer, const std::vector<RunKey>& runs, std::function<void(Engine&, RunKey)> write) {

@@ -118,7 +118,7 @@ void Writer::set_fault(const std::string& fault) {
 
 void Writer::work() {
   // Every task waits behind a checkpoint, so they are kept short.
-  m_engine.db().script("PRAGMA wal_autocheckpoint = 1000; PRAGMA cache_size = -8000");
+  m_engine.db().script("PRAGMA wal_autocheckpoint = 1000; PRAGMA cache_size = -4000");
   for (;;) {
     std::unique_lock lock{m_mutex};
     m_waiting_since.reset();

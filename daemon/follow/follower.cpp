@@ -1,5 +1,6 @@
 #include "follow/follower.hpp"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -19,7 +20,7 @@ constexpr std::int64_t swept_at_once = 16;
 /// Small reads cost most per byte, so appends are left to gather for a moment.
 constexpr auto gathering_time = 4ms;
 constexpr auto busy_turn = 4ms;
-constexpr std::int64_t max_unsaved_bytes = std::int64_t{20} << 20U;
+constexpr std::int64_t max_unsaved_bytes = std::int64_t{16} << 20U;
 
 }  // namespace
 
@@ -155,6 +156,12 @@ void Follower::tick(bool review) {
     }
   }
   m_sweep_size = std::ssize(m_unswept);
+  // What a rush of logs has freed is of no use to the other threads until it is given back.
+  m_most_unsaved = std::max(m_most_unsaved, m_unsaved);
+  if (m_most_unsaved - m_unsaved > max_unsaved_bytes / 2) {
+    m_most_unsaved = m_unsaved;
+    ::malloc_trim(0);
+  }
 }
 
 void Follower::sweep(Clock::duration time_left) {

@@ -57,7 +57,7 @@ private:
   std::mutex m_mutex;
   std::vector<std::packaged_task<void(Uploads&)>> m_tasks;
   std::list<Root> m_roots;
-  std::int64_t m_unsaved = 0;
+  std::int64_t m_unsaved = 0, m_most_unsaved = 0;
   std::vector<std::pair<Root*, std::string>> m_unswept;  // The logs that this tick has yet to save.
   std::int64_t m_sweep_size = 0;
   bool m_reviewing = false;

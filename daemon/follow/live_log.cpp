@@ -18,7 +18,7 @@ constexpr std::int64_t slice_bytes = std::int64_t{512} << 10U;
 constexpr std::int64_t all_bytes = std::int64_t{1} << 60U;
 /// More than a scanner can hold back.
 constexpr std::size_t longest_pending = 4 * LineAssembler::max_line;
-constexpr std::size_t short_reach = std::size_t{6} << 10U;
+constexpr std::size_t short_reach = std::size_t{4} << 10U;
 /// Frames that average less than this compress badly, and have no index.
 constexpr std::int64_t small_frame = std::int64_t{8} << 10U;
 

@@ -1,7 +1,9 @@
 #include "timing/formats.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "match/regex.hpp"
 
@@ -111,6 +113,38 @@ constexpr Ends ends = [] {
   return all;
 }();
 
+/// Pairs of bytes that few lines have. It takes bytes, or vectors of them.
+constexpr auto is_mark = [](auto a, auto b) {
+  return ((a == 's') & ((b == ')') | (b == ']'))) | ((b == ':') & ((a == ':') | (a == 'd')));
+};
+
+/// The formats that may lie anywhere in a line, each of which holds a mark.
+constexpr std::uint64_t unanchored = [] {
+  std::uint64_t all = 0;
+  for (std::size_t index = 0; index < formats.size(); ++index) {
+    const auto& format = formats.at(index);
+    if (!format.starts.empty() || !format.ends.empty()) continue;
+    if (std::ranges::adjacent_find(format.holds, is_mark) != format.holds.end()) all |= std::uint64_t{1} << index;
+  }
+  return all;
+}();
+
+/// One pass stands in for a search for each of those formats.
+bool may_have_mark(std::string_view text) {
+  using Bytes [[gnu::vector_size(16)]] = signed char;
+  if (text.size() <= sizeof(Bytes)) return true;
+  Bytes found{};
+  for (std::size_t at = 0; at + 1 < text.size(); at += sizeof(Bytes)) {
+    const char* from = &text[std::min(at, text.size() - sizeof(Bytes) - 1)];
+    Bytes a, b;
+    std::memcpy(&a, from, sizeof a);
+    std::memcpy(&b, from + 1, sizeof b);
+    found |= is_mark(a, b);
+  }
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found);
+  return (halves[0] | halves[1]) != 0;
+}
+
 bool holds(std::string_view text, std::string_view part, std::size_t rare) {
   if (part.empty()) return true;
   for (auto at = text.find(part[rare], rare); at != std::string_view::npos; at = text.find(part[rare], at + 1)) {
@@ -148,11 +182,14 @@ void read_timed_line(std::string_view text, const std::function<void(const Timed
   constexpr std::size_t longest_line = 2000;
   text = trim(text);
   if (text.empty() || text.size() > longest_line) return;
-  auto left = ends.first.at(static_cast<std::uint8_t>(text.front())) & ends.last.at(static_cast<std::uint8_t>(text.back()));
+  auto left =
+      ends.first.at(static_cast<std::uint8_t>(text.front())) & ends.last.at(static_cast<std::uint8_t>(text.back()));
+  if (!may_have_mark(text)) left &= ~unanchored;
   for (; left != 0; left &= left - 1) {
     const auto index = static_cast<std::size_t>(std::countr_zero(left));
     const auto& format = formats.at(index);
-    if (holds(text, format.holds, ends.rare.at(index)) && text.starts_with(format.starts) && text.ends_with(format.ends)) {
+    if (text.starts_with(format.starts) && text.ends_with(format.ends) &&
+        holds(text, format.holds, ends.rare.at(index))) {
       try_regex(index, text, visit);
     }
   }
