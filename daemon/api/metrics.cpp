@@ -4,6 +4,7 @@
 #include "api/routes.hpp"
 #include "fleet/status.hpp"
 #include "model/counters.hpp"
+#include "store/disk.hpp"
 
 namespace redcause {
 namespace {
@@ -36,12 +37,6 @@ private:
 
 double seconds(std::chrono::duration<double> span) {
   return span.count();
-}
-
-std::uintmax_t size_on_disk(const std::string& path) {
-  std::error_code error;
-  const auto size = fs::file_size(path, error);
-  return error ? 0 : size;
 }
 
 void add_work(Exposition& to, const Context& context) {

@@ -18,7 +18,7 @@ constexpr std::size_t max_queued = 512;
 constexpr std::chrono::minutes longest_group{2};
 /// A task that goes alone may judge every run again.
 constexpr std::chrono::minutes longest_alone{60};
-constexpr std::int64_t probe_bytes = std::int64_t{1} << 20U;
+constexpr std::int64_t probe_bytes = std::int64_t{256} << 10U;
 
 /// Returns the labels of the verdicts.
 std::vector<Label> publish_changes(Database& db, const Engine::Changes& changes) {

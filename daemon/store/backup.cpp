@@ -10,6 +10,7 @@
 
 #include "model/error.hpp"
 #include "model/time.hpp"
+#include "store/disk.hpp"
 #include "store/open.hpp"
 #include "store/stream.hpp"
 
@@ -87,7 +88,7 @@ void back_up(const fs::path& store, const fs::path& to, bool replace) {
   }
   if (exists(to) && !is_regular_file(to)) throw InputError{to.native() + ": not a regular file"};
   if (exists(to) && !replace) throw InputError{to.native() + ": exists already; --force replaces it"};
-  if (std::error_code error; fs::file_size(target + "-wal", error) > 0 && !error) {
+  if (size_on_disk(target + "-wal") > 0) {
     throw InputError{to.native() + ": is a store that is in use; `redcause restore` replaces one"};
   }
   Copy{store, target}.put_in_place();

@@ -8,6 +8,7 @@
 
 #include "embedded_migrations.hpp"
 #include "model/error.hpp"
+#include "store/disk.hpp"
 #include "store/unwritable.hpp"
 
 namespace redcause {
@@ -62,8 +63,7 @@ std::string WriteLock::socket_of_holder(const std::filesystem::path& store) {
 std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, const WriteLock& /*lock*/) {
   auto db = std::make_unique<Database>(path, Database::Mode::write);
   // Closing would move a log that another program left into its file.
-  std::error_code error;
-  const bool has_log = std::filesystem::file_size(path.native() + "-wal", error) > 0 && !error;
+  const bool has_log = size_on_disk(path.native() + "-wal") > 0;
   sqlite3_db_config(db->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log ? 1 : 0, nullptr);
   auto version = format_of(*db);
   sqlite3_db_config(db->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "follow/poller.hpp"
+#include "store/disk.hpp"
 #include "upkeep/days.hpp"
 #include "upkeep/pruning.hpp"
 #include "upkeep/steps.hpp"
@@ -16,7 +17,7 @@ using Clock = std::chrono::steady_clock;
 /// A clock that keeps jumping to and fro counts no more days than this allows.
 constexpr auto shortest_day = 12h;
 constexpr auto retry_interval = 1min;
-constexpr std::uintmax_t max_wal_bytes = std::uintmax_t{64} << 20U;
+constexpr std::int64_t max_wal_bytes = std::int64_t{64} << 20U;
 
 class Upkeep {
 public:
@@ -28,17 +29,34 @@ public:
       m_aged = false;
       m_next_try = {};
     }
+    m_complaints.attempt("cannot look at the store's disk", [&] { keep_reserve(); });
     if (!writer.status().fault.empty()) m_complaints.attempt("cannot probe the store", [&] { writer.probe(); });
     // Pruning is tried even so, since it may make the room that is lacking.
     if (Clock::now() >= m_next_try && !m_complaints.attempt("cannot prune for now", [&] { prune(stop); })) {
       m_next_try = Clock::now() + retry_interval;
     }
     // Readers that overlap keep SQLite from ever starting its log anew.
-    std::error_code error;
-    if (std::filesystem::file_size(m_config->db + "-wal", error) > max_wal_bytes && !error) writer.checkpoint();
+    if (size_on_disk(m_config->db + "-wal") > max_wal_bytes) writer.checkpoint();
   }
 
 private:
+  /// Deleting goes through the write-ahead log too, so a store that took its disk's last byte could never be pruned.
+  void keep_reserve() {
+    const auto& path = m_config->db;
+    const auto own = size_on_disk(path);
+    const auto room =
+        own + size_on_disk(path + "-wal") + static_cast<std::int64_t>(std::filesystem::space(path).available);
+    const auto limit = room - std::min(room / 2, max_wal_bytes);
+    // A busy disk's free space never stands still, and matters only as the store comes near it.
+    if (std::abs(limit - m_size_limit) <= std::abs(limit - own) / 8) return;
+    m_service.writer().write([&](Engine& engine) {
+      auto& db = engine.db();
+      db.script(fmt::format("PRAGMA max_page_count = {}",
+                            std::min<std::int64_t>(limit / db.value<int>("PRAGMA page_size").value() + 1, INT32_MAX)));
+    });
+    m_size_limit = limit;
+  }
+
   void prune(const std::stop_token& stop) {
     const auto& retention = m_config->retention;
     if (const auto time = now(); time / day != m_date && Clock::now() >= m_next_day) {
@@ -64,6 +82,7 @@ private:
   std::shared_ptr<const Config> m_config;
   Complaints m_complaints;
   std::optional<Time> m_date;
+  std::int64_t m_size_limit = 0;
   bool m_aged = false;
   Clock::time_point m_next_day, m_next_try;
 };

@@ -46,6 +46,19 @@ class Store(WatchCase):
         daemon.post(APP.history(11, 12))
         self.assertEqual(self.site.faults(), [])
 
+    def test_a_store_that_has_filled_its_disk_can_still_be_pruned(self) -> None:
+        daemon = self.start(self.in_namespace("mount -t tmpfs -o size=12m tmpfs data"))
+        number = 1
+        while (answer := daemon.request("/v1/events", json_lines(APP.history(number, number, lines=3000))))[0] == 200:
+            number += 1
+        self.assertIn("disk is full", answer[1])
+        before = daemon.verdicts()
+        self.site.configure("[retention]\nmax_mb = 3\n")
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.says("by size").wait_until(lambda: daemon.request("/healthz")[0] == 200)
+        self.assertEqual(daemon.verdicts(), before)
+        daemon.post(APP.history(number, number, lines=3000))
+
     def test_it_starts_on_a_read_only_store_and_writes_once_it_can(self) -> None:
         daemon = self.start()
         daemon.post(APP.history(1, 10))
@@ -117,9 +130,7 @@ class Folders(WatchCase):
 
     def test_without_inotify_folders_are_polled(self) -> None:
         for pr, limit in (101, "max_inotify_watches"), (102, "max_inotify_instances"):
-            limited = ["unshare", "--map-root-user", "sh", "-c", f'echo 0 >/proc/sys/user/{limit} && exec "$@"', "sh"]
-            if subprocess.run([*limited, "true"], capture_output=True).returncode != 0:
-                self.skipTest("this host allows no user namespaces")
+            limited = self.in_namespace(f"echo 0 >/proc/sys/user/{limit}")
             daemon = self.start(limited).says("an inotify limit is reached")
             self.begin(daemon, f"deep/{pr}", pr)
             self.append(f"deep/{pr}", failed("test_b"))

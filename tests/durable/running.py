@@ -194,3 +194,10 @@ class SiteCase(unittest.TestCase):
 
     def start(self, through: Sequence[str] = ()) -> Daemon:
         return self.enterContext(Daemon(self.site, through)).ready()
+
+    def in_namespace(self, setup: str) -> list[str]:
+        """A way to run the daemon after a command that would else need root, and would change the host."""
+        through = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{setup} && exec "$@"', "sh"]
+        if subprocess.run([*through, "true"], cwd=self.site.folder, capture_output=True).returncode != 0:
+            self.skipTest("this host allows no user namespaces")
+        return through
