@@ -24,4 +24,4 @@ if(CPACK_GENERATOR STREQUAL DEB)
 endif()
 
 # The checkout's modes and the umask must not show in a package.
-run(find "${CPACK_TEMPORARY_DIRECTORY}" ! -name credentials -exec chmod u=rwX,go=rX {} +)
+run(find "${CPACK_TEMPORARY_DIRECTORY}" ! -name *credentials -exec chmod u=rwX,go=rX {} +)

@@ -26,14 +26,15 @@ void examine_stream(Channel channel, const Progress& progress, std::vector<Findi
   }
   if (is_recent(progress.replaced)) {
     found.push_back({"fleet_replaced",
-                     fmt::format("the stream of {} was replaced or lost its end (found at {}), so hubs may differ", name,
-                                 rfc3339(progress.replaced.last_at)),
-                     "Compare the hubs' verdicts. If they differ, restore a backup of the one that has more.", of_facts});
+                     fmt::format("the stream of {} was replaced or lost its end (found at {}), so hubs may differ",
+                                 name, rfc3339(progress.replaced.last_at)),
+                     "Compare the hubs' verdicts. If they differ, restore a backup of the one that has more.",
+                     of_facts});
   }
   if (is_recent(progress.set_aside)) {
     found.push_back({"fleet_set_aside",
-                     fmt::format("set aside {} of {}, the last at {}", counted(progress.set_aside.count, "message"), name,
-                                 rfc3339(progress.set_aside.last_at)),
+                     fmt::format("set aside {} of {}, the last at {}", counted(progress.set_aside.count, "message"),
+                                 name, rfc3339(progress.set_aside.last_at)),
                      "`redcause fleet status` says which, and why.", false});
   }
 }
@@ -45,10 +46,11 @@ void examine_hosts(const std::vector<LaggingHost>& lagging, std::vector<Finding>
     if (all.insert(one.host).second && named.size() < hosts_named) named.push_back(one.host);
   }
   if (all.empty()) return;
-  found.push_back({"fleet_patterns",
-                   fmt::format("{} last scanned with other patterns or another release than this hub has: {}{}",
-                               counted(std::ssize(all), "host"), join(named, ", "), all.size() > named.size() ? ", …" : ""),
-                   "Give them the hub's patterns and release, and then run `redcause reclassify` on each hub.", false});
+  found.push_back(
+      {"fleet_patterns",
+       fmt::format("{} last scanned with other patterns or another release than this hub has: {}{}",
+                   counted(std::ssize(all), "host"), join(named, ", "), all.size() > named.size() ? ", …" : ""),
+       "Give them the hub's patterns and release, and then run `redcause reclassify` on each hub.", false});
 }
 
 }  // namespace
@@ -57,16 +59,17 @@ void examine_fleet(const FleetStatus& status, std::vector<Finding>& found) {
   if (!status.link.problem.empty()) {
     found.push_back({"fleet_link", status.link.problem, "See `systemctl status redcause-link`, and its link.toml."});
   }
-  if (status.link.behind > most_behind) {
-    found.push_back({"fleet_behind", fmt::format("this hub has yet to read {}", counted(status.link.behind, "fact")),
+  if (const auto behind = status.link.behind.value_or(0); behind > most_behind) {
+    found.push_back({"fleet_behind", fmt::format("this hub has yet to read {}", counted(behind, "fact")),
                      "Use another hub until it has caught up. If it never does, split the repositories."});
   }
   for (const auto channel : channels) {
     const auto index = static_cast<std::size_t>(channel);
     if (const auto& [count, since] = status.outbox.at(index); count > 0 && now() - since > longest_wait) {
-      found.push_back({"fleet_outbox",
-                       fmt::format("the outbox has held {} since {}, and now holds {}", name_of(channel), rfc3339(since), count),
-                       "See `journalctl -u redcause-link`. They are sent once the cause is mended."});
+      found.push_back(
+          {"fleet_outbox",
+           fmt::format("the outbox has held {} since {}, and now holds {}", name_of(channel), rfc3339(since), count),
+           "See `journalctl -u redcause-link`. They are sent once the cause is mended."});
     }
     examine_stream(channel, status.streams.at(index), found);
   }

@@ -59,8 +59,8 @@ Response get_fleet(const Request& /*request*/, Context& context) {
   }
   return {.json = {{"role", name_of(status.role)},
                    {"problem", status.link.problem.empty() ? json::value{} : json::value(status.link.problem)},
-                   {"behind", status.link.behind},
-                   {"growing_logs", status.growing_logs},
+                   {"behind", status.link.behind ? json::value(*status.link.behind) : json::value{}},
+                   {"growing_logs", json::array(status.growing_logs.begin(), status.growing_logs.end())},
                    {"outbox", std::move(outbox)},
                    {"streams", std::move(streams)},
                    {"set_aside", std::move(set_aside)},
@@ -91,7 +91,8 @@ Response post_inbox(const Request& request, Context& context) {
 
 Response post_link_report(const Request& request, Context& context) {
   const auto wanted = membership(context).hear(body_of<LinkReport>(request));
-  return {.json = {{"role", name_of(context.config.fleet.role)}, {"wanted", json::array(wanted.begin(), wanted.end())}}};
+  return {
+      .json = {{"role", name_of(context.config.fleet.role)}, {"wanted", json::array(wanted.begin(), wanted.end())}}};
 }
 
 Response post_lease(const Request& request, Context& context) {

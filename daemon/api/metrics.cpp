@@ -87,7 +87,7 @@ void add_fleet(Exposition& to, const FleetStatus& status) {
   to.add("fleet_link_up", "1, or 0 while the link has a problem.", status.link.problem.empty());
   by_stream("fleet_outbox", "Facts and logs that have yet to be sent.", status.outbox, std::mem_fn(&Waiting::count));
   if (status.role != FleetRole::hub) return;
-  to.add("fleet_behind", "Facts that this hub has yet to read.", status.link.behind);
+  if (status.link.behind) to.add("fleet_behind", "Facts that this hub has yet to read.", *status.link.behind);
   by_stream("fleet_missed_total", "Messages that were dropped before this hub saw them.", status.streams,
             [](const Progress& stream) { return stream.missed.count; });
   by_stream("fleet_set_aside_total", "Messages that could not be used.", status.streams,

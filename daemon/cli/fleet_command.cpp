@@ -42,7 +42,8 @@ void print_hub(const json::object& status) {
     print(fmt::format("{:<9}read up to {}; {} missed, {} set aside\n", std::string{name} + ':',
                       number_at(stream, "/place/sequence"), field(stream, "missed"), field(stream, "set_aside")));
   }
-  print(fmt::format("behind:  {}\n", counted(number_at(status, "/behind"), "fact")));
+  print(fmt::format("behind:  {}\n",
+                    status.at("behind").is_null() ? "not known" : counted(number_at(status, "/behind"), "fact")));
   for (const auto& each : status.at("lagging").as_array()) {
     const auto& host = each.as_object();
     print(fmt::format("lagging: {}  {} in {}\n", time_field(host, "time"), field(host, "host"), field(host, "repo")));
@@ -68,16 +69,21 @@ int show_status(const Options& options) {
 }
 
 /// Empty once all is sent.
-std::string what_is_left(const json::object& status, bool ignore_running) {
+std::string what_is_left(const Options& options) try {
+  const auto status = status_of(options);
   std::vector<std::string> left;
   if (number_at(status, "/outbox/facts/count") + number_at(status, "/outbox/logs/count") > 0) {
     const auto problem = field(status, "problem");
     left.push_back(fmt::format("the outbox holds {}{}", waiting(status), problem.empty() ? "" : " (" + problem + ')'));
   }
-  if (const auto growing = number_at(status, "/growing_logs"); growing > 0 && !ignore_running) {
-    left.push_back(fmt::format("the end of {} has yet to come", counted(growing, "log")));
+  for (const auto& name : status.at("growing_logs").as_array()) {
+    if (!options.ignore_running) left.push_back(fmt::format("{} has not ended", std::string_view{name.as_string()}));
   }
-  return join(left, ", and ");
+  return join(left, "; ");
+} catch (const InputError&) {
+  throw;
+} catch (const std::exception& error) {
+  return error.what();  // The daemon may be restarting.
 }
 
 int drain(const Options& options) {
@@ -85,12 +91,14 @@ int drain(const Options& options) {
   constexpr auto settling_time = 2s;
   if (options.timeout > week) throw InputError{"--timeout may be at most a week"};
   const auto start = Clock::now();
-  for (;; std::this_thread::sleep_for(50ms)) {
-    const auto waited = Clock::now() - start;
-    const auto left = what_is_left(status_of(options), options.ignore_running);
-    if (waited < settling_time) continue;
-    if (left.empty()) return exit_done;
-    if (waited > std::chrono::seconds{options.timeout}) throw std::runtime_error{"gave up waiting: " + left};
+  for (auto quiet_since = start;; std::this_thread::sleep_for(50ms)) {
+    const auto left = what_is_left(options);
+    const auto time = Clock::now();
+    if (left.empty() && time - quiet_since >= settling_time) return exit_done;
+    if (left.empty()) continue;
+    if (time - start > std::chrono::seconds{options.timeout}) throw std::runtime_error{"gave up waiting: " + left};
+    // Other jobs' facts may never stop coming.
+    if (!options.ignore_running) quiet_since = time;
   }
 }
 

@@ -25,6 +25,14 @@ void count(Mishaps& mishaps, std::int64_t more) {
   if (more > 0) mishaps = {mishaps.count + more, now()};
 }
 
+std::int64_t newly_missed(const Progress& progress, const Batch& step) {
+  return step.missed ? step.to.sequence - std::max(step.from.sequence, progress.furthest) : 0;
+}
+
+struct OutOfStep : InputError {
+  OutOfStep() : InputError{"the hub is at another place in the stream: it was restored, or has a second link"} {}
+};
+
 /// Messages that are written in one transaction.
 class Load {
 public:
@@ -72,7 +80,7 @@ public:
       count(progress.set_aside, 1);
       save_set_aside(db, *message, why);
     }
-    count(progress.missed, step.missed);
+    count(progress.missed, newly_missed(progress, step));
     count(progress.replaced, step.replaced ? 1 : 0);
     progress.place = step.to;
     progress.furthest = std::max(step.replaced ? 0 : progress.furthest, step.to.sequence);
@@ -82,13 +90,9 @@ public:
   void tell_journal() const {
     if (m_set_aside.empty()) return;
     const auto& [message, why] = m_set_aside.front();
-    journal(fmt::format("set aside {} of {}, the first being number {}: {}", counted(std::ssize(m_set_aside), "message"),
-                        name_of(m_channel), message->number, why));
+    journal(fmt::format("set aside {} of {}, the first being number {}: {}",
+                        counted(std::ssize(m_set_aside), "message"), name_of(m_channel), message->number, why));
   }
-
-  struct OutOfStep : InputError {
-    OutOfStep() : InputError{"the hub is at another place in the stream; is a second redcause-link running?"} {}
-  };
 
 private:
   struct Sighting {
@@ -123,9 +127,12 @@ private:
   }
 
   void save_set_aside(Database& db, const Message& message, const std::string& why) const {
-    const json::object record{{"stream", name_of(m_channel)}, {"sequence", message.number},
-                              {"subject", message.subject},   {"host", message.host},
-                              {"time", rfc3339(time_of(message.stamp))}, {"why", why}};
+    const json::object record{{"stream", name_of(m_channel)},
+                              {"sequence", message.number},
+                              {"subject", message.subject},
+                              {"host", message.host},
+                              {"time", rfc3339(time_of(message.stamp))},
+                              {"why", why}};
     db.run("INSERT INTO set_aside VALUES (NULL, ?)", json::serialize(record));
     db.run("DELETE FROM set_aside WHERE id <= ?", db.last_key() - set_aside_kept);
   }
@@ -148,7 +155,7 @@ std::optional<std::string> try_to_write(Service& service, const Load& load, cons
   return std::nullopt;
 } catch (const StoreError&) {
   throw;
-} catch (const Load::OutOfStep&) {
+} catch (const OutOfStep&) {
   throw;
 } catch (const std::bad_alloc&) {
   throw;
@@ -159,10 +166,17 @@ std::optional<std::string> try_to_write(Service& service, const Load& load, cons
 }  // namespace
 
 Progress load_progress(Database& db, Channel channel) {
-  return unpack<Progress>(db.value<std::string>("SELECT progress FROM inbox WHERE channel = ?", channel).value_or("{}"));
+  return unpack<Progress>(
+      db.value<std::string>("SELECT progress FROM inbox WHERE channel = ?", channel).value_or("{}"));
 }
 
 void take_batch(Service& service, Database& reader, Channel channel, const Batch& batch) {
+  const auto progress = load_progress(reader, channel);
+  if (progress.place != batch.from) throw OutOfStep{};
+  if (const auto missed = newly_missed(progress, batch); missed > 0) {
+    journal(fmt::format("the stream of {} has dropped {} that this hub never saw", name_of(channel),
+                        counted(missed, "message")));
+  }
   const auto patterns = service.patterns();
   Batch step{.from = batch.from, .missed = batch.missed, .replaced = batch.replaced};
   std::span rest{batch.messages};
@@ -171,7 +185,8 @@ void take_batch(Service& service, Database& reader, Channel channel, const Batch
     Load load{*patterns, reader, channel};
     std::size_t taken = 0;
     while (taken < std::min(most, rest.size()) && !load.is_full()) load.add(rest[taken++]);
-    step.to = taken == rest.size() ? batch.to : Place{rest[taken - 1].number, rest[taken - 1].stamp, batch.to.selection};
+    step.to =
+        taken == rest.size() ? batch.to : Place{rest[taken - 1].number, rest[taken - 1].stamp, batch.to.selection};
     if (const auto why = try_to_write(service, load, step); why && taken > 1) {
       most = taken / 2;
       continue;

@@ -16,7 +16,8 @@ struct LogText {
   std::vector<Frame> frames;
 };
 
-/// Nothing if the store has the text already. Throws InputError if it is not that of a report within the sender's right.
+/// Nothing if the store has the text already. Throws InputError if it is not that of a report within the sender's
+/// right.
 std::optional<LogText> open_log_parcel(Database& db, const Address& sender, std::string_view parcel);
 void store_log_text(Database& db, const LogText& text);
 

@@ -18,7 +18,8 @@ std::vector<std::string> Membership::hear(const LinkReport& report) {
   const auto time = Clock::now();
   m_report = report;
   m_heard_at = time;
-  std::erase_if(m_asked_at, [&](const auto& asked) { return time - asked.second > milliseconds{report.wanted_millis}; });
+  std::erase_if(m_asked_at,
+                [&](const auto& asked) { return time - asked.second > milliseconds{report.wanted_millis}; });
   std::vector<std::string> wanted;
   for (const auto& [repo, at] : m_asked_at) wanted.push_back(repo);
   return wanted;

@@ -22,7 +22,7 @@ public:
 
   struct LinkState {
     std::string problem;
-    std::int64_t behind = 0;
+    std::optional<std::int64_t> behind;
   };
   [[nodiscard]] LinkState link() const;
 

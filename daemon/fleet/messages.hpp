@@ -78,8 +78,8 @@ BOOST_DESCRIBE_STRUCT(Progress, (), (place, furthest, missed, set_aside, replace
 struct Batch {
   std::vector<Message> messages;
   Place from, to;
-  std::int64_t missed = 0;  ///< The stream had dropped this many after `from`.
-  bool replaced = false;    ///< The stream no longer has the history that led to `from`.
+  bool missed = false;    ///< The stream has dropped all that came between them.
+  bool replaced = false;  ///< The stream no longer has the history that led to `from`.
 };
 BOOST_DESCRIBE_STRUCT(Batch, (), (messages, from, to, missed, replaced))
 
@@ -97,7 +97,7 @@ struct LinkReport {
   };
 
   std::string problem;
-  std::int64_t behind = 0;  ///< Facts that a hub has yet to read.
+  std::optional<std::int64_t> behind;  ///< Facts that a hub has yet to read, if it can tell.
   std::vector<Lease> leases;
   std::int64_t wanted_millis = 0;  ///< The answer lists the repositories that a bot has asked for within this time.
 };

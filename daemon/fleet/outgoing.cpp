@@ -27,9 +27,9 @@ Batch read_outbox(Database& db, Channel channel, std::int64_t after, Source righ
 void mark_sent(Database& db, std::span<const std::int64_t> ids) {
   for (const auto id : ids) {
     db.run(
-        "INSERT INTO outbox SELECT NULL, 1, queued_at, repo, source, run, content, x'' FROM outbox"
-        " WHERE id = ? AND channel = 0 AND run != ''",
-        id);
+        "INSERT INTO outbox SELECT NULL, ?, queued_at, repo, source, run, content, x'' FROM outbox"
+        " WHERE id = ? AND channel = ? AND run != ''",
+        Channel::logs, id, Channel::facts);
     db.run("DELETE FROM outbox WHERE id = ?", id);
   }
 }

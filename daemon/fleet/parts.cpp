@@ -32,10 +32,11 @@ std::optional<std::string> Parts::add(Database& reader, const Message& message) 
   std::string parcel;
   for (std::int64_t number = 0; number < part->count; ++number) {
     const auto found = here.find(number);
-    parcel += found != here.end()
-                  ? std::string{found->second}
-                  : reader.value<std::string>("SELECT data FROM inbox_parts WHERE parcel = ? AND number = ?", key, number)
-                        .value_or("");
+    parcel +=
+        found != here.end()
+            ? std::string{found->second}
+            : reader.value<std::string>("SELECT data FROM inbox_parts WHERE parcel = ? AND number = ?", key, number)
+                  .value_or("");
   }
   if (hash_of(parcel) != part->parcel) throw InputError{"its parts do not make the parcel that they name"};
   return parcel;

@@ -8,7 +8,9 @@ FleetStatus fleet_status(Database& db, const Service& service, const Membership&
   FleetStatus status{.role = service.config()->fleet.role};
   if (status.role == FleetRole::none) return status;
   status.link = membership.link();
-  status.growing_logs = db.value<std::int64_t>("SELECT count(*) FROM live_logs WHERE log != 0").value_or(0);
+  for (const auto& name : db.column<std::string>("SELECT name FROM live_logs WHERE log != 0 LIMIT 5")) {
+    status.growing_logs.push_back(printable(name));
+  }
   for (const auto channel : channels) {
     status.outbox.at(static_cast<std::size_t>(channel)) = waiting_in_outbox(db, channel);
     status.streams.at(static_cast<std::size_t>(channel)) = load_progress(db, channel);

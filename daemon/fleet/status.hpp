@@ -16,7 +16,7 @@ struct LaggingHost {
 struct FleetStatus {
   FleetRole role = FleetRole::none;
   Membership::LinkState link;
-  std::int64_t growing_logs = 0;
+  std::vector<std::string> growing_logs;  ///< The names of some.
   std::array<Waiting, channels.size()> outbox;
   std::array<Progress, channels.size()> streams;
   std::vector<std::string> set_aside;  ///< As JSON, the latest first.

@@ -103,7 +103,8 @@ bool Bot::may_write(Repo& repo) {
   if (repo.mode.dry_run) return true;
   auto& lease = repo.lease;
   auto& notes = m_notes[&repo];
-  lease.refresh(m_daemon, repo.config.name);
+  // A bot that the forge does not answer leaves the lease to another.
+  if (!notes.cannot_poll) lease.refresh(m_daemon, repo.config.name);
   if (lease.has_rival() && now() >= notes.stood_by_at + minute) {
     if (std::exchange(notes.stood_by_at, now()) == 0) repo.note("another hub's bot has the lease; standing by");
     repo.stand_by();
@@ -119,6 +120,7 @@ bool Bot::may_write(Repo& repo) {
 void Bot::run(Site& site, Repo& repo, const Task& task) {
   try {
     repo.state.finish(task, perform(repo, task));
+    if (task.kind == Kind::poll) m_notes[&repo].cannot_poll = false;
   } catch (const DaemonAway&) {
     m_trusted = false;
     throw;
@@ -128,6 +130,7 @@ void Bot::run(Site& site, Repo& repo, const Task& task) {
     repo.note(fmt::format("rate limit at {}", wait.what()));
   } catch (const std::exception& error) {
     repo.note(fmt::format("{}{}{}: {}", name_of(task.kind), task.key.empty() ? "" : " ", task.key, error.what()));
+    if (task.kind == Kind::poll) m_notes[&repo].cannot_poll = true;
     // Any job can make the daemon name a PR that does not exist.
     const auto* refusal = dynamic_cast<const Refused*>(&error);
     const bool hopeless = task.kind == Kind::publish && refusal != nullptr && refusal->is_gone() && task.tries > 0;

@@ -39,6 +39,7 @@ private:
     bool history_has_turn = false;
     Time stood_by_at = 0;
     bool waits_for_lease = false;
+    bool cannot_poll = false;
   };
 
   bool may_write(Repo& repo);

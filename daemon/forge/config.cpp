@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/credentials.hpp"
 #include "forge/net/crypto.hpp"
 #include "forge/net/web.hpp"
 #include "model/error.hpp"
@@ -114,26 +115,12 @@ private:
     return repo;
   }
 
-  /// systemd hands over the files of a folder as FOLDER_FILE.
-  [[nodiscard]] fs::path secret_path(const std::string& name) const {
-    const char* credentials = std::getenv("CREDENTIALS_DIRECTORY");
-    auto id = name;
-    std::ranges::replace(id, '/', '_');
-    // One that is missing must not look forbidden, just because only root may look for it.
-    std::error_code error;
-    if (credentials != nullptr && (fs::exists(fs::path{credentials} / id) ||
-                                   (name.starts_with("credentials/") && !fs::exists(m_folder / name, error)))) {
-      return fs::path{credentials} / id;
-    }
-    return m_folder / name;
-  }
-
   [[nodiscard]] std::string secret(const TomlTable& table, std::string_view key) const {
     if (!table.has(key)) return {};
     const auto name = table.required(key);
     std::string text;
     try {
-      text = trim(without_bom(read_file(secret_path(name), 65536)));
+      text = trim(without_bom(read_file(secret_path(m_folder, name), 65536)));
     } catch (const InputError& error) {
       // The name may be the secret itself, put there by mistake.
       const std::string_view message = error.what();

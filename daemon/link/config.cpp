@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "api/access.hpp"
+#include "cli/credentials.hpp"
 #include "model/file.hpp"
 #include "model/toml_table.hpp"
 
@@ -43,7 +44,7 @@ void read_servers(const TomlTable& table, Config& config) {
 void read_login(const TomlTable& table, const fs::path& folder, Config& config) {
   const auto path_of = [&](std::string_view key) {
     if (!table.has(key)) return std::string{};
-    const auto path = folder / table.required(key);
+    const auto path = secret_path(folder, table.required(key));
     if (::access(path.c_str(), R_OK) != 0) table.fail(key, with_errno("cannot read " + path.native()));
     return path.native();
   };
@@ -53,7 +54,8 @@ void read_login(const TomlTable& table, const fs::path& folder, Config& config) 
   config.credentials_file = path_of("credentials_file");
   table.read("user", config.user);
   if (const auto file = path_of("password_file"); !file.empty()) config.password = read_secret(file);
-  if (config.cert_file.empty() != config.key_file.empty()) table.fail("cert_file", "cert_file and key_file go together");
+  if (config.cert_file.empty() != config.key_file.empty())
+    table.fail("cert_file", "cert_file and key_file go together");
   if (config.user.empty() != config.password.empty()) table.fail("user", "user and a password_file go together");
 }
 

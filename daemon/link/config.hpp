@@ -25,7 +25,7 @@ struct Config {
 
   // These are for a hub.
   std::vector<std::string> repos{"*"};
-  std::chrono::milliseconds lease = std::chrono::seconds{60};
+  std::chrono::milliseconds lease = std::chrono::seconds{90};
   int replicas = 1;
   StreamLimits facts{.days = 14, .mib = 10'240};
   StreamLimits logs{.days = 3, .mib = 10'240};

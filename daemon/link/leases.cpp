@@ -9,7 +9,7 @@ namespace redcause::nats {
 
 using std::chrono::milliseconds;
 
-Leases::Bucket::Bucket(const Link& link) : connection{link.config, link.right} {
+Leases::Bucket::Bucket(const Link& link) : connection{link.config} {
   kvConfig bucket{};
   kvConfig_Init(&bucket);
   bucket.Bucket = "REDCAUSE_LEASES";
@@ -22,7 +22,8 @@ Leases::Bucket::Bucket(const Link& link) : connection{link.config, link.right} {
 // Two hubs may have been given one name.
 Leases::Leases(const Link& link)
     : m_link{link},
-      m_value{fmt::format("{} ms for {} ({:08x})", link.config.lease.count(), link.config.name, std::random_device{}())} {}
+      m_value{
+          fmt::format("{} ms for {} ({:08x})", link.config.lease.count(), link.config.name, std::random_device{}())} {}
 
 LinkReport::Lease Leases::claim(const std::string& repo) try {
   if (!m_bucket) m_bucket.emplace(m_link);

@@ -21,8 +21,8 @@ public:
   const Config config;
   Source right = Source::job;
 
-  /// How far the hub is with the stream of facts.
-  std::atomic<std::int64_t> facts_read = 0, facts_behind = 0;
+  /// How far the hub is with the stream of facts. It is behind by -1 while it cannot tell.
+  std::atomic<std::int64_t> facts_read = 0, facts_behind = -1;
   std::atomic<Clock::time_point> caught_up_at;
 
   /// Throws unless the daemon answers with 200.

@@ -13,7 +13,8 @@ void set_security(natsOptions* options, const Config& config) {
     check(natsOptions_LoadCATrustedCertificates(options, config.ca_file.c_str()), config.ca_file);
   }
   if (!config.cert_file.empty()) {
-    check(natsOptions_LoadCertificatesChain(options, config.cert_file.c_str(), config.key_file.c_str()), config.cert_file);
+    check(natsOptions_LoadCertificatesChain(options, config.cert_file.c_str(), config.key_file.c_str()),
+          config.cert_file);
   }
   if (const auto& file = config.credentials_file; !file.empty()) {
     check(natsOptions_SetUserCredentialsFromFiles(options, file.c_str(), nullptr), file);
@@ -41,7 +42,7 @@ std::string stream_name(Channel channel) {
   return channel == Channel::facts ? "REDCAUSE_FACTS" : "REDCAUSE_LOGS";
 }
 
-Connection::Connection(const Config& config, Source right, jsOptions* options) {
+Connection::Connection(const Config& config, jsOptions* options) {
   Owned<natsOptions, natsOptions_Destroy> owned;
   check(natsOptions_Create(owned.out()), "NATS");
   auto* own = owned.get();
@@ -52,8 +53,7 @@ Connection::Connection(const Config& config, Source right, jsOptions* options) {
        {natsOptions_SetServers(own, servers.data(), static_cast<int>(servers.size())),
         natsOptions_SetName(own, ("redcause " + config.name).c_str()), natsOptions_SetAllowReconnect(own, false),
         natsOptions_SetTimeout(own, patience), natsOptions_SetPingInterval(own, patience),
-        natsOptions_SetWriteDeadline(own, 6 * patience), natsOptions_SetErrorHandler(own, keep_quiet, nullptr),
-        natsOptions_SetCustomInboxPrefix(own, fmt::format("_INBOX_{}", name_of(right)).c_str())}) {
+        natsOptions_SetWriteDeadline(own, 6 * patience), natsOptions_SetErrorHandler(own, keep_quiet, nullptr)}) {
     check(status, "NATS options");
   }
   set_security(own, config);

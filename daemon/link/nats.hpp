@@ -41,11 +41,11 @@ void check(natsStatus status, std::string_view what);
 /// "REDCAUSE_FACTS"
 std::string stream_name(Channel channel);
 
-/// It never reconnects: whoever uses it starts again from what the daemon has stored, and that is the one way to recover.
+/// It never reconnects: whoever uses it starts again from what the daemon has stored, and that is the one way to
+/// recover.
 class Connection {
 public:
-  /// Answers come to "_INBOX_RIGHT.>", so that a host need not be allowed to overhear a hub.
-  Connection(const Config& config, Source right, jsOptions* options = nullptr);
+  explicit Connection(const Config& config, jsOptions* options = nullptr);
 
   [[nodiscard]] natsConnection* get() const { return m_connection.get(); }
   [[nodiscard]] jsCtx* jetstream() const { return m_jetstream.get(); }

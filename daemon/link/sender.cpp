@@ -23,7 +23,7 @@ constexpr Clock::duration shortest_pause = 250ms, longest_pause = 30s;
 /// Publishes parcels without waiting for each, and finds out which have failed.
 class Publisher {
 public:
-  explicit Publisher(const Link& link) : m_link{link}, m_connection{link.config, link.right, with_handler()} {}
+  explicit Publisher(const Link& link) : m_link{link}, m_connection{link.config, with_handler()} {}
 
   void add(const Message& parcel) {
     const auto size = std::min(max_part_bytes, natsConnection_GetMaxPayload(m_connection.get()) - header_room);
@@ -31,8 +31,8 @@ public:
     Part part{.count = (parcel.size + size - 1) / size};
     if (part.count > 1) part.parcel = hash_of(parcel.data);
     for (; part.number < part.count && !has_failed(parcel.subject); ++part.number) {
-      const auto data =
-          std::string_view{parcel.data}.substr(static_cast<std::size_t>(part.number * size), static_cast<std::size_t>(size));
+      const auto data = std::string_view{parcel.data}.substr(static_cast<std::size_t>(part.number * size),
+                                                             static_cast<std::size_t>(size));
       publish(parcel.subject, part, data);
       if ((m_in_flight += data.size()) >= window_bytes) wait();
     }
@@ -78,9 +78,10 @@ private:
   jsOptions* with_handler() {
     m_options.PublishAsync.ErrHandlerClosure = this;
     m_options.PublishAsync.ErrHandler = [](jsCtx*, jsPubAckErr* error, void* self) {
-      const auto* why = error->Err == NATS_NO_RESPONDERS ? "no stream takes it; a hub's link makes the streams"
-                        : error->ErrText != nullptr      ? error->ErrText
-                                                         : natsStatus_GetText(error->Err);
+      const auto* why = error->Err == NATS_NO_RESPONDERS
+                            ? "no stream takes it: no hub has started yet, or this user may not publish there"
+                        : error->ErrText != nullptr ? error->ErrText
+                                                    : natsStatus_GetText(error->Err);
       static_cast<Publisher*>(self)->fail(error->Msg, why);
     };
     return &m_options;
@@ -133,7 +134,6 @@ std::int64_t send_next(const Link& link, Publisher& publisher, Channel channel, 
 // A subject that the server refuses is passed over until the next sweep of the outbox, so that it holds up no other.
 void send(Link& link, Channel channel, const std::string& job) {
   Publisher publisher{link};
-  link.note(job, "");
   for (auto pause = shortest_pause;; publisher.forgive()) {
     std::optional<Clock::time_point> next_sweep;
     std::int64_t after = 0;

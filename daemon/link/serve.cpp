@@ -41,7 +41,7 @@ public:
     claim_leases(report);
     for (auto& lease : report.leases) lease.millis -= (Clock::now() - start) / 1ms;
     report.problem = m_link.problem();
-    report.behind = m_link.facts_behind;
+    if (const std::int64_t behind = m_link.facts_behind; behind >= 0) report.behind = behind;
     const auto answer = m_link.ask_daemon({.method = "POST", .path = "/v1/fleet/link", .body = pack(report)}).json;
     decode(answer.at("wanted"), m_wanted = {});
     m_link.note("reporting to the daemon", "");
@@ -55,16 +55,16 @@ public:
 
 private:
   void claim_leases(LinkReport& report) try {
+    std::string problem;
     for (const auto& repo : m_wanted) {
       const auto is_taken = [&](const std::string& glob) { return glob_matches(lower(glob), repo); };
-      if (std::ranges::none_of(m_link.config.repos, is_taken)) {
-        m_link.note("keeping leases", fmt::format("the bot asks for {}, which is not in this hub's repos", repo));
-        m_stray = true;
-      } else {
+      if (std::ranges::any_of(m_link.config.repos, is_taken)) {
         report.leases.push_back(m_leases.claim(repo));
+      } else {
+        problem = fmt::format("the bot asks for {}, which is not in this hub's repos", repo);
       }
     }
-    if (!std::exchange(m_stray, false)) m_link.note("keeping leases", "");
+    m_link.note("keeping leases", problem);
   } catch (const std::exception& error) {
     m_link.note("keeping leases", error.what());
   }
@@ -72,7 +72,6 @@ private:
   Link& m_link;
   Leases m_leases;
   std::vector<std::string> m_wanted;
-  bool m_stray = false;
 };
 
 Source right_of(const Config& config, FleetRole role) {

@@ -14,12 +14,12 @@ public:
     std::int64_t first = 0, last = 0;
   };
   [[nodiscard]] Span span() const;
-  /// Nothing if the stream does not have that message.
-  [[nodiscard]] std::optional<std::int64_t> stamp_of(std::int64_t sequence) const;
+  /// Asks for one message. Nothing if the stream does not have it.
+  [[nodiscard]] std::optional<Message> at(std::int64_t sequence) const;
 
-  /// Call once.
+  /// Makes the server push the messages after this one, in place of any that it was pushing.
   void read_after(std::int64_t sequence);
-  /// Waits for it only so long.
+  /// Waits only so long. Some may be left out, and `at` has them.
   std::optional<Message> next(std::chrono::milliseconds wait);
   [[nodiscard]] bool has_queued() const;
   /// How many there were after the last that `next` gave.
@@ -28,8 +28,8 @@ public:
 private:
   const Connection& m_connection;
   std::string m_name;
-  std::string m_subjects;
-  Owned<natsSubscription, natsSubscription_Destroy> m_subscription;
+  std::string m_inbox;
+  std::optional<Owned<natsSubscription, natsSubscription_Destroy>> m_subscription;
   std::int64_t m_pending = 0;
 };
 

@@ -9,8 +9,8 @@ from stand_in import HOUR, TOKEN
 
 
 class Bots(FleetCase):
-    def start_bot(self, member: Member) -> Program:
-        (member.folder / "token").write_text(TOKEN)
+    def start_bot(self, member: Member, token: str = TOKEN) -> Program:
+        (member.folder / "token").write_text(token)
         top = 'daemon = "api.sock"\nstate = "bot.db"\npoll_seconds = 1\nfresh_minutes = 30\n'
         forge = f'[github]\nurl = "{self.forge.url}"\ntoken_file = "token"\n[[github.repo]]\nname = "acme/app"\n'
         (member.folder / "bot.toml").write_text(top + forge)
@@ -48,6 +48,17 @@ class Bots(FleetCase):
         self.eventually(lambda: hubs[0].ask("/v1/verdicts?repo=acme/app&pr=9")["verdicts"])
         self.assertNotIn("commented on PR 9", first.output())
         self.assertEqual(len(self.forge.server.seen("POST .*/comments$")), 3)
+
+    def test_a_bot_that_the_forge_refuses_gives_up_the_lease(self) -> None:
+        hubs = [self.add("hub1", "hub"), self.add("hub2", "hub")]
+        self.forge.tokens.add("to-be-revoked")
+        first = self.start_bot(hubs[0], "to-be-revoked")
+        self.eventually(lambda: "this bot has the lease" in first.output())
+        self.start_bot(hubs[1])
+        self.forge.tokens.remove("to-be-revoked")
+        pull = self.forge.open_pull(7)
+        self.forge.build_pull(pull, {"test": PARSE})
+        self.eventually(lambda: self.forge.own_comments(pull))
 
     def test_a_bot_does_not_write_what_a_host_knows(self) -> None:
         self.forge.build_pull(self.forge.open_pull(7), {"test": PARSE})

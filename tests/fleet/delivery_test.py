@@ -158,6 +158,19 @@ class Hubs(FleetCase):
         self.assertEqual(self.hub.verdict("t4"), self.members[-1].verdict("t4"))
         self.assertIsNotNone(self.hub.verdict("t4"))
 
+    def test_a_hub_that_is_restored_under_its_link_catches_up(self) -> None:
+        self.command("backup", "--db", "hub/store.db", "old.db")
+        self.host.post(trunk_run(1, FLUSH))
+        self.settle()
+        self.hub.daemon.stop()
+        for path in self.hub.folder.glob("store.db*"):
+            path.unlink()
+        shutil.copy(self.folder / "old.db", self.hub.folder / "store.db")
+        self.hub.start_daemon()
+        self.eventually(lambda: self.hub.verdict("t1") and self.hub.status()["behind"] == 0)
+        self.server.program.kill()
+        self.eventually(lambda: self.hub.status()["behind"] is None)
+
     def test_hubs_split_the_repositories_and_read_again_for_one_that_is_added(self) -> None:
         other = self.add("other", "hub", link='hub.repos = ["zeta/*"]')
         odd = "zeta/a.b//c *>é/"
@@ -173,6 +186,14 @@ class Hubs(FleetCase):
         other.configure('hub.repos = ["zeta/*", "acme/*"]')
         other.start_link()
         self.eventually(lambda: repos(other) == {REPO, odd})
+
+        other.link.kill()
+        self.purge()
+        other.configure('hub.repos = ["acme/*"]')
+        other.start_link()
+        self.host.post(trunk_run(2, FLUSH))
+        self.eventually(lambda: other.verdict("t2"))
+        self.assertEqual(other.status()["streams"]["facts"]["missed"], 0)
 
 
 class Logs(FleetCase):

@@ -70,16 +70,17 @@ class Server:
         self.program = self.case.start(self.case.folder, NATS_SERVER, "-c", f"{self.name}.conf")
         self.case.eventually(lambda: "Server is ready" in self.program.output())
 
-    def request(self, user: str, subject: str, data: bytes = b"", header: str = "") -> str:
+    def request(self, user: str, subject: str, data: bytes = b"", header: str = "", reply: str = "_INBOX.test") -> str:
         """As any other client would. Gives the answer, or the server's objection."""
-        inbox = f"_INBOX_{'operator' if user == 'hub' else user}.test"
-        login = json.dumps({"user": user, "pass": password(user), "verbose": False, "headers": True})
-        head = f"NATS/1.0\r\n{header}\r\n\r\n".encode() if header else b""
-        verb = f"HPUB {subject} {inbox} {len(head)}" if head else f"PUB {subject} {inbox}"
+        login = json.dumps(
+            {"user": user, "pass": password(user), "verbose": False, "headers": True, "no_responders": True}
+        )
+        head = f"NATS/1.0{header}\r\n\r\n".encode() if header else b""
+        verb = f"HPUB {subject} {reply} {len(head)}" if head else f"PUB {subject} {reply}"
         with socket.create_connection(("127.0.0.1", self.port), 60) as client, client.makefile("rb") as lines:
-            client.sendall(f"CONNECT {login}\r\nSUB {inbox} 1\r\n{verb} {len(head + data)}\r\n".encode())
-            client.sendall(head + data + b"\r\n")
-            return next(line for line in lines if line.startswith((b"{", b"-ERR"))).decode()
+            client.sendall(f"CONNECT {login}\r\nSUB _INBOX.test 1\r\n{verb} {len(head + data)}\r\n".encode())
+            client.sendall(head + data + (b"\r\n" if reply == "_INBOX.test" else b"\r\nPING\r\n"))
+            return next(line for line in lines if line.startswith((b"{", b"-ERR", b"NATS/1.0 503", b"PONG"))).decode()
 
     def stream(self, name: str = "FACTS") -> Any:
         return json.loads(self.request("hub", f"$JS.API.STREAM.INFO.REDCAUSE_{name}"))
@@ -92,13 +93,13 @@ class Member:
         self.case, self.name, self.user = case, name, user
         self.folder = case.folder / name
         (self.folder / "logs").mkdir(parents=True, exist_ok=True)
-        (self.folder / "password").write_text(password(user) + "\n")
         role = "hub" if user == "hub" else "host"
         top = 'db = "store.db"\nsocket = "api.sock"\nwatch = ["logs"]\n'
         (self.folder / "redcause.toml").write_text(f'{top}{daemon}\nfleet.role = "{role}"\n')
         self.configure(link)
 
     def configure(self, extra: str) -> None:
+        (self.folder / "password").write_text(password(self.user) + "\n")
         lines = [f'daemon = "api.sock"\nname = "{self.name}"', self.case.login(self), extra]
         if self.user == "forge":
             lines.append('right = "forge"')
@@ -159,7 +160,8 @@ class FleetCase(unittest.TestCase):
         self.members: list[Member] = []
         self.servers: list[Server] = []
         shutil.copy(SOURCE / "integrations/nats/users.conf", self.folder)
-        os.environ.update({f"REDCAUSE_{user.upper()}_PASSWORD": password(user) for user in USERS})
+        passwords = [f'{user.upper()}_PASSWORD: "{password(user)}"\n' for user in USERS]
+        (self.folder / "passwords.conf").write_text("".join(passwords))
 
     def tearDown(self) -> None:
         for program in self.programs:

@@ -12,6 +12,7 @@ from members import REPO, FleetCase, Member, commit, pull_run, trunk_run
 from stand_in import Json
 
 FACTS = "redcause.facts.job.acme.app"
+PURGE = "$JS.API.STREAM.PURGE.REDCAUSE_FACTS"
 
 
 def frame(text: str) -> bytes:
@@ -35,9 +36,12 @@ class Rights(FleetCase):
         claim = trunk_run(2, FLUSH, source="operator")
         self.add("honest", "job").post(claim)
         self.assertIn("seq", self.server.request("job", FACTS, frame(json.dumps(claim))))
-        self.assertIn("Permissions Violation", self.server.request("job", FACTS.replace("job", "forge")))
-        self.assertIn("Permissions Violation", self.server.request("job", "$JS.API.STREAM.PURGE.REDCAUSE_FACTS"))
+        self.assertIn("503", self.server.request("job", FACTS.replace("job", "forge")))
+        self.assertIn("Permissions Violation", self.server.request("job", PURGE))
+        self.server.request("job", FACTS, reply=PURGE)
+        self.server.request("job", FACTS, header=f" 100 Idle Heartbeat\r\nNats-Consumer-Stalled: {PURGE}")
         self.settle()
+        self.assertEqual(self.server.stream()["state"]["first_seq"], 1)
         self.assertEqual(self.hub.verdict("p7"), "unknown")
 
         # A job on a trusted host is still a job.
@@ -51,33 +55,37 @@ class Rights(FleetCase):
 
     def test_a_host_of_prs_cannot_give_a_log_to_trunks_run(self) -> None:
         self.hub.post(commit(1), commit(2), trunk_run(1), trunk_run(2, PARSE, log=None), pull_run(7, 2, FLUSH))
-        self.add("host", "job").post(trunk_run(2, FLUSH))
+        host = self.add("host", "job")
+        host.post(trunk_run(2, FLUSH))
         self.settle()
         self.assertNotIn(self.hub.verdict("p7"), ["upstream", "flaky"])
 
+        report = '<testsuite><testcase name="test_own"><failure message="no"/></testcase></testsuite>'
+        self.hub.post(trunk_run(2, PARSE), pull_run(8, 2, "FAILED", log=None, junit=report))
+        host.post(trunk_run(2, FLUSH, log=None, junit=report))
+        self.settle()
+        self.assertNotIn(self.hub.verdict("p8"), ["upstream", "flaky"])
+
     def test_a_refused_subject_holds_up_no_other_and_is_kept(self) -> None:
         host = self.add("host", "job", link='right = "forge"')
-        self.eventually(lambda: "fleet_link" not in host.findings())
-        users = self.folder / "users.conf"
-        allowed = users.read_text().replace('["_INBOX_job.>"]', '["_INBOX_forge.>"]')
-        self.server.program.kill()
-        users.write_text(allowed)
-        self.server.start()
         host.post(trunk_run(1, FLUSH), pull_run(1, 1, FLUSH, source="job"))
         self.eventually(lambda: self.hub.verdict("p1"))
-        self.eventually(lambda: "Permissions Violation" in host.findings().get("fleet_link", ""))
+        self.eventually(lambda: "may not publish there" in host.findings().get("fleet_link", ""))
         self.assertIn("holds 1 fact", host.command("fleet", "drain", "--timeout", "1", status=3))
         self.assertIsNone(self.hub.verdict("t1"))
 
-        self.server.program.kill()
-        users.write_text(allowed.replace('publish: ["redcause.*.job.>"]', 'publish: ["redcause.>"]'))
-        self.server.start()
+        host.link.kill()
+        host.user = "forge"
+        host.configure("")
+        host.start_link()
         self.eventually(lambda: self.hub.verdict("t1"))
 
     def test_bad_messages_are_set_aside_and_counted_once(self) -> None:
         far = {"line": 1 << 62}
         bad: list[tuple[str, bytes, str, str]] = [
             (FACTS, b"", "", "not a zstd frame"),
+            (FACTS, b"", " 503", "not a zstd frame"),
+            (FACTS, b"", " 100 FlowControl Request", "not a zstd frame"),
             (FACTS, b"\xff" * 100, "", "not a zstd frame"),
             (FACTS, frame("[" * 100_000), "", "not valid JSON"),
             (FACTS, frame('{"type":"run"}'), "", "needs"),
@@ -85,10 +93,11 @@ class Rights(FleetCase):
             (FACTS, b"x" * (5 << 20), "", "larger than 4 MiB"),
             (FACTS, frame(json.dumps(commit(1, "zeta/app"))), "", "not of the repository"),
             (FACTS.replace("app", "%61pp"), frame(json.dumps(commit(1))), "", "its subject"),
-            (FACTS, b"x", "Redcause-Part: 1 2", "header"),
-            (FACTS, b"x", f"Redcause-Part: {'0' * 16} 0 1", "do not make"),
+            (FACTS, b"x", "\r\nRedcause-Part: 1 2", "header"),
+            (FACTS, b"x", f"\r\nRedcause-Part: {'0' * 16} 0 1", "do not make"),
             (FACTS, with_scan({"candidates": [{"failure": far}]}), "", "out of range"),
             (FACTS, with_scan({"endings": 3}), "", "kept_scans"),
+            (FACTS, with_scan({"candidates": [{}] * 300_000}), "", "too many"),
             ("redcause.logs.job.acme.app", frame('{"run":"none"}') + frame("text\n"), "", "no report"),
         ]
         for subject, data, header, _ in bad:
@@ -107,9 +116,10 @@ class Rights(FleetCase):
         self.hub.configure('hub.repos = ["acme/*"]')
         self.hub.start_link()
         self.add("host", "job").post(pull_run(1, 1, FLUSH))
+        self.eventually(lambda: self.hub.verdict("p1"))
+        self.server.request("job", FACTS, header=" 503")
         self.settle()
-        self.assertIsNotNone(self.hub.verdict("p1"))
-        self.assertEqual([stream["set_aside"] for stream in self.hub.status()["streams"].values()], [len(bad) - 1, 2])
+        self.assertEqual([stream["set_aside"] for stream in self.hub.status()["streams"].values()], [len(bad), 2])
 
 
 class Logins(FleetCase):
@@ -224,7 +234,7 @@ class Setup(FleetCase):
 
         (host.folder / "logs/p1.log").write_text(FLUSH + "\n")
         self.eventually(lambda: host.status()["growing_logs"])
-        self.assertIn("the end of 1 log", host.command("fleet", "drain", "--timeout", "1", status=3))
+        self.assertIn("logs/p1 has not ended", host.command("fleet", "drain", "--timeout", "1", status=3))
         host.command("fleet", "drain", "--ignore-running")
 
     def test_only_the_link_loads_the_client(self) -> None:

@@ -66,7 +66,8 @@ class InstalledTest(unittest.TestCase):
 
     def check_configuration(self, folder: Path) -> None:
         modes = {path.name: path.stat().st_mode & 0o777 for path in [folder, *folder.iterdir()]}
-        self.assertEqual(modes, {"redcause": 0o755, "credentials": 0o700} | dict.fromkeys(CONFIGURATIONS, 0o644))
+        folders = {"redcause": 0o755, "credentials": 0o700, "link-credentials": 0o700}
+        self.assertEqual(modes, folders | dict.fromkeys(CONFIGURATIONS, 0o644))
 
     def do_the_main_job(self, prefix: Path, configuration: Path, store: Path, events: str = history()) -> None:
         """Starts the daemon, tells it the events, and checks the verdicts that it then has."""
