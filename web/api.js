@@ -7,6 +7,9 @@ export class Problem extends Error {
   }
 }
 
+/** The key in a comment's link, which opens one PR without a token. */
+export const linkKey = new URLSearchParams(location.search).get("key");
+
 export function address(path, parameters = {}) {
   const given = Object.entries(parameters).filter(([, value]) => (value ?? "") !== "");
   const query = new URLSearchParams(given).toString().replaceAll("%2F", "/").replaceAll("+", "%20");
@@ -17,7 +20,7 @@ export async function call(path, parameters, { token = localStorage.getItem("tok
   // Without this header a refusal offers a Basic login, and the browser waits for one.
   const headers = { "X-Requested-With": "fetch" };
   if (token) headers.Authorization = `Bearer ${token}`;
-  const response = await fetch(address(`v1/${path}`, parameters), { headers, cache: "no-store", ...options });
+  const response = await fetch(address(`v1/${path}`, { ...parameters, key: linkKey }), { headers, cache: "no-store", ...options });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   throw new Problem(response.status, problem.detail ?? `the daemon answered with status ${response.status}`);

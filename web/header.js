@@ -1,3 +1,4 @@
+import { linkKey } from "./api.js";
 import { h, onKeys } from "./dom.js";
 import { here, page } from "./links.js";
 
@@ -57,21 +58,23 @@ function searchBox() {
 }
 
 export function drawHeader(site, current) {
-  const state = JSON.stringify([site.repos, current]);
+  const state = JSON.stringify([site.repos, site.isGuest, current]);
   if (state === drawn) return;
   drawn = state;
+  const pr = Number.parseInt(linkKey, 10);
   const link = ([name, text]) => h("a", { href: page(name), "aria-current": name === current && "page" }, text);
   document
     .querySelector("header")
     .replaceChildren(
       h("a.brand", { href: page("./") }, h("img", { src: "assets/icon.svg", alt: "" }), "redcause"),
-      repoChoice(site.repos),
-      h("nav", { "aria-label": "Pages" }, Object.entries(PAGES).map(link)),
-      searchBox(),
+      repoChoice(site.isGuest ? [] : site.repos),
+      ...(site.isGuest
+        ? [h("nav", { "aria-label": "Pages" }, h("a", { href: page("pr", { pr }) }, `PR ${pr}`))]
+        : [h("nav", { "aria-label": "Pages" }, Object.entries(PAGES).map(link)), searchBox()]),
       status,
       themeButton(),
       h("a.plain", { href: page("sign-in") }, localStorage.getItem("token") ? "Sign out" : "Sign in"),
     );
 }
 
-onKeys({ "/": () => document.querySelector("header input[type=search]").focus() });
+onKeys({ "/": () => document.querySelector("header input[type=search]")?.focus() });

@@ -1,12 +1,12 @@
 // Links between the pages. A page's address holds all that it shows.
 
-import { address } from "./api.js";
+import { address, linkKey } from "./api.js";
 import { h } from "./dom.js";
 import { shortSha } from "./format.js";
 
 export const here = Object.fromEntries(new URLSearchParams(location.search));
 
-export const page = (name, parameters) => address(name, { repo: here.repo, ...parameters });
+export const page = (name, parameters) => address(name, { repo: here.repo, ...parameters, key: linkKey });
 export const samePage = (changes) => address(location.pathname.split("/").pop() || "trunk", { ...here, ...changes });
 
 export const runLink = (id, text = id) => h("a", { href: page("run", { id }) }, text);

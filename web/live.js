@@ -22,7 +22,7 @@ async function listen(repo, onNews) {
 }
 
 /** Calls `refresh` whenever there may be news, until it returns "stop". */
-export async function keepFresh(repo, refresh) {
+export async function keepFresh(repo, refresh, mayListen) {
   let stale = false;
   let listening = false;
   const onNews = () => {
@@ -30,7 +30,7 @@ export async function keepFresh(repo, refresh) {
   };
   for (let last = Date.now(); ; await sleep(LEAST_GAP)) {
     if (document.hidden) continue;
-    if (!listening) {
+    if (mayListen && !listening) {
       listening = true;
       listen(repo, onNews).then(() => {
         listening = false;

@@ -1,6 +1,6 @@
 // Loads the module of the page that the address names: NAME-page.js, which exports `load` and `render`.
 
-import { get } from "./api.js";
+import { get, linkKey, Problem } from "./api.js";
 import { h, nodes } from "./dom.js";
 import { capitalised } from "./format.js";
 import { drawHeader, showConnection } from "./header.js";
@@ -26,23 +26,29 @@ function showProblem(error) {
 /** The repositories that the reader may see, and the page to show. */
 async function visit() {
   const site = await get("repos").catch((error) => {
-    if (asked !== "sign-in") throw error;
+    if (asked !== "sign-in" && !(linkKey && error.status < 500)) throw error;
     return { repos: [] };
   });
+  site.isGuest = linkKey !== null && !site.repos.some(({ repo }) => repo === here.repo);
   const remembered = site.repos.find(({ repo }) => repo === localStorage.getItem("repo"));
   here.repo ??= (remembered ?? site.repos[0])?.repo;
   site.branches = site.repos.find(({ repo }) => repo === here.repo)?.branches ?? [];
   const home = site.branches.length > 0 ? "trunk" : "recent";
   const name = here.repo || asked === "sign-in" ? asked || home : "welcome";
+  if (site.isGuest && !["pr", "run", "log", "sign-in"].includes(name)) {
+    throw new Problem(401, "a token is needed to see more than the link's own PR");
+  }
   return { site, name };
 }
 
 let shown = null;
 let settled = false;
+let isGuest = false;
 
 async function refresh() {
   try {
     const { site, name } = await visit();
+    isGuest = site.isGuest;
     drawHeader(site, name);
     showConnection(true);
     if (settled) return;
@@ -68,8 +74,8 @@ async function refresh() {
 }
 
 main.addEventListener("input", (event) => event.target.form?.toggleAttribute("data-edited", true));
-drawHeader({ repos: [] }, asked);
+drawHeader({ repos: [], isGuest: linkKey !== null }, asked);
 if ((await refresh()) !== "stop") {
   if (here.repo) history.replaceState(null, "", `${page(asked || "./", here)}${location.hash}`);
-  if (asked !== "sign-in") keepFresh(here.repo, refresh);
+  if (asked !== "sign-in") keepFresh(here.repo, refresh, !isGuest);
 }

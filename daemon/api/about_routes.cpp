@@ -22,6 +22,7 @@ Response get_doctor(const Request& request, Context& context) {
     }
     // A fleet's host rightly lacks most of the history.
     if (context.config.fleet.role != FleetRole::host) {
+      if (sees_all) examine_trust(context.db, context.config, found);
       examine_history(context.db, [&](std::string_view repo) { return rights.covers(repo); }, found);
     }
     for (const auto& finding : found) findings.push_back(finding_json(finding));

@@ -6,9 +6,12 @@
 #include <nettle/base64.h>
 #include <nettle/memops.h>
 
+#include "api/link_key.hpp"
+#include "api/route_rights.hpp"
 #include "engine/rights.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
+#include "model/secrets.hpp"
 
 namespace redcause {
 namespace {
@@ -35,7 +38,10 @@ std::string password_in(std::string_view encoded) {
 void refuse_other_origins(const Request& request) {
   const auto origin = request.header("origin");
   const auto host = request.header("host");
-  if (!origin.empty() && origin != "http://" + host && origin != "https://" + host) {
+  // An image or a script is fetched with no origin, and whether it loads would tell what the store holds.
+  const bool embedded =
+      request.header("sec-fetch-site").ends_with("-site") && request.header("sec-fetch-dest") != "document";
+  if (embedded || (!origin.empty() && origin != "http://" + host && origin != "https://" + host)) {
     throw Forbidden{"requests from other sites are refused"};
   }
 }
@@ -46,15 +52,21 @@ std::string read_secret(const std::string& path) {
   return std::string{trim(without_bom(read_file(path, 4096)))};
 }
 
+std::string read_token(const std::string& path) {
+  auto secret = read_secret(path);
+  if (secret.size() < min_secret_bytes || secret.size() > max_secret_bytes ||
+      std::ranges::any_of(secret, [](char c) { return c <= ' ' || c > '~'; })) {
+    throw InputError{
+        fmt::format("{}: a token or key is one word of {} to {} ASCII characters; make one with `openssl rand -hex 32`",
+                    path, min_secret_bytes, max_secret_bytes)};
+  }
+  keep_secret(secret);
+  return secret;
+}
+
 Access::Access(Config config, const std::vector<std::string>& addresses) : m_config{std::move(config)} {
   for (const auto& token : m_config.tokens) {
-    auto secret = read_secret(token.file);
-    if (secret.size() < min_secret_bytes || secret.size() > max_secret_bytes ||
-        std::ranges::any_of(secret, [](char c) { return c <= ' ' || c > '~'; })) {
-      throw InputError{
-          fmt::format("{}: a token is one word of {} to {} ASCII characters; make one with `openssl rand -hex 32`",
-                      token.file, min_secret_bytes, max_secret_bytes)};
-    }
+    auto secret = read_token(token.file);
     if (const auto* twin = token_of(secret)) {
       throw InputError{fmt::format("{}: holds the same token as {}", token.file, twin->file)};
     }
@@ -65,21 +77,46 @@ Access::Access(Config config, const std::vector<std::string>& addresses) : m_con
     throw InputError{
         fmt::format("cannot listen on {}: with no [[token]] configured, only loopback addresses are allowed", *outer)};
   }
-  if (m_config.open_repos.empty()) m_config.open_repos = {"*"};
+  const bool has_port = std::ranges::any_of(addresses, [](const auto& address) { return !address.starts_with('/'); });
+  if (has_port && m_config.open_repos.empty()) m_config.open_repos = {"*"};
 }
 
 void Access::identify(Request& request, std::optional<uid_t> user) const {
-  if (user) {
-    request.sender = source_of_user(*user, m_config);
-    request.rights.holder = fmt::format("user {}", *user);
-    return;
-  }
   refuse_other_origins(request);
+  const auto repo = request.text("repo");
+  const auto linked_pr = is_for_links(request) ? pr_opened_by(m_config, repo, request.text("key")) : 0;
+  try {
+    identify_sender(request, user);
+    if (linked_pr == 0 || (request.rights.reads && request.rights.covers(repo))) return;
+  } catch (const InputError&) {
+    // A link works whatever else the browser sends, such as a token that has been replaced.
+    if (linked_pr == 0) throw;
+  }
+  request.sender = Source::job;
+  request.rights = {.writes = false, .repos = {}, .anonymous = true, .linked_pr = linked_pr};
+}
+
+/// Jobs reach the socket, so a user who is not trusted reads only what is opened to them.
+void Access::identify_user(Request& request, uid_t user) const {
+  request.rights = {.holder = fmt::format("user {}", user)};
+  if (is_trusted(request.sender) || !reads(request) || is_among(user, m_config.readers)) return;
+  auto& repos = request.rights.repos = m_config.open_repos;
+  for (const auto& repo : m_config.repos) {
+    if (is_among(user, repo.readers)) repos.push_back(repo.name);
+  }
+  request.rights.reads = !repos.empty();
+}
+
+void Access::identify_sender(Request& request, std::optional<uid_t> user) const {
+  request.sender = user ? source_of_user(*user, m_config) : Source::job;
   const auto authorization = request.header("authorization");
   const auto words = split(authorization, " \t");
+  if (user && (words.empty() || is_trusted(request.sender))) {
+    identify_user(request, *user);
+    return;
+  }
   if (words.empty()) {
     if (!m_config.open_repos.empty()) refuse_other_hosts(request);
-    request.sender = Source::job;
     request.rights = {
         .reads = !m_config.open_repos.empty(), .writes = false, .repos = m_config.open_repos, .anonymous = true};
     return;

@@ -20,6 +20,8 @@ public:
   void identify(Request& request, std::optional<uid_t> user) const;
 
 private:
+  void identify_sender(Request& request, std::optional<uid_t> user) const;
+  void identify_user(Request& request, uid_t user) const;
   [[nodiscard]] const TokenConfig* token_of(std::string_view secret) const;
   void refuse_other_hosts(const Request& request) const;
 
@@ -29,5 +31,7 @@ private:
 
 /// The secret in a file, without the white space around it. Throws InputError.
 std::string read_secret(const std::string& path);
+/// The same for one of the daemon's own, which must be hard to guess, and is masked in all text from now on.
+std::string read_token(const std::string& path);
 
 }  // namespace redcause

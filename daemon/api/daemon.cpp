@@ -7,6 +7,7 @@
 #include <systemd/sd-daemon.h>
 
 #include "api/access.hpp"
+#include "api/link_key.hpp"
 #include "api/routes.hpp"
 #include "api/server.hpp"
 #include "api/sockets.hpp"
@@ -72,6 +73,7 @@ public:
                   .stream = std::bind_front(&Daemon::stream, this)}},
         m_config{std::make_shared<const Config>(config)} {
     start_unless_stopped([this] { start(); });
+    prepare_link_secret(config);
     m_server.on_signal(SIGHUP, [this, &configure] { reload(configure); });
     for (const int number : {SIGTERM, SIGINT}) m_server.on_signal(number, [this] { stop(); });
     if (std::uint64_t limit = 0; ::sd_watchdog_enabled(0, &limit) > 0) {
@@ -167,12 +169,14 @@ private:
     try {
       const auto config = configure();
       auto access = std::make_shared<const Access>(config, m_listeners.addresses());
+      prepare_link_secret(config);
       if (auto* writing = m_writing.load()) {
         writing->service.reload(config);
       } else {
         m_config = std::make_shared<const Config>(config);
       }
       m_access = std::move(access);
+      m_server.stream_grew();  // Each stream then checks its rights again.
       journal("reloaded the patterns");
     } catch (const std::exception& error) {
       journal(fmt::format("{}; the previous patterns remain active", error.what()));

@@ -62,6 +62,28 @@ void examine_inotify(std::int64_t folders, std::vector<Finding>& found) {
   }
 }
 
+void examine_access(const Config& config, std::vector<Finding>& found) {
+  std::vector secrets{config.link_key_file};
+  std::ranges::transform(config.tokens, std::back_inserter(secrets), &TokenConfig::file);
+  for (const auto& file : secrets) {
+    if (struct stat status{}; ::stat(file.c_str(), &status) == 0 && (status.st_mode & S_IROTH) != 0) {
+      found.push_back(
+          {"open_token", file + ": every user may read this secret", "Run `chmod o-r` on it, and change it."});
+    }
+  }
+  if (!config.listen.empty() && config.tokens.empty() && config.open_repos.empty()) {
+    found.push_back({"open_port",
+                     fmt::format("every user and job of this host may read everything at {}", config.listen),
+                     "Add a [[token]], or name what may be read in `open_repos`.", false});
+  }
+}
+
+/// Whether anything is set up that could confirm a job's word. A name in `trusted_users` may never have been used.
+bool names_a_source(const Config& config) {
+  return !config.jenkins_home.empty() ||
+         std::ranges::any_of(config.tokens, [](const TokenConfig& token) { return token.right >= Right::forge; });
+}
+
 void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& found) {
   std::int64_t runs = 0, trusted = 0, on_trunk = 0, of_pulls = 0, baseless = 0, off_trunk = 0;
   db.query(
@@ -125,18 +147,21 @@ std::vector<Finding> examine_host(const Config& config) {
                        "Install git, and make the clone with `git clone --mirror`."});
     }
   }
-  for (const auto& token : config.tokens) {
-    if (struct stat status{}; ::stat(token.file.c_str(), &status) == 0 && (status.st_mode & S_IROTH) != 0) {
-      found.push_back({"open_token", token.file + ": every user may read this token",
-                       "Run `chmod o-r` on it, and change the token."});
-    }
-  }
+  examine_access(config, found);
   std::error_code error;
   if (const auto room = fs::space(config.db, error); !error && room.available < least_free_bytes) {
     found.push_back(
         {"disk", fmt::format("the store's disk has only {} MiB free", room.available >> 20U), "Free some space."});
   }
   return found;
+}
+
+void examine_trust(Database& db, const Config& config, std::vector<Finding>& found) {
+  if (names_a_source(config) || db.value<int>("SELECT 1 FROM runs INDEXED BY runs_by_start WHERE evidence")) return;
+  found.push_back({"no_trusted_source",
+                   "no trusted source is set up or has reported a run, so what jobs report will excuse nothing",
+                   "Run redcause-bot, set jenkins_home, or give a [[token]] the right `forge`. Root, the daemon's own "
+                   "user and trusted_users are trusted too."});
 }
 
 void examine_history(Database& db, const std::function<bool(std::string_view)>& wanted, std::vector<Finding>& found) {

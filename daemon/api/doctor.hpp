@@ -22,6 +22,9 @@ std::vector<Finding> examine_host(const Config& config);
 /// Adds what the recent runs of the wanted repositories lack.
 void examine_history(Database& db, const std::function<bool(std::string_view)>& wanted, std::vector<Finding>& found);
 
+/// Whether anything could confirm what jobs report.
+void examine_trust(Database& db, const Config& config, std::vector<Finding>& found);
+
 boost::json::object finding_json(const Finding& finding);
 
 }  // namespace redcause

@@ -8,7 +8,9 @@
 #include <boost/url/url.hpp>
 #include <fmt/core.h>
 
+#include "engine/allowance.hpp"
 #include "model/error.hpp"
+#include "model/secrets.hpp"
 #include "report/links.hpp"
 #include "store/database.hpp"
 
@@ -28,7 +30,8 @@ void Rights::require(std::string_view repo) const {
 
 void Rights::refuse(std::string_view what) const {
   if (anonymous) throw Unauthorized{fmt::format("a token is needed to {}", what)};
-  throw Forbidden{fmt::format("the {} may not {}", holder, what)};
+  const auto* help = holder.starts_with("user ") && !has(what, ";") ? "; see readers in the configuration" : "";
+  throw Forbidden{fmt::format("the {} may not {}{}", holder, what, help)};
 }
 
 std::string Request::text(std::string_view name) const {
@@ -98,7 +101,7 @@ Response problem(unsigned status, std::string_view detail) {
   namespace http = boost::beast::http;
   const auto title = http::obsolete_reason(static_cast<http::status>(status));
   return {.status = status,
-          .json = {{"type", "about:blank"}, {"title", title}, {"status", status}, {"detail", printable(detail, 2000)}}};
+          .json = {{"type", "about:blank"}, {"title", title}, {"status", status}, {"detail", safe_message(detail)}}};
 }
 
 Response problem_from_exception() {
@@ -108,6 +111,8 @@ Response problem_from_exception() {
     return problem(401, error.what());
   } catch (const Forbidden& error) {
     return problem(403, error.what());
+  } catch (const TooMuch& error) {
+    return problem(429, error.what());
   } catch (const NotFound& error) {
     return problem(404, error.what());
   } catch (const InputError& error) {

@@ -55,6 +55,7 @@ Response call_on(const Descriptor& socket, const std::string& address, const Req
 }  // namespace
 
 Response call_remote(const std::string& address, Request request, std::chrono::seconds patience) {
+  if (const auto secret = token(); !secret.empty()) request.headers["authorization"] = "Bearer " + secret;
   if (!has(address, "://")) return call_on(connect_to_path(address, patience), address, request);
   const auto url = boost::urls::parse_uri(address);
   const auto scheme = url ? lower(url->scheme()) : "";
@@ -64,7 +65,6 @@ Response call_remote(const std::string& address, Request request, std::chrono::s
   const std::string host{url->encoded_host_and_port()};
   const std::string prefix{url->encoded_path()};
   request.path.insert(0, prefix.substr(0, prefix.find_last_not_of('/') + 1));
-  if (const auto secret = token(); !secret.empty()) request.headers["authorization"] = "Bearer " + secret;
   if (scheme == "https") return call_with_curl("https://" + host, request, patience);
   request.headers["host"] = host;
   const auto port = url->has_port() ? std::string{url->port()} : "80";

@@ -4,21 +4,30 @@
 
 #include "api/dashboard_routes.hpp"
 #include "api/fleet_routes.hpp"
+#include "api/route_rights.hpp"
 
 namespace redcause {
 namespace {
 
 Response post_events(const Request& request, Context& context) {
-  const auto allow = [&](const std::string& repo) { request.rights.require(repo); };
+  const auto spend = [&](std::int64_t bytes) {
+    if (is_trusted(request.sender)) return;
+    context.service->allowances().spend(request.rights.holder, bytes, context.config.job_mib_per_day);
+  };
+  spend(std::ssize(request.body));
+  const auto allow = [&](const std::string& repo) {
+    request.rights.require(repo);
+    spend(Allowances::event_bytes);
+  };
   return {.json = {{"stored", context.service->add_events(request.body, request.sender, allow)}}};
 }
 
 const auto table = std::to_array<Route>({
     {"POST", "/v1/events", post_events, Source::job, Scope::checked},
     {"POST", "/v1/log", post_log, Source::job, Scope::checked},
-    {"GET", "/v1/verdicts", get_verdicts, Source::job, Scope::named_repo},
-    {"GET", "/v1/run", get_run, Source::job, Scope::named_repo},
-    {"GET", "/v1/pr", get_pull, Source::job, Scope::named_repo},
+    {"GET", "/v1/verdicts", get_verdicts, Source::job, Scope::named_pull},
+    {"GET", "/v1/run", get_run, Source::job, Scope::named_run},
+    {"GET", "/v1/pr", get_pull, Source::job, Scope::named_pull},
     {"GET", "/v1/comment", get_comment, Source::job, Scope::named_repo},
     {"GET", "/v1/windows", get_windows, Source::job, Scope::named_repo},
     {"GET", "/v1/flaky", get_flaky, Source::job, Scope::named_repo},
@@ -32,15 +41,15 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/repos", get_repos, Source::job, Scope::checked},
     {"GET", "/v1/trunk", get_trunk, Source::job, Scope::named_repo},
     {"GET", "/v1/commit", get_commit, Source::job, Scope::named_repo},
-    {"GET", "/v1/strip", get_strip, Source::job, Scope::named_repo},
+    {"GET", "/v1/strip", get_strip, Source::job, Scope::named_run},
     {"GET", "/v1/recent", get_recent, Source::job, Scope::named_repo},
-    {"GET", "/v1/lines", get_lines, Source::job, Scope::named_repo},
+    {"GET", "/v1/lines", get_lines, Source::job, Scope::named_run},
     {"GET", "/v1/failure", get_failure, Source::job, Scope::named_repo},
     {"GET", "/v1/quality", get_quality, Source::job, Scope::named_repo},
-    {"GET", "/v1/timing", get_timing, Source::job, Scope::named_repo},
+    {"GET", "/v1/timing", get_timing, Source::job, Scope::named_run},
     {"GET", "/v1/baseline", get_baseline, Source::job, Scope::named_repo},
     {"GET", "/v1/slow", get_slow, Source::job, Scope::named_repo},
-    {"GET", "/v1/slowed", get_slowed, Source::job, Scope::named_repo},
+    {"GET", "/v1/slowed", get_slowed, Source::job, Scope::named_pull},
     {"GET", "/v1/fleet", get_fleet},
     {"GET", "/v1/fleet/outbox", get_outbox, Source::operator_},
     {"POST", "/v1/fleet/sent", post_sent, Source::operator_},
@@ -53,32 +62,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/metrics", get_metrics},
 });
 
-void check_rights(const Request& request, Scope scope, Source least) {
-  const auto& rights = request.rights;
-  if (scope == Scope::nothing) return;
-  const bool reads = request.method == "GET" || request.method == "HEAD";
-  if (!(reads ? rights.reads : rights.writes)) rights.refuse(reads ? "read" : "write");
-  if (request.sender < least) rights.refuse("do that; see trusted_users and [[token]] in the configuration");
-  if (scope == Scope::checked || rights.covers_all()) return;
-  if (scope == Scope::all_repos) rights.refuse("use a route that covers every repository");
-  if (request.text("repo").empty()) rights.refuse("leave out the parameter \"repo\"");
-  rights.require(request.text("repo"));
-}
-
 }  // namespace
-
-void admit(const Request& request) {
-  const auto method = request.method == "HEAD" ? "GET" : request.method;
-  const auto* route =
-      std::ranges::find_if(table, [&](const Route& one) { return one.method == method && one.path == request.path; });
-  if (route != table.end()) {
-    check_rights(request, route->scope, route->least);
-  } else if (method == "GET" && request.path == "/v1/stream") {
-    check_rights(request, request.text("repo").empty() ? Scope::checked : Scope::named_repo, Source::job);
-  } else if (method != "GET" && !request.rights.writes) {
-    request.rights.refuse("write");
-  }
-}
 
 std::span<const Route> routes() {
   return table;
@@ -90,10 +74,11 @@ Response answer(const Request& request, Context& context) try {
     if (route.path != request.path) continue;
     methods.emplace_back(route.method);
     if (route.method != request.method) continue;
-    check_rights(request, route.scope, route.least);
+    admit(request);
     if (route.method != "GET" && !context.fault.empty()) throw StoreError{context.fault};
     std::optional<Transaction> snapshot;
     if (route.method == "GET") snapshot.emplace(context.db);
+    if (route.scope == Scope::named_run) refuse_unlinked_run(request, context.db);
     return route.answer(request, context);
   }
   if (auto file = dashboard_file(request)) return std::move(*file);

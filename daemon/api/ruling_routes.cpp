@@ -1,6 +1,7 @@
 #include <boost/json/serialize.hpp>
 
 #include "api/routes.hpp"
+#include "engine/redact_fact.hpp"
 #include "model/error.hpp"
 #include "model/event_json.hpp"
 #include "report/ruling_preview.hpp"
@@ -11,8 +12,9 @@ namespace {
 
 namespace json = boost::json;
 
-Ruling ruling_in(std::string_view text, const Request& request) {
+Ruling ruling_in(std::string_view text, const Request& request, const Context& context) {
   auto event = parse_event(text, request.sender);
+  if (context.service != nullptr) redact_fact(event.fact, *context.service->patterns());
   auto* ruling = std::get_if<Ruling>(&event.fact);
   if (ruling == nullptr) throw InputError{"expected an event of the type \"annotation\""};
   request.rights.require(ruling->repo);
@@ -40,11 +42,11 @@ Response get_rulings(const Request& request, Context& context) {
 }
 
 Response preview_ruling(const Request& request, Context& context) {
-  return {.json = preview_ruling(context.db, ruling_in(request.required_text("event"), request))};
+  return {.json = preview_ruling(context.db, ruling_in(request.required_text("event"), request, context))};
 }
 
 Response post_ruling(const Request& request, Context& context) {
-  const auto ruling = ruling_in(request.body, request);
+  const auto ruling = ruling_in(request.body, request, context);
   if (ruling.kind != RulingKind::overrule && ruling.source != Source::operator_) {
     return problem(403, "only an operator may rule on more than one run");
   }

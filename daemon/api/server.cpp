@@ -19,11 +19,13 @@
 #include <boost/beast/http/string_body.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 
 #include "model/counters.hpp"
 #include "model/error.hpp"
 #include "model/event_json.hpp"
+#include "model/shares.hpp"
 
 namespace redcause {
 namespace {
@@ -39,9 +41,15 @@ using Async = asio::awaitable<T>;
 
 constexpr auto checked = asio::use_awaitable;
 constexpr auto unchecked = asio::as_tuple(asio::use_awaitable);
-constexpr std::size_t max_connections = 1024;
+constexpr std::size_t max_connections = 2048;
+constexpr std::size_t max_job_body_bytes = std::size_t{1} << 30U;
+constexpr std::size_t max_trusted_body_bytes = std::size_t{2} << 30U;
 constexpr std::uint32_t max_header_bytes = 32U << 10U;
 constexpr auto patience = 120s;
+/// For a request's first byte and the rest of its headers.
+constexpr auto header_patience = 60s;
+/// A body earns a second more of patience with this many bytes.
+constexpr std::size_t least_bytes_per_second = std::size_t{16} << 10U;
 constexpr auto heartbeat = 15s;
 
 std::optional<uid_t> user_of(int socket) {
@@ -51,6 +59,22 @@ std::optional<uid_t> user_of(int socket) {
   return peer.uid != static_cast<uid_t>(-1) ? std::optional{peer.uid} : std::nullopt;
 }
 
+/// A host can call from any loopback address, and from any in its IPv6 /64, so those count as one.
+std::string peer_of(int socket, std::optional<uid_t> user) {
+  if (user) return std::to_string(*user);
+  sockaddr_in6 address{};
+  socklen_t size = sizeof address;
+  ::getpeername(socket, reinterpret_cast<sockaddr*>(&address), &size);
+  const std::string_view six{reinterpret_cast<const char*>(&address.sin6_addr), sizeof address.sin6_addr};
+  if (address.sin6_family == AF_INET6 && !IN6_IS_ADDR_V4MAPPED(&address.sin6_addr))
+    return "6:" + std::string{six.substr(0, 8)};
+  const auto four =
+      address.sin6_family == AF_INET6
+          ? six.substr(12)
+          : std::string_view{reinterpret_cast<const char*>(&reinterpret_cast<sockaddr_in&>(address).sin_addr), 4};
+  return "4:" + std::string{four.substr(0, four.front() == 127 ? 1 : 4)};
+}
+
 /// The response as it goes on the wire.
 std::string wire_form(const Response& response, bool keep_alive, bool with_body = true) {
   if (response.status >= 400) ++counters.refusals.at(response.status);
@@ -58,10 +82,11 @@ std::string wire_form(const Response& response, bool keep_alive, bool with_body 
   const auto& body = response.type.empty() ? json : response.text;
   const auto* json_type = response.status >= 400 ? "application/problem+json" : "application/json";
   const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
-  auto text =
-      fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nX-Content-Type-Options: nosniff\r\n{}",
-                  response.status, std::string_view{reason}, response.type.empty() ? json_type : response.type,
-                  body.size(), keep_alive ? "" : "Connection: close\r\n");
+  auto text = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nX-Content-Type-Options: nosniff\r\n"
+      "Cross-Origin-Resource-Policy: same-origin\r\n{}",
+      response.status, std::string_view{reason}, response.type.empty() ? json_type : response.type, body.size(),
+      keep_alive ? "" : "Connection: close\r\n");
   for (const auto& [name, value] : response.headers) text += fmt::format("{}: {}\r\n", name, printable(value, 4096));
   return text.append("\r\n").append(with_body ? std::string_view{body} : "");
 }
@@ -175,46 +200,58 @@ private:
   }
 
   Async<> converse(Stream stream) {
-    const Counted connection{m_connections};
     const int socket = stream.socket().native_handle();
     const auto user = user_of(socket);
     const int on = 1;
     if (!user) ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     boost::beast::flat_buffer buffer;
     std::optional<Response> refusal;
-    if (m_connections > max_connections)
-      refusal = problem(503, fmt::format("there are over {} connections", max_connections));
+    Shares::Part connection{user ? m_local_connections : m_tcp_connections, peer_of(socket, user)};
+    if (!connection.grow_to(1)) refusal = problem(503, "you have too many connections open");
 
     while (!refusal && !m_stopping) {
       Parser parser;
       parser.header_limit(max_header_bytes);
       parser.body_limit(max_event_bytes);
-      stream.expires_after(patience);
+      stream.expires_after(header_patience);
       auto [error, size] = co_await http::async_read_header(stream, buffer, parser, unchecked);
       if (error && !parser.got_some()) co_return;
       Request request;
       refusal = error ? refusal_for(error) : admit(parser, user, request);
       if (refusal) break;
-      if (!parser.is_done() && equal_caseless(request.header("expect"), "100-continue")) {
-        co_await send(stream, "HTTP/1.1 100 Continue\r\n\r\n");
+      Shares::Part room{is_trusted(request.sender) ? m_trusted_bodies : m_job_bodies,
+                        request.rights.holder.empty() ? peer_of(socket, user) : request.rights.holder};
+      if (!parser.is_done()) refusal = co_await read_body(stream, buffer, parser, request, room);
+      if (refusal) break;
+      if (request.method == "GET" && request.path == "/v1/stream") {
+        co_return co_await follow_stream(stream, request, user);
       }
-      // Beast reads no more at a time than the buffer has room for.
-      if (!parser.is_done()) buffer.reserve(std::size_t{64} << 10U);
-      while (!error && !parser.is_done()) {
-        stream.expires_after(patience);
-        std::tie(error, size) = co_await http::async_read_some(stream, buffer, parser, unchecked);
-      }
-      if (error) {
-        refusal = refusal_for(error);
-      } else if (request.method == "GET" && request.path == "/v1/stream") {
-        co_return co_await follow_stream(stream, request);
-      } else {
-        request.body = std::move(parser.get().body());
-        co_await respond(stream, std::move(request), parser.keep_alive());
-        if (!parser.keep_alive()) co_return;
-      }
+      request.body = std::move(parser.get().body());
+      co_await respond(stream, std::move(request), parser.keep_alive());
+      if (!parser.keep_alive()) co_return;
     }
     if (refusal) co_await send(stream, wire_form(*refusal, false));
+  }
+
+  /// Returns the refusal, if there is one.
+  static Async<std::optional<Response>> read_body(Stream& stream, boost::beast::flat_buffer& buffer, Parser& parser,
+                                                  const Request& request, Shares::Part& room) {
+    if (request.method == "GET" || request.method == "HEAD") co_return problem(400, "a GET request takes no body");
+    const auto has_room = [&] { return room.grow_to(parser.content_length().value_or(parser.get().body().size())); };
+    if (has_room() && equal_caseless(request.header("expect"), "100-continue")) {
+      co_await send(stream, "HTTP/1.1 100 Continue\r\n\r\n");
+    }
+    // Beast reads no more at a time than the buffer has room for.
+    buffer.reserve(std::size_t{64} << 10U);
+    const auto start = std::chrono::steady_clock::now();
+    while (!parser.is_done()) {
+      if (!has_room()) co_return problem(503, "too many large requests are under way; try again when one has ended");
+      const std::chrono::seconds earned{parser.get().body().size() / least_bytes_per_second};
+      stream.expires_at(std::min(start + earned, std::chrono::steady_clock::now()) + patience);
+      const auto [error, size] = co_await http::async_read_some(stream, buffer, parser, unchecked);
+      if (error) co_return refusal_for(error);
+    }
+    co_return std::nullopt;
   }
 
   /// A browser holds back a script's request while it asks for a Basic login, so scripts are not offered one.
@@ -258,7 +295,7 @@ private:
   }
 
   /// Each client reads from the store at its own pace, so a slow one holds up nobody.
-  Async<> follow_stream(Stream& stream, const Request& request) {
+  Async<> follow_stream(Stream& stream, Request& request, std::optional<uid_t> user) {
     auto after = resume_point(request);
     const auto repo = request.text("repo");
     const auto fetch = [&] { return m_handlers.stream(after); };
@@ -268,6 +305,7 @@ private:
     for (;;) {
       const auto version = m_stream_version;
       const auto events = co_await co_spawn(m_readers, perform(fetch), checked);
+      m_handlers.identify(request, user);  // If a reload has taken the right away, this throws and so hangs up.
       for (const auto& event : events) {
         after = event.id;
         if (!event.repo.empty() && ((!repo.empty() && event.repo != repo) || !request.rights.covers(event.repo)))
@@ -287,7 +325,10 @@ private:
   }
 
   Handlers m_handlers;
-  std::size_t m_connections = 0;
+  Shares m_local_connections{max_connections};
+  Shares m_tcp_connections{max_connections};
+  Shares m_job_bodies{max_job_body_bytes};
+  Shares m_trusted_bodies{max_trusted_body_bytes};
   std::size_t m_requests = 0;
   std::uint64_t m_stream_version = 0;
   bool m_stopping = false;

@@ -1,3 +1,4 @@
+#include "api/link_key.hpp"
 #include "api/routes.hpp"
 #include "model/error.hpp"
 #include "report/comment.hpp"
@@ -77,8 +78,10 @@ Response get_pull(const Request& request, Context& context) {
 }
 
 Response get_comment(const Request& request, Context& context) {
-  return {.text = comment_for(context.db, requested_pull(request, context), context.config.public_url),
-          .type = "text/markdown; charset=utf-8"};
+  const auto pull = requested_pull(request, context);
+  const auto& url = context.config.public_url;
+  const auto key = url.empty() ? "" : link_key(context.config, pull.repo, pull.pr);
+  return {.text = comment_for(context.db, pull, {url, pull.repo, key}), .type = "text/markdown; charset=utf-8"};
 }
 
 }  // namespace redcause

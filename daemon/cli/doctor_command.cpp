@@ -75,13 +75,16 @@ private:
     if (!allowed) {
       const auto right = m_options.needs.empty() ? "read" : m_options.needs;
       add({"right", fmt::format("{} lacks the right `{}`", holder, right),
-           fmt::format(R"(Use a [[token]] with right = "{}". On the socket, trusted_users gives the right `forge`.)",
-                       right)});
+           fmt::format(R"(Use a [[token]] with right = "{}". On the socket, see `{}` in the configuration.)", right,
+                       needed ? "trusted_users" : "readers")});
     }
     Rights rights{.repos = {}};
     for (const auto& glob : sender.at("repos").as_array()) rights.repos.emplace_back(glob.as_string());
-    if (allowed && !m_options.repo.empty() && !rights.covers(m_options.repo)) {
-      add({"right", fmt::format("{} may not use {}", holder, m_options.repo), "Add it to the token's `repos`."});
+    // A user's list is only for reading.
+    const bool is_user = holder.starts_with("the user ");
+    if (allowed && !(is_user && needed) && !m_options.repo.empty() && !rights.covers(m_options.repo)) {
+      add({"right", fmt::format("{} may not use {}", holder, m_options.repo),
+           is_user ? "Add the user to its `readers`." : "Add it to the token's `repos`."});
     }
     for (const auto& finding : answer.at("findings").as_array()) m_findings.push_back(finding);
   }

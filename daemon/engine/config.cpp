@@ -91,10 +91,13 @@ Config load_config(const std::string& path) {
                        url.find_first_of("?# ") != std::string::npos)) {
     top.fail("public_url", "public_url must start with http:// or https://, and have no query");
   }
+  read_path(top, "link_key_file", config.link_key_file);
   read_paths(top, "watch", config.watch);
   read_path(top, "jenkins_home", config.jenkins_home);
   read_between(top, "jenkins_days", config.jenkins_days, 1, 3650);
   top.read("trusted_users", config.trusted_users);
+  top.read("readers", config.readers);
+  read_between(top, "job_mib_per_day", config.job_mib_per_day, 1, INT32_MAX);
   top.read("open_repos", config.open_repos);
   top.read("host_names", config.host_names);
   for (const auto& table : top.tables("token")) config.tokens.push_back(read_token(table, file.parent_path()));
@@ -107,6 +110,7 @@ Config load_config(const std::string& path) {
     table.read("summary_jobs", repo.summary_jobs);
     table.read("trunks", repo.trunks);
     table.read("jenkins_jobs", repo.jenkins_jobs);
+    table.read("readers", repo.readers);
     read_path(table, "clone", repo.clone);
     read_between(table, "fetch_seconds", repo.fetch_seconds, 0, 86400);
     for (const auto* key : {"jenkins_jobs", "clone"}) {

@@ -3,6 +3,7 @@
 #include "extract/junit.hpp"
 #include "extract/select.hpp"
 #include "extract/signature.hpp"
+#include "judge/markers.hpp"
 #include "judge/noise.hpp"
 #include "judge/sighting.hpp"
 #include "model/codec.hpp"
@@ -14,7 +15,7 @@ namespace redcause {
 namespace {
 
 /// Raise this when a change to selecting or judging should reach stored verdicts.
-constexpr std::int64_t rules_version = 1;
+constexpr std::int64_t rules_version = 2;
 constexpr std::size_t min_bulk_runs = 16;
 constexpr std::size_t max_bulk_runs = 4000;
 constexpr std::size_t max_kept_failures = 20'000;
@@ -56,12 +57,21 @@ std::vector<Failure> mark_failures(StoredRun& stored, const Scan& scan, History&
   return failures;
 }
 
+/// A run that is no evidence keeps its failures for its own head and for readers, and is nobody's witness.
+Judgement without_hearsay(Judgement judgement, const StoredRun& stored) {
+  if (stored.evidence || !stored.facts.trusted) return judgement;
+  judgement.flaked = false;
+  judgement.trunk_failures.clear();
+  for (auto& occurrence : judgement.occurrences) occurrence.lane = Lane::other;
+  return judgement;
+}
+
 }  // namespace
 
 /// A run with its failures selected and marked, which judging other runs cannot change.
 struct Engine::Case {
   StoredRun stored;
-  Scan scan;  ///< Without the candidates and the endings.
+  Scan scan;  ///< Without the endings, and with only the candidates that were waved away.
   std::vector<Failure> failures;
   std::vector<Watch> watches;  ///< Of what selecting read.
 };
@@ -138,7 +148,8 @@ std::optional<Engine::Case> Engine::open_case(RunKey key) {
   StoredHistory history{m_db, m_state->lists, stored->run.repo, key, rulings(stored->run.repo)};
   auto scan = stored->judged ? scan_of(m_db, stored->run) : Scan{};
   auto failures = mark_failures(*stored, scan, history, m_state->pending.runs);
-  scan.candidates = std::vector<Candidate>{};
+  std::erase_if(scan.candidates, [&](const Candidate& one) { return !is_waved_away(one, scan); });
+  scan.candidates.shrink_to_fit();
   scan.endings = std::vector<Ending>{};
   auto watches = history.take_watches();
   return Case{std::move(*stored), std::move(scan), std::move(failures), std::move(watches)};
@@ -161,7 +172,8 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
       auto& stored = one.stored;
       const auto key = stored.facts.key;
       StoredHistory history{m_db, m_state->lists, stored.run.repo, key, no_rulings};
-      auto observed = observe(history, m_settings, stored.run, stored.facts, one.scan, one.failures);
+      auto observed =
+          without_hearsay(observe(history, m_settings, stored.run, stored.facts, one.scan, one.failures), stored);
       pending.runs.set_flaked(stored, observed.flaked);
       save_observations(m_db, pending.backlog, key, observed);
       kept_failures += one.failures.size() + 1;
@@ -178,7 +190,9 @@ Gist Engine::judge_run(Case& one, bool holding) {
   const auto& run = stored.run;
   StoredHistory history{m_db, m_state->lists, run.repo, stored.facts.key, rulings(run.repo)};
   auto judgement =
-      stored.judged ? judge(history, m_settings, run, stored.facts, one.scan, std::move(one.failures)) : Judgement{};
+      stored.judged
+          ? without_hearsay(judge(history, m_settings, run, stored.facts, one.scan, std::move(one.failures)), stored)
+          : Judgement{};
   if (judgement.verdict) allow_for_gaps(m_db, stored, *judgement.verdict);
   pending.runs.set_flaked(stored, judgement.flaked);
   std::ranges::copy(history.take_watches(), std::back_inserter(one.watches));

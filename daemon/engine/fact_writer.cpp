@@ -131,7 +131,13 @@ bool FactWriter::add_run(Run report, const PreparedEvent& event) {
     return false;
   }
   store_logs(report, event);
+  const auto count = reports.size();
+  const auto worst =
+      reports.empty() ? std::array<std::optional<LogRef>, 2>{} : std::array{reports.back().log, reports.back().junit};
   add_report(reports, std::move(report));
+  for (const auto& displaced : worst) {
+    if (displaced && reports.size() == count) delete_log(m_db, displaced->id);
+  }
   place(before ? &*before : nullptr, std::move(reports));
   return true;
 }
@@ -202,6 +208,9 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   for (const auto& ref : {run.log, run.junit}) {
     if (ref) logs.push_back(ref->id);
   }
+  // Any job can send a log under this run's id, so such a log says nothing of other runs.
+  const bool hearsay = is_trusted(run.source) && !logs.empty() && !has_trusted_output(after.reports);
+  if (hearsay) logs.clear();
   const auto digest = load_digest_keys(m_db, logs);
   auto& facts = after.facts = {.key = before != nullptr ? before->facts.key : 0,
                                .id = run.id,
@@ -218,7 +227,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
                                .passed = digest.passed,
                                .skipped = digest.skipped,
                                .listing = digest.listing};
-  choose_lane(run, facts);
+  choose_lane(run, is_trusted(after.reports.front().source), facts);
   facts.position = position_of(m_db, run.repo, facts.lane == Lane::trunk ? run.commit : run.base);
   facts.time = run.finished_at != 0 ? run.finished_at : run.started_at;
   if (facts.time == 0) {
@@ -229,7 +238,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
                      .value_or(0);
   }
   facts.started = run.started_at != 0 ? run.started_at : facts.time;
-  after.evidence = facts.trusted && run.ended();
+  after.evidence = facts.trusted && run.ended() && !(hearsay && run.failed());
   after.judged = run.failed() || (digest.recovered && run.ended());
   if (before != nullptr) {
     facts.marks = before->facts.marks;
@@ -240,7 +249,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   m_pending.runs.save(before, after);
 }
 
-void FactWriter::choose_lane(const Run& run, RunFacts& facts) {
+void FactWriter::choose_lane(const Run& run, bool placed_by_trusted, RunFacts& facts) {
   facts.pr = run.pr;
   const bool on_trunk =
       run.pr == 0 && m_db.value<int>("SELECT 1 FROM trunks WHERE repo = ? AND branch = ?", run.repo, run.branch);
@@ -248,7 +257,7 @@ void FactWriter::choose_lane(const Run& run, RunFacts& facts) {
     facts.pr = m_db.value<std::int64_t>(
                        "SELECT pr FROM changes INDEXED BY changes_by_head WHERE repo = ? AND head = ?"
                        " AND trusted >= ? ORDER BY pr",
-                       run.repo, run.commit, facts.trusted)
+                       run.repo, run.commit, placed_by_trusted)
                    .value_or(0);
   }
   const bool unnamed_trunk = facts.pr == 0 && run.branch.empty() && position_of(m_db, run.repo, run.commit) > 0;

@@ -50,7 +50,7 @@ private:
   std::optional<StoredRun> gather(const Run& report, std::vector<Run>& reports);
   void store_logs(Run& report, const PreparedEvent& event);
   void place(const StoredRun* before, std::vector<Run> reports);
-  void choose_lane(const Run& run, RunFacts& facts);
+  void choose_lane(const Run& run, bool placed_by_trusted, RunFacts& facts);
   const Family& family(const Run& run);
 
   Database& m_db;

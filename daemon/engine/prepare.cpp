@@ -1,7 +1,11 @@
 #include "engine/prepare.hpp"
 
+#include <fmt/core.h>
+
+#include "engine/redact_fact.hpp"
 #include "engine/scan_file.hpp"
 #include "engine/scan_label.hpp"
+#include "extract/findings.hpp"
 #include "extract/junit.hpp"
 #include "store/timings.hpp"
 #include "timing/junit_times.hpp"
@@ -13,8 +17,14 @@ namespace {
 ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matcher) {
   Scan all;
   Hasher content;
+  std::size_t failures = 0;
   for (const auto& xml : reports) {
-    add_report(all, scan_junit(matcher, xml, "junit"));
+    auto one = scan_junit(matcher, xml, "junit");
+    failures += one.candidates.size() + one.recovered.size();
+    if (failures > Findings::max_causes) {
+      one = {.cut = fmt::format("the reports have more than {} failures", Findings::max_causes), .digest = one.digest};
+    }
+    add_report(all, one);
     content.add(xml);
   }
   FrameWriter no_text;
@@ -29,6 +39,7 @@ ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matche
 PreparedEvent prepare(Event event, const PatternCatalog& catalog, Matchers& matchers,
                       const std::filesystem::path& folder) {
   PreparedEvent prepared{.fact = std::move(event.fact)};
+  redact_fact(prepared.fact, catalog);
   const auto* run = std::get_if<Run>(&prepared.fact);
   if (run == nullptr) return prepared;
   prepared.patterns = catalog.for_repo(run->repo);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <grp.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -25,22 +26,42 @@ auto result_of(const Run& run) {
                     run.cut_short,
                     run.commit,
                     run.job,
+                    run.attempt,
+                    run.pr,
+                    run.base,
+                    run.branch,
                     run.log.value_or(LogRef{}).content,
                     run.junit.value_or(LogRef{}).content};
 }
 
+bool is_member(const passwd& user, const std::string& name) {
+  std::vector<char> room(std::size_t{64} << 10U);
+  group entry{};
+  group* known = nullptr;
+  ::getgrnam_r(name.c_str(), &entry, room.data(), room.size(), &known);
+  std::array<gid_t, 1024> groups{};
+  auto count = static_cast<int>(groups.size());
+  return known != nullptr && ::getgrouplist(user.pw_name, user.pw_gid, groups.data(), &count) >= 0 &&
+         std::count(groups.begin(), groups.begin() + count, entry.gr_gid) > 0;
+}
+
 }  // namespace
+
+bool is_among(uid_t user, const std::vector<std::string>& names) {
+  if (names.empty()) return false;
+  std::array<char, 4096> room{};
+  passwd entry{};
+  passwd* known = nullptr;
+  ::getpwuid_r(user, &entry, room.data(), room.size(), &known);
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    if (name == std::to_string(user)) return true;
+    return known != nullptr && (name.starts_with('@') ? is_member(entry, name.substr(1)) : name == entry.pw_name);
+  });
+}
 
 Source source_of_user(uid_t user, const Config& config) {
   if (user == 0 || user == ::geteuid()) return Source::operator_;
-  const auto is_user = [&](const std::string& name) {
-    std::array<char, 4096> room{};
-    passwd entry{};
-    passwd* found = nullptr;
-    ::getpwnam_r(name.c_str(), &entry, room.data(), room.size(), &found);
-    return found != nullptr ? found->pw_uid == user : name == std::to_string(user);
-  };
-  return std::ranges::any_of(config.trusted_users, is_user) ? Source::forge : Source::job;
+  return is_among(user, config.trusted_users) ? Source::forge : Source::job;
 }
 
 bool is_finished(Database& db, const Run& report) {

@@ -7,6 +7,9 @@
 
 namespace redcause {
 
+/// Whether the list has the user's name or number, or "@" and the name of one of their groups.
+bool is_among(uid_t user, const std::vector<std::string>& names);
+
 /// What a local user's word is worth: root and the daemon's own user are operators, `trusted_users` speak for the
 /// forge, and everyone else is a job.
 Source source_of_user(uid_t user, const Config& config);

@@ -1,15 +1,15 @@
 #include "extract/junit.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/core.h>
-#include <pugixml.hpp>
 
 #include "extract/findings.hpp"
 #include "extract/scanner.hpp"
 #include "extract/signature.hpp"
-#include "model/error.hpp"
+#include "extract/xml.hpp"
 
 namespace redcause {
 namespace {
@@ -137,7 +137,7 @@ private:
                     .kind = Kind::test,
                     .subject = std::string{trim(redacted(m_matcher, name))},
                     .message = printable(reason_in(lines), max_message),
-                    .file = printable(checkout_path(test.attribute("file").value()))};
+                    .file = printable(checkout_path(trim(redacted(m_matcher, test.attribute("file").value()))))};
     if (has(name, "[build failed]")) {
       failure.kind = Kind::compile;
       failure.stops = true;
@@ -185,11 +185,7 @@ bool looks_like_junit(std::string_view start) {
 }
 
 Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name) {
-  pugi::xml_document document;
-  if (const auto parsed = document.load_buffer(xml.data(), xml.size()); !parsed) {
-    const auto line = 1 + std::ranges::count(xml.substr(0, static_cast<std::size_t>(parsed.offset)), '\n');
-    throw InputError{fmt::format("{}:{}: broken JUnit XML: {}", name, line, parsed.description())};
-  }
+  auto document = parse_xml(xml, name, "JUnit XML");
   ReportReader reader{matcher, xml};
   document.traverse(reader);
   return reader.finish();
@@ -197,16 +193,22 @@ Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name) {
 
 void add_report(Scan& log, const Scan& report) {
   if (log.endings.empty()) log.endings.emplace_back();
-  const auto from_log = log.candidates.size();
+  std::set<Hash> signatures;
+  std::multimap<Hash, std::string> tests;  // By their keys, or under 0 if they may be Jest's.
+  for (const auto& known : log.candidates) {
+    const auto& failure = known.failure;
+    if (std::ranges::count(log.endings, known.step, &Ending::step) == 0) continue;
+    signatures.insert(failure.signature);
+    if (failure.tier == Tier::cause)
+      tests.emplace(has(failure.subject, ">") ? 0 : test_key(failure.subject), failure.subject);
+  }
   for (auto candidate : report.candidates) {
-    const auto known = std::span{log.candidates}.first(from_log);
-    if (std::ranges::any_of(known, [&](const Candidate& other) {
-          return (is_one_test(other.failure.subject, candidate.failure.subject) && other.failure.tier == Tier::cause &&
-                  std::ranges::count(log.endings, other.step, &Ending::step) > 0) ||
-                 other.failure.signature == candidate.failure.signature;
-        })) {
-      continue;
-    }
+    const auto& name = candidate.failure.subject;
+    const auto is_among = [&](Hash key) {
+      const auto [first, last] = tests.equal_range(key);
+      return std::any_of(first, last, [&](const auto& test) { return is_one_test(test.second, name); });
+    };
+    if (signatures.contains(candidate.failure.signature) || is_among(test_key(name)) || is_among(0)) continue;
     candidate.step = log.endings.front().step;
     candidate.first_seen += log.lines;
     log.candidates.push_back(std::move(candidate));
@@ -215,9 +217,10 @@ void add_report(Scan& log, const Scan& report) {
   log.recovered.insert(log.recovered.end(), report.recovered.begin(), report.recovered.end());
   if (log.cut.empty()) log.cut = report.cut;
   for (const auto list : {&Digest::printed, &Digest::passed, &Digest::skipped, &Digest::listing}) {
-    (log.digest.*list).insert((log.digest.*list).end(), (report.digest.*list).begin(), (report.digest.*list).end());
+    std::vector<Hash> both;
+    std::ranges::set_union(log.digest.*list, report.digest.*list, std::back_inserter(both));
+    log.digest.*list = std::move(both);
   }
-  log.digest.normalise();
 }
 
 }  // namespace redcause

@@ -10,6 +10,7 @@
 #include "extract/select.hpp"
 #include "extract/signature.hpp"
 #include "extract/units.hpp"
+#include "model/set_aside.hpp"
 
 namespace redcause {
 namespace {
@@ -202,8 +203,8 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
       m_steps.fail(behind);
       break;
     case Role::step_passed:
-      m_findings.drop(
-          0, [&](const Finding& finding) { return finding.step == m_steps.current(); }, "dropped: its step passed");
+      set_aside(m_findings.drop(
+          0, [&](const Finding& finding) { return finding.step == m_steps.current(); }, "dropped: its step passed"));
       note_step_tail();
       m_steps.pass(behind);
       break;
@@ -243,8 +244,8 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
   }
   // Only the end of a step can show more findings to be harmless, so one look for each step is enough.
   if (!m_findings.has_room_for(pattern) && std::exchange(m_cleared_in, m_steps.current()) != m_steps.current()) {
-    m_findings.drop(
-        0, [&](const Finding& finding) { return !m_steps.may_have_failed(finding.step); }, "dropped: its step passed");
+    set_aside(m_findings.drop(
+        0, [&](const Finding& finding) { return !m_steps.may_have_failed(finding.step); }, "dropped: its step passed"));
   }
   if (m_findings.has_room_for(pattern)) {
     m_findings.add(std::move(reading), step);
@@ -273,6 +274,7 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
           },
           "dropped: printed by a test that did not fail");
       for (const auto& finding : dropped) note_marker(finding.reading.line());
+      set_aside(dropped);
     }
     if (pattern.role == Role::test_flaky && test.empty()) {
       recover_earlier_run(result);
@@ -315,6 +317,7 @@ void Scanner::recover(const Reading& marker) {
   for (const auto& finding : dropped) {
     if (since > 0) note_marker(finding.reading.line());
   }
+  set_aside(dropped);
   if (since == 0 && m_retried.size() < Findings::max_causes) std::ranges::move(dropped, std::back_inserter(m_retried));
 }
 
@@ -348,8 +351,25 @@ void Scanner::recover_test(const std::string& test, LineNumber line) {
                same_test(finding.reading.subject(), test);
       },
       m_trace ? fmt::format("dropped: the test passed on line {}", line) : "");
-  if (m_recovered.size() >= max_recovered || test.empty()) return;
+  if (m_recovered.size() >= max_recovered || test.empty()) {
+    set_aside(dropped);
+    return;
+  }
   for (const auto& finding : dropped) add_candidates(finding, m_recovered);
+}
+
+void Scanner::set_aside(const std::vector<Finding>& dropped) {
+  if (m_depth != Depth::everything) return;
+  for (const auto& finding : dropped) {
+    const auto& pattern = finding.reading.pattern();
+    if (pattern.tier != Tier::cause || !is_worth_doubting(pattern.kind) || !finding.reading.has_what_it_needs())
+      continue;
+    if (m_set_aside.size() >= Findings::max_causes) {
+      m_scan.cut = fmt::format("the log calls more than {} failures harmless", Findings::max_causes);
+      return;
+    }
+    add_candidates(finding, m_set_aside);
+  }
 }
 
 void Scanner::note_marker(LineNumber line) {
@@ -437,6 +457,7 @@ void Scanner::forget_findings() {
   m_steps.forget_text();
   m_markers.clear();
   m_recovered.clear();
+  m_set_aside.clear();
 }
 
 std::string_view Scanner::finish_recording() {
@@ -451,6 +472,9 @@ Scan Scanner::finish() {
   m_steps.finish(m_lines.look_back());
   m_scan.outcome = m_steps.outcome();
   m_scan.lines = m_lines.lines();
+  if (m_steps.failed().size() >= Steps::max_failed_steps) {
+    m_scan.cut = fmt::format("{} or more steps report a failure", Steps::max_failed_steps);
+  }
   if (!lost_text.empty()) m_scan.cut = lost_text;
   if (m_scan.lines == 1 && m_returns_in_first_line > 1) m_scan.cut = "its lines end in CR alone; convert them to LF";
   if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
@@ -479,6 +503,12 @@ Scan Scanner::finish() {
   auto& digest = m_scan.digest;
   digest.printed.assign(m_printed.begin(), m_printed.end());
   for (const auto& candidate : m_scan.candidates) digest.printed.push_back(candidate.failure.signature);
+  for (auto& candidate : merge_mentions(std::move(m_set_aside))) {
+    digest.printed.push_back(set_aside_hash(candidate.failure));
+    candidate.failure.excerpt = {};
+    if (m_may_have_failed)
+      m_scan.candidates.push_back({.failure = std::move(candidate.failure), .step = set_aside_step, .yielded = true});
+  }
   digest.normalise();
   return std::move(m_scan);
 }

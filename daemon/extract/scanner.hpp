@@ -62,6 +62,7 @@ private:
   void recover(const Reading& marker);
   void recover_test(const std::string& test, LineNumber line);
   void recover_earlier_run(const Reading& totals);
+  void set_aside(const std::vector<Findings::Finding>& dropped);
   void note_marker(LineNumber line);
   void note_printed(Hash hash);
   void note_step_tail();
@@ -85,6 +86,7 @@ private:
   std::vector<const CompiledPattern*> m_matched;
   std::vector<Findings::Finding> m_retried;  // What earlier attempts of a command in this step printed.
   std::vector<Candidate> m_recovered;
+  std::vector<Candidate> m_set_aside;
   std::unordered_set<Hash> m_printed;
   Scan m_scan;
 };

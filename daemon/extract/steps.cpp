@@ -6,7 +6,6 @@
 namespace redcause {
 namespace {
 
-constexpr std::size_t max_failed_steps = 100;
 /// What a job prints after its end marker is short. More than this shows that the marker was only quoted.
 constexpr LineNumber max_lines_after_job = 40;
 /// For the patterns that look above a line of the tail.

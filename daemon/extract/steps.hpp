@@ -12,6 +12,8 @@ namespace redcause {
 /// Follows a log's steps by their markers, and keeps the last lines of those that failed.
 class Steps {
 public:
+  static constexpr std::size_t max_failed_steps = 100;
+
   struct Tail {
     static constexpr LineNumber max_lines = 120;
 

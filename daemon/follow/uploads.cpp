@@ -14,7 +14,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view name_prefix = "upload:";
-constexpr std::size_t max_uploads = 4096;
+constexpr std::size_t max_job_uploads = 4096;
+constexpr std::size_t max_trusted_uploads = 8192;
 constexpr std::chrono::seconds longest_silence{90};
 /// Between wrapped steps nobody is there to send anything.
 constexpr std::chrono::hours longest_pause{6};
@@ -34,12 +35,14 @@ public:
   Upload& operator=(const Upload&) = delete;
   ~Upload() { m_writes.wait(); }
 
-  Receipt take(const Chunk& chunk) {
+  Receipt take(const Chunk& chunk, Shares& places) {
     m_writes.check();
     if (m_receipt && chunk.done && chunk.part == m_receipt->part &&
         chunk.offset + std::ssize(chunk.bytes) == m_receipt->offset) {
       return {.offset = m_receipt->offset, .done = true, .writes = m_writes};
     }
+    if (!m_place) m_place.emplace(places, chunk.holder);
+    if (!m_place->grow_to(1)) throw TooMuch{"too many logs are being uploaded already; try again when one has ended"};
     if (!is_begun()) begin(chunk);
     if (chunk.part != m_state.part) {
       if (!m_state.part_done) return {.busy = true, .writes = m_writes};
@@ -49,6 +52,7 @@ public:
     }
     m_heard = Clock::now();
     if (chunk.offset == m_state.offset && !m_state.part_done) add(chunk);
+    if (m_overtaken) refuse_finished_run(*m_following.reader, chunk.run);
     return {.offset = m_state.offset, .done = m_state.part_done, .writes = m_writes};
   }
 
@@ -164,6 +168,7 @@ private:
     // Another sender ended the run meanwhile. Its log may be missing, and this one must not stand in for it.
     const bool overtaken = (!is_trusted(m_state.sender) || m_state.run.lost) && !m_state.result_stored &&
                            is_finished(*m_following.reader, m_state.run);
+    m_overtaken = overtaken && !is_trusted(m_state.sender);
     if (overtaken) {
       m_writes.submit(
           [name = m_name](Engine& engine) { delete_log(engine.db(), end_live_log(engine.db(), name, {})); });
@@ -184,10 +189,13 @@ private:
   std::optional<UploadCheckpoint> m_receipt;
   Clock::time_point m_heard = Clock::now();
   bool m_finished = false;
+  bool m_overtaken = false;
+  std::optional<Shares::Part> m_place;
   std::optional<LiveLog> m_log;
 };
 
-Uploads::Uploads(Following& following) : m_following{following} {
+Uploads::Uploads(Following& following)
+    : m_following{following}, m_of_jobs{max_job_uploads}, m_of_trusted{max_trusted_uploads} {
   for (const auto& name : live_log_names(*following.reader, std::string{name_prefix})) {
     if (load_live_log(*following.reader, name).log != 0) m_uploads[name];
   }
@@ -199,14 +207,11 @@ Uploads::Receipt Uploads::take(const Chunk& chunk) {
   const auto& run = chunk.run;
   const auto name =
       fmt::format("{}{}", name_prefix, pack(std::vector{run.repo, run.id, chunk.holder, chunk.step ? "" : chunk.part}));
-  if (!m_uploads.contains(name) && m_uploads.size() >= max_uploads) {
-    throw StoreError{fmt::format("{} logs are being uploaded already", max_uploads)};
-  }
   auto& upload = m_uploads[name];
   if (upload && !upload->is_open() && !upload->repeats(chunk)) upload.reset();
   try {
     if (!upload) upload = std::make_unique<Upload>(m_following, name);
-    return upload->take(chunk);
+    return upload->take(chunk, is_trusted(chunk.sender) ? m_of_trusted : m_of_jobs);
   } catch (const std::exception&) {
     upload.reset();
     throw;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "follow/watched_log.hpp"
+#include "model/shares.hpp"
 
 namespace redcause {
 
@@ -55,6 +56,8 @@ private:
   class Upload;
 
   Following& m_following;
+  Shares m_of_jobs;
+  Shares m_of_trusted;
   std::map<std::string, std::unique_ptr<Upload>> m_uploads;
 };
 

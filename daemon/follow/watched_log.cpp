@@ -1,5 +1,6 @@
 #include "follow/watched_log.hpp"
 
+#include "engine/redact_fact.hpp"
 #include "engine/rights.hpp"
 #include "follow/silence.hpp"
 #include "model/codec.hpp"
@@ -63,6 +64,8 @@ void WatchedLog::read_facts() {
   std::optional<Event> event;
   try {
     event = read_run_event(file, source_of_user(status.st_uid, *m_following.service.config()));
+    redact_fact(event->fact, *m_following.service.patterns());
+    admit(*event, status.st_uid);
   } catch (const InputError& error) {
     // With no log beside it, it may be some other program's file.
     if (log_stamp() != 0) journal(m_key + ".json: " + error.what());
@@ -71,9 +74,26 @@ void WatchedLog::read_facts() {
   take(std::move(*event));
 }
 
+/// A job's file is held to the same rules as a job's request.
+void WatchedLog::admit(const Event& event, uid_t owner) {
+  const auto& run = std::get<Run>(event.fact);
+  if (is_trusted(run.source)) return;
+  m_writes.wait();
+  const bool was_ended = m_state.ended || m_state.late;
+  if (!is_own(run) || (was_ended && !m_state.run->ended())) {
+    refuse_finished_run(*m_following.reader, run);
+  } else if (was_ended || !run.ended()) {
+    refuse_rewriting(*m_following.reader, prepare(event, *m_following.service.patterns(), m_following.matchers));
+  }
+  const auto log = run.ended() ? m_folder.open(m_log_name) : Descriptor{};
+  m_following.service.allowances().spend("user " + std::to_string(owner),
+                                         Allowances::event_bytes + (log ? status_of(log).st_size : 0),
+                                         m_following.service.config()->job_mib_per_day);
+}
+
 void WatchedLog::take(Event event) {
   const auto run = std::get<Run>(event.fact);
-  if (m_state.run && (m_state.run->id != run.id || m_state.run->repo != run.repo)) {
+  if (m_state.run && !is_own(run)) {
     if (!m_state.ended) abandon();
     begin_run();
   }
@@ -187,6 +207,10 @@ bool WatchedLog::read_log(bool thorough) {
     if (const auto stamp = log_stamp(); stamp == 0 || stamp == m_state.log_stamp) return false;
   }
   open();
+  if (const auto file = thorough || m_state.at.offset == 0 ? m_folder.open(m_log_name) : Descriptor{}) {
+    m_state.by_job =
+        m_state.by_job || !is_trusted(source_of_user(status_of(file).st_uid, *m_following.service.config()));
+  }
   const auto until = std::chrono::steady_clock::now() + longest_turn;
   do {
     const auto bytes = m_tail->read(m_following.buffer, thorough);
@@ -224,9 +248,30 @@ void WatchedLog::finish() {
   m_state.facts_stamp = m_seen_facts;
   m_state.log_stamp = std::exchange(m_final_stamp, std::nullopt).value();
   m_state.ended = true;
-  m_state.late = false;
-  m_log->finish(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers),
-                pack(m_state), m_state.has_gap ? "a part of the log was removed unread" : "");
+  store_end(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers),
+            m_state.has_gap ? "a part of the log was removed unread" : "");
+}
+
+void WatchedLog::store_end(PreparedEvent event, std::string_view cut) {
+  auto& run = std::get<Run>(event.fact);
+  // A longer log may replace the one that these very files ended the run with.
+  const bool replaces_own = std::exchange(m_state.late, false) && m_state.run.value().ended();
+  if (!is_trusted(run.source) && !replaces_own && is_finished(*m_following.reader, run)) {
+    journal(m_key + ".log is not kept, since another sender has finished the run " + run.id);
+    m_state.run = Run{.repo = run.repo, .id = run.id, .job = run.job, .commit = run.commit, .source = run.source};
+    m_writes.submit([key = m_key, checkpoint = pack(m_state)](Engine& engine) {
+      delete_log(engine.db(), end_live_log(engine.db(), key, checkpoint));
+    });
+  } else {
+    // A user who owns the log could have written anything in it, whoever vouches for the result.
+    if (is_trusted(run.source) && m_state.by_job) {
+      m_writes.submit([result = event](Engine& engine) { engine.add(result); });
+      run.source = Source::job;
+      run.aliases.clear();
+      event.junit.reset();
+    }
+    m_log->finish(std::move(event), pack(m_state), cut);
+  }
   m_log.reset();
   m_tail.reset();
 }
@@ -241,9 +286,11 @@ void WatchedLog::abandon() {
   const auto file = m_folder.open(m_log_name);
   m_state.log_stamp = file && status_of(file).st_size == m_state.at.offset ? log_stamp() : 0;
   m_ending.reset();
-  m_log->finish({std::move(run)}, pack(m_state));
-  m_log.reset();
-  m_tail.reset();
+  store_end({std::move(run)}, {});
+}
+
+bool WatchedLog::is_own(const Run& run) const {
+  return m_state.run && m_state.run->id == run.id && m_state.run->repo == run.repo;
 }
 
 bool WatchedLog::at_rest() const {

@@ -23,9 +23,10 @@ struct WatchCheckpoint {
   Hash log_stamp = 0;  ///< Of the file as the last run left it.
   bool ended = false;
   bool has_gap = false;
-  bool late = false;  ///< The log grew after its run had ended, and is being read again.
+  bool late = false;    ///< The log grew after its run had ended, and is being read again.
+  bool by_job = false;  ///< The log's owner is not trusted.
 };
-BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, has_gap, late))
+BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, has_gap, late, by_job))
 
 /// One NAME.log with its NAME.json, through all the runs that use the name.
 /// After an exception drop it: a new one goes on from what is stored.
@@ -49,6 +50,7 @@ public:
 
 private:
   void read_facts();
+  void admit(const Event& event, uid_t owner);
   void take(Event event);
   void begin_run();
   void notice_changed_log();
@@ -59,7 +61,9 @@ private:
   void reopen_if_patterns_changed();
   void read_to_end();
   void finish();
+  void store_end(PreparedEvent event, std::string_view cut);
   void abandon();
+  [[nodiscard]] bool is_own(const Run& run) const;
   [[nodiscard]] Hash log_stamp() const;
   [[nodiscard]] const Run* announced_run() const;
   [[nodiscard]] SharedPatterns wanted_patterns() const;

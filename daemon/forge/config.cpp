@@ -10,6 +10,7 @@
 #include "forge/net/web.hpp"
 #include "model/error.hpp"
 #include "model/file.hpp"
+#include "model/secrets.hpp"
 #include "model/toml_table.hpp"
 
 namespace redcause::bot {
@@ -127,6 +128,7 @@ private:
       table.fail(key, fmt::format("cannot read the file that {} names{}", key, message.substr(message.rfind(':'))));
     }
     if (text.empty()) table.fail(key, fmt::format("the file that {} names is empty", key));
+    keep_secret(text);
     return text;
   }
 

@@ -6,6 +6,7 @@
 
 #include "model/error.hpp"
 #include "model/event_json.hpp"
+#include "model/secrets.hpp"
 #include "model/text.hpp"
 
 namespace redcause::bot {
@@ -83,6 +84,7 @@ bool DaemonClient::send(const Run& run, std::string_view log) {
   }
   line += R"("})";
   if (line.size() >= max_event_bytes) return false;
+  mask_own_secrets(line);
   ask({.method = "POST", .url = "/v1/events", .body = std::move(line)});
   return true;
 }

@@ -78,7 +78,8 @@ void follow(const Config& config, Inbox& inbox, const std::stop_token& stop) {
 }
 
 /// Refuses what it can before the body is read.
-void admit(const Request& request, std::optional<uid_t> /*user*/) {
+void admit(Request& request, std::optional<uid_t> /*user*/) {
+  request.sender = Source::job;
   if (request.method == "GET" && request.path == "/healthz") return;
   if (request.method != "POST") throw NotFound{"webhooks are posted to /github or /gitlab"};
   const auto size = leading_number(request.header("content-length"));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "engine/redact_fact.hpp"
 #include "follow/silence.hpp"
 #include "jenkins/ended_build.hpp"
 #include "model/codec.hpp"
@@ -98,6 +99,7 @@ std::vector<PreparedEvent> FollowedBuild::events_of_end() {
   if (stored && stored->conclusion && stored->started_at == run.started_at && stored->finished_at == run.finished_at)
     return {};
   auto events = prepare_runs(m_site.home, m_build, matcher(run));
+  for (auto& event : events) redact_fact(event.fact, *m_site.following.service.patterns());
   const auto config = m_site.following.service.config();
   const auto& repo = config->repo(run.repo);
   if (!repo.clone.empty() || !is_trunk(repo, run)) return events;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "extract/xml.hpp"
 #include "model/error.hpp"
 #include "model/text.hpp"
 
@@ -19,15 +20,9 @@ std::optional<std::string> read_text(const Folder& home, const std::filesystem::
 }
 
 pugi::xml_document read_xml(const Folder& home, const std::filesystem::path& name) {
-  pugi::xml_document document;
   const auto text = read_text(home, name);
-  if (!text) return document;
-  if (const auto result =
-          document.load_buffer(text->data(), text->size(), pugi::parse_default | pugi::parse_trim_pcdata);
-      !result) {
-    throw InputError{fmt::format("{} is not valid XML: {}", name.native(), result.description())};
-  }
-  return document;
+  return text ? parse_xml(*text, name.native(), "XML", pugi::parse_default | pugi::parse_trim_pcdata)
+              : pugi::xml_document{};
 }
 
 pugi::xml_node at(pugi::xml_node from, std::string_view path) {

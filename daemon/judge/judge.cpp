@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "judge/markers.hpp"
 #include "judge/rules.hpp"
 
 namespace redcause {
@@ -113,6 +114,13 @@ Decision worst_of(const std::vector<JudgedFailure>& failures, History& history) 
   return worst;
 }
 
+/// The runs of the same job on the same head. Any job can report more, so those have no say in a confirmed run.
+std::vector<RunFacts> runs_beside(History& history, const RunFacts& facts) {
+  auto runs = history.runs_on(facts.commit, facts.stem);
+  std::erase_if(runs, [&](const RunFacts& other) { return facts.trusted && !other.trusted; });
+  return runs;
+}
+
 void withhold_excuse(Verdict& verdict, Reason reason, std::string explanation) {
   if (!excuses(verdict.decision.label)) return;
   verdict.decision = {
@@ -132,7 +140,7 @@ Judgement observe(History& history, const JudgeSettings& settings, const Run& ru
                   const Scan& scan, const std::vector<Failure>& failures) {
   const Accused accused{history, run, facts};
   Judgement result;
-  const auto same_head = history.runs_on(run.commit, facts.stem);
+  const auto same_head = runs_beside(history, facts);
   for (std::size_t i = 0; i < failures.size(); ++i) {
     Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
     add_observations(dossier, result);
@@ -146,7 +154,7 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
   const Accused accused{history, run, facts};
   Judgement result;
   Verdict verdict;
-  const auto same_head = failures.empty() ? std::vector<RunFacts>{} : history.runs_on(run.commit, facts.stem);
+  const auto same_head = failures.empty() ? std::vector<RunFacts>{} : runs_beside(history, facts);
   for (std::size_t i = 0; i < failures.size(); ++i) {
     Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
     auto decision = decide(dossier);
@@ -158,11 +166,14 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
   if (verdict.failures.empty()) return result;
 
   verdict.decision = worst_of(verdict.failures, history);
-  if (!scan.cut.empty() && verdict.decision.reason != Reason::unstable_job &&
+  if (excuses(verdict.decision.label) && verdict.decision.reason != Reason::unstable_job &&
       std::ranges::none_of(same_head, [&](const RunFacts& other) {
         return other.green() && std::ranges::count(verdict.decision.evidence, other.id) > 0;
       })) {
-    withhold_excuse(verdict, Reason::log_cut, fmt::format("A failure may be missing, because {}.", scan.cut));
+    const auto doubt = scan.cut.empty() ? doubt_markers(history, settings, accused, scan, verdict) : scan.cut;
+    if (!doubt.empty()) {
+      withhold_excuse(verdict, Reason::log_cut, fmt::format("A failure may be missing, because {}.", doubt));
+    }
   }
   if (!facts.trusted) withhold_excuse(verdict, Reason::unconfirmed, "Only the job itself has reported this run.");
   verdict.masked = excuses(verdict.decision.label) && std::ranges::any_of(verdict.failures, [&](const auto& judged) {

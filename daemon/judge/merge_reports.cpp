@@ -57,6 +57,13 @@ void fill(Report& to, const Report& from, Fields... fields) {
 
 template <class Report>
 bool add_report(std::vector<Report>& reports, Report report) {
+  if constexpr (!std::is_same_v<Report, Run>) {
+    // Beside a trusted report a job's counts for nothing, and would only make it slow to read.
+    if (!reports.empty() && is_trusted(reports.front().source) != is_trusted(report.source)) {
+      if (!is_trusted(report.source)) return false;
+      reports.clear();
+    }
+  }
   std::string own;
   auto place = reports.begin();
   for (; place != reports.end() && rank(*place) >= rank(report); ++place) {
@@ -80,7 +87,6 @@ template bool add_report(std::vector<Ruling>&, Ruling);
 Commit merged(const std::vector<Commit>& reports) {
   auto result = reports.front();
   for (const auto& other : reports) {
-    if (!is_trusted(other.source)) break;
     fill(result, other, &Commit::parent, &Commit::pr, &Commit::reverts, &Commit::author, &Commit::files);
   }
   return result;
@@ -89,7 +95,6 @@ Commit merged(const std::vector<Commit>& reports) {
 Change merged(const std::vector<Change>& reports) {
   auto result = reports.front();
   for (const auto& other : reports) {
-    if (is_trusted(other.source) != is_trusted(result.source)) break;
     fill(result, other, &Change::state, &Change::branch, &Change::author, &Change::files, &Change::parent_pr,
          &Change::patch_id, &Change::required_jobs);
     // A later report only changes the state. The head was pushed at the first.
@@ -98,10 +103,16 @@ Change merged(const std::vector<Change>& reports) {
   return result;
 }
 
+bool has_trusted_output(const std::vector<Run>& reports) {
+  return std::ranges::any_of(reports, [](const Run& one) { return is_trusted(one.source) && (one.log || one.junit); });
+}
+
 Run merged(const std::vector<Run>& reports) {
   auto result = reports.front();
+  const bool needs_output = !has_trusted_output(reports);
   for (const auto& other : reports) {
-    fill(result, other, &Run::log, &Run::junit, &Run::step, &Run::runner, &Run::url, &Run::cut_short);
+    if (needs_output || is_trusted(other.source)) fill(result, other, &Run::log, &Run::junit);
+    fill(result, other, &Run::step, &Run::runner, &Run::url, &Run::cut_short);
     if (is_trusted(other.source) == is_trusted(reports.front().source)) {
       fill(result, other, &Run::attempt, &Run::pr, &Run::base, &Run::branch, &Run::started_at, &Run::finished_at,
            &Run::required, &Run::summary, &Run::external);

@@ -18,4 +18,7 @@ Change merged(const std::vector<Change>& reports);
 Run merged(const std::vector<Run>& reports);
 Ruling merged(const std::vector<Ruling>& reports);
 
+/// Whether a trusted source has given the run's log or its JUnit reports. If not, any job may have sent them.
+bool has_trusted_output(const std::vector<Run>& reports);
+
 }  // namespace redcause

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "match/escapes.hpp"
+#include "model/secrets.hpp"
 
 namespace redcause {
 namespace {
@@ -79,6 +80,7 @@ void LineScanner::gather(std::string_view lines) {
 void LineScanner::scan_gathered() {
   if (m_gathered == 0) return;
   const std::span block{m_matcher.workspace().data() + history_room, m_gathered};
+  mask_own_secrets(block);
   scan_lines(block);
   m_history.append(view_of(block));
   m_gathered = m_position = 0;

@@ -1,5 +1,6 @@
 #include "model/event_json.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
@@ -11,6 +12,9 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t max_field_bytes = 4096;
+constexpr std::ptrdiff_t max_values = 200'000;
+constexpr std::size_t max_reports = 10'000;
+constexpr std::size_t max_job_list_bytes = std::size_t{1} << 20U;
 
 enum class Type : std::uint8_t { commit, change, run, annotation };
 BOOST_DESCRIBE_ENUM(Type, commit, change, run, annotation)
@@ -20,7 +24,10 @@ bool is_time(std::string_view field) {
 }
 
 [[noreturn]] void refuse(std::string_view field, const json::value& value, std::string_view wanted) {
-  throw InputError{fmt::format("\"{}\" is {}; expected {}", field, printable(json::serialize(value), 80), wanted)};
+  auto text = json::serialize(value);
+  // A secret that is cut short would no longer be recognised.
+  text = text.size() > 80 ? fmt::format("{} bytes long", text.size()) : printable(text);
+  throw InputError{fmt::format("\"{}\" is {}; expected {}", field, text, wanted)};
 }
 
 void read(std::string_view field, const json::value& value, std::string& to) {
@@ -106,6 +113,11 @@ Struct read_fact(const json::object& object, Source sender) {
     });
   }
   fact.source = std::min(fact.source, sender);
+  if constexpr (requires { fact.files; }) {
+    if (!is_trusted(sender) && pack(fact).size() > max_job_list_bytes) {
+      throw InputError{fmt::format("a job's commit or change may have at most {} MiB", max_job_list_bytes >> 20U)};
+    }
+  }
   return fact;
 }
 
@@ -126,6 +138,7 @@ std::vector<std::string> texts(const json::object& object, std::string_view fiel
     result.emplace_back(item.get_string());
   };
   if (value->is_array() && field.starts_with("junit")) {
+    if (value->get_array().size() > max_reports) refuse(field, *value, fmt::format("at most {} reports", max_reports));
     for (const auto& item : value->get_array()) add(item);
   } else {
     add(*value);
@@ -137,6 +150,7 @@ Event read_run(const json::object& object, Source sender) {
   require(object, "a run", {"repo", "id", "job", "commit"});
   auto run = read_fact<Run>(object, sender);
   drop_credentials(run.url);
+  if (!is_trusted(run.source)) run.aliases.clear();
   Event event{.fact = std::move(run), .junit = texts(object, "junit"), .junit_files = texts(object, "junit_file")};
   for (auto& log : texts(object, "log")) event.log = std::move(log);
   for (auto& path : texts(object, "log_file")) event.log_file = std::move(path);
@@ -162,9 +176,24 @@ Ruling read_ruling(const json::object& object, Source sender) {
   return ruling;
 }
 
+/// A value takes many times more memory than its text.
+void refuse_too_many_values(std::string_view text) {
+  if (std::ssize(text) < max_values || std::ranges::count(text, ',') < max_values) return;
+  std::ptrdiff_t commas = 0;
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') quoted = !quoted;
+    if (text[at] == '\\') ++at;
+    if (at < text.size() && text[at] == ',' && !quoted && ++commas == max_values) {
+      throw InputError{fmt::format("an event may hold at most {} values", max_values)};
+    }
+  }
+}
+
 }  // namespace
 
 Event parse_event(std::string_view text, Source sender) {
+  refuse_too_many_values(text);
   json::monotonic_resource memory{text.size() + 2048};
   json::parse_options options;
   options.allow_invalid_utf8 = true;  // Logs are bytes.

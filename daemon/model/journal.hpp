@@ -3,13 +3,15 @@
 #include <cstdio>
 #include <string_view>
 
+#include "model/secrets.hpp"
 #include "model/text.hpp"
 
 namespace redcause {
 
-/// One line on standard error, which is the journal under systemd. No text in it can start another.
+/// One line on standard error, which is the journal under systemd. No text in it can start another, or
+/// show a secret.
 inline void journal(std::string_view message) {
-  std::fputs(("redcause: " + printable(message, 2000) + '\n').c_str(), stderr);
+  std::fputs(("redcause: " + safe_message(message) + '\n').c_str(), stderr);
 }
 
 }  // namespace redcause

@@ -34,6 +34,13 @@ void read_value(const TomlTable& table, const toml::node* node, std::string_view
 }  // namespace
 
 TomlTable::TomlTable(std::string_view text, const std::string& file) {
+  // toml++ limits how deep values nest, but not dotted keys, and would run out of stack.
+  constexpr std::ptrdiff_t max_dots = 10'000;
+  for (const auto line : split(text, "\n")) {
+    if (std::ranges::count(line, '.') <= max_dots) continue;
+    throw InputError{fmt::format("{}:{}: a line may have at most {} dots", file,
+                                 1 + count_lines({text.data(), line.data()}), max_dots)};
+  }
   try {
     const auto root = std::make_shared<const toml::table>(toml::parse(text));
     m_state = std::make_shared<State>(State{root, root.get(), file, {}});

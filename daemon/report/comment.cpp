@@ -124,9 +124,8 @@ std::string folded_excerpt(const Failure& failure) {
 
 }  // namespace
 
-std::string comment_for(Database& db, const Pull& pull, std::string_view public_url) {
+std::string comment_for(Database& db, const Pull& pull, const Links& links) {
   static constexpr std::array headings{"Introduced by this PR", "Cause unknown", "Upstream", "Flaky"};
-  const Links links{public_url, pull.repo};
   const auto slowed = comment_on_slowed_tests(db, pull, links);
   const auto room = max_comment_bytes - 200 - slowed.size();
   auto text = comment_summary(db, pull);

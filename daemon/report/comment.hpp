@@ -9,7 +9,7 @@ namespace redcause {
 constexpr std::size_t max_comment_bytes = 60'000;
 
 /// The PR's comment as Markdown. Its first lines answer "is it my fault?".
-std::string comment_for(Database& db, const Pull& pull, std::string_view public_url = {});
+std::string comment_for(Database& db, const Pull& pull, const Links& links);
 
 /// Those first lines, with the commands for a rebase if one would help.
 std::string comment_summary(Database& db, const Pull& pull);

@@ -13,8 +13,8 @@ std::string percent_encoded(std::string_view text) {
   return encoded;
 }
 
-Links::Links(std::string_view public_url, std::string_view repo)
-    : m_base{public_url.substr(0, public_url.find_last_not_of('/') + 1)}, m_repo{repo} {}
+Links::Links(std::string_view public_url, std::string_view repo, std::string_view key)
+    : m_base{public_url.substr(0, public_url.find_last_not_of('/') + 1)}, m_repo{repo}, m_key{key} {}
 
 std::string Links::log(const Run& run, LineNumber line) const {
   if (m_base.empty() || !run.log) return {};
@@ -29,7 +29,8 @@ std::string Links::history(const Run& run, const Failure& failure) const {
 
 std::string Links::page(std::string_view view, std::string_view name, std::string_view value) const {
   if (m_base.empty()) return {};
-  return fmt::format("{}/{}?repo={}&{}={}", m_base, view, percent_encoded(m_repo), name, percent_encoded(value));
+  return fmt::format("{}/{}?repo={}&{}={}{}{}", m_base, view, percent_encoded(m_repo), name, percent_encoded(value),
+                     m_key.empty() ? "" : "&key=", m_key);
 }
 
 }  // namespace redcause

@@ -25,7 +25,9 @@ Descriptor Folder::open(const std::filesystem::path& relative) const {
   if (!file)
     throw InputError{errno == ELOOP ? path.native() + ": is a link, and links are not followed"
                                     : with_errno(path.native())};
-  if (!S_ISREG(status_of(file).st_mode)) throw InputError{path.native() + ": not a regular file"};
+  const auto status = status_of(file);
+  if (!S_ISREG(status.st_mode)) throw InputError{path.native() + ": not a regular file"};
+  if (status.st_nlink > 1) throw InputError{path.native() + ": is a hard link, and links are not followed"};
   return file;
 }
 

@@ -1,5 +1,6 @@
 #include "source/log_archive.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -15,6 +16,10 @@ namespace {
 
 constexpr std::size_t buffer_size = std::size_t{112} << 10U;
 constexpr std::size_t longest_signature = 4;
+constexpr int max_entries = 100'000;
+/// Real logs pack 10 to 50 times, so an archive that passes both is made to waste time.
+constexpr std::int64_t any_ratio_bytes = std::int64_t{2} << 30U;
+constexpr std::int64_t max_ratio = 200;
 
 /// Whether the file may be gzip, xz, zip or zstd, which can also start with a skippable frame.
 bool may_be_packed(std::string_view start) {
@@ -28,6 +33,7 @@ bool may_be_packed(std::string_view start) {
 struct LogArchive::File {
   Descriptor descriptor;
   std::size_t filled = 0;
+  std::int64_t unpacked = 0;
   std::array<char, buffer_size> buffer;
 
   /// Reads until it holds `least` bytes or the file ends. Returns false, and sets `errno`, on an error.
@@ -81,9 +87,13 @@ std::optional<std::string> LogArchive::next() {
     const int status = archive_read_next_header(m_reader.get(), &entry);
     if (status == ARCHIVE_EOF) return std::nullopt;
     if (status < ARCHIVE_WARN) fail();
+    if (archive_file_count(m_reader.get()) > max_entries) {
+      throw InputError{fmt::format("{}: an archive may have at most {} entries", m_name, max_entries)};
+    }
     if (archive_format(m_reader.get()) == ARCHIVE_FORMAT_RAW) return "";
     const char* name = archive_entry_pathname_utf8(entry);
     if (archive_entry_filetype(entry) == AE_IFREG) return name != nullptr ? name : "unnamed";
+    while (!read().empty()) continue;  // What is skipped takes time too.
   }
 }
 
@@ -99,6 +109,12 @@ std::string_view LogArchive::read() {
     const int status = archive_read_data_block(m_reader.get(), &bytes, &size, &offset);
     if (status == ARCHIVE_EOF) return {};
     if (status != ARCHIVE_OK) fail();
+    m_file->unpacked += static_cast<std::int64_t>(size);
+    if (m_file->unpacked > std::max(any_ratio_bytes, max_ratio * archive_filter_bytes(m_reader.get(), -1))) {
+      throw InputError{
+          fmt::format("{}: unpacks to over {} GiB and over {} times its size; unpack it first if it is a log", m_name,
+                      any_ratio_bytes >> 30U, max_ratio)};
+    }
     if (size > 0) return {static_cast<const char*>(bytes), size};
   }
 }

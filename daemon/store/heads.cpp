@@ -2,16 +2,21 @@
 
 namespace redcause {
 
-#define REDCAUSE_LATEST_FIRST "trusted DESC, conclusion IS 0, attempt DESC, started DESC, conclusion DESC, id DESC"
+// A run that the forge has only started stays the forge's, whatever end a job gives it.
+#define REDCAUSE_ANNOUNCED "(trusted OR reports ->> '$[0].source' IS NOT 'job')"
+#define REDCAUSE_LATEST_FIRST \
+  REDCAUSE_ANNOUNCED " DESC, conclusion IS 0 AND trusted, attempt DESC, started DESC, conclusion DESC, id DESC"
 
 std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
   // A head that was never announced dates from its first run. One that is pushed again dates from its latest report.
   return db
       .value<std::string>(
           "SELECT head FROM (SELECT head, trusted, reports ->> '$[0].time' AS time FROM changes"
-          " WHERE repo = ?1 AND pr = ?2 UNION ALL SELECT sha, trusted, min(started) FROM runs INDEXED BY runs_by_pull"
+          " WHERE repo = ?1 AND pr = ?2 UNION ALL SELECT sha, " REDCAUSE_ANNOUNCED
+          ", min(started)"
+          " FROM runs INDEXED BY runs_by_pull"
           " WHERE pull = ?3 AND pull != 0 AND sha NOT IN (SELECT head FROM changes WHERE repo = ?1 AND pr = ?2 AND"
-          " trusted) GROUP BY sha, trusted) ORDER BY trusted DESC, time DESC, head DESC LIMIT 1",
+          " trusted) GROUP BY 1, 2) ORDER BY trusted DESC, time DESC, head DESC LIMIT 1",
           repo, pr, key_of(repo, pr))
       .value_or("");
 }

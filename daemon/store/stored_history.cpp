@@ -168,7 +168,8 @@ Hash StoredHistory::label_of(RunKey run) {
 }
 
 std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Time from, Time to, int limit) {
-#define REDCAUSE_OTHERS(table) "SELECT " REDCAUSE_OCCURRENCE " FROM " table " WHERE identity = ?1 AND run != ?2"
+#define REDCAUSE_OTHERS(table) \
+  "SELECT " REDCAUSE_OCCURRENCE " FROM " table " WHERE identity = ?1 AND run != ?2 AND trusted"
 #define REDCAUSE_OTHERS_IN(table)                                                                  \
   (from < to ? REDCAUSE_OTHERS(table) " AND time BETWEEN ?3 AND ?4 ORDER BY time, run_id LIMIT ?5" \
              : REDCAUSE_OTHERS(table) " AND time BETWEEN ?4 AND ?3 ORDER BY time DESC, run_id DESC LIMIT ?5")

@@ -14,9 +14,9 @@ std::string codes(const Sandbox& box, const std::string& flags = "--socket api.s
 TEST_CASE("Doctor names what the history lacks, until it lacks nothing") {
   const Sandbox box;
   const Daemon daemon{box};
-  CHECK(codes(box) == "no_runs 1");
+  CHECK(codes(box) == "no_trusted_source no_runs 1");
   daemon.post("/v1/events", pull_run(1, 1, "", {{"source", "job"}, {"base", nullptr}}));
-  CHECK(codes(box) == "unconfirmed no_trunk no_base 1");
+  CHECK(codes(box) == "no_trusted_source unconfirmed no_trunk no_base 1");
   daemon.post("/v1/events", commit(1) + pull_run(1, 2, ""));
   CHECK(codes(box) == "no_trunk_runs unknown_base 1");
   daemon.post("/v1/events", commit(2) + trunk_run(2, ""));

@@ -1,65 +1,10 @@
 #include <csignal>
 
-#include <fmt/core.h>
-
-#include "model/text.hpp"
-#include "support/catch.hpp"
-#include "support/daemon.hpp"
+#include "api/routes.hpp"
+#include "api/served.hpp"
 
 namespace redcause::test {
 namespace {
-
-std::string secret(const std::string& name) {
-  return name + "-0123456789abcdef";
-}
-
-std::string token(const Sandbox& box, const std::string& name, const std::string& keys) {
-  box.write(name, "\xEF\xBB\xBF" + secret(name) + "\r\n");
-  return fmt::format("[[token]]\nfile = '{}'\n{}\n", name, keys);
-}
-
-std::string with_config(const Sandbox& box, const std::string& text) {
-  box.write("conf", text);
-  return "--config conf --listen 127.0.0.1:0";
-}
-
-std::string all_tokens(const Sandbox& box) {
-  return token(box, "reader", "") + token(box, "job", "right = 'job'") + token(box, "forge", "right = 'forge'") +
-         token(box, "narrow", "right = 'operator'\nrepos = ['acme/*']");
-}
-
-/// A daemon on TCP, which knows one failure in acme/app and one in other/app.
-struct Served {
-  Served(const Sandbox& sandbox, const std::string& config) : box{sandbox}, daemon{box, with_config(box, config)} {
-    const auto said = daemon.process().err();
-    url = "http://" + std::string{split(std::string_view{said}.substr(said.find("127.0.0.1:")), " \n").front()};
-    const auto events =
-        pull_run(1, 1, failed_test("test_hidden"), {{"repo", "other/app"}}) + pull_run(1, 1, failed_test("test_ours"));
-    REQUIRE(daemon.post("/v1/events", events).status == 200);
-  }
-
-  /// With no token if `name` is empty.
-  [[nodiscard]] int status(const std::string& name, const std::string& target, const std::string& flags = "") const {
-    const auto header = name.empty() ? "" : fmt::format("-H 'Authorization: Bearer {}'", secret(name));
-    return std::stoi(box.run(fmt::format("curl -s --noproxy '*' -o answer -w '%{{http_code}}' {} {} '{}{}'", header,
-                                         flags, url, target))
-                         .out);
-  }
-
-  [[nodiscard]] int post(const std::string& name, const std::string& events) const {
-    box.write("events", events);
-    return status(name, "/v1/events", "--data-binary @events");
-  }
-
-  [[nodiscard]] Finished run(const std::string& name, const std::string& command) const {
-    return box.run(fmt::format("REDCAUSE_TOKEN={} redcause {}", secret(name),
-                               fmt::format(fmt::runtime(command), "--server " + url)));
-  }
-
-  const Sandbox& box;
-  Daemon daemon;
-  std::string url;
-};
 
 TEST_CASE("With no tokens, TCP is only on loopback and only reads") {
   const Sandbox box;
@@ -68,6 +13,9 @@ TEST_CASE("With no tokens, TCP is only on loopback and only reads") {
   CHECK(served.post("", commit(1)) == 401);
   CHECK(served.status("", "/v1/verdicts", "-H 'Host: elsewhere.example'") == 403);
   CHECK(served.status("", "/v1/verdicts", "-H 'Origin: http://elsewhere.example'") == 403);
+  CHECK(served.status("", "/v1/verdicts", "-H 'Sec-Fetch-Site: cross-site' -H 'Sec-Fetch-Dest: script'") == 403);
+  CHECK(served.status("", "/pr", "-H 'Sec-Fetch-Site: cross-site' -H 'Sec-Fetch-Dest: document'") == 200);
+  CHECK(served.daemon.get("/v1/events", "-H 'Origin: http://elsewhere.example' -d x").status == 403);
 
   const auto open = box.run("redcause serve --db other.db --socket other.sock --listen 0.0.0.0:0");
   CHECK(open.status == 2);
@@ -100,7 +48,7 @@ TEST_CASE("A token has its right and its repositories, and no more") {
   CHECK(served.post("narrow", pull_run(4, 1, "") + commit(1, {{"repo", "other/app"}})) == 403);
   CHECK(served.daemon.get("/v1/run?id=p4").status == 404);
 
-  const auto stream =
+  auto stream =
       box.start(fmt::format("exec curl -sN --noproxy '*' -u :{} '{}/v1/stream?after=0'", secret("narrow"), served.url));
   REQUIRE(eventually([&] { return has(stream.out(), R"("run":"p3")"); }));
   CHECK_FALSE(has(stream.out(), "other/app"));
@@ -108,6 +56,7 @@ TEST_CASE("A token has its right and its repositories, and no more") {
   box.write("conf", token(box, "forge", "right = 'forge'"));
   served.daemon.process().signal(SIGHUP);
   CHECK(eventually([&] { return served.status("reader", "/v1/verdicts") == 401; }));
+  CHECK(stream.wait().status == 0);
   CHECK_FALSE(has(served.daemon.process().err(), "0123456789abcdef"));
 }
 
@@ -118,6 +67,95 @@ TEST_CASE("Reading can be opened for some repositories") {
   CHECK(served.status("", "/v1/verdicts?repo=other/app") == 401);
   CHECK(served.status("", "/v1/verdicts") == 401);
   CHECK(served.post("", commit(1)) == 401);
+}
+
+TEST_CASE("No route shows one repository to a reader of another") {
+  const Sandbox box;
+  const Served served{box, "open_repos = ['acme/app']\n" + all_tokens(box)};
+  REQUIRE(served.post("forge", commit(1, {{"repo", "other/app"}}) + commit(1)) == 200);
+  const auto hidden = served.daemon.get("/v1/run?repo=other/app&id=p1").json().at_pointer("/failures/0/signature");
+  const auto rest = "id=p1&pr=1&sha=c1&job=test&regex=test&signature=" + std::string{hidden.as_string()};
+  for (const auto& route : routes()) {
+    if (route.method != "GET" || route.path == "/openapi.json") continue;
+    for (const auto* name : {"", "narrow"}) {
+      for (const auto* repo : {"", "acme/app", "other/app"}) {
+        const auto status = served.status(name, fmt::format("{}?repo={}&{}", route.path, repo, rest));
+        const auto answer = read_file(box / "answer");
+        CAPTURE(route.path, name, repo, status, answer);
+        CHECK_FALSE(has(answer, "test_hidden"));
+        CHECK((status != 200 || !has(answer, "other/app")));
+      }
+    }
+  }
+}
+
+TEST_CASE("On the socket, a user who is not trusted reports, and reads only what is opened to them") {
+  if (!can_be_others()) return;
+  const Sandbox box;
+  box.write("conf", "trusted_users = ['64001']\nreaders = ['64002', '@nogroup']\n" + all_tokens(box) +
+                        "[[repo]]\nname = 'acme/*'\nreaders = ['64003']\n");
+  const Daemon daemon{box, "--config conf"};
+  box.write("events", pull_run(1, 1, "x\n"));
+  const auto status = [&](int user, const std::string& target, const std::string& flags = "") {
+    return box
+        .run(as_user(user) + fmt::format("curl -s -o /dev/null -w '%{{http_code}}' --unix-socket api.sock {} "
+                                         "'http://localhost{}' < events",
+                                         flags, target))
+        .out;
+  };
+  CHECK(status(64004, "/v1/events", "--data-binary @-") == "200");
+  CHECK(daemon.verdict_of("p1").at("source") == "job");
+  for (const auto* target :
+       {"/v1/verdicts?repo=acme/app", "/v1/lines?repo=acme/app&id=p1", "/v1/stream", "/v1/repos"}) {
+    CHECK(status(64004, target) == "403");
+  }
+  CHECK(status(64003, "/v1/verdicts?repo=acme/app") == "200");
+  CHECK(status(64003, "/v1/verdicts?repo=other/app") == "403");
+  CHECK(status(64003, "/v1/verdicts") == "403");
+  for (const int user : {64001, 64002, 65534}) CHECK(status(user, "/v1/verdicts") == "200");
+  CHECK(status(64002, "/v1/rulings", "-d {}") == "403");
+
+  CHECK(status(64004, "/v1/events", "--data-binary @- -u :" + secret("forge")) == "200");
+  CHECK(daemon.verdict_of("p1").at("source") == "forge");
+}
+
+TEST_CASE("A comment's link opens its PR's evidence, and no more") {
+  const Sandbox box;
+  const auto config = "public_url = 'https://ci.example'\n" + all_tokens(box);
+  const Served served{box, config};
+  REQUIRE(served.post("forge", commit(1) + trunk_run(1, "") + pull_run(2, 1, "x\n") +
+                                   trunk_run(1, "x", {{"id", "going"}, {"conclusion", nullptr}})) == 200);
+  REQUIRE(served.post("job", pull_run(1, 1, "x", {{"id", "going"}, {"log", nullptr}})) == 200);
+  const auto key_of_pr = [](const Daemon& daemon) {
+    const auto comment = daemon.get("/v1/comment?repo=acme/app&pr=1").body;
+    const auto start = comment.find("&key=");
+    return comment.substr(start, comment.find(')', start) - start);
+  };
+  const auto key = key_of_pr(served.daemon);
+  for (const auto* target :
+       {"pr?pr=1", "verdicts?pr=1", "slowed?pr=1", "run?id=p1", "strip?id=p1", "timing?id=p1", "lines?id=p1"}) {
+    CAPTURE(target);
+    CHECK(served.status("", fmt::format("/v1/{}&repo=acme/app{}", target, key)) == 200);
+    CHECK(served.status("revoked", fmt::format("/v1/{}&repo=acme/app{}", target, key)) == 200);
+    CHECK(served.status("", fmt::format("/v1/{}&repo=other/app{}", target, key)) == 401);
+    CHECK(served.status("", fmt::format("/v1/{}&repo=acme/app{}0", target, key)) == 401);
+  }
+  for (const auto* target : {"pr?pr=2", "verdicts?", "run?id=p2", "lines?id=t1", "lines?id=going", "run?id=none",
+                             "comment?pr=1", "stream?", "windows?", "recent?", "repos?"}) {
+    CAPTURE(target);
+    CHECK(served.status("", fmt::format("/v1/{}&repo=acme/app{}", target, key)) == 401);
+  }
+  CHECK(served.status("", "/v1/pr?repo=acme/app&pr=2&key=2" + key.substr(key.find('-'))) == 401);
+  CHECK(served.status("", "/v1/events?repo=acme/app" + key, "-d x") == 401);
+  CHECK(served.status("reader", "/v1/run?repo=acme/app&id=p2" + key) == 200);
+  CHECK(box.run("stat -c %a store.db-link-key").out == "600\n");
+
+  const Sandbox twin_box;
+  const Served twin{twin_box, fmt::format("link_key_file = '{}'\npublic_url = 'https://ci.example'\n",
+                                          (box / "store.db-link-key").native())};
+  CHECK(key_of_pr(twin.daemon) == key);
+  box.write("store.db-link-key", secret("replaced"));
+  CHECK(served.status("", "/v1/pr?repo=acme/app&pr=1" + key) == 401);
 }
 
 TEST_CASE("A job cannot change a run that has finished") {

@@ -215,7 +215,7 @@ TEST_CASE("A bad or unclear build is told of, and stops no other") {
   const auto run = ended(daemon, "listed#1");
   CHECK(run.at("commit") == sha('1').c_str());
   CHECK(run.at_pointer("/failures/0/subject") == "tests/test_io.py::test_packed");
-  for (const auto* cause : {"not valid XML", "jenkins_jobs", "links are not followed"}) {
+  for (const auto* cause : {"broken XML", "jenkins_jobs", "links are not followed"}) {
     CHECK(eventually([&] { return has(daemon.process().err(), cause); }));
   }
 }

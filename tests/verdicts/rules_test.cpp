@@ -154,6 +154,8 @@ TEST_CASE_METHOD(History, "What a job claims excuses nothing until it is confirm
   CHECK(verdict("p1").at("verdict") == "unknown");
   CHECK(verdict("p1").at("superseded") == false);
   add(trunk_run(2, "x", {{"log", nullptr}, {"source", "forge"}}));
+  CHECK(verdict("p1").at("verdict") == "unknown");
+  add(trunk_run(2, flush, {{"source", "forge"}}));
   CHECK(verdict("p1").at("verdict") == "upstream");
 }
 
