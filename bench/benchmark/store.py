@@ -81,7 +81,7 @@ def reclassify(setting: Setting) -> Iterator[Row]:
         if outdated:
             # With no record of the old patterns, every one counts as changed, and every log is scanned.
             with closing(sqlite3.connect(db)) as store:
-                store.executescript("UPDATE pattern_sets SET hash = 1; UPDATE logs SET patterns = 1")
+                store.executescript("UPDATE pattern_sets SET hash = ~hash; UPDATE logs SET patterns = 1 << 62")
         return measure([setting.redcause, "reclassify", "--db", db, *flags])
 
     scans, one, every, searches = [], [], [], []
@@ -149,7 +149,7 @@ def simulated_events(setting: Setting, runs: int) -> Path | None:
 
 def stored_history(setting: Setting) -> Imported | None:
     events = simulated_events(setting, setting.history.runs)
-    return events and import_history(setting.redcause, events, setting.history.runs, setting.scratch)
+    return import_history(setting.redcause, events, setting.history.runs, setting.scratch) if events else None
 
 
 def import_runs(setting: Setting) -> Iterator[Row]:

@@ -8,11 +8,12 @@
 namespace redcause {
 namespace {
 
-bool are_equal(const Scan& a, const Scan& b) {
+bool is_stored(Database& db, LogId log, const Digest& stored, const Scan& scan) {
   const auto lists = [](const Digest& digest) {
     return std::tie(digest.printed, digest.passed, digest.skipped, digest.listing);
   };
-  return lists(a.digest) == lists(b.digest) && pack(a) == pack(b);
+  return lists(stored) == lists(scan.digest) &&
+         db.value<bool>("SELECT scan = ? FROM logs WHERE id = ?", pack(scan), log) == true;
 }
 
 /// Whether some of the log never reached the store, which the stored text cannot show. The other limits count
@@ -73,7 +74,7 @@ void Rescanner::examine(const StoredRun& stored, const Run& report, LogId log, R
   if (scans || redacts) {
     const auto before = load_whole_scan(m_db, log);
     auto after = scans ? rescan(log, before, report, *matcher) : redacted_scan(before, *matcher);
-    if (!are_equal(before, after)) staged.scan = std::move(after);
+    if (!is_stored(m_db, log, before.digest, after)) staged.scan = std::move(after);
   }
 
   ++(scans ? tally.scanned : whole ? tally.skipped : text_bytes > 0 ? tally.incomplete : tally.pruned);

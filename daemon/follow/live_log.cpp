@@ -12,7 +12,7 @@
 namespace redcause {
 namespace {
 
-/// A log up to this size is scanned in full only when it ends, which takes some 20 ms.
+/// A log up to this size is scanned in full only when it ends, which takes 20 to 40 ms.
 constexpr std::int64_t small_log = std::int64_t{4} << 20U;
 constexpr std::int64_t slice_bytes = std::int64_t{512} << 10U;
 constexpr std::int64_t all_bytes = std::int64_t{1} << 60U;

@@ -40,6 +40,13 @@ std::int64_t inode_of(const Descriptor& file) {
   return static_cast<std::int64_t>(status_of(file).st_ino);
 }
 
+/// A sparse file costs its maker nothing, and reading through it would hold up every other log.
+std::int64_t end_of_hole(const Descriptor& file, std::int64_t from) {
+  const auto size = status_of(file).st_size;
+  const auto data = ::lseek(file.get(), from, SEEK_DATA);
+  return std::max<std::int64_t>(from, data < 0 && errno == ENXIO ? size : data);
+}
+
 bool holds_bytes(const Descriptor& file, TailPosition position) {
   return fingerprint_at(file, position.offset) == position.before;
 }
@@ -107,6 +114,10 @@ std::optional<std::string_view> Tail::read_on(std::string& buffer) {
   m_at.before = fingerprint(all);
   // A writer that does not append leaves NULs in place of what was truncated.
   if (m_in_hole) bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
+  if (bytes.empty() && !m_caught_up) {
+    m_at.offset = end_of_hole(m_file, m_at.offset);
+    m_at.before = fingerprint_at(m_file, m_at.offset);
+  }
   if (bytes.empty()) return bytes;
   m_in_hole = false;
   m_mid_line = bytes.back() != '\n';
