@@ -112,9 +112,9 @@ using NamedLog = std::pair<std::string, LiveLogRow>;
 
 /// Old growing logs that nothing is left to end, and ended ones whose files went unnoticed, as in a polled folder.
 std::vector<NamedLog> unfollowed_logs(Database& db, const Config& config, LogId last_log) {
-  std::vector<std::string> watched;
+  auto watched = config.watch;
   std::error_code error;
-  for (const auto& path : config.watch) watched.push_back(fs::weakly_canonical(path, error) / "");
+  for (auto& path : watched) path = fs::weakly_canonical(path, error) / "";
   const auto is_followed = [&](const std::string& name) {
     if (name.starts_with(jenkins::live_prefix)) return !config.jenkins_home.empty();
     return !name.starts_with('/') ||

@@ -46,7 +46,8 @@ LogId log_past_newest(Database& db, std::int64_t bytes) {
   auto rows = db.query("SELECT log, length(grams) + length(data) FROM frames ORDER BY log DESC");
   LogId log = 0;
   for (std::int64_t size = 0; rows.next(log, size);) {
-    if ((bytes -= size) < 0) return log;
+    bytes -= size;
+    if (bytes < 0) return log;
   }
   return 0;
 }
