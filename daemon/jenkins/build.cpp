@@ -49,7 +49,7 @@ std::vector<Checkout> checkout_in_log(const Folder& home, const std::filesystem:
   std::string url;
   if (!RE2::PartialMatch(head, remote, &url) || !RE2::PartialMatch(head, revision, &checkout.commit, &checkout.ref))
     return {};
-  checkout.repo = printable(repo_in_url(url));
+  checkout.repo = repo_in_url(url);
   return {checkout};
 }
 
@@ -137,8 +137,9 @@ Build read_build(const Folder& home, const Config& config, const std::string& ro
                            .runner = text_at(root, {"builtOn"}),
                            .source = Source::forge};
   const auto started = std::strtoll(text_at(root, {"startTime", "timestamp"}).c_str(), nullptr, 10);
-  run.started_at = started / 1000;
-  if (run.conclusion) run.finished_at = run.started_at + root.child("duration").text().as_llong() / 1000;
+  run.started_at = plausible_time(started / 1000);
+  if (run.conclusion)
+    run.finished_at = plausible_time(run.started_at + root.child("duration").text().as_llong() / 1000);
 
   auto repo = configured_repo(config, run.job);
   auto path = job.project;
@@ -181,8 +182,11 @@ std::vector<Commit> read_commits(const Folder& home, const Build& build) {
       R"((?m)^commit ([0-9a-f]{40,64}).*\ntree .*\nparent ([0-9a-f]{40,64}).*\n(?:parent .*\n)*author .*<(.*)>.*\ncommitter .*> (.+)\n\s*\n((?:    .*\n|\n)*))",
       RE2::Latin1};
   const auto& run = build.run;
-  const Commit blank{
-      .repo = run.repo, .branch = run.branch, .sha = run.commit, .time = run.started_at, .source = Source::forge};
+  const Commit blank{.repo = run.repo,
+                     .branch = run.branch,
+                     .sha = run.commit,
+                     .time = run.started_at != 0 ? run.started_at : now(),
+                     .source = Source::forge};
   std::map<std::string, Commit> logged;
   std::error_code error;
   for (const auto& file : std::filesystem::directory_iterator{home.path() / build.folder, error}) {
@@ -198,7 +202,9 @@ std::vector<Commit> read_commits(const Folder& home, const Build& build) {
       RE2::GlobalReplace(&message, indent, "");
       read_message(message, commit);
       commit.author = printable(commit.author);
-      commit.time = has(date, ":") ? parse_time(date).value_or(blank.time) : std::strtoll(date.c_str(), nullptr, 10);
+      const auto time =
+          plausible_time(has(date, ":") ? parse_time(date).value_or(0) : std::strtoll(date.c_str(), nullptr, 10));
+      commit.time = time != 0 ? time : blank.time;
       logged.emplace(commit.sha, commit);
     }
   }

@@ -36,7 +36,7 @@ void add_node(pugi::xml_node tag, Nodes& nodes) {
           .branch = text_at(action("ParallelLabelAction"), {"branchName"}),
           .stage = text_at(action(".LabelAction"), {"displayName"}),
           .warning = !action(".WarningAction").empty(),
-          .time = at(action(".TimingAction"), "startTime").text().as_llong() / 1000};
+          .time = plausible_time(at(action(".TimingAction"), "startTime").text().as_llong() / 1000)};
   for (const auto entry : at(action(".TagsAction"), "tags")) {
     if (std::string_view{entry.first_child().child_value()} == "STAGE_STATUS") {
       if (const std::string_view status = entry.last_child().child_value(); status.starts_with("SKIPPED"))

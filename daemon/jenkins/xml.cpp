@@ -33,7 +33,7 @@ pugi::xml_node at(pugi::xml_node from, std::string_view path) {
       const std::string child{step.substr(0, step.find('['))};
       from = child == ".." ? from.parent() : from.child(child.c_str());
       auto place = child == step ? 1 : std::strtol(std::string{step.substr(child.size() + 1)}.c_str(), nullptr, 10);
-      while (--place > 0 && !from.empty()) from = from.next_sibling(child.c_str());
+      for (; place > 1 && !from.empty(); --place) from = from.next_sibling(child.c_str());
     }
   }
   return from;
@@ -41,9 +41,16 @@ pugi::xml_node at(pugi::xml_node from, std::string_view path) {
 
 std::string text_at(pugi::xml_node from, std::initializer_list<std::string_view> paths) {
   for (const auto path : paths) {
-    if (const std::string_view text = at(from, path).child_value(); !text.empty()) return printable(text, 4096);
+    // Several of these make up one field of an event, which has room for 4096 bytes.
+    const auto text = printable(at(from, path).child_value(), 1000);
+    if (!trim(text).empty()) return std::string{trim(text)};
   }
   return {};
+}
+
+Time plausible_time(std::int64_t seconds) {
+  constexpr Time year_3000 = 32'503'680'000;
+  return seconds > 0 && seconds < year_3000 ? seconds : 0;
 }
 
 pugi::xml_node find_ending(pugi::xml_node from, std::string_view ending) {

@@ -3,6 +3,7 @@
 
 #include <pugixml.hpp>
 
+#include "model/time.hpp"
 #include "source/folder.hpp"
 
 namespace redcause::jenkins {
@@ -16,6 +17,8 @@ pugi::xml_document read_xml(const Folder& home, const std::filesystem::path& nam
 pugi::xml_node at(pugi::xml_node from, std::string_view path);
 /// The text at the first of the paths that has any.
 std::string text_at(pugi::xml_node from, std::initializer_list<std::string_view> paths);
+/// The time that many seconds after 1970, or 0 if no build can have had it.
+Time plausible_time(std::int64_t seconds);
 /// The first element below `from` whose name ends so. Package names vary with versions and aliases.
 pugi::xml_node find_ending(pugi::xml_node from, std::string_view ending);
 

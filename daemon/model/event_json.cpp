@@ -30,6 +30,11 @@ bool is_time(std::string_view field) {
   throw InputError{fmt::format("\"{}\" is {}; expected {}", field, text, wanted)};
 }
 
+/// What is hidden goes first, since spaces may lie behind it.
+std::string kept_text(std::string_view text) {
+  return std::string{trim(printable(text, max_field_bytes))};
+}
+
 void read(std::string_view field, const json::value& value, std::string& to) {
   if (value.is_int64() || value.is_uint64()) {
     to = json::serialize(value);  // Forges give ids as numbers.
@@ -38,7 +43,7 @@ void read(std::string_view field, const json::value& value, std::string& to) {
   if (!value.is_string()) refuse(field, value, "a string");
   if (value.get_string().size() > max_field_bytes)
     refuse(field, value, fmt::format("at most {} bytes", max_field_bytes));
-  to = printable(trim(value.get_string()), max_field_bytes);
+  to = kept_text(value.get_string());
 }
 
 void read(std::string_view field, const json::value& value, bool& to) {
@@ -50,7 +55,7 @@ void read(std::string_view field, const json::value& value, std::int64_t& to) {
   if (is_time(field)) {
     const auto time = value.is_string() ? parse_time(value.get_string()) : std::nullopt;
     if (!time) refuse(field, value, "an RFC 3339 time with a zone, such as 2026-03-02T10:00:00Z");
-    to = *time;
+    to = *time != 0 ? *time : 1;  // 0 would be "not given".
     return;
   }
   json::error_code error;
@@ -97,7 +102,7 @@ const json::value* find(const json::object& object, std::string_view field) {
 void require(const json::object& object, std::string_view what, std::initializer_list<std::string_view> fields) {
   for (const auto field : fields) {
     const auto* value = find(object, field);
-    if (value == nullptr || (value->is_string() && trim(value->get_string()).empty())) {
+    if (value == nullptr || (value->is_string() && kept_text(value->get_string()).empty())) {
       throw InputError{fmt::format("{} needs \"{}\"", what, field)};
     }
   }

@@ -22,6 +22,10 @@ int take_number(std::string_view& text, std::size_t count, std::string_view sepa
   return value;
 }
 
+Time midnight_of(std::chrono::year_month_day date) {
+  return std::chrono::sys_days{date}.time_since_epoch().count() * day;
+}
+
 std::optional<Time> zone_offset(std::string_view text) {
   text = trim(text);
   if (equal_caseless(text, "Z") || equal_caseless(text, "UTC")) return 0;
@@ -47,8 +51,11 @@ std::optional<Time> parse_time(std::string_view text) {
   const auto date = std::chrono::year{parts[0]} / parts[1] / parts[2];
   const auto offset = zone_offset(text);
   if (!date.ok() || parts[3] > 23 || parts[4] > 59 || parts[5] > 60 || !offset) return std::nullopt;
-  return std::chrono::sys_days{date}.time_since_epoch().count() * day + parts[3] * hour + parts[4] * minute + parts[5] -
-         *offset;
+  const Time time = midnight_of(date) + parts[3] * hour + parts[4] * minute + parts[5] - *offset;
+  // Its zone may take it to a year that cannot be written again.
+  using namespace std::chrono_literals;
+  if (time < midnight_of(0y / 1 / 1) || time >= midnight_of(10000y / 1 / 1)) return std::nullopt;
+  return time;
 }
 
 std::string format_time(Time time, const char* format) {

@@ -12,13 +12,15 @@ namespace {
 
 constexpr std::chrono::minutes patience{5};
 constexpr std::size_t max_files = 5000;
+/// The end of the year 9999. Git takes any date, but an event does not.
+constexpr Time last_time = 253'402'300'799;
 
 /// A list that is cut short would make failures look unrelated, so a long one counts as unknown.
 Files files_in(const std::vector<std::string_view>& paths) {
   if (paths.size() > max_files) return std::nullopt;
   std::vector<std::string> files;
   files.reserve(paths.size());
-  for (const auto path : paths) files.push_back(printable(path, 4096));
+  for (const auto path : paths) files.push_back(printable(path, 4000));
   return files;
 }
 
@@ -27,7 +29,7 @@ Files files_in(const std::vector<std::string_view>& paths) {
 std::string repo_in_url(std::string_view url) {
   static const RE2 form{R"((?:[a-zA-Z+]+://[^/]*/|[^/:]+:)/*([^?#]+?)(?:\.git)?/*)"};
   std::string path;
-  return RE2::FullMatch(trim(url), form, &path) ? path : "";
+  return RE2::FullMatch(trim(url), form, &path) ? std::string{trim(printable(path, 4000))} : "";
 }
 
 bool is_commit_id(std::string_view text) {
@@ -117,6 +119,7 @@ std::vector<Commit> Git::history(const Commit& blank, const std::string& tip, co
     if (starts && RE2::FullMatch(part, header, &commit.sha, &commit.time, &commit.parent, &commit.author, &message)) {
       end_commit();
       commit.author = printable(commit.author);
+      commit.time = std::clamp<Time>(commit.time, 1, last_time);
       read_message(message, commit);
       commits.push_back(std::move(commit));
     } else if (!trim(part).empty()) {
@@ -141,7 +144,7 @@ void Git::describe(Change& change, const std::string& base, const std::string& t
 
 Time Git::time_of(const std::string& sha) const {
   const auto text = is_commit_id(sha) ? line({"log", "-1", "--no-show-signature", "--format=%ct", sha}) : "";
-  return std::min<Time>(std::strtoll(text.c_str(), nullptr, 10), now());
+  return text.empty() ? 0 : std::max<Time>(std::min<Time>(std::strtoll(text.c_str(), nullptr, 10), now()), 1);
 }
 
 }  // namespace redcause

@@ -13,11 +13,16 @@ namespace {
 
 namespace json = boost::json;
 
+/// As the daemon would keep it, so that what would come to nothing there is missing here too.
+std::string kept(std::string_view text) {
+  return std::string{trim(printable(text, text.size()))};
+}
+
 /// The first of the variables that is set.
 template <class... Names>
 std::string env(const Names&... names) {
   std::string value;
-  static_cast<void>((!(value = environment(names)).empty() || ...));
+  static_cast<void>((!(value = kept(environment(names))).empty() || ...));
   return value;
 }
 
@@ -56,13 +61,13 @@ std::string file_text(const std::string& path) try {
 
 Job github() {
   json::error_code error;
-  const auto payload = json::parse(without_bom(file_text(env("GITHUB_EVENT_PATH"))), error);
+  const auto payload = json::parse(without_bom(file_text(environment("GITHUB_EVENT_PATH"))), error);
   // A job in a container may not have the file at all, and git then tells as much.
-  const bool is_broken = error && ::access(env("GITHUB_EVENT_PATH").c_str(), F_OK) == 0;
+  const bool is_broken = error && ::access(environment("GITHUB_EVENT_PATH").c_str(), F_OK) == 0;
   const auto text = [&](std::string_view pointer) -> std::string {
     const auto* value = payload.find_pointer(pointer, error);
     if (value != nullptr && value->is_number()) return std::to_string(value->to_number<std::int64_t>(error));
-    return value != nullptr && value->is_string() ? value->get_string().c_str() : "";
+    return value != nullptr && value->is_string() ? kept(value->get_string()) : "";
   };
   const auto repo = env("GITHUB_REPOSITORY");
   const auto attempt = std::max<std::int64_t>(number(env("GITHUB_RUN_ATTEMPT")), 1);
@@ -91,7 +96,7 @@ Job github() {
   // No variable tells the legs of a matrix apart.
   const auto workflow = without(repo + '/', env("GITHUB_WORKFLOW_REF"));
   job.name_is_shared =
-      has(file_text(joined({env("GITHUB_WORKSPACE"), workflow.substr(0, workflow.find('@'))}, "/")), "matrix");
+      has(file_text(joined({environment("GITHUB_WORKSPACE"), workflow.substr(0, workflow.find('@'))}, "/")), "matrix");
   return job;
 }
 

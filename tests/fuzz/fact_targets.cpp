@@ -96,7 +96,7 @@ bool jenkins(std::string_view input) try {
     if (build.run.repo.empty()) continue;
     known = true;
     for (const auto& run : redcause::jenkins::read_flow(home, build).runs) read_back(run);
-    if (build.run.branch.empty() || build.run.started_at == 0) continue;
+    if (build.run.branch.empty()) continue;
     for (const auto& commit : redcause::jenkins::read_commits(home, build)) read_back(commit);
   }
   return known;
