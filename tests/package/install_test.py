@@ -122,9 +122,9 @@ class Clone(InstalledTest):
         (self.folder / "gitconfig").write_text("[safe]\ndirectory = *\n")
         self.call("git", "clone", SOURCE.as_uri(), "clone", GIT_CONFIG_GLOBAL=str(self.folder / "gitconfig"))
         cache = (BUILD / "CMakeCache.txt").read_text()
-        like_ours = dict(re.findall("(?m)^(CMAKE_CXX_COMPILER_LAUNCHER|REDCAUSE_WERROR):[A-Z]+=(.*)$", cache))
+        like_ours = map("=".join, re.findall("(?m)^(CMAKE_CXX_COMPILER_LAUNCHER|REDCAUSE_WERROR):[A-Z]+=(.*)$", cache))
         self.assertIn("\nscripts/demo ", (self.folder / "clone/README.md").read_text())
-        demo = self.call(self.folder / "clone/scripts/demo", **like_ours)
+        demo = self.call("env", *like_ours, "clone/scripts/demo")
         self.assertRegex(demo, r"(?s)The comment.*introduced by this PR.*upstream.*flaky")
 
         prefix = self.folder / "local"
