@@ -106,6 +106,7 @@ void LiveLog::catch_up(std::int64_t bytes) {
   if (m_caught_up) return;
   // These are held first, so that frames that commit meanwhile are found in one place or the other.
   std::vector<std::shared_ptr<const Frames>> unwritten;
+  unwritten.reserve(m_unwritten.size());
   for (const auto& frames : m_unwritten) unwritten.push_back(frames.lock());
   const auto until = m_scan->bytes + bytes;
   const auto add = std::bind_front(&FullScan::add, m_scan.get());
@@ -170,6 +171,7 @@ void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_vi
   catch_up(all_bytes);
   if (const auto lost = m_scout.finish_recording(); cut.empty()) cut = lost;
   scan_fresh_lines();
+  if (cut.empty() && m_scan->has_cut_line) cut = "a line is longer than 1 MiB";
   if (m_scan->bytes != m_text.bytes()) cut = "a part of the log went from the store while it grew";
   auto scan = m_scan->scanner.finish();
   if (!cut.empty()) scan.cut = cut;

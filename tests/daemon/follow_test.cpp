@@ -225,6 +225,17 @@ TEST_CASE_METHOD(Followed, "A followed log of any size gets the failures that th
   CHECK(scans.front() == scans.back());
 }
 
+TEST_CASE_METHOD(Followed, "A line that was cut before a restart still keeps the run from being excused") {
+  daemon->post("/v1/events", commit(1) + trunk_run(1, failed_test("test_a")));
+  begin(1);
+  box.append("logs/a.log", std::string(2U << 20U, 'x') + '\n');
+  fail("test_a");
+  kill();
+  end(1);
+  start();
+  CHECK(daemon->verdict_of("p1").at("reason") == "log_cut");
+}
+
 TEST_CASE_METHOD(Followed, "A log that came a line at a time ends up in one frame") {
   const auto frames = [&] { return open_for_reading(box / "store.db")->value<int>("SELECT count(*) FROM frames"); };
   begin(1);
