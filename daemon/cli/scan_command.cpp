@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <set>
 
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "cli/pattern_flags.hpp"
 #include "cli/terminal.hpp"
@@ -40,10 +42,11 @@ struct Printout {
 };
 
 std::string as_json(const LogResult& result) {
-  boost::json::object object;
+  boost::json::monotonic_resource memory;
+  boost::json::object object{&memory};
   object["log"] = printable(result.log, 4096);
   auto& failures = object["failures"].emplace_array();
-  for (const auto& failure : result.failures) failures.push_back(failure_json(failure));
+  for (const auto& failure : result.failures) failures.push_back(failure_json(failure, &memory));
   if (!result.cut.empty()) object["cut"] = result.cut;
   if (!result.error.empty()) object["error"] = printable(result.error, 4096);
   return boost::json::serialize(object) + '\n';
@@ -102,6 +105,9 @@ public:
   }
 
   [[nodiscard]] int run() const {
+    // Otherwise each log's memory goes back to the kernel, and the next log faults it in again.
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe): there is one thread yet.
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);  // NOLINT(concurrency-mt-unsafe)
     std::vector<std::filesystem::path> files;
     for (const auto& path : m_options.logs) std::ranges::move(files_below(path), std::back_inserter(files));
     if (!m_reports.empty() && files.size() > 1) throw InputError{"--junit belongs to one run, so give one log with it"};

@@ -20,38 +20,46 @@ public:
 
   /// Moves back to the line that starts there.
   void move_to(std::size_t start) {
-    const std::span own{std::ranges::lower_bound(m_hits, start, {}, &Hit::start), m_hits.end()};
-    m_prefilter.find_suspects(own, m_indices);
-    m_hits = m_hits.first(m_hits.size() - own.size());
+    auto earlier = m_hits.size();
+    while (earlier > 0 && m_hits[earlier - 1].start >= start) --earlier;
+    m_own = m_hits.subspan(earlier);
+    m_hits = m_hits.first(earlier);
+    m_indices = m_prefilter.find_suspects(m_own, m_room);
+  }
+
+  [[nodiscard]] bool matches(PatternIndex index, const Line& line) const {
+    using enum Regex::Where;
+    return m_matcher.compiled(index).matches(line, m_prefilter.only_at_start(index, m_own) ? at_start : anywhere);
   }
 
   [[nodiscard]] std::span<const PatternIndex> with(Role role) const {
-    const auto found =
-        std::ranges::equal_range(m_indices, role, {}, [&](auto index) { return m_matcher.patterns()[index].role; });
-    return {found.begin(), found.end()};
+    const auto [first, end] = role == Role::sign ? m_signs : role == Role::noise ? m_noise : m_fallbacks;
+    return {std::ranges::lower_bound(m_indices, first), std::ranges::lower_bound(m_indices, end)};
   }
 
 private:
   Matcher& m_matcher;
   const Prefilter& m_prefilter;
-  std::span<const Hit> m_hits;
-  std::vector<PatternIndex> m_indices;
+  std::pair<PatternIndex, PatternIndex> m_signs = m_matcher.patterns().with_role(Role::sign),
+                                        m_noise = m_matcher.patterns().with_role(Role::noise),
+                                        m_fallbacks = m_matcher.patterns().with_role(Role::fallback);
+  std::span<const Hit> m_hits, m_own;  // Those of earlier lines, and of this one.
+  std::span<const PatternIndex> m_indices;
+  std::vector<PatternIndex> m_room;
 };
 
 int alarm_of(const Line& line, const Suspects& suspects, Matcher& matcher) {
   int alarm = 0;
   for (const auto index : suspects.with(Role::sign)) {
-    const auto& sign = matcher.compiled(index);
-    if (sign.matches(line)) alarm += sign.pattern.priority;
+    if (suspects.matches(index, line)) alarm += matcher.patterns()[index].priority;
   }
   return alarm;
 }
 
-bool is_informative(const Line& line, const Suspects& suspects, Matcher& matcher) {
+bool is_informative(const Line& line, const Suspects& suspects) {
   int letters = 0;
   return std::ranges::any_of(line.text, [&](char c) { return is_alpha(c) && ++letters == 3; }) &&
-         std::ranges::none_of(suspects.with(Role::noise),
-                              [&](auto index) { return matcher.compiled(index).matches(line); });
+         std::ranges::none_of(suspects.with(Role::noise), [&](auto index) { return suspects.matches(index, line); });
 }
 
 /// `later` holds the lines after this one, the last first. The patterns come in order of priority.
@@ -59,13 +67,14 @@ std::optional<Candidate> fallback_on(const Line& line, LookBack behind, const st
                                      int least_priority, const Suspects& suspects, Matcher& matcher) {
   for (const auto index : suspects.with(Role::fallback)) {
     if (matcher.patterns()[index].priority < least_priority) break;
+    if (!suspects.matches(index, line)) continue;
     const auto& compiled = matcher.compiled(index);
-    if (!compiled.matches(line)) continue;
     Reading reading{compiled, line, behind};
     for (auto next = later.rbegin(); next != later.rend() && reading.take(*next);) ++next;
     if (!reading.has_what_it_needs()) continue;
-    Candidate candidate{
-        .failure = reading.failures().front(), .priority = compiled.pattern.priority, .first_seen = line.number};
+    Candidate candidate{.failure = std::move(reading.failures().front()),
+                        .priority = compiled.pattern.priority,
+                        .first_seen = line.number};
     shorten(candidate.failure);
     return candidate;
   }
@@ -78,7 +87,7 @@ Hash line_hash(const Line& line) {
   return hash_of(masked(line.text.substr(0, 1000)));
 }
 
-Scope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
+TailScope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& tail) {
   bool has_trouble = false;
   bool has_tests = false;
   const Candidate* last_error = nullptr;
@@ -97,7 +106,7 @@ Scope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& 
     }
   }
   if (has_trouble) return {.best_only = true};
-  if (has_tests) return {.least_priority = Scope::none};
+  if (has_tests) return {.least_priority = TailScope::none};
   if (last_error == nullptr || tail.last - last_error->failure.excerpt.last > Steps::Tail::max_lines) {
     return {.best_only = true};
   }
@@ -105,20 +114,24 @@ Scope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& 
   return {.least_priority = last_error->priority - later_by, .best_only = true};
 }
 
-Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers, Scope scope,
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const Markers& markers, TailScope scope,
                            const Trace& trace) {
   Ending ending{.step = tail.step, .name = tail.name, .last = tail.last};
   std::vector<Line> later;
-  Suspects suspects{matcher, tail.text};
-  for (LookBack behind{tail.text, tail.last};
-       !behind.done() && behind.last() >= tail.first && std::ssize(ending.lines) < Steps::Tail::max_lines;) {
+  const auto count = std::clamp(tail.last - tail.first + 1, LineNumber{0}, Steps::Tail::max_lines);
+  later.reserve(static_cast<std::size_t>(count));
+  ending.lines.reserve(later.capacity());
+  const auto weighed = LookBack{tail.text, tail.last}.nearest(std::min(count, tail.last - scope.after));
+  Suspects suspects{matcher, weighed};
+  for (LookBack behind{tail.text, tail.last}; !behind.done() && std::ssize(ending.lines) < count;) {
     auto line = behind.previous();
     ending.lines.push_back(printable(line.tagged));
     line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
-    if (line.number > scope.after) suspects.move_to(behind.text().size());
-    if (line.number > scope.after && !markers.contains(line.number) && is_informative(line, suspects, matcher)) {
+    if (line.number > scope.after) suspects.move_to(behind.text().size() - (tail.text.size() - weighed.size()));
+    if (line.number > scope.after && !std::ranges::binary_search(markers, line.number) &&
+        is_informative(line, suspects)) {
       ending.guesses.push_back({line.number, alarm_of(line, suspects, matcher), line_hash(line)});
-      const auto least = scope.no_echoes && ending.guesses.back().alarm < 0 ? Scope::none : scope.least_priority;
+      const auto least = scope.no_echoes && ending.guesses.back().alarm < 0 ? TailScope::none : scope.least_priority;
       if (auto found = fallback_on(line, behind, later, least, suspects, matcher)) {
         if (scope.best_only) scope.least_priority = found->priority;
         if (trace) trace(line.number, found->failure.pattern, trace_matched);

@@ -1,19 +1,22 @@
 // For failures that no pattern knows.
 #pragma once
 
+#include <deque>
 #include <limits>
-#include <set>
 
 #include "extract/steps.hpp"
 #include "extract/trace.hpp"
 
 namespace redcause {
 
+/// The numbers of lines that say nothing themselves, in order.
+using Markers = std::deque<LineNumber>;
+
 /// The hash by which a green log's line cancels a guess.
 Hash line_hash(const Line& line);
 
 /// How much of a step's end to examine. Each line meets many regexes, so the less the better.
-struct Scope {
+struct TailScope {
   static constexpr int any = std::numeric_limits<int>::min();
   static constexpr int none = std::numeric_limits<int>::max();
 
@@ -24,10 +27,10 @@ struct Scope {
 };
 
 /// The part of the step that could change what its candidates say, if nothing turns out to be noise.
-Scope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& tail);
+TailScope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Tail& tail);
 
-/// A failed step's last lines, weighed for signs and shapes of failure. Lines in `markers` say nothing themselves.
-Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const std::set<LineNumber>& markers, Scope scope,
+/// A failed step's last lines, weighed for signs and shapes of failure.
+Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const Markers& markers, TailScope scope,
                            const Trace& trace);
 
 }  // namespace redcause

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <set>
-#include <tuple>
+#include <unordered_map>
 
 #include <fmt/core.h>
 
@@ -20,35 +21,46 @@ bool names_a_test(const Failure& failure) {
 
 /// The lines on which the first pattern to give some signature gave it.
 struct Repeats {
-  std::string pattern;
-  std::set<std::string> texts;
+  std::string_view pattern;
+  std::set<std::string_view> texts;
 };
 
+/// Removes the candidates that `drops` is true for. It sees each once, in order, before any has moved.
+template <class Drops>
+void drop(std::vector<Candidate>& candidates, Drops drops) {
+  std::vector<bool> dropped;
+  dropped.reserve(candidates.size());
+  for (auto& candidate : candidates) dropped.push_back(drops(candidate));
+  std::erase_if(candidates,
+                [&](const Candidate& one) { return dropped[static_cast<std::size_t>(&one - candidates.data())]; });
+}
+
+/// The mentions of one test.
 struct Group {
-  Candidate best;
+  Candidate* best;
   std::vector<std::string> patterns;
 
   [[nodiscard]] bool admits(const Candidate& candidate) const {
     return std::ranges::find(patterns, candidate.failure.pattern) == patterns.end() &&
-           same_test(best.failure.subject, candidate.failure.subject);
+           same_test(best->failure.subject, candidate.failure.subject);
   }
 
-  void add(Candidate other, const Trace& trace) {
+  void add(Candidate& other, const Trace& trace) {
     patterns.push_back(other.failure.pattern);
     const auto worth = [](const Candidate& c) { return std::pair{c.priority, !c.failure.message.empty()}; };
-    if (worth(other) > worth(best)) std::swap(best, other);
+    if (worth(other) > worth(*best)) std::swap(*best, other);
     // A test program may have the name of the failed case that it holds.
-    const bool one_tool = tool_of(best.failure.pattern) == tool_of(other.failure.pattern);
-    best.yielded = one_tool ? best.yielded || other.yielded : best.yielded && other.yielded;
-    best.body_end = std::max(best.body_end, other.body_end);
-    auto& kept = best.failure;
+    const bool one_tool = tool_of(best->failure.pattern) == tool_of(other.failure.pattern);
+    best->yielded = one_tool ? best->yielded || other.yielded : best->yielded && other.yielded;
+    best->body_end = std::max(best->body_end, other.body_end);
+    auto& kept = best->failure;
     if (trace) trace(other.failure.line, other.failure.pattern, fmt::format("merged into line {}", kept.line));
     if (name_parts(other.failure.subject).size() > name_parts(kept.subject).size())
       kept.subject = other.failure.subject;
     if (kept.message.empty()) kept.message = other.failure.message;
     if (kept.file.empty()) kept.file = other.failure.file;
     kept.stops = kept.stops || other.failure.stops;
-    best.first_seen = std::min(best.first_seen, other.first_seen);
+    best->first_seen = std::min(best->first_seen, other.first_seen);
     sign(kept);
   }
 };
@@ -57,7 +69,8 @@ struct Group {
 /// came first.
 void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& trace) {
   const auto rank = [](const Candidate& one) { return std::pair{one.failure.tier, -one.priority}; };
-  std::map<LineNumber, const Candidate*> winners;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_map<LineNumber, const Candidate*> winners{candidates.size(), &memory};
   for (const auto& candidate : candidates) {
     auto& winner = winners[candidate.failure.line];
     if (winner == nullptr || (winner->first_seen != candidate.first_seen && rank(candidate) < rank(*winner)) ||
@@ -65,115 +78,101 @@ void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& tra
       winner = &candidate;
     }
   }
-  std::vector<Candidate> kept;
-  kept.reserve(winners.size());
-  for (auto& candidate : candidates) {
-    if (winners[candidate.failure.line] == &candidate) {
-      kept.push_back(std::move(candidate));
-    } else if (trace) {
-      trace(candidate.failure.line, candidate.failure.pattern, "dropped: another pattern took it");
-    }
-  }
-  candidates = std::move(kept);
+  drop(candidates, [&](const Candidate& candidate) {
+    const bool lost = winners[candidate.failure.line] != &candidate;
+    if (lost && trace) trace(candidate.failure.line, candidate.failure.pattern, "dropped: another pattern took it");
+    return lost;
+  });
 }
 
 /// A test that goes on after a failed assertion is one failure, with all of its distinct reasons.
 void join_assertions(std::vector<Candidate>& candidates, const Trace& trace) {
-  std::vector<Candidate> joined;
-  joined.reserve(candidates.size());
   Candidate* last_test = nullptr;
   std::set<Hash> reasons;
-  for (auto& candidate : candidates) {
+  drop(candidates, [&](Candidate& candidate) {
     const auto& failure = candidate.failure;
-    if (!names_a_test(failure) || failure.message.empty() || last_test == nullptr ||
-        last_test->step != candidate.step || last_test->failure.pattern != failure.pattern ||
-        last_test->failure.subject != failure.subject || last_test->failure.file != failure.file ||
-        last_test->yielded || candidate.yielded) {
-      auto& added = joined.emplace_back(std::move(candidate));
-      if (!names_a_test(added.failure)) continue;
-      reasons = {added.failure.signature};
-      last_test = &added;
-      continue;
+    if (!names_a_test(failure)) return false;
+    if (failure.message.empty() || last_test == nullptr || last_test->step != candidate.step ||
+        last_test->failure.pattern != failure.pattern || last_test->failure.subject != failure.subject ||
+        last_test->failure.file != failure.file || last_test->yielded || candidate.yielded) {
+      reasons = {failure.signature};
+      last_test = &candidate;
+      return false;
     }
     if (trace) trace(failure.line, failure.pattern, fmt::format("merged into line {}", last_test->failure.line));
     if (reasons.insert(failure.signature).second) {
       last_test->failure.message += reason_separator + failure.message;
     }
-  }
-  for (auto& candidate : joined) {
+    return true;
+  });
+  for (auto& candidate : candidates) {
     if (has(candidate.failure.message, {&reason_separator, 1})) sign(candidate.failure);
   }
-  candidates = std::move(joined);
 }
 
-std::vector<Candidate> group_tests(std::vector<Candidate> candidates, const Trace& trace) {
-  std::vector<Group> groups;
-  groups.reserve(candidates.size());
-  std::map<std::pair<int, Hash>, std::vector<std::size_t>> namesakes;
+void group_tests(std::vector<Candidate>& candidates, const Trace& trace) {
+  std::map<std::pair<int, Hash>, std::vector<Group>> namesakes;
+  const auto peers_of = [&](const Candidate& one) -> auto& {
+    return namesakes[{one.step, test_key(one.failure.subject)}];
+  };
+  std::set<const Candidate*> merged;
   for (auto& candidate : candidates) {
-    if (names_a_test(candidate.failure)) {
-      auto& peers = namesakes[{candidate.step, test_key(candidate.failure.subject)}];
-      // Namesakes in different files come in the same order each time that they are listed.
-      const auto peer = std::ranges::find_if(peers, [&](auto index) { return groups[index].admits(candidate); });
-      if (peer != peers.end()) {
-        groups[*peer].add(std::move(candidate), trace);
-        continue;
-      }
-      peers.push_back(groups.size());
+    if (!names_a_test(candidate.failure)) continue;
+    auto& peers = peers_of(candidate);
+    // Namesakes in different files come in the same order each time that they are listed.
+    const auto peer = std::ranges::find_if(peers, [&](const Group& group) { return group.admits(candidate); });
+    if (peer == peers.end()) {
+      peers.push_back({&candidate, {candidate.failure.pattern}});
+    } else {
+      peer->add(candidate, trace);
+      merged.insert(&candidate);
     }
-    std::vector patterns{candidate.failure.pattern};
-    groups.push_back({std::move(candidate), std::move(patterns)});
   }
 
-  std::vector<Group*> kept;
-  for (auto& group : groups) {
-    const auto& failure = group.best.failure;
-    const auto says_more = [&](auto index) {
-      const auto& other = groups[index].best.failure;
+  drop(candidates, [&](const Candidate& candidate) {
+    const auto& failure = candidate.failure;
+    const auto says_more = [&](const Group& group) {
+      const auto& other = group.best->failure;
       return &other != &failure && other.subject.size() >= failure.subject.size() &&
              (failure.message.empty() ? !other.message.empty()
                                       : other.message == failure.message && other.subject != failure.subject) &&
              same_test(other.subject, failure.subject);
     };
-    if (names_a_test(failure) &&
-        std::ranges::any_of(namesakes[{group.best.step, test_key(failure.subject)}], says_more)) {
-      if (trace) trace(failure.line, failure.pattern, "dropped: another line says more of this test");
-    } else {
-      kept.push_back(&group);
-    }
-  }
-  std::vector<Candidate> result;
-  result.reserve(kept.size());
-  for (auto* group : kept) result.push_back(std::move(group->best));
-  return result;
+    if (merged.contains(&candidate)) return true;
+    const bool outdone = names_a_test(failure) && std::ranges::any_of(peers_of(candidate), says_more);
+    if (outdone && trace) trace(failure.line, failure.pattern, "dropped: another line says more of this test");
+    return outdone;
+  });
+}
+
+void drop_repeats(std::vector<Candidate>& candidates, const Trace& trace) {
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_map<Hash, Repeats> seen{candidates.size(), &memory};
+  drop(candidates, [&](Candidate& candidate) {
+    auto& failure = candidate.failure;
+    const auto [place, first] = seen.try_emplace(hash_of(candidate.step, failure.signature), Repeats{failure.pattern});
+    auto& [pattern, texts] = place->second;
+    const bool new_text = failure.kind == Kind::lint && pattern == failure.pattern && texts.insert(failure.text).second;
+    if (first) return false;
+    // A second finding of one sort in a file must not hide behind a first that trunk has.
+    if (new_text) failure.signature = hash_of(std::ssize(texts), failure.signature);
+    const bool repeats = !new_text && failure.tier == Tier::cause && failure.kind != Kind::infra;
+    if (repeats && trace) trace(failure.line, failure.pattern, "dropped: it repeats an earlier failure");
+    return repeats;
+  });
 }
 
 }  // namespace
 
 std::vector<Candidate> merge_mentions(std::vector<Candidate> candidates, const Trace& trace) {
-  keep_one_for_each_line(candidates, trace);
-  join_assertions(candidates, trace);
-
-  std::vector<Candidate> result;
-  result.reserve(candidates.size());
-  std::map<std::pair<int, Hash>, Repeats> seen;
-  for (auto& candidate : group_tests(std::move(candidates), trace)) {
-    auto& failure = candidate.failure;
-    auto& [pattern, texts] = seen[{candidate.step, failure.signature}];
-    const bool first = texts.empty();
-    if (first) pattern = failure.pattern;
-    const bool new_text = pattern == failure.pattern && texts.insert(failure.text).second;
-    if (!first && failure.kind == Kind::lint && new_text) {
-      // A second finding of one sort in a file must not hide behind a first that trunk has.
-      failure.signature = hash_of(std::ssize(texts), failure.signature);
-    } else if (!first && failure.tier == Tier::cause && failure.kind != Kind::infra) {
-      if (trace) trace(failure.line, failure.pattern, "dropped: it repeats an earlier failure");
-      continue;
-    }
-    shorten(failure);
-    result.push_back(std::move(candidate));
+  if (candidates.size() > 1) {
+    keep_one_for_each_line(candidates, trace);
+    join_assertions(candidates, trace);
+    group_tests(candidates, trace);
+    drop_repeats(candidates, trace);
   }
-  return result;
+  for (auto& candidate : candidates) shorten(candidate.failure);
+  return candidates;
 }
 
 }  // namespace redcause

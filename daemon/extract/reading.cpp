@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t max_text = 500;
 constexpr std::size_t max_capture = 2000;
 constexpr std::size_t max_lines_kept = 2000;
+// Room for these is made at once, which spares most of the allocations.
+constexpr std::size_t usual_captures = 3;
+constexpr std::size_t usual_lines = 14;
 constexpr int max_gathered_lines = 4;
 /// How much of an excerpt may come before the line that it is about.
 constexpr LineNumber max_lead = 21;
@@ -25,6 +28,10 @@ std::string_view first_group(const Regex& regex, std::string_view text) {
   return text;
 }
 
+std::string made_printable(std::string text, std::size_t limit) {
+  return is_plain(text, limit) ? std::move(text) : printable(text, limit);
+}
+
 /// A change can break a server that the job itself started.
 bool names_loopback(std::string_view text) {
   thread_local const Regex loopback{R"((?i)\blocalhost\b|(?:^|[^\w.-])(?:127(?:\.\d+){3}|0\.0\.0\.0)\b|\[::1\])"};
@@ -36,7 +43,7 @@ bool names_loopback(std::string_view text) {
 }  // namespace
 
 Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running)
-    : m_compiled{&compiled}, m_line{line.number}, m_below_found(compiled.below.size()), m_first{line.number} {
+    : m_compiled{&compiled}, m_line{line.number}, m_below_found(compiled.below.size(), 0), m_first{line.number} {
   capture(compiled.regex, compiled.view(line), m_line, m_captures);
   if (!running.empty()) m_captures.push_back({"running", std::move(running), m_line});
   if (pattern().before > 0) look_above(behind);
@@ -47,6 +54,7 @@ void Reading::look_above(LookBack behind) {
   const bool in_sections = !pattern().section.empty();
   const auto own_section = in_sections ? subject() : "";
   std::vector<Line> lines;
+  lines.reserve(usual_lines);
   std::size_t found = 0;  // How many lines back `above` matched.
   while (!behind.done() && std::ssize(lines) < pattern().before && m_above == 0) {
     const auto text = m_compiled->view(lines.emplace_back(behind.previous()));
@@ -73,8 +81,8 @@ bool Reading::take(const Line& line) {
   if (m_ends.size() >= max_lines_kept) return true;
   keep(line);
   for (std::size_t i = 0; i < m_below_found.size(); ++i) {
-    if (!m_below_found[i] && m_compiled->below[i].matches(text)) {
-      m_below_found[i] = capture(m_compiled->below[i], text, line.number, m_captures);
+    if (m_below_found[i] == 0 && m_compiled->below[i].matches(text)) {
+      m_below_found[i] = capture(m_compiled->below[i], text, line.number, m_captures) ? 1 : 0;
     }
   }
   if (m_gathered_lines < max_gathered_lines && m_compiled->gather.matches(text)) {
@@ -110,11 +118,11 @@ std::size_t Reading::count() const {
 }
 
 std::vector<Failure> Reading::failures() const {
+  std::vector<Failure> result;
   if (pattern().each.empty()) {
     const auto* point = find(m_captures, pattern().point);
-    return {failure(m_captures, point != nullptr ? point->line : m_line)};
+    result.push_back(failure(m_captures, point != nullptr ? point->line : m_line));
   }
-  std::vector<Failure> result;
   for (auto [line, captures] : m_items) {
     captures.insert(captures.end(), m_captures.begin(), m_captures.end());
     result.push_back(failure(captures, line));
@@ -128,17 +136,23 @@ bool Reading::capture(const Regex& regex, std::string_view text, LineNumber line
   if (groups.empty()) return false;
   for (const auto& [numbered, index] : regex.names()) {
     // RE2 takes a name once, so alternatives share one as "message", "message2" and so on.
-    const auto name = std::string_view{numbered}.substr(0, numbered.find_last_not_of("0123456789") + 1);
+    std::string_view name = numbered;
+    while (!name.empty() && is_digit(name.back())) name.remove_suffix(1);
     const auto value = trim(groups[static_cast<std::size_t>(index)]);
-    if (!value.empty() && find(to, name) == nullptr)
-      to.push_back({name, std::string{value.substr(0, max_capture)}, line});
+    if (value.empty() || find(to, name) != nullptr) continue;
+    to.reserve(usual_captures);
+    to.push_back({name, std::string{value.substr(0, max_capture)}, line});
   }
   return true;
 }
 
 const Reading::Capture* Reading::find(const Captures& captures, std::string_view name) {
-  const auto found = std::ranges::find(captures, name, &Capture::name);
-  return found == captures.end() ? nullptr : &*found;
+  for (const auto& capture : captures) {
+    if (capture.name.size() == name.size() &&
+        std::ranges::equal(capture.name, name, [](char a, char b) { return a == b; }))
+      return &capture;
+  }
+  return nullptr;
 }
 
 /// The text between two names is left out unless both sides of it have a value.
@@ -150,7 +164,7 @@ std::string Reading::filled(std::string_view form, const Captures& captures) {
     const auto close = form.find('}', open);
     if (const auto* found = find(captures, form.substr(open + 1, close - open - 1))) {
       result.append(first || !result.empty() ? form.substr(0, open) : "");
-      result.append(found->name == "file" ? checkout_path(found->value) : found->value);
+      result.append(found->name == "file" ? std::string_view{checkout_path(found->value)} : found->value);
     }
     form.remove_prefix(std::min(close, form.size() - 1) + 1);
   }
@@ -162,6 +176,7 @@ void Reading::keep(const Line& line) {
   auto text = line.tagged;
   if (text.starts_with("##[error]")) text.remove_prefix(9);
   m_text.append(text.substr(0, max_text + 1));
+  if (m_ends.size() == 1) m_ends.reserve(usual_lines);
   m_ends.push_back(static_cast<std::uint32_t>(m_text.size()));
 }
 
@@ -172,12 +187,14 @@ std::string_view Reading::kept(LineNumber line) const {
 }
 
 std::string Reading::subject_of(const Captures& captures) const {
-  if (!pattern().subject.empty()) return printable(filled(pattern().subject, captures), 1000);
-  return printable(filled(find(captures, "subject") != nullptr ? "{subject}" : "{file}", captures), 1000);
+  if (!pattern().subject.empty()) return made_printable(filled(pattern().subject, captures), 1000);
+  return made_printable(filled(find(captures, "subject") != nullptr ? "{subject}" : "{file}", captures), 1000);
 }
 
 Failure Reading::failure(const Captures& captures, LineNumber line) const {
-  const auto message = filled(pattern().message.empty() ? "{message}" : pattern().message, captures) + m_gathered;
+  auto message =
+      filled(pattern().message.empty() ? std::string_view{"{message}"} : pattern().message, captures) + m_gathered;
+  if (const auto trimmed = trim(message); trimmed.size() < message.size()) message = std::string{trimmed};
   Failure result{.line = line,
                  .text = printable(trim(kept(line)), max_text),
                  .excerpt = excerpt(line),
@@ -185,8 +202,8 @@ Failure Reading::failure(const Captures& captures, LineNumber line) const {
                  .kind = pattern().kind,
                  .tier = pattern().tier,
                  .subject = subject_of(captures),
-                 .message = printable(trim(message), max_capture),
-                 .file = printable(filled("{file}", captures)),
+                 .message = made_printable(std::move(message), max_capture),
+                 .file = made_printable(filled("{file}", captures), max_text),
                  .transient = pattern().transient && !names_loopback(kept(line)),
                  .stops = pattern().stops};
   result.nameless = (result.kind == Kind::timeout && result.subject.empty()) ||
@@ -204,8 +221,12 @@ Excerpt Reading::excerpt(LineNumber focus) const {
   while (result.first < focus && kept(result.first).empty()) ++result.first;
   result.last = std::min(end, result.first + Excerpt::max_lines - 1);
   while (result.last > focus && kept(result.last).empty()) --result.last;
+  result.text.reserve(
+      static_cast<std::size_t>(kept(result.last).end() - kept(result.first).begin() + result.last - result.first));
   for (auto line = result.first; line <= result.last; ++line) {
-    result.text.append(line == result.first ? "" : "\n").append(printable(kept(line), max_text));
+    if (line > result.first) result.text += '\n';
+    const auto text = kept(line);
+    result.text += is_plain(text, max_text) ? text : printable(text, max_text);
   }
   return result;
 }

@@ -57,7 +57,7 @@ private:
   LineNumber m_line;
   LineNumber m_above = 0;
   Captures m_captures;
-  std::vector<bool> m_below_found;
+  std::string m_below_found;  // A flag for each; unlike a vector, a short string allocates nothing.
   std::string m_gathered;
   int m_gathered_lines = 0;
   std::vector<std::pair<LineNumber, Captures>> m_items;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -373,8 +374,10 @@ void Scanner::set_aside(const std::vector<Finding>& dropped) {
 }
 
 void Scanner::note_marker(LineNumber line) {
-  if (m_markers.size() >= max_markers) m_markers.erase(m_markers.begin());
-  m_markers.insert(m_markers.end(), line);
+  if (m_markers.size() >= max_markers) m_markers.pop_front();
+  const auto place =
+      m_markers.empty() || m_markers.back() < line ? m_markers.end() : std::ranges::lower_bound(m_markers, line);
+  if (place == m_markers.end() || *place != line) m_markers.insert(place, line);
 }
 
 void Scanner::note_printed(Hash hash) {
@@ -386,12 +389,13 @@ void Scanner::note_step_tail() {
   auto behind = m_lines.look_back();
   for (int i = 0; i < tail_lines_printed && !behind.done() && behind.last() >= m_steps.first_line(); ++i) {
     const auto line = behind.previous();
-    if (!m_markers.contains(line.number)) note_printed(line_hash(line));
+    if (!std::ranges::binary_search(m_markers, line.number)) note_printed(line_hash(line));
   }
 }
 
 std::vector<Candidate> Scanner::candidates() {
   std::vector<Candidate> all;
+  all.reserve(m_findings.all().size());
   for (const auto& finding : m_findings.all()) {
     const auto& pattern = finding.reading.pattern();
     const bool step_failed = std::ranges::count(m_steps.failed(), finding.step, &Steps::Tail::step) > 0;
@@ -493,8 +497,8 @@ Scan Scanner::finish() {
     const bool with_fallbacks = may_guess || breaks_off(m_scan, tail.step, tail.last);
     const bool needed = with_fallbacks || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0;
     // Judging may yet find a step's candidates to be noise, and then needs all of its guesses.
-    auto scope = m_depth == Depth::everything ? Scope{} : scope_beyond(m_scan.candidates, tail);
-    if (!with_fallbacks) scope.least_priority = Scope::none;
+    auto scope = m_depth == Depth::everything ? TailScope{} : scope_beyond(m_scan.candidates, tail);
+    if (!with_fallbacks) scope.least_priority = TailScope::none;
     m_scan.endings.push_back(m_may_have_failed && needed
                                  ? ending_with_guesses(tail, m_matcher, m_markers, scope, m_trace)
                                  : Ending{.step = tail.step, .name = tail.name, .last = tail.last});

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <deque>
 #include <optional>
-#include <set>
 
 #include "extract/findings.hpp"
 #include "extract/rule_match.hpp"
@@ -82,7 +82,7 @@ private:
   Muted m_muted;
   int m_cleared_in = -1;  // The step in which room was last made for more findings.
   std::ptrdiff_t m_returns_in_first_line = 0;
-  std::set<LineNumber> m_markers;
+  std::deque<LineNumber> m_markers;  // In order.
   std::vector<const CompiledPattern*> m_matched;
   std::vector<Findings::Finding> m_retried;  // What earlier attempts of a command in this step printed.
   std::vector<Candidate> m_recovered;

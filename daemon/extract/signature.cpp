@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "match/byte_search.hpp"
 #include "match/regex.hpp"
 
 namespace redcause {
@@ -12,12 +13,33 @@ constexpr auto npos = std::string_view::npos;
 /// Well below the longest capture, so that what masking removes does not move the end.
 constexpr std::size_t max_signed = 1000;
 
+/// What a byte is, or what a word holds.
+enum Sorts : std::uint8_t { digit = 1, hex_letter = 2, other_letter = 4, in_word = 7, copied = 8 };
+
+constexpr auto sorts = [] {
+  std::array<std::uint8_t, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    const auto c = static_cast<char>(byte);
+    const bool special = is_space(c) || c == '*' || c == '/' || c == '\\' || c == '-' || c == '\xE2';
+    table[byte] = is_digit(c)                                ? digit
+                  : to_lower(c) >= 'a' && to_lower(c) <= 'f' ? hex_letter
+                  : is_alpha(c) || c == '_'                  ? other_letter
+                  : special                                  ? 0
+                                                             : copied;
+  }
+  return table;
+}();
+
+constexpr unsigned sort_of(char c) {
+  return sorts[static_cast<unsigned char>(c)];
+}
+
 constexpr bool is_word(char c) {
-  return is_alnum(c) || c == '_';
+  return (sort_of(c) & in_word) != 0;
 }
 
 constexpr bool is_hex(char c) {
-  return is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'f');
+  return (sort_of(c) & (digit | hex_letter)) != 0;
 }
 
 bool is_date_word(std::string_view word) {
@@ -67,7 +89,9 @@ bool is_temporary(std::string_view folder) {
 std::size_t absolute_folders(std::string_view text) {
   const bool drive = text.size() > 2 && is_alpha(text[0]) && text[1] == ':' && (text[2] == '\\' || text[2] == '/');
   if (!drive && !text.starts_with('/')) return 0;
-  const auto path = text.substr(0, text.find_first_of(" \t'\"`,;:)]>", drive ? 2 : 0));
+  constexpr auto in_path = ~ByteSet{" \t'\"`,;:)]>"};
+  const std::size_t start = drive ? 2 : 0;
+  const auto path = text.substr(0, start + leading_members(in_path, text.substr(start)));
   const auto parts = split(path, "/\\");
   if (parts.size() < 2 || path.starts_with("//")) return 0;
   if (is_temporary(parts[parts.size() - 2])) return path.size();
@@ -87,6 +111,26 @@ bool is_small_number(std::string_view word, char before, std::string_view after)
   return word.size() <= 3 && std::ranges::all_of(word, is_digit) && before != '.' && before != ':' && !goes_on;
 }
 
+/// How much of the text's start masking would leave as it is. Most of a message is such words and punctuation.
+std::size_t plain_length(std::string_view text, char before) {
+  std::size_t at = 0;
+  while (at < text.size()) {
+    auto end = at;
+    unsigned held = 0;
+    for (; end < text.size() && is_word(text[end]); ++end) held |= sort_of(text[end]);
+    const auto word = text.substr(at, end - at);
+    const char next = end < text.size() ? text[end] : ' ';
+    const bool may_be_an_id = (held & digit) != 0 || (held == hex_letter && (word.size() >= 8 || next == '-'));
+    const bool may_be_a_drive = word.size() == 1 && next == ':';
+    if (may_be_an_id || may_be_a_drive || word.starts_with("tmp") || is_date_word(word)) break;
+    at = end;
+    if (at == text.size()) break;
+    if (sort_of(text[at]) != copied && (text[at] != ' ' || is_space(at > 0 ? text[at - 1] : before))) break;
+    ++at;
+  }
+  return at;
+}
+
 }  // namespace
 
 std::string masked(std::string_view text, Numbers numbers) {
@@ -96,7 +140,10 @@ std::string masked(std::string_view text, Numbers numbers) {
   for (char before = ' '; !text.empty();) {
     std::size_t length = 1;
     const bool starts_path = !is_word(before) && before != '/' && before != '.' && before != ':';
-    if (const auto skipped = std::max(starts_path ? absolute_folders(text) : 0, uuid_length(text))) {
+    if (const auto plain = plain_length(text, before)) {
+      length = plain;
+      result += text.substr(0, plain);
+    } else if (const auto skipped = std::max(starts_path ? absolute_folders(text) : 0, uuid_length(text))) {
       length = skipped;
       result += '/';
     } else if (is_word(text.front())) {
@@ -120,7 +167,7 @@ std::string masked(std::string_view text, Numbers numbers) {
 
 std::string checkout_path(std::string_view path) {
   std::string result{path};
-  std::ranges::replace(result, '\\', '/');
+  if (has(path, "\\")) std::ranges::replace(result, '\\', '/');
   if (result.starts_with('/') || has(result, ":/")) {
     thread_local const Regex workspace{
         R"(^(?:file://)?(?:[A-Za-z]:)?(?:(?:/.*?)??/(?:runner/work|_work|__w|travis/build|buildkite-agent/builds/[^/]+)/[^/]+/[^/]+)"
@@ -148,15 +195,24 @@ void sign(Failure& failure) {
   }
   const auto identity = hash_of(subject, hash_of(name_of(failure.kind)));
   failure.signature = failure.variant = identity;
-  for (const auto reason : split(failure.message, {&reason_separator, 1})) {
+  for (auto rest = std::string_view{failure.message}; !rest.empty();) {
+    const auto reason = rest.substr(0, rest.find(reason_separator));
+    rest.remove_prefix(std::min(reason.size() + 1, rest.size()));
+    if (reason.empty()) continue;
     auto text = masked(reason);
     failure.signature = hash_of(std::string_view{text}.substr(0, max_signed), failure.signature);
-    if (std::ranges::any_of(reason, is_digit)) text = masked(reason, Numbers::keep_small);
+    if (through_last_member({'0', '9'}, reason) > 0) text = masked(reason, Numbers::keep_small);
     failure.variant = hash_of(std::string_view{text}.substr(0, max_signed), failure.variant);
   }
 }
 
+bool is_plain(std::string_view text, std::size_t limit) {
+  constexpr auto plain = ByteSet{' ', '~'} | ByteSet{'\t'};
+  return text.size() <= limit && leading_members(plain, text) == text.size();
+}
+
 void shorten(Failure& failure) {
+  if (is_plain(failure.message)) return;
   std::string message;
   for (const auto reason : split(failure.message, {&reason_separator, 1})) {
     message.append(message.empty() ? "" : "; ").append(reason);

@@ -68,6 +68,7 @@ bool repeats(const Failure& error, const Failure& cause) {
 
 std::vector<Failure> failures_of(const Picks& picks) {
   std::vector<Failure> failures;
+  failures.reserve(picks.size());
   for (const auto* pick : picks) failures.push_back(pick->failure);
   return failures;
 }

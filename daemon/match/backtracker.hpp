@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "match/byte_search.hpp"
 #include "match/syntax.hpp"
 
 namespace redcause {
@@ -30,25 +32,53 @@ public:
 
 private:
   class Builder;
+  class OpeningsBuilder;
   class Search;
   using StepIndex = std::uint32_t;
 
+  /// Up to eight bytes, which are compared at once.
+  struct Text {
+    std::array<char, 8> bytes{};
+    std::array<char, 8> masks{};  ///< Which bits of each count. A letter's case may not.
+  };
+
   struct Step {
-    enum class Does : std::uint8_t { text, run, lazy_run, fork, open, close, assertion, accept };
+    enum class Does : std::uint8_t {
+      text,
+      byte,
+      run,
+      whole_run,
+      lazy_run,
+      fork,
+      choice,
+      open,
+      close,
+      assertion,
+      last_byte,
+      accept
+    };
 
     Does does = Does::accept;
     Syntax::Is assertion{};
     StepIndex next = 0;
-    StepIndex other = 0;  ///< A fork's second choice, or the number of a group.
+    StepIndex other = 0;  ///< A fork's second way, or the number of a choice or a group.
     ByteSet first;        ///< It fails before any other byte.
-    std::string text;     ///< For a run, the only byte that ends it, if there is just one.
+    Text text;
     ByteSet bytes;
-    std::size_t least = 0;
+    std::size_t least = 0;  ///< How many bytes it takes.
     std::size_t most = 0;
   };
 
+  struct Choice {
+    std::array<StepIndex, 8> options{};
+    std::array<std::uint8_t, 256> admitted{};  ///< By the next byte, a bit for each option that can start with it.
+    std::uint8_t all = 0;
+  };
+
   std::vector<Step> m_steps;
+  std::vector<Choice> m_choices;
   StepIndex m_entry = 0;
+  std::unique_ptr<Openings> m_openings;  // Of the matches that are not anchored, if there are any.
 };
 
 }  // namespace redcause

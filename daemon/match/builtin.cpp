@@ -1,7 +1,7 @@
 #include "match/builtin.hpp"
 
 #include "embedded_patterns.hpp"
-#include "model/codec.hpp"
+#include "match/image_codec.hpp"
 
 namespace redcause {
 namespace {

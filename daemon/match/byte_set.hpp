@@ -17,8 +17,13 @@ class ByteSet {
   }
 
 public:
+  using Words = std::array<std::uint64_t, 4>;
+
   constexpr ByteSet() = default;
   constexpr explicit ByteSet(char only) { add(static_cast<unsigned char>(only)); }
+  constexpr explicit ByteSet(std::string_view bytes) {
+    for (const char byte : bytes) add(static_cast<unsigned char>(byte));
+  }
   /// From `first` to `last`, both included.
   constexpr ByteSet(char first, char last) {
     for (unsigned byte = static_cast<unsigned char>(first); byte <= static_cast<unsigned char>(last); ++byte) add(byte);
@@ -39,13 +44,18 @@ public:
   }
   [[nodiscard]] constexpr bool is_single() const { return count_to(1) == 1; }
 
-  [[nodiscard]] std::string members() const {
-    std::string text;
+  template <class Visit>
+  void for_each(Visit visit) const {
     for (std::size_t i = 0; i < m_words.size(); ++i) {
       for (auto word = m_words[i]; word != 0; word &= word - 1) {
-        text += static_cast<char>(64 * i + static_cast<std::size_t>(std::countr_zero(word)));
+        visit(static_cast<char>(64 * i + static_cast<std::size_t>(std::countr_zero(word))));
       }
     }
+  }
+
+  [[nodiscard]] std::string members() const {
+    std::string text;
+    for_each([&](char byte) { text += byte; });
     return text;
   }
 
@@ -62,12 +72,12 @@ public:
   constexpr ByteSet operator~() const {
     return combined(*this, [](std::uint64_t word, std::uint64_t) { return ~word; });
   }
-  constexpr bool operator==(const ByteSet&) const = default;
+  constexpr auto operator<=>(const ByteSet&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
 private:
   constexpr void add(unsigned byte) { m_words[byte / 64] |= std::uint64_t{1} << (byte % 64); }
 
-  std::array<std::uint64_t, 4> m_words{};
+  Words m_words{};
 };
 
 }  // namespace redcause

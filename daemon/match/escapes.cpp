@@ -1,15 +1,14 @@
 #include "match/escapes.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "match/byte_search.hpp"
 #include "model/text.hpp"
 
 namespace redcause {
 namespace {
 
 constexpr char escape = '\x1B';
-constexpr auto npos = std::string_view::npos;
 
 /// `text` starts with ESC and holds an LF, past which no sequence reaches.
 std::size_t sequence_length(std::string_view text) {
@@ -30,35 +29,26 @@ std::size_t sequence_length(std::string_view text) {
   }
 }
 
-/// `text` starts with '^'. Returns 0 if that is only a caret.
+/// Returns 0 unless `text` starts with a colour that is spelt out.
 std::size_t spelt_length(std::string_view text) {
   if (!text.starts_with("^[[")) return 0;
   const auto end = text.find_first_not_of("0123456789;", 3);
   return text[end] == 'm' || text[end] == 'K' ? end + 1 : 0;
 }
 
-std::size_t find_spelt(std::string_view text, std::size_t from) {
-  auto at = text.find('^', from);
-  while (at != npos && spelt_length(text.substr(at)) == 0) at = text.find('^', at + 1);
-  return at;
-}
-
 }  // namespace
 
 char* copy_without_escapes(std::string_view lines, char* to) {
-  std::size_t done = 0;
-  auto real = lines.find(escape);
-  auto spelt = find_spelt(lines, 0);
-  while (std::min(real, spelt) != npos) {
-    const auto at = std::min(real, spelt);
-    std::memcpy(to, lines.data() + done, at - done);
-    to += at - done;
-    done = at + (at == real ? sequence_length(lines.substr(at)) : spelt_length(lines.substr(at)));
-    if (real < done) real = lines[done] == escape ? done : lines.find(escape, done);
-    if (spelt < done) spelt = find_spelt(lines, done);
+  while (!lines.empty()) {
+    const auto plain = copy_plain_start(lines, to);
+    to += plain;
+    lines.remove_prefix(plain);
+    if (lines.empty()) break;
+    const auto hidden = lines.front() == escape ? sequence_length(lines) : spelt_length(lines);
+    if (hidden == 0) *to++ = lines.front();
+    lines.remove_prefix(std::max<std::size_t>(hidden, 1));
   }
-  std::memcpy(to, lines.data() + done, lines.size() - done);
-  return to + (lines.size() - done);
+  return to;
 }
 
 }  // namespace redcause

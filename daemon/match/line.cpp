@@ -12,7 +12,7 @@ constexpr auto npos = std::string_view::npos;
 struct Cursor {
   std::string_view rest;
 
-  bool take(std::string_view prefix) {
+  [[gnu::always_inline]] bool take(std::string_view prefix) {
     if (!rest.starts_with(prefix)) return false;
     rest.remove_prefix(prefix.size());
     return true;
@@ -110,8 +110,8 @@ bool build_tool_tag(Cursor& at) {
   static constexpr std::array<std::string_view, 16> tags{"INFO", "ERROR", "WARNING", "WARN",      "info", "error",
                                                          "warn", "javac", "junit",   "exec",      "java", "testng",
                                                          "echo", "apply", "javadoc", "checkstyle"};
-  const auto open = at.rest.find_first_not_of(' ');
-  if (open > 12 || at.rest[open] != '[') return false;
+  const auto open = at.rest.substr(0, 13).find_first_not_of(' ');
+  if (open == npos || at.rest[open] != '[') return false;
   const auto close = at.rest.substr(0, open + 24).find(']');
   if (close == npos) return false;
   const auto tag = at.rest.substr(open + 1, close - open - 1);
@@ -127,12 +127,12 @@ bool strip(std::string_view& text) {
   return true;
 }
 
-bool strip_carrier(std::string_view& text) {
+[[gnu::always_inline]] inline bool strip_carrier(std::string_view& text) {
   if (text.starts_with(" │ │")) return strip<section_bars>(text);
   if (text.size() < 6) return false;
   if (text.front() == '[') return strip<bracketed_timestamp>(text);
   if (text.front() == '#') return strip<docker_step>(text);
-  if (!is_digit(text.front()) && text[3] != ' ') return false;
+  if (text[4] != '-' && text[2] != ':' && (text[3] != ' ' || !is_digit(text[5]))) return false;
   const bool time_of_day = text[2] == ':';
   if (!strip<timestamp>(text)) return false;
   if (time_of_day) strip<harness_level>(text);
@@ -149,7 +149,7 @@ std::size_t gitlab_prefix(std::string_view raw) {
 }
 
 Line clean_line(LineNumber number, std::string_view raw) {
-  auto text = without_bom(raw);
+  auto text = raw.starts_with('\xEF') ? without_bom(raw) : raw;
   text.remove_prefix(gitlab_prefix(text));
   if (!strip_carrier(text)) strip<job_and_step>(text);
   while (strip_carrier(text)) continue;

@@ -1,21 +1,13 @@
 #include "match/line_scanner.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "match/byte_search.hpp"
 #include "match/escapes.hpp"
 #include "model/secrets.hpp"
 
 namespace redcause {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
-
-/// Where the last line of `text` starts; unlike rfind, memrchr is vectorised.
-std::size_t last_line_start(std::string_view text) {
-  const auto* end = static_cast<const char*>(memrchr(text.data(), '\n', text.size()));
-  return end == nullptr ? 0 : static_cast<std::size_t>(end - text.data()) + 1;
-}
 
 std::string_view view_of(std::span<char> text) {
   return {text.data(), text.size()};
@@ -25,14 +17,20 @@ std::string_view view_of(std::span<char> text) {
 
 Line LookBack::previous() {
   m_text.remove_suffix(1);
-  const auto raw = m_text.substr(last_line_start(m_text));
+  const auto raw = m_text.substr(last_part_start(m_text));
   m_text.remove_suffix(raw.size());
   return visible_line(m_last--, raw);
 }
 
 std::string_view LookBack::nearest(LineNumber count) const {
   auto start = m_text.size();
-  for (; count > 0 && start > 0; --count) start = last_line_start(m_text.substr(0, start - 1));
+  // Counting is far quicker than finding each line, so whole pieces go first.
+  for (constexpr std::size_t piece = 512; count > 16 && start > piece; start -= piece) {
+    const auto inside = count_lines(m_text.substr(start - 1 - piece, piece));
+    if (inside >= count) break;
+    count -= inside;
+  }
+  for (; count > 0 && start > 0; --count) start = last_part_start(m_text.substr(0, start - 1));
   return m_text.substr(start);
 }
 
@@ -93,17 +91,25 @@ void LineScanner::scan_lines(std::span<char> block) {
   Hits hits = m_matcher.scratch().find(m_prefilter, text);
   const bool unfiltered = !m_prefilter.unfiltered().empty();
   for (std::size_t start = 0; start < text.size();) {
-    if (!unfiltered && m_open_secret == nullptr && !m_sink.wants_every_line()) {
-      const auto next = hits.empty() ? text.size() : last_line_start(text.substr(0, hits.front().start));
-      m_lines += count_lines(text.substr(start, next - start));
-      start = next;
-      if (hits.empty()) break;
+    const bool every_line = unfiltered || m_open_secret != nullptr || m_sink.wants_every_line();
+    if (!every_line && hits.empty()) {
+      m_lines += count_lines(text.substr(start));
+      break;
     }
-    const auto end = text.find('\n', start);
+    const auto found = find_line(text.substr(start), every_line ? 0 : hits.front().start - start);
+    m_lines += found.lines_before;
+    m_position = start + found.start;
+    const auto first_break = start + found.first_break;
+    auto end = first_break + (text[first_break] == '\r' ? 1 : 0);
+    const bool one_part = text[end] == '\n';
+    if (!one_part) end = text.find('\n', end);
     std::size_t inside = 0;
     while (inside < hits.size() && hits[inside].start <= end) ++inside;
-    m_position = start;
-    scan_line(block.subspan(start, end - start), start, hits.first(inside));
+    if (one_part) {
+      scan_part(block.subspan(m_position, first_break - m_position), hits.first(inside));
+    } else {
+      scan_line(block.subspan(m_position, end - m_position), m_position, hits.first(inside));
+    }
     hits = hits.subspan(inside);
     ++m_lines;
     start = end + 1;
@@ -113,17 +119,16 @@ void LineScanner::scan_lines(std::span<char> block) {
 void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits) {
   while (!line.empty() && line.back() == '\r') line = line.first(line.size() - 1);
   const auto text = view_of(line);
-  for (std::size_t start = 0;;) {
-    const auto end = text.find('\r', start);
-    if (end == npos) {
-      scan_part(line.subspan(start), hits);
-      return;
-    }
-    std::size_t inside = 0;
-    while (inside < hits.size() && hits[inside].start <= offset + end) ++inside;
+  for (std::size_t start = 0; start <= text.size();) {
     // Progress that was overwritten matters only where a pattern may match it.
-    if (inside > 0 || !m_prefilter.unfiltered().empty())
-      scan_part(line.subspan(start, end - start), hits.first(inside));
+    if (m_prefilter.unfiltered().empty()) {
+      const auto wanted = hits.empty() ? text.size() : hits.front().start - offset;
+      start += last_part_start(text.substr(start, wanted - start), '\r');
+    }
+    const auto end = std::min(text.find('\r', start), text.size());
+    std::size_t inside = 0;
+    while (inside < hits.size() && (hits[inside].start <= offset + end || end == text.size())) ++inside;
+    scan_part(line.subspan(start, end - start), hits.first(inside));
     hits = hits.subspan(inside);
     start = end + 1;
   }
@@ -131,25 +136,28 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
 
 void LineScanner::scan_part(std::span<char> part, Hits hits) {
   const auto raw = view_of(part);
-  m_prefilter.find_suspects(hits, m_suspects);
-  // Most lines with a URL hold no password, and are not worth cleaning.
+  auto suspects = m_prefilter.find_suspects(hits, m_suspects);
+  const bool may_hold_a_secret = m_open_secret != nullptr || (!suspects.empty() && is_secret(suspects.front()));
+  // Most lines with a secret's literal hold none, and are not worth cleaning.
   const auto harmless = [&](PatternIndex index) {
     return is_secret(index) && !m_matcher.compiled(index).regex.may_match_a_part_of(raw);
   };
-  if (m_open_secret == nullptr && std::ranges::all_of(m_suspects, harmless) && !m_sink.wants_every_line()) return;
+  if (m_open_secret == nullptr && std::ranges::all_of(suspects, harmless) && !m_sink.wants_every_line()) return;
 
   const auto line = clean_line(m_lines + 1, raw);
-  // The asterisks may complete another pattern's literal, as they will when the stored log is scanned.
-  if (redact_secrets(part, line))
-    m_prefilter.find_suspects(m_matcher.line_scratch().find(m_prefilter, raw), m_suspects);
-  m_sink.on_line(line,
-                 {std::ranges::find_if(m_suspects, [&](auto index) { return !is_secret(index); }), m_suspects.end()});
+  if (may_hold_a_secret) {
+    // The asterisks may complete another pattern's literal, as they will when the stored log is scanned.
+    if (redact_secrets(part, line, suspects))
+      suspects = m_prefilter.find_suspects(m_matcher.line_scratch().find(m_prefilter, raw), m_suspects);
+    while (!suspects.empty() && is_secret(suspects.front())) suspects = suspects.subspan(1);
+  }
+  m_sink.on_line(line, suspects);
 }
 
-bool LineScanner::redact_secrets(std::span<char> part, const Line& line) {
+bool LineScanner::redact_secrets(std::span<char> part, const Line& line, std::span<const PatternIndex> suspects) {
   bool redacted = m_open_secret != nullptr && redact(m_open_secret->each, part, line.text);
   if (!redacted) m_open_secret = nullptr;
-  for (const auto index : m_suspects) {
+  for (const auto index : suspects) {
     if (!is_secret(index)) break;
     const auto& secret = m_matcher.compiled(index);
     if (!secret.matches(line)) continue;

@@ -76,7 +76,7 @@ private:
   void scan_line(std::span<char> line, std::size_t offset, Hits hits);
   void scan_part(std::span<char> part, Hits hits);
   /// Returns true if it changed the part.
-  bool redact_secrets(std::span<char> part, const Line& line);
+  bool redact_secrets(std::span<char> part, const Line& line, std::span<const PatternIndex> suspects);
   [[nodiscard]] bool is_secret(PatternIndex index) const { return index < m_secret_count; }
   static bool redact(const Regex& regex, std::span<char> part, std::string_view text);
 

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "match/byte_search.hpp"
 #include "model/text.hpp"
 
 namespace redcause {
@@ -44,7 +45,7 @@ double rarity(std::string_view text) {
   char previous = 0;
   int letters = 0;  // How many came just before.
   for (const char c : text) {
-    const bool rule = c == previous && !is_alpha(c);
+    const bool rule = c == previous && !is_alpha(c) && c != ':';
     const bool shouts = is_upper(c) && is_upper(previous);
     bits += rule ? 0.3 : shouts ? 2.4 : byte_bits[static_cast<unsigned char>(c)];
     // A word is soon known, so the ends of two say more than the middle of one.
@@ -96,7 +97,11 @@ Literals product(const Literals& heads, const Literals& tails) {
   Literals result;
   result.reserve(heads.size() * tails.size());
   for (const auto& head : heads) {
-    for (const auto& tail : tails) result.push_back({head.text + tail.text, head.caseless || tail.caseless});
+    for (const auto& tail : tails) {
+      result.push_back({.text = head.text + tail.text,
+                        .caseless = head.caseless || tail.caseless,
+                        .sequel = tail.text.empty() ? head.sequel : tail.sequel});
+    }
   }
   return result;
 }
@@ -170,6 +175,19 @@ Known repeated(const Known& once, int least, int most) {
 
 Known known_of(const Syntax& node);
 
+std::optional<Sequel> sequel_of(std::span<const Syntax> parts) {
+  Sequel sequel{.then = ~ByteSet{}};
+  if (const auto& first = parts.front(); first.is == Is::repeat && first.parts.front().is == Is::byte) {
+    sequel.run = first.parts.front().bytes & ~ByteSet{'\n'};
+    sequel.least = static_cast<std::uint32_t>(first.least);
+    parts = parts.subspan(1);
+  }
+  const bool ends_the_run =
+      !parts.empty() && parts.front().is == Is::byte && (parts.front().bytes & sequel.run) == ByteSet{};
+  if (ends_the_run) sequel.then = parts.front().bytes;
+  return sequel.least > 0 || ends_the_run ? std::optional{sequel} : std::nullopt;
+}
+
 /// Plain text makes one part, however long it is.
 std::vector<Known> parts_of_sequence(const Syntax& node) {
   std::vector<Known> parts;
@@ -180,7 +198,10 @@ std::vector<Known> parts_of_sequence(const Syntax& node) {
       plain.caseless = plain.caseless || texts.front().caseless;
       continue;
     }
-    if (!plain.text.empty()) parts.push_back(exactly({std::exchange(plain, {})}));
+    if (!plain.text.empty()) {
+      plain.sequel = sequel_of({&part, std::to_address(node.parts.end())});
+      parts.push_back(exactly({std::exchange(plain, {})}));
+    }
     if (part.is == Is::byte || !part.parts.empty()) parts.push_back(known_of(part));
   }
   if (!plain.text.empty()) parts.push_back(exactly({plain}));
@@ -237,17 +258,10 @@ std::uint32_t rarest_window(const Literal& literal) {
   return best;
 }
 
-}  // namespace
-
-bool Literal::occurs_at(std::string_view in, std::size_t start) const {
-  if (start > in.size()) return false;
-  const auto found = in.substr(start, text.size());
-  return caseless ? equal_caseless(found, text) : found == text;
-}
-
-std::vector<Literal> required_literals(std::string_view regex) {
-  auto literals = known_of(parse_regex(regex).tree).required;
+Literals literals_of(const Syntax& tree) {
+  auto literals = known_of(tree).required;
   for (auto& literal : literals) {
+    if (literal.text.size() >= Literal::window_length) literal.sequel.reset();
     literal.text.resize(std::min(literal.text.size(), max_length));
     if (literal.caseless) literal.text = lower(literal.text);
     literal.window = rarest_window(literal);
@@ -258,11 +272,37 @@ std::vector<Literal> required_literals(std::string_view regex) {
   Literals needed;
   for (const auto& literal : literals) {
     const auto covers = [&](const Literal& other) {
-      return &other != &literal && other.caseless == literal.caseless && has(literal.text, other.text);
+      return &other != &literal && !other.sequel && other.caseless == literal.caseless && has(literal.text, other.text);
     };
     if (std::ranges::none_of(literals, covers)) needed.push_back(literal);
   }
   return needed;
+}
+
+}  // namespace
+
+bool Sequel::may_start(std::string_view text) const {
+  constexpr std::size_t furthest = 64;
+  text = text.substr(0, furthest);
+  const auto length = leading_members(run, text);
+  return length == text.size() || (length >= least && then.contains(text[length]));
+}
+
+bool Literal::occurs_at(std::string_view in, std::size_t start) const {
+  if (start > in.size()) return false;
+  const auto found = in.substr(start, text.size());
+  return (caseless ? std::ranges::equal(found, text, {}, [](char c) { return to_lower(c); }) : found == text) &&
+         (!sequel || sequel->may_start(in.substr(start + text.size())));
+}
+
+std::vector<Literal> required_literals(std::string_view regex) {
+  return literals_of(parse_regex(regex).tree);
+}
+
+std::vector<Literal> required_floating_literals(std::string_view regex) {
+  auto tree = parse_regex(regex).tree;
+  if (tree.is == Is::choice) std::erase_if(tree.parts, is_anchored);
+  return is_anchored(tree) ? Literals{} : literals_of(tree);
 }
 
 double share_in_logs(char byte) {

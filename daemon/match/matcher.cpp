@@ -17,10 +17,8 @@ CompiledPattern::CompiledPattern(const Pattern& source)
 Matcher::Matcher(SharedPatterns patterns)
     : m_patterns{std::move(patterns)}, m_compiled(m_patterns->patterns().size()) {}
 
-const CompiledPattern& Matcher::compiled(PatternIndex index) {
-  auto& slot = m_compiled[index];
-  if (!slot) slot = std::make_unique<CompiledPattern>((*m_patterns)[index]);
-  return *slot;
+const CompiledPattern& Matcher::compile(PatternIndex index) {
+  return *(m_compiled[index] = std::make_unique<CompiledPattern>((*m_patterns)[index]));
 }
 
 const CompiledPattern* Matcher::first_match(Role role, const Line& line) {

@@ -16,8 +16,8 @@ struct CompiledPattern {
 
   /// The form of the line that this pattern is written for.
   [[nodiscard]] std::string_view view(const Line& line) const { return pattern.tagged ? line.tagged : line.text; }
-  [[nodiscard]] bool matches(const Line& line) const {
-    return regex.matches(view(line)) && !unless.matches(view(line));
+  [[nodiscard]] bool matches(const Line& line, Regex::Where where = Regex::Where::anywhere) const {
+    return regex.matches(view(line), where) && !unless.matches(view(line));
   }
 
   const Pattern& pattern;
@@ -33,7 +33,9 @@ public:
 
   [[nodiscard]] const PatternSet& patterns() const { return *m_patterns; }
   [[nodiscard]] const SharedPatterns& shared_patterns() const { return m_patterns; }
-  const CompiledPattern& compiled(PatternIndex index);
+  const CompiledPattern& compiled(PatternIndex index) {
+    return m_compiled[index] ? *m_compiled[index] : compile(index);
+  }
   /// The first pattern with this role that matches, tried without the prefilter.
   const CompiledPattern* first_match(Role role, const Line& line);
 
@@ -43,6 +45,8 @@ public:
   std::string& workspace() { return m_workspace; }
 
 private:
+  const CompiledPattern& compile(PatternIndex index);
+
   SharedPatterns m_patterns;
   std::vector<std::unique_ptr<CompiledPattern>> m_compiled;
   Prefilter::Scratch m_scratch, m_line_scratch;

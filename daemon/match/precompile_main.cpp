@@ -3,9 +3,9 @@
 #include <fstream>
 #include <iostream>
 
+#include "match/image_codec.hpp"
 #include "match/pattern_file.hpp"
 #include "match/pattern_set.hpp"
-#include "model/codec.hpp"
 
 namespace redcause {
 namespace {

@@ -35,7 +35,8 @@ public:
     std::vector<Literal> literals;
     std::vector<std::vector<PatternIndex>> owners;  ///< By literal.
     std::vector<PatternIndex> unfiltered;           ///< Patterns with no literal, to be tried on every line.
-    std::string_view database;                      ///< Hyperscan's, if it was compiled ahead.
+    std::vector<PatternIndex> at_start;  ///< Those of them whose literals find every match but at a line's start.
+    std::string_view database;           ///< Hyperscan's, if it was compiled ahead.
   };
 
   /// One thread's working memory.
@@ -53,17 +54,24 @@ public:
   explicit Prefilter(Image image);
 
   [[nodiscard]] const std::vector<PatternIndex>& owners(const Hit& hit) const { return m_image.owners[hit.literal]; }
-  /// Replaces `to` with the patterns that may match a line with these hits, in the set's order.
-  void find_suspects(std::span<const Hit> hits, std::vector<PatternIndex>& to) const;
+  /// The patterns that may match a line with these hits, in the set's order. The result may be a view of `room`.
+  std::span<const PatternIndex> find_suspects(std::span<const Hit> hits, std::vector<PatternIndex>& room) const {
+    if (hits.empty()) return unfiltered();
+    return hits.size() == 1 && unfiltered().empty() ? owners(hits.front()) : merge_owners(hits, room);
+  }
+  /// Whether a suspect can only match at the start of a line with these hits.
+  [[nodiscard]] bool only_at_start(PatternIndex suspect, std::span<const Hit> hits) const;
   [[nodiscard]] const std::vector<PatternIndex>& unfiltered() const { return m_image.unfiltered; }
 
 private:
+  const std::vector<PatternIndex>& merge_owners(std::span<const Hit> hits, std::vector<PatternIndex>& to) const;
+
   Image m_image;
   // One of these, unless there are no literals.
   std::unique_ptr<Sieve> m_sieve;
   std::unique_ptr<Hyperscan> m_hyperscan;
 };
 
-BOOST_DESCRIBE_STRUCT(Prefilter::Image, (), (literals, owners, unfiltered))
+BOOST_DESCRIBE_STRUCT(Prefilter::Image, (), (literals, owners, unfiltered, at_start))
 
 }  // namespace redcause

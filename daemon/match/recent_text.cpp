@@ -17,7 +17,8 @@ void RecentText::append(std::string_view text) {
 }
 
 void RecentText::copy_to(char* to) const {
-  std::ranges::rotate_copy(m_bytes, m_bytes.begin() + static_cast<std::ptrdiff_t>(m_oldest), to);
+  const std::string_view bytes{m_bytes.data(), size()};
+  bytes.copy(to + bytes.copy(to, size(), m_oldest), m_oldest);
 }
 
 }  // namespace redcause

@@ -12,9 +12,10 @@ namespace {
 
 using Answer = Backtracker::Answer;
 
-// What RE2 costs, in the backtracker's units. Each byte costs about one more.
-constexpr std::ptrdiff_t cost_of_compiling = 50'000;
-constexpr std::ptrdiff_t cost_of_a_call = 40;
+// What RE2 costs, in the backtracker's units. Getting ready includes the first states of its automaton.
+constexpr std::ptrdiff_t cost_of_getting_ready = 8000;  // For each byte of the regex.
+constexpr std::ptrdiff_t cost_of_a_call = 60;
+constexpr std::ptrdiff_t cost_of_a_byte = 2;
 
 std::unique_ptr<RE2> compile(std::string_view text) {
   RE2::Options options;
@@ -93,14 +94,14 @@ bool Regex::may_match_a_part_of(std::string_view text) const {
   return !prepared().floats || prepared().may_float_in(text);
 }
 
-bool Regex::search(std::string_view text) const {
+bool Regex::search(std::string_view text, Where where) const {
   auto& regex = prepared();
-  const auto last = regex.may_float_in(text) ? text.size() : 0;
+  const auto last = where == Where::anywhere && regex.may_float_in(text) ? text.size() : 0;
   // RE2 would read the whole text where only an anchored alternative can match.
-  if (regex.overspent < cost_of_compiling || (last == 0 && !regex.anchored)) {
+  if (regex.overspent < cost_of_getting_ready * std::ssize(m_text) || (last == 0 && !regex.anchored)) {
     const auto [answer, work] = regex.backtrack(text, 0, last, {});
-    regex.overspent =
-        std::max<std::ptrdiff_t>(0, regex.overspent + work - cost_of_a_call - std::min(work / 2, std::ssize(text)));
+    regex.overspent = std::max<std::ptrdiff_t>(
+        0, regex.overspent + work - cost_of_a_call - std::min(work / 2, cost_of_a_byte * std::ssize(text)));
     if (answer != Answer::unknown) return answer == Answer::yes;
   }
   return regex.full().Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);

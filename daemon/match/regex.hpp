@@ -14,6 +14,9 @@ namespace redcause {
 /// patterns. Not thread-safe.
 class Regex {
 public:
+  /// What the caller knows of any match. It only saves work.
+  enum class Where : std::uint8_t { anywhere, at_start };
+
   explicit Regex(std::string_view text);
   Regex(Regex&& other) noexcept;
   Regex& operator=(Regex&& other) noexcept;
@@ -25,8 +28,8 @@ public:
   [[nodiscard]] std::string error() const;
 
   /// An empty regex stands for "not given", and matches nothing.
-  [[nodiscard]] bool matches(std::string_view text) const {
-    return !m_text.empty() && (text.empty() || !m_never_first.contains(text.front())) && search(text);
+  [[nodiscard]] bool matches(std::string_view text, Where where = Where::anywhere) const {
+    return !m_text.empty() && (text.empty() || !m_never_first.contains(text.front())) && search(text, where);
   }
   /// A quick test, which is false only if no part of the text matches.
   [[nodiscard]] bool may_match_a_part_of(std::string_view text) const;
@@ -38,7 +41,7 @@ private:
   struct Prepared;
 
   Prepared& prepared() const;
-  [[nodiscard]] bool search(std::string_view text) const;
+  [[nodiscard]] bool search(std::string_view text, Where where) const;
 
   std::string_view m_text;  // Its owner outlives us.
   mutable std::unique_ptr<Prepared> m_prepared;

@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <numeric>
 #include <tuple>
 
+#include "match/byte_search.hpp"
+#include "match/wide.hpp"
 #include "model/text.hpp"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 namespace redcause {
 namespace {
@@ -20,7 +17,7 @@ constexpr std::ptrdiff_t max_long = 4000;
 constexpr std::ptrdiff_t max_short = 1000;
 
 /// False alarms at this share of the positions cost as much as another bucket.
-constexpr double worth_a_bucket = 2e-5;
+constexpr double worth_a_bucket = 2e-4;
 
 constexpr std::size_t vector_length = 64;
 /// Each stage runs over this much text before the next starts, so that none has a branch to mispredict.
@@ -48,30 +45,46 @@ std::string_view gram_of(const Literal& literal) {
   return std::string_view{literal.text}.substr(literal.window, Literal::gram_length);
 }
 
+/// A pair's hash is its first byte's entry here, mixed with its second byte. Neither byte's case counts.
+constexpr auto pair_scramble = [] {
+  std::array<std::uint8_t, 128> table{};
+  for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+    const auto product = (byte | 0x20U) * head_factor;
+    table[byte] = static_cast<std::uint8_t>((product ^ product >> 15U) * tail_factor >> 25U);
+  }
+  return table;
+}();
+
+/// The values that a short literal allows in each of a group's tables.
+std::array<ByteSet, Literal::gram_length> keys_of(const Literal& literal) {
+  const auto gram = gram_of(literal);
+  const auto low_bits = [&](std::size_t at) { return static_cast<unsigned char>(gram[at]) % 128U; };
+  std::array<ByteSet, Literal::gram_length> keys;
+  keys.fill({'\0', '\x7F'});
+  keys[0] = ByteSet{static_cast<char>(low_bits(0))};
+  if (literal.caseless) keys[0] = keys[0].in_both_cases();
+  for (std::size_t at = 1; at < gram.size(); ++at) {
+    keys[at] = ByteSet{static_cast<char>(pair_scramble[low_bits(at - 1)] ^ (low_bits(at) | 0x20U))};
+  }
+  return keys;
+}
+
 /// The texts that a bucket lets through.
 struct Mix {
   std::size_t grams = 0;
-  std::array<ByteSet, Literal::gram_length> bytes;
-  std::array<double, Literal::gram_length> shares{};
+  std::array<ByteSet, Literal::gram_length> keys;
 
   void add(const Literal& literal) {
     ++grams;
-    const auto gram = gram_of(literal);
-    for (std::size_t at = 0; at < bytes.size(); ++at) {
-      if (at >= gram.size()) {
-        bytes[at] = ~ByteSet{};
-        shares[at] = 1;
-      } else if (!bytes[at].contains(gram[at])) {
-        bytes[at] = bytes[at] | ByteSet{gram[at]};
-        shares[at] += share_in_logs(gram[at]);
-      }
-    }
+    std::ranges::transform(keys, keys_of(literal), keys.begin(), std::bit_or{});
   }
 
-  /// Of a log's positions. Rows of dots, dashes or spaces are far more common than their bytes suggest.
+  /// Of a log's positions.
   [[nodiscard]] double share() const {
-    const auto rows = std::accumulate(bytes.begin(), bytes.end(), ~ByteSet{}, std::bit_and{});
-    return std::accumulate(shares.begin(), shares.end(), 1.0, std::multiplies{}) + (rows == ByteSet{} ? 0 : 1e-3);
+    double share = 0;
+    keys[0].for_each([&](char byte) { share += share_in_logs(byte); });
+    for (const auto& pairs : std::span{keys}.subspan(1)) share *= static_cast<double>(pairs.count_to(128)) / 128;
+    return share;
   }
 };
 
@@ -124,7 +137,7 @@ void Sieve::add_short(std::uint32_t literal, std::size_t bucket_number) {
   auto& bucket = group.buckets[bucket_number % 8];
   const auto bit = static_cast<std::uint8_t>(1U << (bucket_number % 8));
   const auto lane = static_cast<std::size_t>(std::popcount(bucket.used));
-  bucket.used |= static_cast<std::uint8_t>(1U << lane);
+  bucket.used |= static_cast<std::uint16_t>(1U << lane);
   bucket.literals[lane] = literal;
 
   const auto text = std::string_view{m_literals[literal].text}.substr(m_literals[literal].window, 8);
@@ -133,11 +146,10 @@ void Sieve::add_short(std::uint32_t literal, std::size_t bucket_number) {
     const std::uint64_t mask = m_literals[literal].caseless && is_alpha(text[at]) ? 0xDF : 0xFF;
     bucket.values[lane] |= (byte & mask) << (8 * at);
     bucket.masks[lane] |= mask << (8 * at);
-    if (at >= Literal::gram_length) continue;
-    for (const auto form : {byte, byte & mask}) group.allowed[at][form % 128] |= bit;
   }
-  for (auto at = text.size(); at < Literal::gram_length; ++at) {
-    for (auto& buckets : group.allowed[at]) buckets |= bit;
+  const auto keys = keys_of(m_literals[literal]);
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    keys[at].for_each([&](char key) { group.allowed[at][static_cast<unsigned char>(key)] |= bit; });
   }
 }
 
@@ -147,35 +159,44 @@ void Sieve::confirm(std::uint32_t literal, std::string_view text, std::size_t wi
 }
 
 #ifdef __x86_64__
-// g++ 12 takes the intrinsics' undefined vectors for uninitialised variables (GCC bug 105593).
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 // NOLINTBEGIN(portability-simd-intrinsics, cppcoreguidelines-pro-type-member-init)
 
 bool Sieve::suits(std::span<const Literal> literals) {
   const auto whole = std::ranges::count_if(literals, &Literal::has_whole_window);
-  return __builtin_cpu_supports("avx512vbmi") && whole <= max_long && std::ssize(literals) - whole <= max_short;
+  return use_wide_vectors && whole <= max_long && std::ssize(literals) - whole <= max_short;
 }
 
-[[gnu::target("avx512bw,avx512vbmi,bmi,bmi2,popcnt")]] void Sieve::find_long(std::string_view text, std::size_t from,
-                                                                             std::size_t to,
-                                                                             std::vector<Hit>& hits) const {
-  // Each gram is named by the start of the first window that could hold it.
-  std::array<std::uint32_t, chunk_length / stride + 16> grams;
-  std::size_t gram_count = 0;
+[[REDCAUSE_WIDE]] void Sieve::find_long(std::string_view text, std::size_t from, std::size_t to,
+                                        std::vector<Hit>& hits) const {
+  constexpr std::size_t per_vector = vector_length / stride;
   const auto* base = text.data() + from;
-  auto places = _mm512_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60);
-  for (const auto* at = base + stride - 1; at < text.data() + to + stride - 1; at += vector_length) {
-    const auto hashes = _mm512_add_epi32(
+  const auto count = (to - from + vector_length - 1) / vector_length * per_vector;
+  alignas(vector_length) std::array<std::uint32_t, chunk_length / stride> hashes, words;
+  for (std::size_t i = 0; i < count; i += per_vector) {
+    const auto* at = base + i * stride + stride - 1;
+    const auto hash = _mm512_add_epi32(
         _mm512_mullo_epi32(_mm512_loadu_si512(at), _mm512_set1_epi32(static_cast<int>(head_factor))),
         _mm512_mullo_epi32(_mm512_loadu_si512(at + 1), _mm512_set1_epi32(static_cast<int>(tail_factor))));
-    const auto words = _mm512_i32gather_epi32(_mm512_srli_epi32(hashes, word_shift), m_grams.data(), 4);
-    const auto both = _mm512_and_si512(_mm512_rorv_epi32(words, _mm512_srli_epi32(hashes, bit_shifts[0])),
-                                       _mm512_rorv_epi32(words, _mm512_srli_epi32(hashes, bit_shifts[1])));
+    _mm512_store_si512(&hashes[i], hash);
+    _mm512_store_si512(&words[i], _mm512_srli_epi32(hash, word_shift));
+  }
+  // Plain loads are twice as fast as the instruction that gathers.
+  for (std::size_t i = 0; i < count; i += per_vector) {
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < per_vector; ++lane) words[i + lane] = m_grams[words[i + lane]];
+  }
+
+  // Each gram is named by the start of the first window that could hold it.
+  std::array<std::uint32_t, chunk_length / stride + per_vector> grams;
+  std::size_t gram_count = 0;
+  auto places = _mm512_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60);
+  for (std::size_t i = 0; i < count; i += per_vector) {
+    const auto hash = _mm512_load_si512(&hashes[i]);
+    const auto word = _mm512_load_si512(&words[i]);
+    const auto both = _mm512_and_si512(_mm512_rorv_epi32(word, _mm512_srli_epi32(hash, bit_shifts[0])),
+                                       _mm512_rorv_epi32(word, _mm512_srli_epi32(hash, bit_shifts[1])));
     const auto found = _mm512_test_epi32_mask(both, _mm512_set1_epi32(1));
-    _mm512_storeu_si512(&grams[gram_count], _mm512_maskz_compress_epi32(found, places));
+    _mm512_storeu_si512(&grams[gram_count], _mm512_mask_compress_epi32(places, found, places));
     gram_count += static_cast<std::size_t>(std::popcount(found));
     places = _mm512_add_epi32(places, _mm512_set1_epi32(vector_length));
   }
@@ -198,42 +219,55 @@ bool Sieve::suits(std::span<const Literal> literals) {
   }
 }
 
-[[gnu::target("avx512bw,avx512vbmi,bmi,bmi2,popcnt")]] void Sieve::find_short(const Group& group, std::string_view text,
-                                                                              std::size_t from, std::size_t to,
-                                                                              std::vector<Hit>& hits) const {
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a template would drop the vector type's attributes.
-  __m512i tables[Literal::gram_length][2];
-#pragma GCC unroll 5
-  for (std::size_t at = 0; at < Literal::gram_length; ++at) {
-    tables[at][0] = _mm512_load_si512(group.allowed[at].data());
-    tables[at][1] = _mm512_load_si512(&group.allowed[at][vector_length]);
+[[REDCAUSE_WIDE]] inline void Sieve::confirm_bucket(const Bucket& bucket, std::string_view text, std::size_t gram,
+                                                    std::vector<Hit>& hits) const {
+  const auto bytes = _mm512_set1_epi64(load<std::int64_t>(text.data() + gram));
+  unsigned equal = 0;
+#pragma GCC unroll 2
+  for (std::size_t lane = 0; lane < lanes; lane += 8) {
+    const auto counted = _mm512_and_si512(bytes, _mm512_loadu_si512(&bucket.masks[lane]));
+    equal |= unsigned{_mm512_cmpeq_epi64_mask(counted, _mm512_loadu_si512(&bucket.values[lane]))} << lane;
   }
-  alignas(vector_length) std::array<std::uint8_t, chunk_length> buckets;
-  std::array<std::uint64_t, chunk_length / vector_length> places;
-  std::uint64_t vectors = 0;
+  for (equal &= bucket.used; equal != 0; equal &= equal - 1)
+    confirm(bucket.literals[_tzcnt_u32(equal)], text, gram, hits);
+}
+
+[[REDCAUSE_WIDE]] void Sieve::find_short(std::string_view text, std::size_t from, std::size_t to,
+                                         std::vector<Hit>& hits) const {
   const auto* base = text.data() + from;
-  for (std::size_t i = 0; i * vector_length < to - from; ++i) {
-    auto allowed = _mm512_set1_epi8(-1);
-#pragma GCC unroll 5
-    for (std::size_t at = 0; at < Literal::gram_length; ++at) {
-      const auto bytes = _mm512_loadu_si512(base + i * vector_length + at);
-      allowed = _mm512_and_si512(allowed, _mm512_permutex2var_epi8(tables[at][0], bytes, tables[at][1]));
-    }
-    _mm512_store_si512(&buckets[i * vector_length], allowed);
-    places[i] = _mm512_test_epi8_mask(allowed, allowed);
-    vectors |= std::uint64_t{places[i] != 0} << i;
+  const auto count = (to - from + vector_length - 1) / vector_length;
+  alignas(vector_length) std::array<std::uint8_t, chunk_length + vector_length> pairs;
+  for (std::size_t at = 0; at <= count * vector_length; at += vector_length) {
+    const auto second = _mm512_or_si512(_mm512_loadu_si512(base + at + 1), _mm512_set1_epi8(0x20));
+    _mm512_store_si512(&pairs[at],
+                       _mm512_xor_si512(wide::look_up(pair_scramble.data(), _mm512_loadu_si512(base + at)), second));
   }
 
-  const auto lowest = [](std::uint64_t bits) { return static_cast<std::size_t>(std::countr_zero(bits)); };
-  for (; vectors != 0; vectors &= vectors - 1) {
-    for (auto bits = places[lowest(vectors)]; bits != 0; bits &= bits - 1) {
-      const auto at = lowest(vectors) * vector_length + lowest(bits);
-      for (unsigned numbers = buckets[at]; numbers != 0; numbers &= numbers - 1) {
-        const auto& bucket = group.buckets[lowest(numbers)];
-        const auto bytes =
-            _mm512_and_si512(_mm512_set1_epi64(load<std::int64_t>(base + at)), _mm512_loadu_si512(bucket.masks.data()));
-        unsigned equal = _mm512_mask_cmpeq_epi64_mask(bucket.used, bytes, _mm512_loadu_si512(bucket.values.data()));
-        for (; equal != 0; equal &= equal - 1) confirm(bucket.literals[lowest(equal)], text, from + at, hits);
+  for (const auto& group : m_groups) {
+    const auto tables = group.allowed;  // A copy can stay in registers.
+    alignas(vector_length) std::array<std::uint8_t, chunk_length> buckets;
+    alignas(vector_length) std::array<__mmask64, chunk_length / vector_length> places;
+    for (std::size_t i = 0; i < count; ++i) {
+      auto allowed = wide::look_up(tables[0].data(), _mm512_loadu_si512(base + i * vector_length));
+#pragma GCC unroll 4
+      for (std::size_t at = 1; at < Literal::gram_length; ++at) {
+        allowed = _mm512_and_si512(
+            allowed, wide::look_up(tables[at].data(), _mm512_loadu_si512(&pairs[i * vector_length + at - 1])));
+      }
+      _mm512_store_si512(&buckets[i * vector_length], allowed);
+      places[i] = _mm512_test_epi8_mask(allowed, allowed);
+    }
+    std::uint64_t vectors = 0;
+    for (std::size_t i = 0; i < count; i += 8) {
+      const auto some = _mm512_maskz_load_epi64(static_cast<__mmask8>(wide::first(count - i)), &places[i]);
+      vectors |= std::uint64_t{_mm512_test_epi64_mask(some, some)} << i;
+    }
+    for (; vectors != 0; vectors &= vectors - 1) {
+      for (auto bits = places[_tzcnt_u64(vectors)]; bits != 0; bits &= bits - 1) {
+        const auto at = _tzcnt_u64(vectors) * vector_length + _tzcnt_u64(bits);
+        for (unsigned numbers = buckets[at]; numbers != 0; numbers &= numbers - 1) {
+          confirm_bucket(group.buckets[_tzcnt_u32(numbers)], text, from + at, hits);
+        }
       }
     }
   }
@@ -242,8 +276,10 @@ bool Sieve::suits(std::span<const Literal> literals) {
 void Sieve::find(std::string_view text, std::vector<Hit>& hits) const {
   for (std::size_t from = 0; from < text.size(); from += chunk_length) {
     const auto to = std::min(from + chunk_length, text.size());
+    const auto earlier = std::ssize(hits);
     find_long(text, from, to, hits);
-    for (const auto& group : m_groups) find_short(group, text, from, to, hits);
+    find_short(text, from, to, hits);
+    std::ranges::sort(hits.begin() + earlier, hits.end(), {}, &Hit::start);
   }
 }
 

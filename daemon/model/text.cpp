@@ -95,13 +95,17 @@ bool is_plain(char c) {
 /// How many bytes at the start are printable ASCII or tabs.
 std::size_t plain_length(std::string_view text) {
   constexpr std::size_t stride = 16;
-  std::size_t length = 0;
-  for (; length + stride <= text.size(); length += stride) {
+  const auto all_plain = [&](std::size_t from) {
     std::uint8_t odd = 0;
-    for (std::size_t i = 0; i < stride; ++i)
-      odd |= static_cast<std::uint8_t>(static_cast<std::uint8_t>(text[length + i] - ' ') > '~' - ' ');
-    if (odd != 0) break;
-  }
+    for (std::size_t i = 0; i < stride; ++i) {
+      const char c = text[from + i];
+      odd |= static_cast<std::uint8_t>(static_cast<std::uint8_t>(c == '\t' ? 0 : c - ' ') > '~' - ' ');
+    }
+    return odd == 0;
+  };
+  std::size_t length = 0;
+  while (length + stride <= text.size() && all_plain(length)) length += stride;
+  if (length > 0 && length + stride > text.size() && all_plain(text.size() - stride)) return text.size();
   while (length < text.size() && is_plain(text[length])) ++length;
   return length;
 }
@@ -116,6 +120,7 @@ bool is_hidden(char32_t c) {
 std::string printable(std::string_view bytes, std::size_t limit) {
   namespace utf = boost::locale::utf;
   auto rest = bytes.substr(0, limit);
+  if (plain_length(rest) == bytes.size()) return std::string{bytes};
   std::string result;
   result.reserve(rest.size());
   while (!rest.empty()) {

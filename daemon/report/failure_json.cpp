@@ -10,21 +10,25 @@ boost::json::value pr_or_null(std::int64_t pr) {
   return pr != 0 ? boost::json::value(pr) : boost::json::value{};
 }
 
-boost::json::object failure_json(const Failure& failure) {
-  boost::json::object excerpt(3);
+boost::json::object failure_json(const Failure& failure, const boost::json::storage_ptr& memory) {
+  boost::json::object excerpt(3, memory);
   excerpt["first"] = failure.excerpt.first;
   excerpt["last"] = failure.excerpt.last;
   excerpt["text"] = failure.excerpt.text;
-  boost::json::object result(16);
+  boost::json::object result(16, memory);
+  const auto set_or_null = [&](std::string_view key, std::string_view text) {
+    auto& value = result[key];
+    if (!text.empty()) value = text;
+  };
   result["line"] = failure.line;
   result["text"] = failure.text;
   result["excerpt"] = std::move(excerpt);
-  result["pattern"] = or_null(failure.pattern);
+  set_or_null("pattern", failure.pattern);
   result["kind"] = name_of(failure.kind);
-  result["subject"] = or_null(failure.subject);
-  result["message"] = or_null(failure.message);
-  result["file"] = or_null(failure.file);
-  result["step"] = or_null(failure.step);
+  set_or_null("subject", failure.subject);
+  set_or_null("message", failure.message);
+  set_or_null("file", failure.file);
+  set_or_null("step", failure.step);
   result["transient"] = failure.transient;
   result["signature"] = to_hex(failure.signature);
   return result;

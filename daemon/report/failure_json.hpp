@@ -12,6 +12,6 @@ boost::json::value or_null(std::string_view text);
 boost::json::value pr_or_null(std::int64_t pr);
 
 /// A failure as docs/api.md describes it.
-boost::json::object failure_json(const Failure& failure);
+boost::json::object failure_json(const Failure& failure, const boost::json::storage_ptr& memory = {});
 
 }  // namespace redcause

@@ -3,6 +3,7 @@
 #include "match/builtin.hpp"
 #include "match/dice.hpp"
 #include "match/plain_regex.hpp"
+#include "match/processor.hpp"
 #include "match/scanned.hpp"
 #include "model/text.hpp"
 #include "support/catch.hpp"
@@ -89,6 +90,7 @@ Matcher matcher_of(const Texts& regexes) {
 }
 
 TEST_CASE("the scanner equals RE2 on each line, wherever the reads are cut") {
+  const Processor processor{GENERATE(true, false)};
   Texts regexes{"^FAILED: (.+)",    R"((\S+\.c):\d+: error: )", "(?i)timed out$",          "ok$",
                 R"(^##\[error\].)", "caf\xC3\xA9.*\xFF",        "Segmentation fault|^E: ", "={8,} x"};
   if (GENERATE(false, true)) regexes.emplace_back(R"(^\d+$)");  // No literal finds this one.
@@ -163,6 +165,20 @@ TEST_CASE("an overlong line keeps both its ends, wherever the reads are cut") {
   CHECK(whole.stored.size() < LineAssembler::max_line);
   Dice dice{4};
   CHECK((Scanned{matcher, log, [&] { return 1 + dice.below(70'000); }}.stored == whole.stored));
+}
+
+TEST_CASE("a look back gives as many lines as it is asked for") {
+  Dice dice{7};
+  std::string text;
+  std::vector<std::size_t> starts;
+  for (int line = 0; line < 300; ++line) {
+    starts.push_back(text.size());
+    text += std::string(dice.below(line % 50 == 0 ? 2000 : 40), 'x') + '\n';
+  }
+  for (std::size_t count = 1; count < 310; ++count) {
+    const auto start = starts[starts.size() - std::min(count, starts.size())];
+    REQUIRE(LookBack{text, 300}.nearest(static_cast<LineNumber>(count)).size() == text.size() - start);
+  }
 }
 
 TEST_CASE("an escape that is cut short takes nothing from the next line") {

@@ -35,6 +35,11 @@ Places plain_search(const std::vector<Literal>& literals, const std::string& tex
   return places;
 }
 
+bool any_occurs(const std::vector<Literal>& literals, const std::string& text) {
+  return std::ranges::any_of(plain_search(literals, text),
+                             [&](auto place) { return literals[place.second].occurs_at(text, place.first); });
+}
+
 Places places_of(const std::vector<Hit>& hits) {
   Places places;
   for (const auto& hit : hits) places.emplace(hit.start, hit.literal);
@@ -55,6 +60,20 @@ TEST_CASE("fixed text runs across the edges of groups") {
   CHECK(texts_of(R"(^(?P<file>\S+\.go):\d+)") == Texts{".go:"});
   CHECK(texts_of(R"(error (?P<message>TS\d+))") == Texts{"error TS"});
   CHECK(texts_of(R"((\w+\.(?:erl|hrl)):(\d+))") == Texts{".erl:", ".hrl:"});
+}
+
+TEST_CASE("a short literal counts only where what follows it may match") {
+  const auto password = required_literals(R"(://[^\s/:]*:\w+@)");
+  CHECK(any_occurs(password, "https://user:secret@host/\n"));
+  CHECK(any_occurs(password, "https://" + std::string(200, 'u') + ":secret@host/\n"));
+  CHECK_FALSE(any_occurs(password, "https://host/a:b@c\n"));
+  CHECK_FALSE(any_occurs(required_literals(R"(test_\w{40})"), "test_short (Case)\n"));
+}
+
+TEST_CASE("the floating literals leave out anchored alternatives") {
+  CHECK(required_floating_literals(R"(^\s|deprecated)").at(0).text == "deprecated");
+  CHECK(required_floating_literals(R"(^\s|deprecated|\d)").empty());
+  CHECK(required_floating_literals("^warning|^note").empty());
 }
 
 TEST_CASE("a regex that can match without fixed text has no literal") {
@@ -80,7 +99,7 @@ TEST_CASE("whatever RE2 matches holds one of the literals") {
       const auto text = random_text(dice);
       if (!RE2::PartialMatch(text, *plain)) continue;
       ++matches;
-      if (plain_search(literals, text).empty()) FAIL("no literal of " << regex << " is in " << text);
+      if (!has(text, "\n") && !any_occurs(literals, text)) FAIL("no literal of " << regex << " is in " << text);
     }
   }
   CHECK(matches > 5000);

@@ -4,6 +4,7 @@
 #include "match/builtin.hpp"
 #include "match/line.hpp"
 #include "match/plain_regex.hpp"
+#include "match/processor.hpp"
 #include "match/random_regex.hpp"
 #include "model/text.hpp"
 #include "support/catch.hpp"
@@ -27,6 +28,7 @@ bool check_against_re2(const Regex& regex, const RE2& plain, const std::string& 
 }
 
 TEST_CASE("a regex matches and captures as RE2 does") {
+  const Processor processor{GENERATE(true, false)};
   Dice dice{5};
   int backtracked_matches = 0;
   for (int round = 0; round < 5000; ++round) {
@@ -37,12 +39,29 @@ TEST_CASE("a regex matches and captures as RE2 does") {
     if (regex.names() != plain->NamedCapturingGroups()) FAIL("the names of " << source << " differ");
     const bool backtracks = Backtracker::of(parse_regex(source)).has_value();
     for (int attempt = 0; attempt < 40; ++attempt) {
-      const auto text = random_text(dice);
+      // Some cross the edge of a vector.
+      const auto text = std::string(attempt % 8 == 1 ? 50 + dice.below(20) : 0, "a 1"[round % 3]) + random_text(dice);
       const bool matched = check_against_re2(regex, *plain, text, attempt % 4 == 0 ? dice.below(text.size() + 1) : 0);
       backtracked_matches += matched && backtracks ? 1 : 0;
     }
   }
   CHECK(backtracked_matches > 20'000);
+}
+
+TEST_CASE("long choices keep their order") {
+  const Processor processor{GENERATE(true, false)};
+  Dice dice{6};
+  int matches = 0;
+  for (int round = 0; round < 300; ++round) {
+    auto source = random_regex(dice, 0);
+    for (auto options = dice.below(20); options > 0; --options)
+      source += "|(" + random_regex(dice, 0) + dice.pick({"b)", ":$)"});
+    const auto plain = plain_regex(source);
+    const Regex regex{source};
+    for (int attempt = 0; attempt < 20 && plain->ok(); ++attempt)
+      matches += check_against_re2(regex, *plain, random_text(dice), 0) ? 1 : 0;
+  }
+  CHECK(matches > 1000);
 }
 
 TEST_CASE("every built-in regex captures in its samples as RE2 does") {
