@@ -117,15 +117,15 @@ std::size_t Reading::count() const {
   return number;
 }
 
-std::vector<Failure> Reading::failures() const {
+std::vector<Failure> Reading::failures(Quoting quoting) const {
   std::vector<Failure> result;
   if (pattern().each.empty()) {
     const auto* point = find(m_captures, pattern().point);
-    result.push_back(failure(m_captures, point != nullptr ? point->line : m_line));
+    result.push_back(failure(m_captures, point != nullptr ? point->line : m_line, quoting));
   }
   for (auto [line, captures] : m_items) {
     captures.insert(captures.end(), m_captures.begin(), m_captures.end());
-    result.push_back(failure(captures, line));
+    result.push_back(failure(captures, line, quoting));
   }
   return result;
 }
@@ -191,13 +191,11 @@ std::string Reading::subject_of(const Captures& captures) const {
   return made_printable(filled(find(captures, "subject") != nullptr ? "{subject}" : "{file}", captures), 1000);
 }
 
-Failure Reading::failure(const Captures& captures, LineNumber line) const {
+Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quoting) const {
   auto message =
       filled(pattern().message.empty() ? std::string_view{"{message}"} : pattern().message, captures) + m_gathered;
   if (const auto trimmed = trim(message); trimmed.size() < message.size()) message = std::string{trimmed};
   Failure result{.line = line,
-                 .text = printable(trim(kept(line)), max_text),
-                 .excerpt = excerpt(line),
                  .pattern = pattern().id,
                  .kind = pattern().kind,
                  .tier = pattern().tier,
@@ -210,6 +208,10 @@ Failure Reading::failure(const Captures& captures, LineNumber line) const {
                     (find(captures, "bare") != nullptr && find(captures, "running") == nullptr);
   if (result.subject.empty() && result.message.empty()) {
     result.message = printable(trim(clean_line(line, kept(line)).text), max_text);
+  }
+  if (quoting == Quoting::full) {
+    result.text = printable(trim(kept(line)), max_text);
+    result.excerpt = excerpt(line);
   }
   sign(result);
   return result;

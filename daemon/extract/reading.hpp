@@ -11,6 +11,9 @@ namespace redcause {
 /// One match of a pattern, with the lines around it that the pattern asks for.
 class Reading {
 public:
+  /// Whether a failure gets its line's text and its excerpt, on which its signature does not depend.
+  enum class Quoting : std::uint8_t { none, full };
+
   /// `line` matches the pattern. `running` is the test in progress, if the pattern needs it.
   Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running = {});
 
@@ -32,7 +35,7 @@ public:
   /// The last line of the body so far.
   [[nodiscard]] LineNumber last() const { return m_first + std::ssize(m_ends) - 1; }
   /// One, or one for each line that `each` matched. Their messages are yet to be shortened.
-  [[nodiscard]] std::vector<Failure> failures() const;
+  [[nodiscard]] std::vector<Failure> failures(Quoting quoting = Quoting::full) const;
 
 private:
   struct Capture {
@@ -50,7 +53,7 @@ private:
   void keep(const Line& line);
   [[nodiscard]] std::string_view kept(LineNumber line) const;
   [[nodiscard]] std::string subject_of(const Captures& captures) const;
-  [[nodiscard]] Failure failure(const Captures& captures, LineNumber line) const;
+  [[nodiscard]] Failure failure(const Captures& captures, LineNumber line, Quoting quoting) const;
   [[nodiscard]] Excerpt excerpt(LineNumber focus) const;
 
   const CompiledPattern* m_compiled;

@@ -26,6 +26,13 @@ constexpr int tail_lines_printed = 4;
 
 using Finding = Findings::Finding;
 
+/// For a sequence that stands for a set, in a fraction of the memory.
+template <class Sorted>
+void insert_in_order(Sorted& sorted, typename Sorted::value_type value) {
+  const auto place = sorted.empty() || sorted.back() < value ? sorted.end() : std::ranges::lower_bound(sorted, value);
+  if (place == sorted.end() || *place != value) sorted.insert(place, value);
+}
+
 bool ends_a_step(Role role) {
   return role == Role::step || role == Role::epilogue || (role >= Role::step_failed && role <= Role::job_end);
 }
@@ -295,7 +302,7 @@ void Scanner::on_closed(const Finding& finding) {
     if (pattern.kind == Kind::test) m_tests.failed(finding.reading.subject());
   }
   if (m_depth == Depth::everything && m_printed.size() < max_printed && pattern.kind != Kind::test) {
-    for (const auto& failure : finding.reading.failures()) note_printed(failure.signature);
+    for (const auto& failure : finding.reading.failures(Reading::Quoting::none)) note_printed(failure.signature);
   }
 }
 
@@ -375,13 +382,11 @@ void Scanner::set_aside(const std::vector<Finding>& dropped) {
 
 void Scanner::note_marker(LineNumber line) {
   if (m_markers.size() >= max_markers) m_markers.pop_front();
-  const auto place =
-      m_markers.empty() || m_markers.back() < line ? m_markers.end() : std::ranges::lower_bound(m_markers, line);
-  if (place == m_markers.end() || *place != line) m_markers.insert(place, line);
+  insert_in_order(m_markers, line);
 }
 
 void Scanner::note_printed(Hash hash) {
-  if (m_printed.size() < max_printed) m_printed.insert(hash);
+  if (m_printed.size() < max_printed) insert_in_order(m_printed, hash);
 }
 
 void Scanner::note_step_tail() {
@@ -505,7 +510,7 @@ Scan Scanner::finish() {
   }
 
   auto& digest = m_scan.digest;
-  digest.printed.assign(m_printed.begin(), m_printed.end());
+  digest.printed = std::move(m_printed);
   for (const auto& candidate : m_scan.candidates) digest.printed.push_back(candidate.failure.signature);
   for (auto& candidate : merge_mentions(std::move(m_set_aside))) {
     digest.printed.push_back(set_aside_hash(candidate.failure));

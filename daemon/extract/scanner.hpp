@@ -87,7 +87,7 @@ private:
   std::vector<Findings::Finding> m_retried;  // What earlier attempts of a command in this step printed.
   std::vector<Candidate> m_recovered;
   std::vector<Candidate> m_set_aside;
-  std::unordered_set<Hash> m_printed;
+  std::vector<Hash> m_printed;  // In order.
   Scan m_scan;
 };
 

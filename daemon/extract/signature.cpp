@@ -13,33 +13,17 @@ constexpr auto npos = std::string_view::npos;
 /// Well below the longest capture, so that what masking removes does not move the end.
 constexpr std::size_t max_signed = 1000;
 
-/// What a byte is, or what a word holds.
-enum Sorts : std::uint8_t { digit = 1, hex_letter = 2, other_letter = 4, in_word = 7, copied = 8 };
-
-constexpr auto sorts = [] {
-  std::array<std::uint8_t, 256> table{};
-  for (std::size_t byte = 0; byte < table.size(); ++byte) {
-    const auto c = static_cast<char>(byte);
-    const bool special = is_space(c) || c == '*' || c == '/' || c == '\\' || c == '-' || c == '\xE2';
-    table[byte] = is_digit(c)                                ? digit
-                  : to_lower(c) >= 'a' && to_lower(c) <= 'f' ? hex_letter
-                  : is_alpha(c) || c == '_'                  ? other_letter
-                  : special                                  ? 0
-                                                             : copied;
-  }
-  return table;
-}();
-
-constexpr unsigned sort_of(char c) {
-  return sorts[static_cast<unsigned char>(c)];
-}
+constexpr ByteSet digit_bytes{'0', '9'};
+constexpr ByteSet letters = ByteSet{'a', 'z'}.in_both_cases();
+constexpr ByteSet word_bytes = digit_bytes | letters | ByteSet{'_'};
+constexpr ByteSet hex_bytes = digit_bytes | ByteSet{'a', 'f'}.in_both_cases();
 
 constexpr bool is_word(char c) {
-  return (sort_of(c) & in_word) != 0;
+  return word_bytes.contains(c);
 }
 
 constexpr bool is_hex(char c) {
-  return (sort_of(c) & (digit | hex_letter)) != 0;
+  return hex_bytes.contains(c);
 }
 
 bool is_date_word(std::string_view word) {
@@ -51,29 +35,29 @@ bool is_date_word(std::string_view word) {
 bool is_generated(std::string_view word, char before) {
   if (word.starts_with("0x")) return true;
   if (word.starts_with("tmp") && (word.size() == 11 || word.size() == 9)) return true;
-  const auto digits = std::ranges::count_if(word, is_digit);
-  if (std::ranges::all_of(word, is_hex) && (word.size() >= 8 || (digits > 0 && (word.size() >= 7 || before == '@')))) {
+  if (leading_members(hex_bytes, word) == word.size() &&
+      (word.size() >= 8 || ((word.size() >= 7 || before == '@') && std::ranges::any_of(word, is_digit)))) {
     return true;
   }
+  if (word.size() < 8 || has(word, "_")) return false;
   int changes = 0;
   for (std::size_t i = 1; i < word.size(); ++i) changes += is_digit(word[i]) != is_digit(word[i - 1]) ? 1 : 0;
-  return word.size() >= 8 && changes >= 4 && !has(word, "_");
+  return changes >= 4;
 }
 
 void append_word(std::string& to, std::string_view word, char before, bool small_number) {
-  const bool plain = word.size() < 8 && !is_date_word(word) && std::ranges::none_of(word, is_digit);
-  if (small_number || plain) {
+  if (small_number) {
     to += word;
   } else if (is_digit(word.front()) || is_generated(word, before) || is_date_word(word)) {
     // One mark stands for a whole version, time, address or UUID.
-    const bool continues = to.size() >= 2 && to[to.size() - 2] == '#' && has(".:-, ", {&to.back(), 1});
+    const bool continues = to.size() >= 2 && to[to.size() - 2] == '#' && ByteSet{".:-, "}.contains(to.back());
     if (continues) to.pop_back();
     if (!continues) to += '#';
   } else {
     // Digits in a name are part of it, unless there are enough to be a process id or a time.
     for (const auto* at = word.begin(); at != word.end();) {
-      const auto* digits = std::find_if(at, word.end(), is_digit);
-      const auto* end = std::find_if_not(digits, word.end(), is_digit);
+      const auto* digits = at + leading_members(~digit_bytes, {at, word.end()});
+      const auto* end = digits + leading_members(digit_bytes, {digits, word.end()});
       to += std::string_view{at, end - digits >= 4 ? digits : end};
       if (end - digits >= 4) to += '#';
       at = end;
@@ -92,10 +76,15 @@ std::size_t absolute_folders(std::string_view text) {
   constexpr auto in_path = ~ByteSet{" \t'\"`,;:)]>"};
   const std::size_t start = drive ? 2 : 0;
   const auto path = text.substr(0, start + leading_members(in_path, text.substr(start)));
-  const auto parts = split(path, "/\\");
-  if (parts.size() < 2 || path.starts_with("//")) return 0;
-  if (is_temporary(parts[parts.size() - 2])) return path.size();
-  return static_cast<std::size_t>(parts.back().data() - path.data());
+  constexpr ByteSet separators{"/\\"};
+  const auto last_name = [&](std::string_view names) {
+    names = names.substr(0, through_last_member(~separators, names));
+    return names.substr(through_last_member(separators, names));
+  };
+  const auto folders = path.substr(0, static_cast<std::size_t>(last_name(path).data() - path.data()));
+  const auto parent = last_name(folders);
+  if (parent.empty() || path.starts_with("//")) return 0;
+  return is_temporary(parent) ? path.size() : folders.size();
 }
 
 /// The length of a UUID that starts `text`, or 0.
@@ -111,24 +100,35 @@ bool is_small_number(std::string_view word, char before, std::string_view after)
   return word.size() <= 3 && std::ranges::all_of(word, is_digit) && before != '.' && before != ':' && !goes_on;
 }
 
+/// Whatever masking changes holds one of these.
+Openings changeable() {
+  constexpr auto any = ~ByteSet{};
+  constexpr auto in_id = hex_bytes | ByteSet{'-'};
+  constexpr ByteSet space{' '}, slash{'/'}, small{'a', 'z'};
+  constexpr std::array<std::array<ByteSet, Openings::length>, Openings::alternatives> starts{{
+      {digit_bytes | ByteSet{"\\*"} | ByteSet{'\t', '\r'}, any, any, any},
+      {space, space, any, any},
+      {ByteSet{'\xE2'}, ByteSet{'\x80'}, any, any},
+      {in_id, in_id, in_id, in_id},
+      {ByteSet{'t'}, ByteSet{'m'}, ByteSet{'p'}, any},
+      {ByteSet{"ADFJMNOSTW"}, small, small, ~word_bytes},
+      {letters, ByteSet{':'}, ByteSet{"/\\"}, any},
+      {~word_bytes, slash, any, any},
+  }};
+  Openings openings;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    for (std::size_t offset = 0; offset < Openings::length; ++offset) openings.allow(i, offset, starts[i][offset]);
+  }
+  return openings;
+}
+
 /// How much of the text's start masking would leave as it is. Most of a message is such words and punctuation.
 std::size_t plain_length(std::string_view text, char before) {
-  std::size_t at = 0;
-  while (at < text.size()) {
-    auto end = at;
-    unsigned held = 0;
-    for (; end < text.size() && is_word(text[end]); ++end) held |= sort_of(text[end]);
-    const auto word = text.substr(at, end - at);
-    const char next = end < text.size() ? text[end] : ' ';
-    const bool may_be_an_id = (held & digit) != 0 || (held == hex_letter && (word.size() >= 8 || next == '-'));
-    const bool may_be_a_drive = word.size() == 1 && next == ':';
-    if (may_be_an_id || may_be_a_drive || word.starts_with("tmp") || is_date_word(word)) break;
-    at = end;
-    if (at == text.size()) break;
-    if (sort_of(text[at]) != copied && (text[at] != ' ' || is_space(at > 0 ? text[at - 1] : before))) break;
-    ++at;
-  }
-  return at;
+  static const auto openings = changeable();
+  if (text.front() == '/' || (text.front() == ' ' && is_space(before))) return 0;
+  auto length = openings.find(text, 0);
+  while (length > 0 && length < text.size() && is_word(text[length]) && is_word(text[length - 1])) --length;
+  return length;
 }
 
 }  // namespace
@@ -147,7 +147,7 @@ std::string masked(std::string_view text, Numbers numbers) {
       length = skipped;
       result += '/';
     } else if (is_word(text.front())) {
-      while (length < text.size() && is_word(text[length])) ++length;
+      length = leading_members(word_bytes, text);
       const auto word = text.substr(0, length);
       append_word(result, word, before,
                   numbers == Numbers::keep_small && is_small_number(word, before, text.substr(length)));
@@ -201,7 +201,7 @@ void sign(Failure& failure) {
     if (reason.empty()) continue;
     auto text = masked(reason);
     failure.signature = hash_of(std::string_view{text}.substr(0, max_signed), failure.signature);
-    if (through_last_member({'0', '9'}, reason) > 0) text = masked(reason, Numbers::keep_small);
+    if (through_last_member(digit_bytes, reason) > 0) text = masked(reason, Numbers::keep_small);
     failure.variant = hash_of(std::string_view{text}.substr(0, max_signed), failure.variant);
   }
 }

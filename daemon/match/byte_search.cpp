@@ -7,6 +7,13 @@
 #include "model/text.hpp"
 
 namespace redcause {
+namespace {
+
+std::size_t entry_of(char byte) {
+  return std::min<std::size_t>(static_cast<unsigned char>(byte), 127);
+}
+
+}  // namespace
 
 #ifdef __x86_64__
 // NOLINTBEGIN(portability-simd-intrinsics)
@@ -78,7 +85,8 @@ namespace {
     for (std::size_t offset = 0; offset < Openings::length; ++offset) {
       const auto at = std::min(from + offset, text.size());
       const auto bytes = _mm512_maskz_loadu_epi8(first(text.size() - at), text.data() + at);
-      allowed = _mm512_and_si512(allowed, look_up(tables[offset].data(), bytes));
+      allowed =
+          _mm512_and_si512(allowed, look_up(tables[offset].data(), _mm512_min_epu8(bytes, _mm512_set1_epi8(127))));
     }
     if (const auto found = _mm512_test_epi8_mask(allowed, allowed))
       return std::min<std::size_t>(from + _tzcnt_u64(found), text.size());
@@ -136,9 +144,7 @@ std::size_t last_part_start(std::string_view text, char separator) {
 }
 
 void Openings::allow(std::size_t alternative, std::size_t offset, const ByteSet& bytes) {
-  bytes.for_each([&](char byte) {
-    m_allowed[offset][static_cast<unsigned char>(byte) % 128] |= static_cast<std::uint8_t>(1U << alternative);
-  });
+  bytes.for_each([&](char byte) { m_allowed[offset][entry_of(byte)] |= static_cast<std::uint8_t>(1U << alternative); });
 }
 
 std::size_t Openings::find(std::string_view text, std::size_t from) const {
@@ -149,8 +155,7 @@ std::size_t Openings::find(std::string_view text, std::size_t from) const {
     unsigned allowed = ~0U;
 #pragma GCC unroll 4
     for (std::size_t offset = 0; offset < length; ++offset) {
-      allowed &=
-          m_allowed[offset][from + offset < text.size() ? static_cast<unsigned char>(text[from + offset]) % 128 : 0];
+      allowed &= m_allowed[offset][from + offset < text.size() ? entry_of(text[from + offset]) : 0];
     }
     if (allowed != 0) return from;
   }

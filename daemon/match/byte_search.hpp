@@ -41,7 +41,7 @@ public:
   /// The first place at or after `from` where one may start, or else the text's size. Zeros follow the text.
   [[nodiscard]] std::size_t find(std::string_view text, std::size_t from) const;
 
-  /// By offset and by a byte's low seven bits, a bit for each alternative that allows that byte there.
+  /// By offset and byte, a bit for each alternative that allows it there. The last entry is for all bytes from DEL on.
   using Tables = std::array<std::array<std::uint8_t, 128>, length>;
 
 private:

@@ -13,7 +13,7 @@ void Digest::normalise() {
 
 std::vector<std::string_view> name_parts(std::string_view test) {
   // Parameters may hold any separator.
-  const auto name = test.substr(0, test.find_first_of("[(", 1));
+  const auto name = test.substr(0, std::min(test.find('[', 1), test.find('(', 1)));
   auto parts = split(name, ":./\\#>");
   for (auto& part : parts) part = trim(part);
   if (!parts.empty()) parts.back() = test.substr(static_cast<std::size_t>(parts.back().data() - test.data()));
