@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/serialize.hpp>
@@ -86,6 +87,21 @@ void drop_steps_of_whole_jobs(std::vector<LogResult>& results, std::size_t prefi
   });
 }
 
+using Files = std::span<const std::filesystem::path>;
+
+/// Takes about a megabyte of files from the front. Handing over one small log costs a good part of scanning it.
+std::optional<Files> take_batch(Files& files, std::size_t threads) {
+  if (files.empty()) return std::nullopt;
+  constexpr std::uintmax_t enough = 1U << 20U;
+  // The last batches are smaller, so that the threads end together.
+  const auto most = 1 + files.size() / (8 * threads);
+  std::size_t count = 0;
+  std::error_code not_regular;  // Its size is then the greatest number.
+  for (std::uintmax_t bytes = 0; count < most && bytes < enough; ++count)
+    bytes += std::min(enough, file_size(files[count], not_regular));
+  return std::exchange(files, files.subspan(count)).first(count);
+}
+
 class ScanCommand {
 public:
   explicit ScanCommand(const Options& options)
@@ -113,26 +129,29 @@ public:
     if (!m_reports.empty() && files.size() > 1) throw InputError{"--junit belongs to one run, so give one log with it"};
 
     int status = exit_done;
-    const auto show = [&](const Printout& printout) {
-      print(printout.text);
-      if (printout.error.empty()) return;
-      complain(printout.error);
-      status = exit_bad_input;
+    const auto show = [&](const std::vector<Printout>& printouts) {
+      for (const auto& printout : printouts) {
+        print(printout.text);
+        if (printout.error.empty()) continue;
+        complain(printout.error);
+        status = exit_bad_input;
+      }
     };
     const auto make_worker = [this] {
-      return [this, matcher = Matcher{m_patterns}](const std::filesystem::path& path) mutable {
-        return printout_of(scan_archive(matcher, path));
+      return [this, matcher = Matcher{m_patterns}](Files batch) mutable {
+        std::vector<Printout> printouts;
+        for (const auto& path : batch) printouts.push_back(printout_of(scan_archive(matcher, path)));
+        return printouts;
       };
     };
     const auto threads = std::min(thread_count(m_options.jobs), files.size());
     if (threads <= 1) {
       auto worker = make_worker();
-      for (const auto& file : files) show(worker(file));
+      for (const auto& file : files) show(worker({&file, 1}));
       return status;
     }
-    auto file = files.begin();
-    map_in_order(
-        threads, 256, [&] { return file == files.end() ? std::nullopt : std::optional{*file++}; }, make_worker, show);
+    Files left = files;
+    map_in_order(threads, 256, [&] { return take_batch(left, threads); }, make_worker, show);
     return status;
   }
 

@@ -89,8 +89,14 @@ public:
 private:
   using Does = Step::Does;
 
+  [[nodiscard]] Step linked(Step step) const {
+    const auto& next = steps[step.next];
+    step.past_groups = next.does == Does::open || next.does == Does::close ? next.past_groups : step.next;
+    return step;
+  }
+
   StepIndex add(const Step& step) {
-    steps.push_back(step);
+    steps.push_back(linked(step));
     return static_cast<StepIndex>(steps.size() - 1);
   }
 
@@ -176,7 +182,7 @@ private:
       failed = failed || may_be_empty(body);
       rest = add({.first = ~ByteSet{}});
       const auto again = build(body, rest);
-      steps[rest] = fork(again, next, node.greedy);
+      steps[rest] = linked(fork(again, next, node.greedy));
     }
     for (int i = node.least; i < node.most && !failed; ++i) rest = add(fork(build(body, rest), next, node.greedy));
     for (int i = 0; i < node.least && !failed; ++i) rest = build(body, rest);
@@ -266,6 +272,8 @@ public:
 private:
   using Does = Step::Does;
 
+  [[nodiscard]] StepIndex after(const Step& step) const { return m_groups.empty() ? step.past_groups : step.next; }
+
   [[nodiscard]] bool admits(StepIndex index, std::size_t at) const {
     return at == m_text.size() || m_steps[index].first.contains(m_text[at]);
   }
@@ -311,7 +319,7 @@ private:
       m_budget -= cost_of_a_try;
       if (gave_up()) return true;
       const auto& step = m_steps[index];
-      index = step.next;
+      index = after(step);
       switch (step.does) {
         case Does::text:
           if (!has_text(step, at)) return false;
@@ -363,8 +371,8 @@ private:
     auto end = end_of_run(step.bytes, from, step.most);
     from += step.least;
     if (end < from) return false;
-    while (!attempt(step.next, end, depth)) {
-      const auto kept = through_last_member(m_steps[step.next].first, between(from, end));
+    while (!attempt(after(step), end, depth)) {
+      const auto kept = through_last_member(m_steps[after(step)].first, between(from, end));
       pay_for_bytes(end - from - kept);
       if (kept == 0) return gave_up();
       end = from + kept - 1;
@@ -376,10 +384,10 @@ private:
     const auto limit = from + std::min(step.most, m_text.size() - from);
     auto at = end_of_run(step.bytes, from, step.least);
     if (at - from < step.least) return false;
-    const auto passed_over = step.bytes & ~m_steps[step.next].first;
+    const auto passed_over = step.bytes & ~m_steps[after(step)].first;
     for (;; ++at) {
       at = end_of_run(passed_over, at, limit - at);
-      if (attempt(step.next, at, depth)) return true;
+      if (attempt(after(step), at, depth)) return true;
       if (at == limit || !step.bytes.contains(m_text[at])) return gave_up();
     }
   }

@@ -61,8 +61,9 @@ private:
     Does does = Does::accept;
     Syntax::Is assertion{};
     StepIndex next = 0;
-    StepIndex other = 0;  ///< A fork's second way, or the number of a choice or a group.
-    ByteSet first;        ///< It fails before any other byte.
+    StepIndex past_groups = 0;  ///< The same, for a search that captures nothing.
+    StepIndex other = 0;        ///< A fork's second way, or the number of a choice or a group.
+    ByteSet first;              ///< It fails before any other byte.
     Text text;
     ByteSet bytes;
     std::size_t least = 0;  ///< How many bytes it takes.

@@ -12,7 +12,7 @@ constexpr auto npos = std::string_view::npos;
 struct Cursor {
   std::string_view rest;
 
-  [[gnu::always_inline]] bool take(std::string_view prefix) {
+  bool take(std::string_view prefix) {
     if (!rest.starts_with(prefix)) return false;
     rest.remove_prefix(prefix.size());
     return true;
@@ -127,7 +127,7 @@ bool strip(std::string_view& text) {
   return true;
 }
 
-[[gnu::always_inline]] inline bool strip_carrier(std::string_view& text) {
+bool strip_carrier(std::string_view& text) {
   if (text.starts_with(" │ │")) return strip<section_bars>(text);
   if (text.size() < 6) return false;
   if (text.front() == '[') return strip<bracketed_timestamp>(text);
@@ -148,7 +148,7 @@ std::size_t gitlab_prefix(std::string_view raw) {
   return found ? length : 0;
 }
 
-Line clean_line(LineNumber number, std::string_view raw) {
+[[gnu::flatten]] Line clean_line(LineNumber number, std::string_view raw) {
   auto text = raw.starts_with('\xEF') ? without_bom(raw) : raw;
   text.remove_prefix(gitlab_prefix(text));
   if (!strip_carrier(text)) strip<job_and_step>(text);

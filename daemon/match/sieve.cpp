@@ -60,13 +60,19 @@ std::array<ByteSet, Literal::gram_length> keys_of(const Literal& literal) {
   const auto gram = gram_of(literal);
   const auto low_bits = [&](std::size_t at) { return static_cast<unsigned char>(gram[at]) % 128U; };
   std::array<ByteSet, Literal::gram_length> keys;
-  keys.fill({'\0', '\x7F'});
+  constexpr ByteSet any_key{'\0', '\x7F'};
+  keys.fill(any_key);
   keys[0] = ByteSet{static_cast<char>(low_bits(0))};
   if (literal.caseless) keys[0] = keys[0].in_both_cases();
   for (std::size_t at = 1; at < gram.size(); ++at) {
     keys[at] = ByteSet{static_cast<char>(pair_scramble[low_bits(at - 1)] ^ (low_bits(at) | 0x20U))};
   }
   return keys;
+}
+
+int count_of(const ByteSet& keys) {
+  const auto words = std::bit_cast<ByteSet::Words>(keys);
+  return std::popcount(words[0]) + std::popcount(words[1]);
 }
 
 /// The texts that a bucket lets through.
@@ -83,7 +89,7 @@ struct Mix {
   [[nodiscard]] double share() const {
     double share = 0;
     keys[0].for_each([&](char byte) { share += share_in_logs(byte); });
-    for (const auto& pairs : std::span{keys}.subspan(1)) share *= static_cast<double>(pairs.count_to(128)) / 128;
+    for (const auto& pairs : std::span{keys}.subspan(1)) share *= static_cast<double>(count_of(pairs)) / 128;
     return share;
   }
 };
