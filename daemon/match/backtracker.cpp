@@ -210,11 +210,11 @@ public:
       case Does::fork: follow(step.other, offset, alternative); [[fallthrough]];
       case Does::open:
       case Does::last_byte:
-      case Does::close: return follow(step.next, offset, alternative);
+      case Does::close: follow(step.next, offset, alternative); return;
       case Does::assertion:
         if (step.assertion != Is::start) follow(step.next, offset, alternative);
         return;
-      default: return take(step, offset, offset == 0 ? m_started++ % Openings::alternatives : alternative);
+      default: take(step, offset, offset == 0 ? m_started++ % Openings::alternatives : alternative);
     }
   }
 
@@ -326,7 +326,8 @@ private:
           at += step.least;
           break;
         case Does::byte:
-          if (at == m_text.size() || !step.bytes.contains(m_text[at++])) return false;
+          if (at == m_text.size() || !step.bytes.contains(m_text[at])) return false;
+          ++at;
           break;
         case Does::whole_run: {
           const auto least = at + step.least;
@@ -347,7 +348,8 @@ private:
           if (left == 0) return false;
           for (;;) {
             index = choice.options[static_cast<std::size_t>(std::countr_zero(left))];
-            if ((left &= left - 1) == 0) break;
+            left &= left - 1;
+            if (left == 0) break;
             if (follow(index, at, depth + 1)) return true;
           }
           break;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 #include "match/wide.hpp"
 #include "model/text.hpp"
@@ -130,7 +131,7 @@ std::size_t copy_plain_start(std::string_view text, char* to) {
 
 FoundLine find_line(std::string_view text, std::size_t position) {
 #ifdef __x86_64__
-  if (use_wide_vectors) return wide::find_line(text.data(), position);
+  if (use_wide_vectors) return wide::find_line(std::to_address(text.begin()), position);
 #endif
   const auto start = last_part_start(text.substr(0, position));
   const auto end = text.find('\n', start);

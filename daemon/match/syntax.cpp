@@ -124,8 +124,9 @@ private:
     if (to_lower(c) == 's') return named(spaces);
     if (to_lower(c) == 'w') return named(word_bytes);
     if (c == 'Q' || is_digit(c)) m_lost = true;
-    if (unsigned char byte = 0; c == 'x' && m_rest.size() >= 2 &&
-                                std::from_chars(m_rest.data(), &m_rest[1] + 1, byte, 16).ptr == &m_rest[1] + 1) {
+    const auto hex = m_rest.substr(0, 2);
+    unsigned char byte = 0;
+    if (c == 'x' && std::from_chars(hex.begin(), hex.end(), byte, 16).ptr - hex.begin() == 2) {
       m_rest.remove_prefix(2);
       return ByteSet{static_cast<char>(byte)};
     }
