@@ -20,7 +20,11 @@ export async function call(path, parameters, { token = localStorage.getItem("tok
   // Without this header a refusal offers a Basic login, and the browser waits for one.
   const headers = { "X-Requested-With": "fetch" };
   if (token) headers.Authorization = `Bearer ${token}`;
-  const response = await fetch(address(`v1/${path}`, { ...parameters, key: linkKey }), { headers, cache: "no-store", ...options });
+  const response = await fetch(address(`v1/${path}`, { ...parameters, key: linkKey }), {
+    headers,
+    cache: "no-store",
+    ...options,
+  });
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   throw new Problem(response.status, problem.detail ?? `the daemon answered with status ${response.status}`);

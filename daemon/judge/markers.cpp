@@ -13,6 +13,7 @@ namespace {
 
 std::vector<const Failure*> waved_away(const Scan& scan) {
   std::vector<const Failure*> failures;
+  failures.reserve(scan.recovered.size());
   for (const auto& failure : scan.recovered) failures.push_back(&failure);
   for (const auto& candidate : scan.candidates) {
     if (is_waved_away(candidate, scan)) failures.push_back(&candidate.failure);

@@ -19,7 +19,9 @@ public:
     Part& operator=(const Part&) = delete;
     ~Part() {
       m_shares.m_free += m_size;
-      if ((m_shares.m_held[m_holder] -= m_size) == 0) m_shares.m_held.erase(m_holder);
+      auto& held = m_shares.m_held[m_holder];
+      held -= m_size;
+      if (held == 0) m_shares.m_held.erase(m_holder);
     }
 
     /// Returns false, and stays as it is, if there is no room.

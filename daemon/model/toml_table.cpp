@@ -39,7 +39,7 @@ TomlTable::TomlTable(std::string_view text, const std::string& file) {
   for (const auto line : split(text, "\n")) {
     if (std::ranges::count(line, '.') <= max_dots) continue;
     throw InputError{fmt::format("{}:{}: a line may have at most {} dots", file,
-                                 1 + count_lines({text.data(), line.data()}), max_dots)};
+                                 1 + count_lines({text.begin(), line.begin()}), max_dots)};
   }
   try {
     const auto root = std::make_shared<const toml::table>(toml::parse(text));
