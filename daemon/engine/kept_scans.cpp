@@ -5,10 +5,15 @@
 #include "engine/foreign_scan.hpp"
 #include "model/codec.hpp"
 #include "model/error.hpp"
+#include "model/json_size.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {
 namespace {
+
+// Each is above what the scanner's own limits allow.
+constexpr std::ptrdiff_t max_objects = 150'000;
+constexpr std::ptrdiff_t max_values = 2'000'000;
 
 struct KeptScan {
   Hash content = 0;
@@ -27,6 +32,9 @@ BOOST_DESCRIBE_STRUCT(KeptScans, (), (log, junit))
 
 void replace(std::optional<ScannedLog>& made, std::string_view packed) {
   if (packed.empty()) return;
+  if (has_more_than(packed, '{', max_objects) || has_more_than(packed, ',', max_values)) {
+    throw InputError{"a scan has too many values"};
+  }
   auto kept = unpack<KeptScan>(packed);
   auto frames = made ? std::move(made->frames) : std::vector<Frame>{};
   kept.scan.digest = std::move(kept.digest);

@@ -7,6 +7,7 @@
 
 #include "model/codec.hpp"
 #include "model/error.hpp"
+#include "model/json_size.hpp"
 
 namespace redcause {
 namespace {
@@ -181,24 +182,10 @@ Ruling read_ruling(const json::object& object, Source sender) {
   return ruling;
 }
 
-/// A value takes many times more memory than its text.
-void refuse_too_many_values(std::string_view text) {
-  if (std::ssize(text) < max_values || std::ranges::count(text, ',') < max_values) return;
-  std::ptrdiff_t commas = 0;
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') quoted = !quoted;
-    if (text[at] == '\\') ++at;
-    if (at < text.size() && text[at] == ',' && !quoted && ++commas == max_values) {
-      throw InputError{fmt::format("an event may hold at most {} values", max_values)};
-    }
-  }
-}
-
 }  // namespace
 
 Event parse_event(std::string_view text, Source sender) {
-  refuse_too_many_values(text);
+  if (has_more_than(text, ',', max_values - 1)) throw InputError{fmt::format("an event may hold at most {} values", max_values)};
   json::monotonic_resource memory{text.size() + 2048};
   json::parse_options options;
   options.allow_invalid_utf8 = true;  // Logs are bytes.

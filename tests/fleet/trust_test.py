@@ -97,7 +97,7 @@ class Rights(FleetCase):
             (FACTS, b"x", f"\r\nRedcause-Part: {'0' * 16} 0 1", "do not make"),
             (FACTS, with_scan({"candidates": [{"failure": far}]}), "", "out of range"),
             (FACTS, with_scan({"endings": 3}), "", "kept_scans"),
-            (FACTS, with_scan({"candidates": [{}] * 300_000}), "", "too many"),
+            (FACTS, with_scan({"candidates": [{}] * 300_000}), "", "too many values"),
             ("redcause.logs.job.acme.app", frame('{"run":"none"}') + frame("text\n"), "", "no report"),
         ]
         for subject, data, header, _ in bad:
