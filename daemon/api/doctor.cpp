@@ -9,6 +9,7 @@
 #include "model/file.hpp"
 #include "source/git.hpp"
 #include "store/facts.hpp"
+#include "store/held.hpp"
 
 namespace redcause {
 namespace {
@@ -66,9 +67,12 @@ void examine_access(const Config& config, std::vector<Finding>& found) {
   std::vector secrets{config.link_key_file};
   std::ranges::transform(config.tokens, std::back_inserter(secrets), &TokenConfig::file);
   for (const auto& file : secrets) {
-    if (struct stat status{}; ::stat(file.c_str(), &status) == 0 && (status.st_mode & S_IROTH) != 0) {
-      found.push_back(
-          {"open_token", file + ": every user may read this secret", "Run `chmod o-r` on it, and change it."});
+    struct stat status{};
+    if (::stat(file.c_str(), &status) != 0) continue;
+    // Jobs join the daemon's group to use its socket.
+    if ((status.st_mode & S_IROTH) != 0 || ((status.st_mode & S_IRGRP) != 0 && status.st_gid == ::getegid())) {
+      found.push_back({"open_token", file + ": jobs may read this secret",
+                       "Give it to the daemon's user, run `chmod 400` on it, and change it."});
     }
   }
   if (!config.listen.empty() && config.tokens.empty() && config.open_repos.empty()) {
@@ -85,13 +89,13 @@ bool names_a_source(const Config& config) {
 }
 
 void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& found) {
-  std::int64_t runs = 0, trusted = 0, on_trunk = 0, of_pulls = 0, baseless = 0, off_trunk = 0;
+  std::int64_t runs = 0, trusted = 0, on_trunk = 0, of_pulls = 0, baseless = 0, off_trunk = 0, hearsay = 0;
   db.query(
         "SELECT count(*), sum(trusted), sum(lane = 2 AND evidence), sum(lane = 1), sum(lane = 1 AND position = 0),"
-        " sum(lane = 1 AND position < 0) FROM runs WHERE key > (SELECT max(key) FROM runs) - ? AND +repo = ?"
-        " AND conclusion > 0",
+        " sum(lane = 1 AND position < 0), sum(lane = 2 AND trusted AND NOT evidence)"
+        " FROM runs WHERE key > (SELECT max(key) FROM runs) - ? AND +repo = ? AND conclusion > 0",
         recent_runs, repo)
-      .next(runs, trusted, on_trunk, of_pulls, baseless, off_trunk);
+      .next(runs, trusted, on_trunk, of_pulls, baseless, off_trunk, hearsay);
   if (runs == 0) return;
   const bool has_trunk = db.value<int>("SELECT 1 FROM trunks WHERE repo = ?", repo).has_value();
   if (trusted * 2 < runs) {
@@ -107,6 +111,13 @@ void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& f
   } else if (on_trunk == 0) {
     found.push_back({"no_trunk_runs", repo + ": there is no recent run on trunk to compare PRs with",
                      "Build the default branch too, with the same job names, or fill in its history."});
+  }
+  if (hearsay > 0) {
+    found.push_back({"trunk_logs",
+                     fmt::format("{}: only a job has sent the log of {} on trunk, so it excuses nothing", repo,
+                                 counted(hearsay, "recent failed run")),
+                     "Let the bot or Jenkins's files give trunk's logs, or give trunk's builds a `forge` token.",
+                     false});
   }
   // A stacked PR's base is rightly off trunk, so a few are no fault.
   if (baseless * 5 > of_pulls) {
@@ -170,6 +181,10 @@ void examine_history(Database& db, const std::function<bool(std::string_view)>& 
   if (repos.empty()) {
     found.push_back({"no_runs", "no run has been reported yet",
                      "Set up a source of runs: redcause-bot, jenkins_home, a watched folder or `redcause run`."});
+  }
+  if (any_held(db) || db.value<int>("SELECT 1 FROM unannounced")) {
+    found.push_back({"reclassify", "a reclassify is under way or was cut short, so some verdicts are out of date",
+                     "If none is running, run `redcause reclassify` again."});
   }
   for (const auto& repo : repos) examine_repo(db, repo, found);
 }

@@ -55,23 +55,31 @@ void admit(const Request& request) {
   }
 }
 
-void refuse_unlinked_run(const Request& request, Database& db) {
+bool is_within_link(const Request& request, Database& db, const StoredRun& stored) {
   const auto pr = request.rights.linked_pr;
-  if (pr == 0) return;
-  const auto repo = request.text("repo");
-  const auto key = find_run(db, repo, request.text("id"));
-  const auto stored = key ? load_run(db, *key) : std::nullopt;
+  if (pr == 0) return true;
   // The PR's own job could claim any run for it, so all who have reported the run must agree.
   const auto agrees = [&](const Run& report) {
-    const auto change = report.pr == 0 ? find_change(db, repo, pr, report.commit) : std::nullopt;
+    if (report.source < stored.reports.front().source) return true;
+    const auto change = report.pr == 0 ? find_change(db, report.repo, pr, report.commit) : std::nullopt;
     return report.pr == pr || (change && is_trusted(change->source));
   };
-  const auto best = stored ? stored->reports.front().source : Source::job;
-  if (!stored || stored->facts.pr != pr || !std::ranges::all_of(stored->reports, [&](const Run& report) {
-        return report.source < best || agrees(report);
-      })) {
-    refuse_link(request);
-  }
+  return stored.facts.pr == pr && std::ranges::all_of(stored.reports, agrees);
+}
+
+void refuse_unlinked_run(const Request& request, Database& db) {
+  if (request.rights.linked_pr == 0) return;
+  const auto key = find_run(db, request.text("repo"), request.text("id"));
+  const auto stored = key ? load_run(db, *key) : std::nullopt;
+  if (!stored || !is_within_link(request, db, *stored)) refuse_link(request);
+}
+
+Pull requested_pull(const Request& request, const Context& context) {
+  const auto repo = request.required_text("repo");
+  const auto& own = context.config.repo(repo);
+  auto pull = load_pull(context.db, repo, request.required_number("pr"), {own.required_jobs, own.summary_jobs});
+  std::erase_if(pull.jobs, [&](const auto& job) { return !is_within_link(request, context.db, job.stored); });
+  return pull;
 }
 
 }  // namespace redcause

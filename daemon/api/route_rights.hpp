@@ -1,8 +1,8 @@
 // Which rights each route needs. `admit` is the way in.
 #pragma once
 
-#include "api/http.hpp"
-#include "store/database.hpp"
+#include "api/routes.hpp"
+#include "report/pull.hpp"
 
 namespace redcause {
 
@@ -13,5 +13,9 @@ bool is_for_links(const Request& request);
 
 /// For the holder of a link: throws Unauthorized unless the run `id` is of that link's PR.
 void refuse_unlinked_run(const Request& request, Database& db);
+/// Always true for a request that needs no link.
+bool is_within_link(const Request& request, Database& db, const StoredRun& stored);
+/// The PR that the request names, with the runs that it may see.
+Pull requested_pull(const Request& request, const Context& context);
 
 }  // namespace redcause

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/dashboard_routes.hpp"
+#include "api/route_rights.hpp"
 #include "model/error.hpp"
 #include "report/explanation.hpp"
 #include "report/run_timing.hpp"
@@ -54,7 +55,7 @@ Response get_slow(const Request& request, Context& context) {
 }
 
 Response get_slowed(const Request& request, Context& context) {
-  const auto pull = load_pull(context.db, request.required_text("repo"), request.required_number("pr"), {});
+  const auto pull = requested_pull(request, context);
   json::array listed;
   for (const auto& [stored, slowdown, floor] : slowed_tests(context.db, pull)) {
     auto object = slowdown_json(slowdown);

@@ -1,5 +1,5 @@
 #include "api/link_key.hpp"
-#include "api/routes.hpp"
+#include "api/route_rights.hpp"
 #include "model/error.hpp"
 #include "report/comment.hpp"
 #include "report/explanation.hpp"
@@ -39,12 +39,6 @@ std::vector<RunKey> verdicts_after(Database& db, const Cursor& from, std::int64_
       from.repo, pr, from.time, from.id, limit);
 }
 
-Pull requested_pull(const Request& request, Context& context) {
-  const auto repo = request.required_text("repo");
-  const auto& own = context.config.repo(repo);
-  return load_pull(context.db, repo, request.required_number("pr"), {own.required_jobs, own.summary_jobs});
-}
-
 }  // namespace
 
 Response get_verdicts(const Request& request, Context& context) {
@@ -64,7 +58,10 @@ Response get_verdicts(const Request& request, Context& context) {
 
   VerdictWriter writer{db};
   json::array verdicts;
-  for (const auto key : keys) verdicts.push_back(writer.json(key));
+  for (const auto key : keys) {
+    if (request.rights.linked_pr != 0 && !is_within_link(request, db, load_run(db, key).value())) continue;
+    verdicts.push_back(writer.json(key));
+  }
   return page("verdicts", std::move(verdicts), has_next ? keys.back() : 0);
 }
 

@@ -9,8 +9,10 @@ RunKey last_run_key(Database& db) {
 }
 
 std::vector<RunKey> scanned_runs(Database& db, const RunFilter& filter, RunKey after, RunKey last) {
+  // A log that only a job has sent is no evidence, and so does not count as `scanned`.
   auto rows = db.query(
-      "SELECT key, job FROM runs WHERE key > ? AND key <= ? AND scanned AND ? IN ('', repo) AND time >= ? AND time < ?",
+      "SELECT key, job FROM runs WHERE key > ? AND key <= ? AND (scanned OR instr(reports, '\"content\":'))"
+      " AND ? IN ('', repo) AND time >= ? AND time < ?",
       after, last, filter.repo, filter.since != 0 ? filter.since : INT64_MIN,
       filter.until != 0 ? filter.until : INT64_MAX);
   std::vector<RunKey> keys;

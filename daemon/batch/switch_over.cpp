@@ -142,17 +142,28 @@ public:
           for (const auto& item : m_items) m_write(engine, item);
         },
         [&](Engine&, const Engine::Changes&) {
-          m_size = thread_time() - start < slice_time ? m_size + m_size / 4 : std::max(m_size * 2 / 3, least_slice);
+          resize(thread_time() - start);
           return true;
         });
     m_items.clear();
   }
 
 private:
+  void resize(std::chrono::nanoseconds took) {
+    if (m_size == least_slice) m_least_time = took;
+    if (took < slice_time) {
+      m_size += m_size / 4;
+    } else {
+      // Where runs are all evidence for each other, a small slice costs as much as a large one.
+      m_size = took < 2 * m_least_time ? m_size * 2 : std::max(m_size * 2 / 3, least_slice);
+    }
+  }
+
   Writer& m_writer;
   std::function<void(Engine&, const Item&)> m_write;
   std::vector<Item> m_items;
   std::size_t m_size = least_slice;
+  std::chrono::nanoseconds m_least_time{};
 };
 
 void for_each_in_slices(Writer& writer, const std::vector<RunKey>& runs, std::function<void(Engine&, RunKey)> write) {

@@ -11,6 +11,17 @@ std::string redacted_line(Matcher& matcher, std::string_view line) {
   return std::string{trim(redacted(matcher, line))};
 }
 
+/// Two names stay two. A forge may require "WORKFLOW / JOB" by its last part, so that is redacted as it would be alone.
+std::string redacted_name(Matcher& matcher, std::string_view name) {
+  const auto with_hash = [&](std::string_view part) {
+    const auto safe = redacted_line(matcher, part);
+    return safe == trim(part) ? std::string{part} : safe + " #" + to_hex(hash_of(part)).substr(0, 6);
+  };
+  const auto last = name.rfind(" / ");
+  if (last == std::string_view::npos) return with_hash(name);
+  return with_hash(name.substr(0, last)) + " / " + with_hash(name.substr(last + 3));
+}
+
 template <class Report, class Visit>
 void for_each_text(Report& report, Visit visit) {
   for_each_member<Report>([&](auto member) {
@@ -21,6 +32,9 @@ void for_each_text(Report& report, Visit visit) {
   });
   if constexpr (std::is_same_v<Report, Run>) {
     for (auto& alias : report.aliases) visit("id", alias);
+  } else if constexpr (std::is_same_v<Report, Change>) {
+    if (!report.required_jobs) return;
+    for (auto& job : *report.required_jobs) visit("job", job);
   }
 }
 
@@ -31,10 +45,8 @@ void redact_report(Report& report, Matcher& matcher) {
   for_each_text(report, [&](std::string_view, const std::string& text) { all.append(text) += '\n'; });
   if (redacted(matcher, all) == all) return;
   for_each_text(report, [&](std::string_view field, std::string& text) {
-    auto safe = redacted_line(matcher, text);
     const bool is_name = field != "url" && field != "step" && field != "runner" && field != "why";
-    if (is_name && safe != text) safe += " #" + to_hex(hash_of(text)).substr(0, 6);
-    text = std::move(safe);
+    text = is_name ? redacted_name(matcher, text) : redacted_line(matcher, text);
   });
 }
 

@@ -30,6 +30,9 @@ auto result_of(const Run& run) {
                     run.pr,
                     run.base,
                     run.branch,
+                    run.step,
+                    run.runner,
+                    run.url,
                     run.log.value_or(LogRef{}).content,
                     run.junit.value_or(LogRef{}).content};
 }

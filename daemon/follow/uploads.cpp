@@ -50,6 +50,8 @@ public:
       m_state.offset = 0;
       m_state.part_done = false;
     }
+    // It would be told the verdict of whoever else has ended the run.
+    if (m_state.part_done && chunk.run.ended() && !m_state.run.ended()) throw InputError{"this part has ended already"};
     m_heard = Clock::now();
     if (chunk.offset == m_state.offset && !m_state.part_done) add(chunk);
     if (m_overtaken) refuse_finished_run(*m_following.reader, chunk.run);

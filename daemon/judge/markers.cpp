@@ -41,7 +41,8 @@ std::string doubt_markers(History& history, const JudgeSettings& settings, const
   for (const auto* failure : waved_away(scan)) {
     if (!seen.insert(name_of_failure(*failure)).second) continue;
     Dossier dossier{history, settings, accused, *failure, mark_of(*failure, accused.run.repo, false), {}, 1};
-    if (!dossier.close() || noise(failure->signature) || noise(set_aside_hash(*failure))) continue;
+    const bool is_unrelated = accused.files && !dossier.close();
+    if (is_unrelated || noise(failure->signature) || noise(set_aside_hash(*failure))) continue;
     if (!dossier.record().others.empty()) continue;
     return fmt::format("only the job's own output says that {} on line {} was harmless, and no other run has had it",
                        backticked(printable(failure->subject.empty() ? failure->text : failure->subject, 200)),

@@ -104,7 +104,12 @@ Change merged(const std::vector<Change>& reports) {
 }
 
 bool has_trusted_output(const std::vector<Run>& reports) {
-  return std::ranges::any_of(reports, [](const Run& one) { return is_trusted(one.source) && (one.log || one.junit); });
+  const auto has = [&](bool trusted, std::optional<LogRef> Run::* output) {
+    return std::ranges::any_of(reports,
+                               [&](const Run& one) { return is_trusted(one.source) == trusted && one.*output; });
+  };
+  // JUnit reports leave out what is not a test, so they do not stand in for a log that a job has sent.
+  return has(true, &Run::log) || (has(true, &Run::junit) && !has(false, &Run::log));
 }
 
 Run merged(const std::vector<Run>& reports) {
@@ -112,10 +117,10 @@ Run merged(const std::vector<Run>& reports) {
   const bool needs_output = !has_trusted_output(reports);
   for (const auto& other : reports) {
     if (needs_output || is_trusted(other.source)) fill(result, other, &Run::log, &Run::junit);
-    fill(result, other, &Run::step, &Run::runner, &Run::url, &Run::cut_short);
+    fill(result, other, &Run::step, &Run::runner, &Run::cut_short);
     if (is_trusted(other.source) == is_trusted(reports.front().source)) {
       fill(result, other, &Run::attempt, &Run::pr, &Run::base, &Run::branch, &Run::started_at, &Run::finished_at,
-           &Run::required, &Run::summary, &Run::external);
+           &Run::required, &Run::summary, &Run::external, &Run::url);
     } else if (!result.ended() && other.ended()) {
       // The job has ended and the forge has yet to say so.
       fill(result, other, &Run::conclusion, &Run::lost, &Run::finished_at);

@@ -117,7 +117,8 @@ private:
 
   [[nodiscard]] bool is_summed_up(const Job& job) const {
     const auto& run = job.stored.run;
-    return is_trusted(run.source) && !run.external && !is_summary(run);
+    // A job that has reported its own end is still one that the forge has started.
+    return is_trusted(job.stored.reports.front().source) && !run.external && !is_summary(run);
   }
 
   [[nodiscard]] std::optional<Why> objection_to(const Job& job) const {

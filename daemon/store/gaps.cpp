@@ -8,11 +8,15 @@ namespace {
 /// What a run was when history behind its verdict was pruned. The values are stored.
 enum class Sealed : std::uint8_t { excused, not_excused, reverted };
 
+constexpr std::array by_ruling{Reason::overruled, Reason::ruled_flake, Reason::ruled_breakage, Reason::unstable_job};
+
 Sealed seal_of(const Verdict& verdict) {
   const auto has_reason = [&](Reason reason) {
     return std::ranges::any_of(verdict.failures, [&](const auto& one) { return one.decision.reason == reason; });
   };
   if (has_reason(Reason::reverted_landing)) return Sealed::reverted;
+  // A ruling may be withdrawn, and says nothing of what history showed.
+  if (std::ranges::any_of(by_ruling, has_reason)) return Sealed::not_excused;
   // A stale base does not pass the gate, and another excuse in its place would.
   return excuses(verdict.decision.label) && !has_reason(Reason::stale_base) ? Sealed::excused : Sealed::not_excused;
 }
@@ -26,8 +30,7 @@ bool is_behind_horizon(Database& db, std::string_view repo, Position position) {
 
 /// Whether the decision holds whatever else history once had.
 bool stands_alone(Reason reason) {
-  return reason == Reason::overruled || reason == Reason::ruled_flake || reason == Reason::ruled_breakage ||
-         reason == Reason::unstable_job || reason == Reason::passed_on_retry;
+  return std::ranges::count(by_ruling, reason) > 0 || reason == Reason::passed_on_retry;
 }
 
 /// Only a reverted landing outranks these.
@@ -62,11 +65,11 @@ void allow_for_gaps(Database& db, const StoredRun& stored, Verdict& verdict) {
   const bool is_excused = excuses(verdict.decision.label);
   const auto is_in_doubt = [&](const Decision& decision) {
     if (stands_alone(decision.reason)) return false;
-    if (was == Sealed::excused) return decision.label == Label::introduced;
+    if (was == Sealed::excused && decision.label == Label::introduced) return true;
     if (!is_excused) return false;
     if (rests_on_base(decision.reason)) return was == Sealed::reverted;
     const auto base = stored.facts.position - (stored.facts.lane == Lane::trunk ? 1 : 0);
-    return was.has_value() || (decision.label == Label::upstream && is_behind_horizon(db, stored.run.repo, base));
+    return was > Sealed::excused || (decision.label == Label::upstream && is_behind_horizon(db, stored.run.repo, base));
   };
   const Decision unknown{.explanation = "Some of the history that bears on this failure has been pruned."};
   for (auto& [failure, decision] : verdict.failures) {

@@ -53,7 +53,7 @@ Leftovers find_leftovers(Database& db, LogId last_log, const std::stop_token& st
       newest_pattern_sets)};
   std::array<Hash, 4> digest{};
   std::string_view reports;
-  for (auto rows = db.query("SELECT printed, passed, skipped, listing, reports FROM runs WHERE scanned");
+  for (auto rows = db.query("SELECT printed, passed, skipped, listing, reports FROM runs");
        rows.next(digest[0], digest[1], digest[2], digest[3], reports);) {
     if (stop.stop_requested()) return {};
     for (const auto list : digest) lists.strike(list);

@@ -20,7 +20,8 @@ Step prune_text(Database& db, LogId after, LogId last, std::int64_t enough) {
   Step step{after};
   for (auto left = frames_per_step; left > 0;) {
     const auto log = db.value<LogId>("SELECT min(log) FROM frames WHERE log > ?", step.after);
-    step.done = !log || *log > last || used_bytes(db) <= enough;
+    const auto is_whole = [&] { return stored_bytes(db, *log) == load_log_row(db, *log).value_or(LogRow{}).bytes; };
+    step.done = !log || *log > last || (used_bytes(db) <= enough && is_whole());
     if (step.done) break;
     if (!std::ranges::binary_search(growing, *log)) {
       // A large log goes from its end, so that what is left of it between steps is a start, like any cut log's.

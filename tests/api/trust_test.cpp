@@ -70,6 +70,36 @@ TEST_CASE("No claim of a job changes a confirmed run's verdict") {
   CHECK(judged(served.daemon, "p30") == "upstream broken_at_base");
 }
 
+TEST_CASE("Neither a trusted JUnit report nor a marker hides a failure in the log") {
+  const Sandbox box;
+  const Served served{box, all_tokens(box)};
+  REQUIRE(served.post("forge", commit(1) + commit(2) + trunk_run(1, "") + trunk_run(2, trunks)) == 200);
+  const auto* report =
+      R"(<testsuite><testcase classname="tests.test_io" name="test_old"><failure message="OSError: short write"/>)"
+      "</testcase></testsuite>";
+  REQUIRE(served.post("job", pull_run(41, 2, "src/a.c:3:1: error: expected ';'\n" + trunks)) == 200);
+  REQUIRE(served.post("forge", pull_run(41, 2, "x", {{"log", nullptr}, {"junit", report}})) == 200);
+  CHECK(judged(served.daemon, "p41").starts_with("introduced"));
+
+  // Nothing says which files this PR changes.
+  const auto marked = "##[redcause] step: a\n" + own + "##[redcause] step passed\n##[redcause] step: b\n" + trunks;
+  REQUIRE(served.post("forge", pull_run(42, 2, marked)) == 200);
+  CHECK(judged(served.daemon, "p42") == "unknown log_cut");
+}
+
+TEST_CASE("A job that ends its own run stays among those that a lone required job may sum up") {
+  const Sandbox box;
+  const Served served{box, all_tokens(box)};
+  REQUIRE(served.post("forge",
+                      commit(1) + commit(2) + trunk_run(1, "") + trunk_run(2, trunks) +
+                          change(1, {{"required_jobs", json::array{"test"}}}) + pull_run(1, 2, trunks) +
+                          pull_run(1, 2, "",
+                                   {{"id", "o"}, {"job", "other"}, {"conclusion", nullptr}, {"log", nullptr}})) == 200);
+  CHECK_FALSE(gate_passes(served.daemon, 1));
+  REQUIRE(served.post("job", pull_run(1, 2, own, {{"id", "o"}, {"job", "other"}})) == 200);
+  CHECK_FALSE(gate_passes(served.daemon, 1));
+}
+
 TEST_CASE("A job cannot hide a run from the gate by ending it") {
   const Sandbox box;
   const Served served{box, all_tokens(box)};

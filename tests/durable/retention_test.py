@@ -65,6 +65,27 @@ class Retention(SiteCase):
         copy.run("import", str(self.site.folder / "exported"))
         self.assertEqual(copy.run("verdicts", "--json"), self.site.run("verdicts", "--json"))
 
+    def test_a_confirmed_run_keeps_the_scan_of_the_log_that_its_job_sent(self) -> None:
+        claim = APP.pull_run(1, 1, failed("test_own"), source="job")
+        self.site.add([APP.commit(1), APP.trunk_run(1), claim, claim | {"log": None, "source": "forge"}])
+        self.assertIn("app-p1", self.site.run("search", "test_own"))
+        self.site.pass_days(32)
+        daemon = self.prune()
+        daemon.post([APP.trunk_run(1, failed("test_other"), id="again", attempt=2)])
+        self.assertIn("test_own", daemon.call("/v1/run", id="app-p1")["failures"][0]["subject"])
+
+    def test_a_withdrawn_ruling_does_not_let_a_gap_excuse(self) -> None:
+        self.site.add([*map(APP.commit, (1, 2, 3)), APP.trunk_run(1)])
+        self.site.pass_days(402)
+        shared = failed("test_shared")
+        self.site.add([APP.trunk_run(2, shared), APP.trunk_run(3, shared), APP.change(1), APP.pull_run(1, 1, shared)])
+        signature = json.loads(self.site.run("explain", "app-p1", "--json"))["failures"][0]["signature"]
+        ruling = APP.ruling("r1", "flake", signature=signature, expires_at=at(1000))
+        self.site.add([ruling])
+        daemon = self.prune()
+        daemon.post([ruling | {"withdrawn": True}])
+        self.assertEqual(daemon.call("/v1/run", id="app-p1")["verdict"], "unknown")
+
     def test_old_runs_go_with_all_that_is_theirs_and_other_verdicts_stay(self) -> None:
         rulings = [
             APP.ruling("spent", "unstable", job="gpu", expires_at=at(100)),

@@ -102,6 +102,8 @@ TEST_CASE("Steps make one run, in which only the failed one counts") {
   const Sandbox box;
   const Daemon daemon{box};
   break_trunk(daemon);
+  // A passing step's failure is believed to be harmless only where the change is far from it.
+  REQUIRE(daemon.post("/v1/events", change(1, {{"files", boost::json::array{"README"}}})).status == 200);
   box.run(wrapped("a", print_failure("test_expected") + "printf open", "--step check"));
   CHECK(daemon.get("/v1/run?id=a").json().at("conclusion").is_null());
   box.run(wrapped("a", print_failure("test_old") + "exit 1", "--step unit"));
