@@ -181,8 +181,8 @@ TEST_CASE("A failed test does not hide another tool's error later in its step") 
 }
 
 TEST_CASE("What follows a failed test is no further failure if it sums up, or if the step got over it") {
-  const std::string after = GENERATE("ERROR: the unit tests failed in 2 shards\n", "error: see test_closes_period\n",
-                                     "error: the cache is cold\n" + work(100));
+  const std::string after = GENERATE(as<std::string>{}, "ERROR: the unit tests failed in 2 shards\n",
+                                     "error: see test_closes_period\n", "error: the cache is cold\n" + work(100));
   const auto report = pytest_failure("test_closes_period", "KeyError: 1") + "=== 1 failed in 1s ===\n";
   CHECK(only_failure_in(report + after + exit_code).kind == Kind::test);
 }
