@@ -53,6 +53,7 @@ std::string for_bash(const std::vector<Outline>& outlines) {
   std::string cases;
   for (const auto& outline : outlines) {
     std::vector<std::string> commands;
+    commands.reserve(outline.command->subcommands.size());
     for (const auto& each : outline.command->subcommands) commands.push_back(each.name);
     cases += fmt::format("    '{}') commands='{}' switches='{}' numbers='{}' texts='{}' rest={} ;;\n", outline.path,
                          join(commands, " "), option_names(outline, Value::none), option_names(outline, Value::number),
@@ -130,7 +131,8 @@ std::string for_zsh(const std::vector<Outline>& outlines) {
     const auto name = function_name(outline.path);
     const auto specifications = join(zsh_specifications(outline), " \\\n    ");
     std::string commands;
-    for (const auto& each : outline.command->subcommands) commands += "    " + in_quotes(each.name + ':' + each.help) + '\n';
+    for (const auto& each : outline.command->subcommands)
+      commands += "    " + in_quotes(each.name + ':' + each.help) + '\n';
     script += commands.empty() ? fmt::format("\n{}() {{\n  _arguments -S \\\n    {}\n}}\n", name, specifications)
                                : fmt::format(R"sh(
 {0}() {{
@@ -167,7 +169,8 @@ std::string for_fish(const std::vector<Outline>& outlines) {
     }
     for (const auto& option : outline.options) {
       rules += start;
-      for (const auto& name : option.names) rules += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
+      for (const auto& name : option.names)
+        rules += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       if (option.value != Value::none) rules += option.value == Value::number ? " -x" : " -rF";
       rules += " -d " + fish_quotes(option.help) + '\n';
     }
@@ -192,7 +195,8 @@ std::string completions(const Command& program, std::string_view shell) {
   if (equal_caseless(shell, "bash")) return for_bash(outlines);
   if (equal_caseless(shell, "zsh")) return for_zsh(outlines);
   if (equal_caseless(shell, "fish")) return for_fish(outlines);
-  throw InputError{fmt::format("there are no completions for \"{}\"; expected bash, zsh or fish", printable(shell, 60))};
+  throw InputError{
+      fmt::format("there are no completions for \"{}\"; expected bash, zsh or fish", printable(shell, 60))};
 }
 
 }  // namespace redcause

@@ -29,7 +29,8 @@ void add_command(CLI::App& app, const Command& command, const Command*& chosen) 
 void add_own_flags(CLI::App& app, const Command& program) {
   const Flag version{"--version", static_cast<bool*>(nullptr), "Print the version"};
   const Flag manual{"--manual", static_cast<bool*>(nullptr), "Print the manual page, in roff"};
-  const Flag complete{"--completions", static_cast<std::string*>(nullptr), "Print the completions for bash, zsh or fish"};
+  const Flag complete{"--completions", static_cast<std::string*>(nullptr),
+                      "Print the completions for bash, zsh or fish"};
   const auto whole = [=, &program] {
     auto copy = program;
     copy.flags.insert(copy.flags.end(), {version, manual, complete});

@@ -46,7 +46,7 @@ struct Scanned {
     while (!log.empty()) {
       // A copy of just this size, so that a read past either end is caught.
       const auto size = longest_read == 0 ? log.size() : std::min(dice() % longest_read + 1, log.size());
-      const std::vector<char> read{log.data(), log.data() + size};
+      const std::vector<char> read{log.begin(), log.begin() + size};
       scanner.feed({read.data(), size});
       if (longest_read != 0) scanner.tentative_failures();
       log.remove_prefix(size);
