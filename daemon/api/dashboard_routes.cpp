@@ -13,6 +13,7 @@
 #include "report/explanation.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "model/sorted.hpp"
 
 namespace redcause {
 namespace {
@@ -46,8 +47,7 @@ Hash requested_identity(const Request& request, Context& context) {
 Response get_repos(const Request& request, Context& context) {
   auto names = context.db.column<std::string>("SELECT repo FROM trunks");
   std::ranges::move(repositories(context.db), std::back_inserter(names));
-  std::ranges::sort(names);
-  names.erase(std::ranges::unique(names).begin(), names.end());
+  sort_without_repeats(names);
   std::erase_if(names, [&](const std::string& name) { return !request.rights.covers(name); });
   json::array repos;
   for (const auto& name : names) {

@@ -16,7 +16,7 @@ struct Context {
   Service* service = nullptr;        ///< Only for routes that write, when a command calls them in its own process.
   Follower* follower = nullptr;      ///< Only in the daemon.
   std::string fault;                 ///< Why a daemon has neither of those two yet.
-  Membership* membership = nullptr;  ///< Likewise.
+  Membership* membership = nullptr;  ///< Only in the daemon, with `service`.
 };
 
 /// Whose data a route reads or writes, which decides whether a token for only some repositories may call it.

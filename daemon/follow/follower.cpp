@@ -20,7 +20,7 @@ constexpr std::int64_t swept_at_once = 16;
 /// Small reads cost most per byte, so appends are left to gather for a moment.
 constexpr auto gathering_time = 4ms;
 constexpr auto busy_turn = 4ms;
-constexpr std::int64_t max_unsaved_bytes = std::int64_t{16} << 20U;
+constexpr std::int64_t max_unsaved_bytes = std::int64_t{10} << 20U;
 
 }  // namespace
 

@@ -52,7 +52,9 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
               {.depth = Depth::failures,
                .recorder = [this](std::string_view lines) { record(lines); },
                .reach = m_far_sight ? LineScanner::reach : short_reach}} {
-  read_log(reader, load_live_log(reader, m_name).log, [&](LineNumber, std::string_view lines) {
+  const auto log = load_live_log(reader, m_name).log;
+  m_text.count_stored(reader.value<std::size_t>("SELECT sum(length(data)) FROM frames WHERE log = ?", log).value_or(0));
+  read_log(reader, log, [&](LineNumber, std::string_view lines) {
     m_text.skip(lines);
     ++m_frames_saved;
     m_stored_before += count_lines(lines);

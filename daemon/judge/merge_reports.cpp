@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "model/codec.hpp"
+#include "model/sorted.hpp"
 
 namespace redcause {
 namespace {
@@ -135,8 +136,7 @@ Run merged(const std::vector<Run>& reports) {
       result.aliases.insert(result.aliases.end(), other.aliases.begin(), other.aliases.end());
   }
   std::erase(result.aliases, result.id);
-  std::ranges::sort(result.aliases);
-  result.aliases.erase(std::ranges::unique(result.aliases).begin(), result.aliases.end());
+  sort_without_repeats(result.aliases);
   result.attempt = std::max<std::int64_t>(result.attempt, 1);
   return result;
 }

@@ -10,6 +10,7 @@
 
 #include "match/byte_search.hpp"
 #include "model/text.hpp"
+#include "model/sorted.hpp"
 
 namespace redcause {
 namespace {
@@ -266,8 +267,7 @@ Literals literals_of(const Syntax& tree) {
     if (literal.caseless) literal.text = lower(literal.text);
     literal.window = rarest_window(literal);
   }
-  std::ranges::sort(literals);
-  literals.erase(std::ranges::unique(literals).begin(), literals.end());
+  sort_without_repeats(literals);
   // Where one literal holds another, the shorter finds both.
   Literals needed;
   for (const auto& literal : literals) {

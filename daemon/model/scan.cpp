@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "model/sorted.hpp"
+
 namespace redcause {
 
 void Digest::normalise() {
   for (auto* hashes : {&printed, &passed, &skipped, &listing}) {
-    std::ranges::sort(*hashes);
-    hashes->erase(std::ranges::unique(*hashes).begin(), hashes->end());
+    sort_without_repeats(*hashes);
   }
 }
 

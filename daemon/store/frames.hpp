@@ -30,6 +30,8 @@ public:
   void add(std::string_view lines);
   /// Counts lines that are stored already, after a restart.
   void skip(std::string_view lines);
+  /// Counts what those take in the store towards the limit.
+  void count_stored(std::size_t bytes) { m_stored += bytes; }
   /// Ends the current frame, and returns those not yet taken.
   std::vector<Frame> take();
   /// Passes on the text that has not been taken.

@@ -7,6 +7,7 @@
 #include "store/judgements.hpp"
 #include "store/logs.hpp"
 #include "store/runs.hpp"
+#include "model/sorted.hpp"
 
 namespace redcause {
 
@@ -78,8 +79,7 @@ std::vector<std::int64_t> StoredHistory::pulls_with_patch(std::string_view patch
   watch(Topic::patch, key_of(m_repo, patch_id));
   auto pulls = m_db.column<std::int64_t>(
       "SELECT pr FROM changes WHERE repo = ? AND patch_id = ? AND patch_id != '' AND trusted", m_repo, patch_id);
-  std::ranges::sort(pulls);
-  pulls.erase(std::ranges::unique(pulls).begin(), pulls.end());
+  sort_without_repeats(pulls);
   return pulls;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/sorted.hpp"
+
 namespace redcause {
 
 void coalesce(std::vector<Watch>& watches) {
@@ -54,8 +56,7 @@ std::vector<RunKey> Backlog::take(Database& db) {
   }
   m_touches.clear();
   m_judged_at.clear();
-  std::ranges::sort(runs);
-  runs.erase(std::ranges::unique(runs).begin(), runs.end());
+  sort_without_repeats(runs);
   return runs;
 }
 

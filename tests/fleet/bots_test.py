@@ -14,7 +14,7 @@ class Bots(FleetCase):
         top = 'daemon = "api.sock"\nstate = "bot.db"\npoll_seconds = 1\nfresh_minutes = 30\n'
         forge = f'[github]\nurl = "{self.forge.url}"\ntoken_file = "token"\n[[github.repo]]\nname = "acme/app"\n'
         (member.folder / "bot.toml").write_text(top + forge)
-        return self.start(member.folder, "redcause-bot", "--config", "bot.toml")
+        return self.start_in(member.folder, "redcause-bot", "--config", "bot.toml")
 
     def setUp(self) -> None:
         super().setUp()

@@ -7,13 +7,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import unittest
-from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from harness import BUILD, SOURCE, Program, ask, eventually
+from harness import BUILD, SOURCE, ProgramsCase, ask
 from stand_in import Json
 
 NATS_SERVER = shutil.which("nats-server", path=os.environ["PATH"] + ":/usr/sbin") or "nats-server"
@@ -67,7 +65,7 @@ class Server:
         (self.case.folder / f"{self.name}.conf").write_text("\n".join([*own, *lines]))
 
     def start(self) -> None:
-        self.program = self.case.start(self.case.folder, NATS_SERVER, "-c", f"{self.name}.conf")
+        self.program = self.case.start_in(self.case.folder, NATS_SERVER, "-c", f"{self.name}.conf")
         self.case.eventually(lambda: "Server is ready" in self.program.output())
 
     def request(self, user: str, subject: str, data: bytes = b"", header: str = "", reply: str = "_INBOX.test") -> str:
@@ -108,11 +106,11 @@ class Member:
         (self.folder / "link.toml").write_text("\n".join(lines))
 
     def start_daemon(self) -> None:
-        self.daemon = self.case.start(self.folder, "redcause", "serve", "--config", "redcause.toml")
+        self.daemon = self.case.start_in(self.folder, "redcause", "serve", "--config", "redcause.toml")
         self.case.eventually(lambda: "listening" in self.daemon.output())
 
     def start_link(self) -> None:
-        self.link = self.case.start(self.folder, "redcause-link", "--config", "link.toml")
+        self.link = self.case.start_in(self.folder, "redcause-link", "--config", "link.toml")
 
     def start(self) -> None:
         self.start_daemon()
@@ -149,36 +147,19 @@ class Member:
         return {finding["code"]: finding["problem"] for finding in self.ask("/v1/doctor")["findings"]}
 
 
-class FleetCase(unittest.TestCase):
-    maxDiff = None
-
+class FleetCase(ProgramsCase):
     def setUp(self) -> None:
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-        self.programs: list[Program] = []
+        super().setUp()
         self.members: list[Member] = []
         self.servers: list[Server] = []
         shutil.copy(SOURCE / "integrations/nats/users.conf", self.folder)
         passwords = [f'{user.upper()}_PASSWORD: "{password(user)}"\n' for user in USERS]
         (self.folder / "passwords.conf").write_text("".join(passwords))
 
-    def tearDown(self) -> None:
-        for program in self.programs:
-            self.assertNotIn("must-stay-secret", program.output())
-
-    def start(self, folder: Path, *command: str) -> Program:
-        self.programs.append(Program(folder, *command))
-        self.addCleanup(self.programs[-1].kill)
-        return self.programs[-1]
-
     def command(self, *words: str, status: int = 0) -> str:
         done = subprocess.run([BUILD / "redcause", *words], cwd=self.folder, capture_output=True, text=True)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stdout if status == 0 else done.stdout + done.stderr
-
-    def eventually(self, condition: Callable[[], object]) -> None:
-        eventually(condition, self.programs)
 
     def start_server(self, *lines: str, users: str = "include users.conf") -> Server:
         self.servers = [Server(self, "nats")]

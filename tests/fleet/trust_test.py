@@ -202,7 +202,7 @@ class Logins(FleetCase):
 class Setup(FleetCase):
     def refusal(self, config: str) -> str:
         (self.folder / "link.toml").write_text(config)
-        link = self.start(self.folder, "redcause-link", "--config", "link.toml")
+        link = self.start_in(self.folder, "redcause-link", "--config", "link.toml")
         self.assertEqual(link.process.wait(60), 2, link.output())
         return link.output()
 
@@ -217,7 +217,7 @@ class Setup(FleetCase):
             (good + "[hub]\nreplicas = 9", "between 1 and 5"),
         ]:
             self.assertIn(why, self.refusal(config))
-        daemon = self.start(self.folder, "redcause", "serve", "--db", "store.db", "--socket", "api.sock")
+        daemon = self.start_in(self.folder, "redcause", "serve", "--db", "store.db", "--socket", "api.sock")
         self.eventually(lambda: "listening" in daemon.output())
         self.assertIn("in no fleet", self.refusal('daemon = "api.sock"\n' + (SOURCE / "systemd/link.toml").read_text()))
         self.assertIn("in no fleet", self.command("fleet", "drain", "--socket", "api.sock", status=2))

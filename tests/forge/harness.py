@@ -44,14 +44,6 @@ class Program:
         return self.process.wait(60)
 
 
-def eventually(condition: Callable[[], object], programs: list[Program]) -> None:
-    deadline = time.monotonic() + 90
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("It never happened.\n" + "\n".join(program.output() for program in programs))
-        time.sleep(0.02)
-
-
 def ask(daemon: Path, target: str, *events: Json) -> Any:
     connection = http.client.HTTPConnection("localhost")
     connection.sock = socket.socket(socket.AF_UNIX)
@@ -63,8 +55,7 @@ def ask(daemon: Path, target: str, *events: Json) -> Any:
         connection.close()
 
 
-class Case(unittest.TestCase, Generic[Forge]):
-    make_forge: Callable[[], Forge]
+class ProgramsCase(unittest.TestCase):
     maxDiff = None
 
     def setUp(self) -> None:
@@ -72,6 +63,29 @@ class Case(unittest.TestCase, Generic[Forge]):
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
         self.programs: list[Program] = []
+
+    def tearDown(self) -> None:
+        for program in self.programs:
+            self.assertNotIn("must-stay-secret", program.output())
+
+    def start_in(self, folder: Path, *command: str) -> Program:
+        self.programs.append(Program(folder, *command))
+        self.addCleanup(self.programs[-1].kill)
+        return self.programs[-1]
+
+    def eventually(self, condition: Callable[[], object]) -> None:
+        deadline = time.monotonic() + 90
+        while not condition():
+            if time.monotonic() > deadline:
+                self.fail("It never happened.\n" + "\n".join(program.output() for program in self.programs))
+            time.sleep(0.02)
+
+
+class Case(ProgramsCase, Generic[Forge]):
+    make_forge: Callable[[], Forge]
+
+    def setUp(self) -> None:
+        super().setUp()
         self.forge: Forge = type(self).make_forge()
         self.addCleanup(self.forge.close)
         (self.folder / "token").write_text(TOKEN + "\n")
@@ -81,10 +95,6 @@ class Case(unittest.TestCase, Generic[Forge]):
         self.root = self.forge.land("Start", age=5 * HOUR)
         self.forge.build(self.root, {"test": "success", "lint": "success"}, age=5 * HOUR - 300)
 
-    def tearDown(self) -> None:
-        for program in self.programs:
-            self.assertNotIn("must-stay-secret", program.output())
-
     def configure(self, repo: str = "", forge: str = 'token_file = "token"', **top: Any) -> None:
         top = {"daemon": "api.sock", "state": "bot.db", "poll_seconds": 1, "fresh_minutes": 30, **top}
         lines = [f"{key} = {json.dumps(value)}" for key, value in top.items()]
@@ -93,9 +103,7 @@ class Case(unittest.TestCase, Generic[Forge]):
         (self.folder / "bot.toml").write_text("\n".join(lines))
 
     def start(self, *command: str) -> Program:
-        self.programs.append(Program(self.folder, *command))
-        self.addCleanup(self.programs[-1].kill)
-        return self.programs[-1]
+        return self.start_in(self.folder, *command)
 
     def start_daemon(self, *flags: str) -> Program:
         daemon = self.start("redcause", "serve", "--db", "store.db", "--socket", "api.sock", *flags)
@@ -112,9 +120,6 @@ class Case(unittest.TestCase, Generic[Forge]):
 
     def once(self, *flags: str, status: int = 0) -> str:
         return self.run_bot("--once", *flags, status=status)
-
-    def eventually(self, condition: Callable[[], object]) -> None:
-        eventually(condition, self.programs)
 
     def ask(self, target: str, *events: Json) -> Any:
         return ask(self.folder / "api.sock", target, *events)

@@ -306,7 +306,6 @@ private:
     return found;
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion)
   void add_jobs(const json::value& pipeline, const std::string& prefix, int depth, std::vector<Job>& to) {
     const auto project = required_at(pipeline, "/project_id");
     const auto add = [&](const json::value& job, bool external) {
