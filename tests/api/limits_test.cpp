@@ -131,8 +131,8 @@ TEST_CASE("One sender cannot take all the connections, the room for bodies or th
 TEST_CASE("A reader of the stream that has stopped holds up nobody") {
   const Sandbox box;
   const Daemon daemon{box};
-  std::vector<Descriptor> stalled;
-  for (int i = 0; i < 8; ++i) stalled.push_back(connection_with(box, "GET /v1/stream?after=0 HTTP/1.1\r\n\r\n"));
+  std::vector<Descriptor> stalled(8);
+  for (auto& one : stalled) one = connection_with(box, "GET /v1/stream?after=0 HTTP/1.1\r\n\r\n");
   // Several times what a socket's buffer holds.
   std::string events;
   for (int pr = 1; pr <= 20; ++pr) {

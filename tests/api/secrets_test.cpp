@@ -62,14 +62,14 @@ TEST_CASE("Planted secrets reach no store, comment, page, export or journal line
     box.write(name + ".log", "first\nthen " + head);
     box.write(name + ".json", bare(pr, {{"conclusion", nullptr}}));
     REQUIRE(eventually([&] { return has(daemon.get(fmt::format("/v1/lines?id=p{}", pr)).body, "first"); }));
-    box.append(name + ".log", tail + '\n' + log);
+    box.append(name + ".log", fmt::format("{}\n{}", tail, log));
     box.write(name + ".json", bare(pr, {}));
     daemon.verdict_of(fmt::format("p{}", pr));
 
     // An upload, likewise.
     box.write("event", bare(++pr, {}));
-    for (const auto& [bytes, query] :
-         {std::pair{head, std::string{"offset=0"}}, {tail + '\n' + log, fmt::format("offset={}&done=1", half)}}) {
+    for (const auto& [bytes, query] : {std::pair{head, std::string{"offset=0"}},
+                                       {fmt::format("{}\n{}", tail, log), fmt::format("offset={}&done=1", half)}}) {
       box.write("chunk", bytes);
       const auto answer = daemon.get("/v1/log?part=a&" + query, "--url-query event@event --data-binary @chunk");
       REQUIRE(answer.status == 200);
@@ -106,7 +106,8 @@ TEST_CASE("Planted secrets reach no store, comment, page, export or journal line
   CHECK(has(seen, "with ghp_****"));
   for (const auto& half : {mark.substr(0, mark.size() / 2), mark.substr(mark.size() / 2)}) {
     const auto at = seen.find(half);
-    CHECK((at == std::string::npos ? "" : printable(seen.substr(at - 150, 300))) == "");
+    INFO((at == std::string::npos ? "" : printable(seen.substr(at - 150, 300))));
+    CHECK(at == std::string::npos);
   }
 }
 

@@ -160,7 +160,7 @@ TEST_CASE("No marker in a log excuses the failure that it waves away") {
                             : own;
       ++pr;
       const auto events = change(pr, {{"author", "same"}, {"files", json::array{"src/io.py"}}}) +
-                          pull_run(pr, 1, before + mine + after + last);
+                          pull_run(pr, 1, fmt::format("{}{}{}{}", before, mine, after, last));
       REQUIRE(daemon.post("/v1/events", events).status == 200);
       const auto verdict = judged(daemon, fmt::format("p{}", pr));
       CAPTURE(before.substr(0, 80), after, last, verdict);

@@ -147,7 +147,7 @@ TEST_CASE("A switch that gives way to live work shows nothing until its end, and
                         pull_run(2, 4, "", {{"id", "p2 again"}, {"attempt", 2}});
       box.append("events.jsonl", live);
       service->add_events(live, Source::operator_);
-      const auto fresh = fresh_import(box, flags);
+      fresh_import(box, flags);
       for (const auto* run : {"p4", "p5", "p2"}) {
         CAPTURE(run);
         const auto now = verdict_of(box, run);

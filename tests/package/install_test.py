@@ -95,7 +95,7 @@ class CMakeInstall(InstalledTest):
     def install(self, prefix: str | Path, **variables: str) -> None:
         # A component has a manifest of its own, so that of a real installation is left alone.
         command = 'umask 077; cmake --install "$0" --component Unspecified --prefix "$1"'
-        self.call("sh", "-c", command, BUILD, prefix, **variables)
+        self.call("sh", "-c", command, BUILD, prefix, status=0, given="", **variables)
 
     def test_a_second_installation_keeps_the_configuration(self) -> None:
         root = self.folder / "root"
