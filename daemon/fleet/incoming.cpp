@@ -187,10 +187,12 @@ void take_batch(Service& service, Database& reader, Channel channel, const Batch
     while (taken < std::min(most, rest.size()) && !load.is_full()) load.add(rest[taken++]);
     step.to =
         taken == rest.size() ? batch.to : Place{rest[taken - 1].number, rest[taken - 1].stamp, batch.to.selection};
-    if (const auto why = try_to_write(service, load, step); why && taken > 1) {
+    const auto why = try_to_write(service, load, step);
+    if (why && taken > 1) {
       most = taken / 2;
       continue;
-    } else if (why) {
+    }
+    if (why) {
       Load refusal{*patterns, reader, channel};
       if (taken == 1) refusal.set_aside(rest.front(), *why);
       if (const auto again = try_to_write(service, refusal, step)) throw std::runtime_error{*again};

@@ -21,6 +21,7 @@ std::vector<std::string> Membership::hear(const LinkReport& report) {
   std::erase_if(m_asked_at,
                 [&](const auto& asked) { return time - asked.second > milliseconds{report.wanted_millis}; });
   std::vector<std::string> wanted;
+  wanted.reserve(m_asked_at.size());
   for (const auto& [repo, at] : m_asked_at) wanted.push_back(repo);
   return wanted;
 }

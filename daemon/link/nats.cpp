@@ -47,6 +47,7 @@ Connection::Connection(const Config& config, jsOptions* options) {
   check(natsOptions_Create(owned.out()), "NATS");
   auto* own = owned.get();
   std::vector<const char*> servers;
+  servers.reserve(config.servers.size());
   for (const auto& server : config.servers) servers.push_back(server.c_str());
   const auto keep_quiet = [](natsConnection*, natsSubscription*, natsStatus, void*) {};
   for (const auto status :

@@ -34,7 +34,8 @@ public:
       const auto data = std::string_view{parcel.data}.substr(static_cast<std::size_t>(part.number * size),
                                                              static_cast<std::size_t>(size));
       publish(parcel.subject, part, data);
-      if ((m_in_flight += data.size()) >= window_bytes) wait();
+      m_in_flight += data.size();
+      if (m_in_flight >= window_bytes) wait();
     }
   }
 
