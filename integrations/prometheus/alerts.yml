@@ -44,3 +44,14 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "redcause on {{ $labels.instance }} has had no log for days."
+      - alert: RedcauseLinkDown
+        expr: redcause_fleet_link_up == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "redcause on {{ $labels.instance }} is cut off from its fleet."
+      - alert: RedcauseMissedFacts
+        expr: increase(redcause_fleet_missed_total{stream="facts"}[1h]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "The stream dropped facts that the hub {{ $labels.instance }} never saw."
