@@ -10,10 +10,10 @@
 #include "dashboard/results.hpp"
 #include "dashboard/trunk_grid.hpp"
 #include "model/error.hpp"
+#include "model/sorted.hpp"
 #include "report/explanation.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
-#include "model/sorted.hpp"
 
 namespace redcause {
 namespace {

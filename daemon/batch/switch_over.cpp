@@ -150,7 +150,7 @@ public:
 
 private:
   void resize(std::chrono::nanoseconds took) {
-    if (m_size == least_slice) m_least_time = took;
+    m_least_time = m_size == least_slice ? took : std::min(m_least_time, took);
     if (took < slice_time) {
       m_size += m_size / 4;
     } else {

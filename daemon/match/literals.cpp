@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "match/byte_search.hpp"
-#include "model/text.hpp"
 #include "model/sorted.hpp"
+#include "model/text.hpp"
 
 namespace redcause {
 namespace {

@@ -185,7 +185,8 @@ Ruling read_ruling(const json::object& object, Source sender) {
 }  // namespace
 
 Event parse_event(std::string_view text, Source sender) {
-  if (has_more_than(text, ',', max_values - 1)) throw InputError{fmt::format("an event may hold at most {} values", max_values)};
+  if (has_more_than(text, ',', max_values - 1))
+    throw InputError{fmt::format("an event may hold at most {} values", max_values)};
   json::monotonic_resource memory{text.size() + 2048};
   json::parse_options options;
   options.allow_invalid_utf8 = true;  // Logs are bytes.

@@ -5,8 +5,8 @@
 
 namespace redcause {
 
-/// Whether JSON has more than `most` of a mark, such as ',' or '{', outside its strings. A parsed value takes many times
-/// more memory than its text, so ask before parsing.
+/// Whether JSON has more than `most` of a mark, such as ',' or '{', outside its strings. A parsed value takes many
+/// times more memory than its text, so ask before parsing.
 inline bool has_more_than(std::string_view json, char mark, std::ptrdiff_t most) {
   if (std::ssize(json) <= most || std::ranges::count(json, mark) <= most) return false;
   bool quoted = false;

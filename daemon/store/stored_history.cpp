@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "model/sorted.hpp"
 #include "store/facts.hpp"
 #include "store/held.hpp"
 #include "store/judgements.hpp"
 #include "store/logs.hpp"
 #include "store/runs.hpp"
-#include "model/sorted.hpp"
 
 namespace redcause {
 

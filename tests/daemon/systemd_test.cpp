@@ -13,7 +13,8 @@ TEST_CASE("The units are valid and hardened") {
       "cp '" REDCAUSE_SOURCE_DIR
       "/systemd/redcause.socket' .; sed \"s|^ExecStart=[^ ]*|ExecStart=$(command -v redcause)|\" '" REDCAUSE_BUILD_DIR
       "/systemd/redcause.service' >redcause.service");
-  const auto verify = box.run("systemd-analyze verify --man=no --recursive-errors=no ./redcause.service ./redcause.socket");
+  const auto verify =
+      box.run("systemd-analyze verify --man=no --recursive-errors=no ./redcause.service ./redcause.socket");
   CAPTURE(verify.err);
   CHECK(verify.status == 0);
   const auto security = box.run("systemd-analyze security --offline=true --threshold=20 ./redcause.service");

@@ -8,7 +8,7 @@ import unittest
 from typing import Any
 
 from harness import BUILD, FLUSH, PARSE, SOURCE
-from members import REPO, FleetCase, Member, commit, pull_run, trunk_run
+from members import REPO, FleetCase, Member, at, commit, pull_run, trunk_run
 from stand_in import Json
 
 FACTS = "redcause.facts.job.acme.app"
@@ -65,6 +65,13 @@ class Rights(FleetCase):
         host.post(trunk_run(2, FLUSH, log=None, junit=report))
         self.settle()
         self.assertNotIn(self.hub.verdict("p8"), ["upstream", "flaky"])
+
+    def test_the_gate_passes_on_a_hub_but_never_on_a_host(self) -> None:
+        host = self.add("host", "forge")
+        host.post({"type": "change", "repo": REPO, "pr": 1, "head": "h1", "time": at(1)}, pull_run(1, 1, ""))
+        self.settle()
+        self.hub.command("check", "--repo", REPO, "--pr", "1")
+        self.assertIn("ask a hub", host.command("check", "--repo", REPO, "--pr", "1", status=1))
 
     def test_a_refused_subject_holds_up_no_other_and_is_kept(self) -> None:
         host = self.add("host", "job", link='right = "forge"')
