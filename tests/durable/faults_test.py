@@ -153,6 +153,7 @@ class Folders(WatchCase):
         for pr in pulls:
             self.assertEqual(self.failures(daemon, pr), ["test_a", "test_b"])
 
+    @unittest.skipIf("UBSAN_OPTIONS" in os.environ, "that sanitizer needs a pipe to check an exception's type")
     def test_it_goes_on_after_it_had_no_descriptor_at_all(self) -> None:
         daemon = self.start()
         self.begin(daemon, "a", 101)
