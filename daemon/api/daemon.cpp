@@ -15,6 +15,7 @@
 #include "follow/poller.hpp"
 #include "model/error.hpp"
 #include "model/journal.hpp"
+#include "model/latest.hpp"
 #include "store/unwritable.hpp"
 
 namespace redcause {
@@ -173,7 +174,7 @@ private:
       if (auto* writing = m_writing.load()) {
         writing->service.reload(config);
       } else {
-        m_config = std::make_shared<const Config>(config);
+        m_config.store(std::make_shared<const Config>(config));
       }
       m_access = std::move(access);
       m_server.stream_grew();  // Each stream then checks its rights again.
@@ -187,8 +188,8 @@ private:
   Listeners m_listeners;
   std::shared_ptr<const Access> m_access;  // Only for the server's own thread.
   Server m_server;
-  std::atomic<std::shared_ptr<const Config>> m_config;  // To start writing with.
-  std::string m_fault;                                  // Why that failed at first.
+  Latest<Config> m_config;  // To start writing with.
+  std::string m_fault;      // Why that failed at first.
   std::optional<Writing> m_owned;
   std::atomic<Writing*> m_writing = nullptr;
   std::jthread m_retrying;

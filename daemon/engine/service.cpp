@@ -21,7 +21,7 @@ Service::Service(Config config, WriteLock lock, std::function<void()> on_commit)
 }
 
 void Service::reload(Config config) {
-  m_patterns = std::make_shared<const PatternCatalog>(config);
+  m_patterns.store(std::make_shared<const PatternCatalog>(config));
   redact_messages(patterns()->for_repo(""));
   auto next = *this->config();
   next.patterns = std::move(config.patterns);
@@ -31,7 +31,7 @@ void Service::reload(Config config) {
   next.trusted_users = std::move(config.trusted_users);
   next.link_key_file = std::move(config.link_key_file);
   next.job_mib_per_day = config.job_mib_per_day;
-  m_config = std::make_shared<const Config>(std::move(next));
+  m_config.store(std::make_shared<const Config>(std::move(next)));
 }
 
 std::int64_t Service::add_events(std::string_view lines, Source sender,

@@ -2,6 +2,7 @@
 
 #include "engine/allowance.hpp"
 #include "engine/writer.hpp"
+#include "model/latest.hpp"
 #include "store/open.hpp"
 
 namespace redcause {
@@ -12,8 +13,8 @@ public:
   /// `on_commit` is called on the writer's thread after each commit. Throws InputError.
   Service(Config config, WriteLock lock, std::function<void()> on_commit = {});
 
-  [[nodiscard]] std::shared_ptr<const Config> config() const { return m_config; }
-  [[nodiscard]] std::shared_ptr<const PatternCatalog> patterns() const { return m_patterns; }
+  [[nodiscard]] std::shared_ptr<const Config> config() const { return m_config.load(); }
+  [[nodiscard]] std::shared_ptr<const PatternCatalog> patterns() const { return m_patterns.load(); }
   [[nodiscard]] Writer& writer() { return m_writer; }
   [[nodiscard]] Allowances& allowances() { return m_allowances; }
   /// Takes the patterns, repositories and users of a new configuration. If it throws, the old ones stay.
@@ -26,8 +27,8 @@ public:
 
 private:
   WriteLock m_lock;
-  std::atomic<std::shared_ptr<const Config>> m_config;
-  std::atomic<std::shared_ptr<const PatternCatalog>> m_patterns;
+  Latest<Config> m_config;
+  Latest<PatternCatalog> m_patterns;
   Allowances m_allowances;
   std::unique_ptr<Database> m_db;
   Writer m_writer;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "model/latest.hpp"
 #include "model/text.hpp"
 
 namespace redcause {
@@ -56,7 +57,7 @@ private:
 };
 
 struct Kept {
-  std::atomic<std::shared_ptr<const OwnSecrets>> own;
+  Latest<OwnSecrets> own;
   std::mutex mutex;
   std::function<std::string(std::string_view)> redact;
 };
@@ -74,7 +75,7 @@ void keep_secret(std::string_view secret) {
   if (secret.size() < word_bytes || (before && before->holds(secret))) return;
   auto next = before ? std::make_shared<OwnSecrets>(*before) : std::make_shared<OwnSecrets>();
   next->add(secret);
-  kept().own = std::move(next);
+  kept().own.store(std::move(next));
 }
 
 void mask_own_secrets(std::span<char> text) {

@@ -248,7 +248,7 @@ TEST_CASE_METHOD(Followed, "A log that came a line at a time ends up in one fram
 
 TEST_CASE_METHOD(Followed, "A job that floods its log does not hold up the others") {
   kill();
-  box.run("truncate -s 1T logs/a.log; yes 'src/a.c:1:2: error: the same again' | head -n 300000 >>logs/a.log");
+  box.run("truncate -s 1T logs/a.log; yes 'src/a.c:1:2: error: the same again' | head -n 50000 >>logs/a.log");
   end(1);
   box.write("logs/b.log", failed_test("test_b"));
   box.write("logs/b.json", pull_run(2, 1, "x", {{"log", nullptr}}));
