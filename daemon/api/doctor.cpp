@@ -182,7 +182,7 @@ void examine_history(Database& db, const std::function<bool(std::string_view)>& 
     found.push_back({"no_runs", "no run has been reported yet",
                      "Set up a source of runs: redcause-bot, jenkins_home, a watched folder or `redcause run`."});
   }
-  if (any_held(db) || db.value<int>("SELECT 1 FROM unannounced")) {
+  if (is_mid_switch(db)) {
     found.push_back({"reclassify", "a reclassify is under way or was cut short, so some verdicts are out of date",
                      "If none is running, run `redcause reclassify` again."});
   }

@@ -236,8 +236,7 @@ bool store_scan(Database& db, StagedScan staged) {
 }
 
 json::object switch_over(Service& service, Database& reader, Staging& staging, bool dry_run, const Switch& how) {
-  const bool half_done = any_held(reader) || reader.value<int>("SELECT 1 FROM unannounced");
-  if (!half_done) {
+  if (!is_mid_switch(reader)) {
     if (auto summary = switch_at_once(service.writer(), reader, staging, dry_run, how)) return std::move(*summary);
   }
   staging.clear_report();

@@ -27,23 +27,25 @@ json::object status_of(const Options& options) {
   return status;
 }
 
-std::int64_t number_at(const json::object& status, const std::string& pointer) {
-  return json::value(status).at_pointer(pointer).to_number<std::int64_t>();
+std::int64_t in_outbox(const json::object& status, std::string_view stream) {
+  return status.at("outbox").at(stream).at("count").to_number<std::int64_t>();
 }
 
 std::string waiting(const json::object& status) {
-  return fmt::format("{} and {}", counted(number_at(status, "/outbox/facts/count"), "fact"),
-                     counted(number_at(status, "/outbox/logs/count"), "log"));
+  return fmt::format("{} and {}", counted(in_outbox(status, "facts"), "fact"),
+                     counted(in_outbox(status, "logs"), "log"));
 }
 
 void print_hub(const json::object& status) {
   for (const auto& [name, value] : status.at("streams").as_object()) {
     const auto& stream = value.as_object();
     print(fmt::format("{:<9}read up to {}; {} missed, {} set aside\n", std::string{name} + ':',
-                      number_at(stream, "/place/sequence"), field(stream, "missed"), field(stream, "set_aside")));
+                      field(stream.at("place").as_object(), "sequence"), field(stream, "missed"),
+                      field(stream, "set_aside")));
   }
-  print(fmt::format("behind:  {}\n",
-                    status.at("behind").is_null() ? "not known" : counted(number_at(status, "/behind"), "fact")));
+  print(fmt::format("behind:  {}\n", status.at("behind").is_null()
+                                         ? "not known"
+                                         : counted(status.at("behind").to_number<std::int64_t>(), "fact")));
   for (const auto& each : status.at("lagging").as_array()) {
     const auto& host = each.as_object();
     print(fmt::format("lagging: {}  {} in {}\n", time_field(host, "time"), field(host, "host"), field(host, "repo")));
@@ -72,7 +74,7 @@ int show_status(const Options& options) {
 std::string what_is_left(const Options& options) try {
   const auto status = status_of(options);
   std::vector<std::string> left;
-  if (number_at(status, "/outbox/facts/count") + number_at(status, "/outbox/logs/count") > 0) {
+  if (in_outbox(status, "facts") + in_outbox(status, "logs") > 0) {
     const auto problem = field(status, "problem");
     left.push_back(fmt::format("the outbox holds {}{}", waiting(status), problem.empty() ? "" : " (" + problem + ')'));
   }

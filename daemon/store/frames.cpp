@@ -6,17 +6,13 @@
 
 #include "store/database.hpp"
 #include "store/grams.hpp"
+#include "store/zstd.hpp"
 
 namespace redcause {
 namespace {
 
 constexpr std::size_t frame_bytes = std::size_t{64} << 10U;
 constexpr std::size_t max_frame_bytes = std::size_t{16} << 20U;
-
-std::size_t checked(std::size_t result) {
-  if (ZSTD_isError(result) != 0) throw StoreError{std::string{"zstd: "} + ZSTD_getErrorName(result)};
-  return result;
-}
 
 }  // namespace
 
@@ -60,21 +56,16 @@ void FrameWriter::end_frame(std::string_view last_lines) {
   m_waiting = std::vector<std::string>{};
   m_waiting_bytes = 0;
   if (full()) return;
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context{ZSTD_createCCtx(), &ZSTD_freeCCtx};
-  thread_local std::string room;
-  if (room.size() < ZSTD_compressBound(lines.size())) room.resize(ZSTD_compressBound(lines.size()));
-  const auto size = checked(ZSTD_compressCCtx(context.get(), room.data(), room.size(), lines.data(), lines.size(), 1));
-  m_frames.push_back({m_next_line, std::ssize(lines), index_grams(lines), room.substr(0, size)});
+  m_frames.push_back({m_next_line, std::ssize(lines), index_grams(lines), compress_frame(lines)});
   m_next_line += count_lines(lines);
-  m_stored += size;
+  m_stored += m_frames.back().data.size();
 }
 
 void decompress(std::string_view frame, std::string& to) {
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context{ZSTD_createDCtx(), &ZSTD_freeDCtx};
   const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
   if (size > max_frame_bytes) throw StoreError{"a stored log is damaged"};
   to.resize(size);
-  checked(ZSTD_decompressDCtx(context.get(), to.data(), to.size(), frame.data(), frame.size()));
+  if (const auto error = decompress_frame(frame, to); !error.empty()) throw StoreError{"zstd: " + std::string{error}};
 }
 
 void read_frames(const std::vector<Frame>& frames, const VisitLines& visit) {

@@ -6,6 +6,10 @@ bool any_held(Database& db) {
   return db.value<int>("SELECT 1 FROM held_verdicts").has_value();
 }
 
+bool is_mid_switch(Database& db) {
+  return any_held(db) || db.value<int>("SELECT 1 FROM unannounced");
+}
+
 void hold(Database& db, RunKey run) {
   db.run("INSERT INTO held_occurrences SELECT * FROM occurrences WHERE run = ?", run);
   db.run("INSERT INTO held_trunk_failures SELECT * FROM trunk_failures WHERE run = ?", run);

@@ -7,6 +7,8 @@
 namespace redcause {
 
 bool any_held(Database& db);
+/// Whether a reclassify has yet to show its verdicts, or to announce them.
+bool is_mid_switch(Database& db);
 /// From now on the run's occurrences and trunk failures are written to copies, and its verdict to `held_verdicts`.
 void hold(Database& db, RunKey run);
 /// Shows what is held for these runs. Their gists stay, so that the next judging announces the verdicts.
