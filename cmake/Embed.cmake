@@ -16,7 +16,7 @@ function(embed_files target name)
     ".section .rodata\n@assembly@.section .note.GNU-stack,\"\",%progbits\n")
   file(CONFIGURE OUTPUT "${folder}/embedded_${name}.hpp" @ONLY CONTENT [[
 #pragma once
-#include "model/embedded.hpp"
+#include "base/embedded.hpp"
 @declarations@
 inline std::span<const redcause::EmbeddedFile> embedded_@name@() {
   static const redcause::EmbeddedFile files[] = {

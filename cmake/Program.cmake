@@ -1,10 +1,10 @@
 add_custom_target(programs)
 
-# add_program(NAME STAGE CONFIGURATION) builds STAGE/main.cpp into NAME, and installs it with its manual page and its
-# completions. packaging/ adds systemd/NAME.service.in and systemd/CONFIGURATION.
-function(add_program name stage configuration)
-  add_executable(${name} ${stage}/main.cpp)
-  target_link_libraries(${name} PRIVATE redcause_${stage})
+# add_program(NAME MAIN FOLDER CONFIGURATION) builds MAIN and FOLDER's library into NAME, and installs it with its manual
+# page and its completions. packaging/ adds systemd/NAME.service.in and systemd/CONFIGURATION.
+function(add_program name main folder configuration)
+  add_executable(${name} ${main})
+  target_link_libraries(${name} PRIVATE redcause_${folder})
   add_dependencies(programs ${name})
   set_property(TARGET programs APPEND PROPERTY NAMES ${name})
   set_property(TARGET programs APPEND PROPERTY CONFIGURATIONS ${configuration})

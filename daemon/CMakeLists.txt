@@ -1,22 +1,26 @@
 # One library for each folder, in the order that data flows. Each uses only those above it.
-function(add_stage name)
-  cmake_parse_arguments(PARSE_ARGV 1 stage "" "" "USES;LIBRARIES;EXCEPT")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${name}/*.cpp")
+function(add_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCEPT" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}/*.cpp")
   list(FILTER sources EXCLUDE REGEX "main\\.cpp$")
-  list(REMOVE_ITEM sources "" ${stage_EXCEPT})
-  list(TRANSFORM stage_USES PREPEND redcause_)
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "${arg_EXCEPT}")
+  endif()
+  list(TRANSFORM arg_USES PREPEND redcause_)
+  get_filename_component(name "${folder}" NAME)
   add_library(redcause_${name} STATIC ${sources})
   target_include_directories(redcause_${name} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-  target_link_libraries(redcause_${name} PUBLIC ${stage_USES} ${stage_LIBRARIES})
+  target_link_libraries(redcause_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
 endfunction()
 
-add_stage(model LIBRARIES Boost::json fmt::fmt tomlplusplus::tomlplusplus PkgConfig::xxhash Threads::Threads)
-add_stage(source USES model LIBRARIES PkgConfig::archive BZip2::BZip2 PkgConfig::re2)
-add_stage(match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2 EXCEPT match/builtin.cpp)
-add_stage(extract USES match LIBRARIES pugixml::pugixml)
+add_folder(base LIBRARIES Boost::json fmt::fmt tomlplusplus::tomlplusplus CLI11::CLI11 PkgConfig::xxhash Threads::Threads)
+set_source_files_properties(base/cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
 
-# The built-in patterns are compiled by a program that is built first.
-add_executable(precompile-patterns match/precompile_main.cpp)
+add_folder(model USES base)
+
+# The built-in patterns are compiled by a program that is built first, so scan/match is a library of its own.
+add_folder(scan/match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2 EXCEPT "/builtin\\.cpp$")
+add_executable(precompile-patterns scan/match/precompile_main.cpp)
 target_link_libraries(precompile-patterns PRIVATE redcause_match)
 set_target_properties(precompile-patterns PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 file(GLOB_RECURSE pattern_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/patterns/*.toml")
@@ -28,47 +32,42 @@ add_custom_command(
   DEPENDS precompile-patterns ${pattern_files}
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMENT "Compiling the built-in patterns")
-add_library(redcause_builtin STATIC match/builtin.cpp)
-target_link_libraries(redcause_builtin PUBLIC redcause_match)
-embed_files(redcause_builtin patterns ${precompiled})
 
-add_stage(timing USES extract)
-add_stage(judge USES model)
-add_stage(store USES judge LIBRARIES PkgConfig::sqlite PkgConfig::zstd)
+add_folder(scan USES match LIBRARIES PkgConfig::archive BZip2::BZip2 pugixml::pugixml EXCEPT "^scan/match/")
+target_sources(redcause_scan PRIVATE scan/match/builtin.cpp)
+embed_files(redcause_scan patterns ${precompiled})
+
+add_folder(verdict USES model)
+
+add_folder(store USES verdict LIBRARIES PkgConfig::sqlite PkgConfig::zstd)
 file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/db/*.sql")
 embed_files(redcause_store migrations ${migrations})
-add_stage(report USES store timing)
-add_stage(dashboard USES report)
-add_stage(engine USES source extract builtin report)
+
+add_folder(views USES store scan)
+
+add_folder(service USES views LIBRARIES Boost::url PkgConfig::systemd)
 # Stored scans are labelled with the code that made them, so that `reclassify` knows which a new release outdates.
-file(GLOB scanner_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" match/*pp extract/*pp model/scan.*pp
-  model/text.*pp)
+file(GLOB_RECURSE scanner_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" scan/match/*pp
+  scan/extract/*pp model/scan.*pp base/text.*pp)
 add_custom_command(
   OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256"
   COMMAND "${CMAKE_COMMAND}" -E sha256sum ${scanner_sources} > "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256"
   DEPENDS ${scanner_sources}
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   COMMENT "Hashing the scanner's sources")
-embed_files(redcause_engine scanner "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256")
-add_stage(follow USES engine)
-add_stage(batch USES engine)
-add_stage(jenkins USES follow)
-add_stage(clone USES follow)
-add_stage(upkeep USES jenkins)
-add_stage(fleet USES engine)
-add_stage(api USES follow batch jenkins clone upkeep fleet dashboard LIBRARIES Boost::url PkgConfig::systemd)
-embed_files(redcause_api api "${PROJECT_SOURCE_DIR}/docs/openapi.json")
+embed_files(redcause_service scanner "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256")
+embed_files(redcause_service api "${PROJECT_SOURCE_DIR}/docs/openapi.json")
 file(GLOB web_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*.*")
-embed_files(redcause_api web ${web_files})
-add_stage(wrapper USES api)
-add_stage(cli USES wrapper LIBRARIES CLI11::CLI11)
+embed_files(redcause_service web ${web_files})
 
-add_program(redcause cli redcause.toml)
-set_source_files_properties(cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
+add_folder(adapters/git USES model)
+add_folder(adapters/clone USES service git)
+add_folder(adapters/jenkins USES service git)
+add_folder(adapters/wrapper USES service git)
+add_folder(adapters/forge USES service LIBRARIES CURL::libcurl OpenSSL::Crypto)
+add_folder(adapters/link USES service LIBRARIES PkgConfig::nats)
 
-# The bot takes only plumbing from the stages above, so the linker leaves the scanner and the engine out of it.
-add_stage(forge USES cli LIBRARIES CURL::libcurl OpenSSL::Crypto)
-add_program(redcause-bot forge bot.toml)
-
-add_stage(link USES cli LIBRARIES PkgConfig::nats)
-add_program(redcause-link link link.toml)
+add_folder(apps USES clone jenkins wrapper)
+add_program(redcause apps/redcause_main.cpp apps redcause.toml)
+add_program(redcause-bot apps/bot_main.cpp forge bot.toml)
+add_program(redcause-link apps/link_main.cpp link link.toml)

@@ -3,7 +3,7 @@ find_package(Catch2 REQUIRED)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC redcause_api Catch2::Catch2WithMain)
+target_link_libraries(test_support PUBLIC redcause_apps Catch2::Catch2WithMain)
 target_compile_definitions(test_support PUBLIC
   REDCAUSE_BUILD_DIR="${PROJECT_BINARY_DIR}" REDCAUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the product, so optimising them would only slow the build.
@@ -24,8 +24,6 @@ foreach(folder IN LISTS folders)
   add_dependencies(${folder}_tests redcause)
   catch_discover_tests(${folder}_tests TEST_PREFIX "${folder}: " PROPERTIES LABELS ${folder} TIMEOUT 300)
 endforeach()
-
-target_link_libraries(fuzz_tests PRIVATE redcause_wrapper)
 
 add_subdirectory(browser)
 add_subdirectory(durable)

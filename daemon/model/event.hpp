@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
 #include "model/verdict.hpp"
 
 namespace redcause {

@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "model/codec.hpp"
-#include "model/error.hpp"
-#include "model/json_size.hpp"
+#include "base/codec.hpp"
+#include "base/error.hpp"
+#include "base/json_size.hpp"
 
 namespace redcause {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <boost/describe/class.hpp>
 
-#include "model/enums.hpp"
-#include "model/hash.hpp"
+#include "base/enums.hpp"
+#include "base/hash.hpp"
 
 namespace redcause {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/sorted.hpp"
+#include "base/sorted.hpp"
 
 namespace redcause {
 

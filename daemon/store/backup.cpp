@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/error.hpp"
-#include "model/time.hpp"
+#include "base/error.hpp"
+#include "base/time.hpp"
 #include "store/disk.hpp"
 #include "store/open.hpp"
 #include "store/stream.hpp"

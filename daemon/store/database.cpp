@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "store/unwritable.hpp"
 
 namespace redcause {

@@ -1,8 +1,8 @@
 #include "store/facts.hpp"
 
-#include "judge/merge_reports.hpp"
-#include "model/codec.hpp"
+#include "base/codec.hpp"
 #include "store/watches.hpp"
+#include "verdict/merge_reports.hpp"
 
 namespace redcause {
 

@@ -1,8 +1,8 @@
 // Reads commits, changes and rulings, each merged from its reports.
 #pragma once
 
-#include "judge/history.hpp"
 #include "store/database.hpp"
+#include "verdict/history.hpp"
 
 namespace redcause {
 

@@ -1,8 +1,8 @@
 // Judgements that are kept from readers, so that a change made in many transactions shows in one.
 #pragma once
 
-#include "judge/history.hpp"
 #include "store/database.hpp"
+#include "verdict/history.hpp"
 
 namespace redcause {
 

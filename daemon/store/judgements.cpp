@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/codec.hpp"
+#include "base/codec.hpp"
 #include "store/held.hpp"
 #include "store/logs.hpp"
 

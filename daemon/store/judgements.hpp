@@ -1,7 +1,7 @@
 #pragma once
 
-#include "judge/judge.hpp"
 #include "store/runs.hpp"
+#include "verdict/judge.hpp"
 
 namespace redcause {
 

@@ -5,6 +5,9 @@
 
 namespace redcause {
 
+/// The names of Jenkins's logs start with this, and go on with the build's folder.
+constexpr std::string_view jenkins_log_prefix = "jenkins:";
+
 struct LiveLogRow {
   LogId log = 0;  ///< 0 if no text is stored, or its run has ended.
   std::string checkpoint;

@@ -1,8 +1,8 @@
 #include "store/logs.hpp"
 
-#include "model/codec.hpp"
-#include "model/counters.hpp"
-#include "model/time.hpp"
+#include "base/codec.hpp"
+#include "base/counters.hpp"
+#include "base/time.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {

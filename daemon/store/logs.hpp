@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "base/time.hpp"
 #include "model/scan.hpp"
-#include "model/time.hpp"
 #include "store/database.hpp"
 #include "store/frames.hpp"
 

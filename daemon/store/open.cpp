@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/error.hpp"
 #include "embedded_migrations.hpp"
-#include "model/error.hpp"
 #include "store/disk.hpp"
 #include "store/unwritable.hpp"
 

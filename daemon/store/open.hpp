@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "model/file.hpp"
+#include "base/file.hpp"
 #include "store/database.hpp"
 
 namespace redcause {

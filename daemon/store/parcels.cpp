@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <zstd.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 #include "store/zstd.hpp"
 
 namespace redcause {

@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "judge/merge_reports.hpp"
-#include "model/codec.hpp"
+#include "base/codec.hpp"
 #include "store/outcomes.hpp"
+#include "verdict/merge_reports.hpp"
 
 namespace redcause {
 

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "judge/history.hpp"
 #include "store/database.hpp"
 #include "store/watches.hpp"
+#include "verdict/history.hpp"
 
 namespace redcause {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/sorted.hpp"
+#include "base/sorted.hpp"
 #include "store/facts.hpp"
 #include "store/held.hpp"
 #include "store/judgements.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/codec.hpp"
+#include "base/codec.hpp"
 
 namespace redcause {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "judge/history.hpp"
 #include "store/database.hpp"
+#include "verdict/history.hpp"
 
 namespace redcause {
 

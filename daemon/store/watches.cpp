@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/sorted.hpp"
+#include "base/sorted.hpp"
 
 namespace redcause {
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "judge/history.hpp"
 #include "store/database.hpp"
+#include "verdict/history.hpp"
 
 namespace redcause {
 

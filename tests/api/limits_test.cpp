@@ -2,9 +2,9 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include "api/connection.hpp"
 #include "api/served.hpp"
-#include "api/sockets.hpp"
+#include "service/api/connection.hpp"
+#include "service/api/sockets.hpp"
 #include "store/open.hpp"
 
 namespace redcause::test {

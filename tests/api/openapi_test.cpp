@@ -4,7 +4,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
-#include "api/routes.hpp"
+#include "service/api/routes.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"
 

@@ -1,7 +1,7 @@
 #include <csignal>
 
 #include "api/served.hpp"
-#include "model/file.hpp"
+#include "base/file.hpp"
 #include "store/logs.hpp"
 #include "store/open.hpp"
 

@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "api/routes.hpp"
 #include "api/served.hpp"
+#include "service/api/routes.hpp"
 
 namespace redcause::test {
 namespace {

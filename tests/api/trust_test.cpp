@@ -2,7 +2,7 @@
 #include <boost/json/array.hpp>
 
 #include "api/served.hpp"
-#include "model/file.hpp"
+#include "base/file.hpp"
 
 namespace redcause::test {
 namespace {

@@ -1,9 +1,9 @@
-#include "batch/reclassify.hpp"
+#include "service/batch/reclassify.hpp"
 
 #include <random>
 
-#include "batch/needles.hpp"
 #include "batch/widgets.hpp"
+#include "service/batch/needles.hpp"
 #include "store/held.hpp"
 
 namespace redcause::test {

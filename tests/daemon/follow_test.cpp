@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "store/open.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"

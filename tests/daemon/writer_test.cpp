@@ -1,6 +1,6 @@
 #include <future>
 
-#include "api/routes.hpp"
+#include "service/api/routes.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

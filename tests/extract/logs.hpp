@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "extract/scanner.hpp"
-#include "extract/select.hpp"
-#include "match/builtin.hpp"
+#include "scan/extract/scanner.hpp"
+#include "scan/extract/select.hpp"
+#include "scan/match/builtin.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "extract/junit.hpp"
+#include "base/error.hpp"
 #include "extract/logs.hpp"
-#include "model/error.hpp"
+#include "scan/extract/junit.hpp"
 
 namespace redcause::test {
 namespace {

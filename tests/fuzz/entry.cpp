@@ -1,9 +1,9 @@
 // libFuzzer's way in. scripts/fuzz sets the variables.
 #include <fstream>
 
+#include "base/program.hpp"
 #include "fuzz/targets.hpp"
-#include "match/builtin.hpp"
-#include "source/program.hpp"
+#include "scan/match/builtin.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 

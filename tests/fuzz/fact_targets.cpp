@@ -5,14 +5,14 @@
 #include <boost/json/value.hpp>
 #include <unistd.h>
 
+#include "adapters/jenkins/flow.hpp"
+#include "adapters/wrapper/ci_systems.hpp"
+#include "base/error.hpp"
+#include "base/program.hpp"
+#include "base/text.hpp"
 #include "fuzz/targets.hpp"
-#include "jenkins/flow.hpp"
-#include "model/error.hpp"
 #include "model/event_json.hpp"
-#include "model/text.hpp"
-#include "source/program.hpp"
 #include "support/sandbox.hpp"
-#include "wrapper/ci_systems.hpp"
 
 namespace redcause::fuzz {
 namespace {

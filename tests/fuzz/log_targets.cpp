@@ -1,22 +1,22 @@
 // Logs and reports, which any PR can write.
 #include <random>
 
-#include "extract/junit.hpp"
-#include "extract/samples.hpp"
-#include "extract/scanner.hpp"
-#include "extract/select.hpp"
+#include "base/codec.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "fuzz/targets.hpp"
-#include "match/builtin.hpp"
-#include "match/escapes.hpp"
-#include "match/literals.hpp"
 #include "match/plain_regex.hpp"
-#include "model/codec.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
-#include "timing/duration.hpp"
-#include "timing/formats.hpp"
-#include "timing/junit_times.hpp"
-#include "timing/stopwatch.hpp"
+#include "scan/extract/junit.hpp"
+#include "scan/extract/samples.hpp"
+#include "scan/extract/scanner.hpp"
+#include "scan/extract/select.hpp"
+#include "scan/match/builtin.hpp"
+#include "scan/match/escapes.hpp"
+#include "scan/match/literals.hpp"
+#include "scan/timing/duration.hpp"
+#include "scan/timing/formats.hpp"
+#include "scan/timing/junit_times.hpp"
+#include "scan/timing/stopwatch.hpp"
 
 namespace redcause::fuzz {
 namespace {

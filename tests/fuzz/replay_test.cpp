@@ -1,5 +1,5 @@
+#include "base/file.hpp"
 #include "fuzz/targets.hpp"
-#include "model/file.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {

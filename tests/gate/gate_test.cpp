@@ -1,6 +1,6 @@
 #include <boost/json/array.hpp>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "jenkins/stand_in.hpp"
-#include "model/text.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "match/builtin.hpp"
+#include "base/text.hpp"
 #include "match/dice.hpp"
 #include "match/plain_regex.hpp"
 #include "match/processor.hpp"
 #include "match/scanned.hpp"
-#include "model/text.hpp"
+#include "scan/match/builtin.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {

@@ -1,14 +1,14 @@
-#include "match/literals.hpp"
+#include "scan/match/literals.hpp"
 
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "match/dice.hpp"
-#include "match/hyperscan.hpp"
 #include "match/plain_regex.hpp"
 #include "match/random_regex.hpp"
-#include "match/sieve.hpp"
-#include "model/text.hpp"
+#include "scan/match/hyperscan.hpp"
+#include "scan/match/sieve.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {

@@ -1,8 +1,8 @@
-#include "match/pattern_file.hpp"
+#include "scan/match/pattern_file.hpp"
 
-#include "match/pattern_set.hpp"
-#include "model/error.hpp"
-#include "model/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "scan/match/pattern_set.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

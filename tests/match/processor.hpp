@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "match/byte_search.hpp"
+#include "scan/match/byte_search.hpp"
 
 namespace redcause::test {
 

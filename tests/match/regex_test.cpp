@@ -1,12 +1,12 @@
-#include "match/regex.hpp"
+#include "scan/match/regex.hpp"
 
-#include "match/backtracker.hpp"
-#include "match/builtin.hpp"
-#include "match/line.hpp"
+#include "base/text.hpp"
 #include "match/plain_regex.hpp"
 #include "match/processor.hpp"
 #include "match/random_regex.hpp"
-#include "model/text.hpp"
+#include "scan/match/backtracker.hpp"
+#include "scan/match/builtin.hpp"
+#include "scan/match/line.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {

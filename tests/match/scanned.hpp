@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "match/line_scanner.hpp"
+#include "scan/match/line_scanner.hpp"
 
 namespace redcause::test {
 

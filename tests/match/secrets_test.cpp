@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "match/builtin.hpp"
+#include "base/text.hpp"
 #include "match/scanned.hpp"
-#include "model/text.hpp"
+#include "scan/match/builtin.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 

@@ -4,8 +4,8 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
-#include "model/text.hpp"
-#include "model/time.hpp"
+#include "base/text.hpp"
+#include "base/time.hpp"
 #include "store/open.hpp"
 #include "store/stream.hpp"
 

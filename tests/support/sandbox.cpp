@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "model/file.hpp"
-#include "model/text.hpp"
+#include "base/file.hpp"
+#include "base/text.hpp"
 
 namespace redcause::test {
 namespace {

@@ -3,10 +3,10 @@
 #include <boost/json.hpp>
 #include <fmt/core.h>
 
-#include "model/time.hpp"
+#include "base/time.hpp"
+#include "scan/timing/duration.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"
-#include "timing/duration.hpp"
 
 namespace redcause::test {
 namespace {

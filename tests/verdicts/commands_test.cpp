@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "verdicts/history.hpp"
 
 namespace redcause::test {

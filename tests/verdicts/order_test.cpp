@@ -4,7 +4,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "verdicts/history.hpp"
 
 namespace redcause::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "judge/family.hpp"
+#include "verdict/family.hpp"
 #include "verdicts/history.hpp"
 
 namespace redcause::test {

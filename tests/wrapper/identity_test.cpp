@@ -1,6 +1,6 @@
 #include <boost/json/serialize.hpp>
 
-#include "source/git.hpp"
+#include "adapters/git/commits.hpp"
 #include "wrapper/wrapped.hpp"
 
 namespace redcause::test {

@@ -1,4 +1,4 @@
-#include "source/git.hpp"
+#include "adapters/git/commits.hpp"
 #include "wrapper/wrapped.hpp"
 
 namespace redcause::test {
@@ -91,7 +91,7 @@ TEST_CASE("Git's history and changes come with their paths") {
   const Sandbox box;
   make_repository(box);
   const Git git{box / "app"};
-  const auto commits = git.history({}, sha(box, "merge"), sha(box, "c1"), 10);
+  const auto commits = first_parents(git, {}, sha(box, "merge"), sha(box, "c1"), 10);
   REQUIRE(commits.size() == 3);
   CHECK(commits[0].parent == sha(box, "c3"));
   CHECK(commits[0].files == Files{{"src/head file"}});
@@ -100,8 +100,8 @@ TEST_CASE("Git's history and changes come with their paths") {
 
   Change alone;
   Change merged;
-  git.describe(alone, sha(box, "c2"), sha(box, "head"));
-  git.describe(merged, sha(box, "c3"), sha(box, "merge"));
+  describe_change(git, alone, sha(box, "c2"), sha(box, "head"));
+  describe_change(git, merged, sha(box, "c3"), sha(box, "merge"));
   CHECK(alone.files == Files{{"src/head file"}});
   CHECK(alone.patch_id.size() == 40);
   CHECK(alone.patch_id == merged.patch_id);

@@ -1,0 +1,158 @@
+// One repository on a forge, in words that fit them all. An adapter translates, and decides nothing.
+#pragma once
+
+#include "adapters/forge/config.hpp"
+#include "adapters/forge/net/rest.hpp"
+#include "model/event.hpp"
+
+namespace redcause::bot {
+
+struct Project {
+  std::string name;  ///< As the forge spells it.
+  std::string default_branch;
+  std::string url;
+};
+
+struct TrunkCommit {
+  Commit fact;
+  std::string message;
+};
+
+struct FileChange {
+  std::string path;
+  std::string former_path;
+  std::string patch;  ///< Or anything that stands for the new content.
+};
+/// Nothing if the forge does not give it whole.
+using Diff = std::optional<std::vector<FileChange>>;
+
+struct Pull {
+  std::int64_t number = 0;
+  std::string head;
+  std::string branch;
+  std::string target;
+  std::string fork;  ///< Empty if the branch is the repository's own.
+  std::string author;
+  std::string title;
+  std::string body;
+  PullState state = PullState::open;
+  Time updated_at = 0;
+};
+BOOST_DESCRIBE_STRUCT(Pull, (), (number, head, branch, target, fork, author, title, body, state, updated_at))
+
+/// What a pipeline tests.
+struct Subject {
+  enum class Kind : std::uint8_t {
+    nothing,  ///< Nothing that we can be sure of.
+    branch,
+    pull,
+    queue,  ///< A commit that a merge queue made for a PR.
+  };
+  BOOST_DESCRIBE_NESTED_ENUM(Kind, nothing, branch, pull, queue)
+
+  Kind kind = Kind::nothing;
+  std::string commit;
+  std::string branch;
+  std::int64_t pr = 0;
+  /// What the commit was merged with; the commit itself if it was built alone; empty if only the logs can say.
+  std::string built_on;
+};
+BOOST_DESCRIBE_STRUCT(Subject, (), (kind, commit, branch, pr, built_on))
+
+/// A workflow run or a pipeline, with all its attempts.
+struct Pipeline {
+  std::string id;
+  std::string stamp;  ///< Changes when it starts, ends or is run again.
+  std::string event;
+  Time created_at = 0;
+  Time updated_at = 0;
+  bool done = false;
+  bool failed = false;
+  json::value fields;  ///< For its adapter.
+};
+
+struct Job {
+  /// Without what it tested. A job that has not started has its creation as `started_at`.
+  Run run;
+  std::string handle;  ///< For its adapter.
+};
+
+struct Comment {
+  std::int64_t id = 0;
+  std::string author;
+  std::string author_id;
+  std::string body;
+  std::string url;
+  Time created_at = 0;
+};
+
+enum class Light : std::uint8_t { pending, success, failure };
+BOOST_DESCRIBE_ENUM(Light, pending, success, failure)
+
+struct Status {
+  std::int64_t pr = 0;  ///< 0 for a merge queue's commit.
+  std::string commit;
+  std::string name;
+  Light light = Light::pending;
+  std::string text;
+};
+
+/// Something that the credentials must be allowed. Its `probe` throws if they are not, and changes nothing.
+struct Right {
+  std::string name;
+  std::function<void()> probe;
+};
+
+/// Each call may throw Throttled, Refused or NoAnswer.
+class Forge {
+public:
+  virtual ~Forge() = default;
+
+  virtual Project project() = 0;
+  /// The login that our comments get.
+  virtual std::string own_login() = 0;
+  virtual std::vector<Right> rights(const RepoConfig& config, const std::string& branch) = 0;
+
+  /// One page of the commits that lead to `ref`, which is the first.
+  virtual std::vector<TrunkCommit> history(const std::string& ref) = 0;
+  virtual Diff commit_diff(const std::string& sha) = 0;
+  /// The merged PR that brought the commit, or 0.
+  virtual std::int64_t pull_that_landed(const std::string& sha) = 0;
+  /// Empty if there is none.
+  virtual std::string merge_base(const std::string& branch, const std::string& sha) = 0;
+  virtual std::vector<std::string> required_jobs(const std::string& branch) = 0;
+
+  virtual std::vector<Pull> pulls_updated_since(Time time) = 0;
+  virtual Pull pull(std::int64_t number) = 0;
+  virtual Diff pull_diff(std::int64_t number) = 0;
+  /// The latest PR from one of the repository's own branches, or 0.
+  virtual std::int64_t pull_from(const std::string& branch) = 0;
+
+  /// Those that were made or changed between two times; with `until` 0, up to now.
+  /// Nothing if there are more than the forge will list.
+  virtual std::optional<std::vector<Pipeline>> pipelines(Time from, Time until) = 0;
+  virtual std::vector<Pipeline> pipelines_of(const Pull& pull) = 0;
+  virtual Pipeline pipeline(const std::string& id) = 0;
+  virtual Subject subject_of(const Pipeline& pipeline) = 0;
+  /// Every attempt that really ran, each once, the earlier first.
+  virtual std::vector<Job> jobs(const Pipeline& pipeline) = 0;
+  /// Finds out whether a job that has ended ran out of time or lost its runner, where the list does not say.
+  virtual void examine(Job& /*job*/) {}
+  virtual std::optional<Reply> log(const Job& job, std::size_t max_bytes) = 0;
+  /// The latest result of each outside system's check.
+  virtual std::vector<Run> outside_checks(const std::string& sha) = 0;
+
+  virtual std::vector<Comment> comments(std::int64_t pr) = 0;
+  virtual bool is_maintainer(const Comment& comment) = 0;
+  virtual std::int64_t post_comment(std::int64_t pr, const std::string& body) = 0;
+  virtual void edit_comment(std::int64_t pr, std::int64_t id, const std::string& body) = 0;
+  virtual void delete_comment(std::int64_t pr, std::int64_t id) = 0;
+  virtual void set_status(const Status& status) = 0;
+  /// Runs some of a finished pipeline's failed jobs again, from the first on. Gives how many.
+  virtual std::size_t rerun(const std::string& pipeline, const std::vector<Run>& runs) = 0;
+};
+
+std::unique_ptr<Forge> github(Connection& connection, const ForgeConfig& config, const std::string& repo);
+std::unique_ptr<Forge> gitlab(Connection& connection, const ForgeConfig& config, const std::string& repo);
+
+}  // namespace redcause::bot

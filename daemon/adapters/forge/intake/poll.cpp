@@ -1,0 +1,79 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "adapters/forge/intake/intake.hpp"
+
+namespace redcause::bot {
+namespace {
+
+/// For clocks that differ, and lists that lag.
+constexpr Time overlap = 10 * minute;
+/// How far back to look, now and then, for a pipeline that was run again while nobody was looking.
+constexpr Time sweep_reach = 3 * day;
+
+struct Cursor {
+  Time earliest = 0;
+  Time polled_at = 0;
+  Time swept_at = 0;
+};
+BOOST_DESCRIBE_STRUCT(Cursor, (), (earliest, polled_at, swept_at))
+
+void add_period(Repo& repo, Time from, Time until, Rank rank) {
+  repo.state.add({Task::Kind::period, fmt::format("{} {}", from, until), rank});
+}
+
+/// On the hour, so that one poll asks what the last did, and the forge can answer "not modified".
+Time rounded(Time time) {
+  return (time - overlap) / hour * hour;
+}
+
+}  // namespace
+
+Outcome poll(Repo& repo) {
+  const auto start = now();
+  auto cursor = repo.state.load<Cursor>("cursor");
+  const bool first = cursor.polled_at == 0;
+  if (first) cursor = {start - repo.settings.fresh - repo.settings.backfill, start - repo.settings.fresh, start};
+
+  for (const auto& branch : repo.trunks()) read_trunk(repo, {Task::Kind::trunk, branch});
+  const auto pulls = repo.forge->pulls_updated_since(first ? cursor.earliest : rounded(cursor.polled_at));
+  repo.state.together([&] {
+    for (const auto& pull : pulls) notice(repo, pull);
+  });
+  if (auto pipelines = repo.forge->pipelines(rounded(cursor.polled_at), 0)) {
+    notice(repo, std::move(*pipelines));
+  } else {
+    add_period(repo, cursor.polled_at - overlap, start, Rank::news);
+  }
+
+  if (first) {
+    for (auto until = cursor.polled_at; until > cursor.earliest; until -= day)
+      add_period(repo, std::max(until - day, cursor.earliest), until, Rank::old_list);
+  } else if (start - cursor.swept_at > hour || start - cursor.polled_at > repo.settings.poll + overlap ||
+             repo.mode.once) {
+    add_period(repo, std::max(rounded(cursor.polled_at - sweep_reach), cursor.earliest), rounded(start), Rank::watch);
+    cursor.swept_at = start;
+  }
+  cursor.polled_at = start;
+  repo.state.save("cursor", cursor);
+  if (!repo.config.chat_url.empty() || repo.config.tell_suspects)
+    repo.state.add({Task::Kind::alerts, "", Rank::publish});
+  if (repo.mode.once) return std::nullopt;
+  return Again{Rank::news, now() + repo.settings.poll};
+}
+
+Outcome read_period(Repo& repo, const Task& task) {
+  const auto from = leading_number(task.key);
+  const auto until = leading_number(after(task.key, " "));
+  if (from >= until) return std::nullopt;
+  if (auto pipelines = repo.forge->pipelines(from, until)) {
+    notice(repo, std::move(*pipelines));
+  } else if (until - from > 1) {
+    add_period(repo, (from + until) / 2, until, task.rank);
+    add_period(repo, from, (from + until) / 2, task.rank);
+  }
+  return std::nullopt;
+}
+
+}  // namespace redcause::bot

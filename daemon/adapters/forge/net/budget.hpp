@@ -1,0 +1,37 @@
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include "adapters/forge/net/web.hpp"
+
+namespace redcause::bot {
+
+/// How many requests a forge has left for us this hour, by our own count and by its headers.
+struct Budget {
+  struct Allowance {
+    std::int64_t limit = 0;
+    std::int64_t left = 0;
+    Time resets_at = 0;
+  };
+
+  Allowance own;
+  Allowance told;
+  Time paused_until = 0;
+  std::int64_t setbacks = 0;  ///< In a row.
+
+  /// When the next request may go. One that can wait leaves a reserve, which shrinks as the hour runs out.
+  [[nodiscard]] Time ready_at(bool can_wait) const;
+  [[nodiscard]] bool has_spare() const { return ready_at(true) <= now(); }
+
+  /// Whether even the cheap extras of urgent work should be left out.
+  [[nodiscard]] bool is_nearly_spent() const;
+
+  /// Takes note of an answer, and returns true if it is a refusal for asking too much.
+  bool count(const Reply& reply, std::int64_t hourly_limit);
+  /// After a few of these, everything waits for a while.
+  void count_outage();
+};
+BOOST_DESCRIBE_STRUCT(Budget::Allowance, (), (limit, left, resets_at))
+BOOST_DESCRIBE_STRUCT(Budget, (), (own, told, paused_until, setbacks))
+
+}  // namespace redcause::bot

@@ -1,0 +1,69 @@
+// Tells people and the forge what the daemon has found. Each part compares with what it wrote last, and so can repeat.
+#pragma once
+
+#include "adapters/forge/intake/intake.hpp"
+
+namespace redcause::bot {
+
+/// One comment of ours, which starts with a marker that says what it is about.
+struct Posting {
+  std::int64_t id = 0;
+  Hash text = 0;
+  Time sent_at = 0;  ///< Of a post that got no answer.
+  bool deleted = false;
+};
+BOOST_DESCRIBE_STRUCT(Posting, (), (id, text, sent_at, deleted))
+
+/// A PR as the forge and the daemon have it, when they agree on its head.
+struct Standing {
+  PullRecord record;
+  json::value view;    ///< From `GET /v1/pr`.
+  json::array queued;  ///< The failed runs of its commit in a merge queue.
+
+  [[nodiscard]] const Pull& pull() const { return record.pull; }
+  [[nodiscard]] json::array failed_jobs() const;
+};
+
+// publish.cpp
+
+/// With `has_replies`, a webhook has said that the PR's comments have changed.
+Outcome publish(Repo& repo, std::int64_t pr, bool has_replies = false);
+
+// posting.cpp
+
+/// Ours among a PR's comments, if it is there. Any further one is deleted.
+Posting find_posting(Repo& repo, std::int64_t pr, const std::vector<Comment>& comments, const std::string& marker);
+/// Makes the comment say `text`, and never posts it twice. False if it must be tried again later.
+/// Its Posting is kept under `key` in `Repo::written`.
+bool keep_comment(Repo& repo, const std::string& key, std::int64_t pr, const std::string& marker,
+                  const std::string& text);
+
+// replies.cpp
+
+/// What people have asked for in a PR's comments.
+struct Replies {
+  std::int64_t last_id = 0;
+  Time pull_updated_at = 0;
+  Time read_at = 0;
+  bool quiet = false;
+  /// Why the last command did nothing, and on which head.
+  std::string objection;
+  std::string head;
+};
+BOOST_DESCRIBE_STRUCT(Replies, (), (last_id, pull_updated_at, read_at, quiet, objection, head))
+
+/// Carries out the commands that are new.
+void obey(Repo& repo, const Standing& standing, const std::vector<Comment>& comments, Replies& replies);
+bool opts_out(const Repo& repo, const Pull& pull);
+
+// status.cpp
+
+void set_statuses(Repo& repo, const Standing& standing);
+void rerun_jobs(Repo& repo, const Standing& standing);
+
+// alerts.cpp
+
+/// Tells of each breakage of trunk when it begins and when it ends.
+Outcome send_alerts(Repo& repo);
+
+}  // namespace redcause::bot

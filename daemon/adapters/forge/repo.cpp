@@ -1,0 +1,101 @@
+#include "adapters/forge/repo.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/cli/terminal.hpp"
+#include "base/journal.hpp"
+
+namespace redcause::bot {
+
+Repo::Repo(const Config& whole, const RepoConfig& own, Mode how, std::unique_ptr<Forge> host, Budget& requests,
+           DaemonClient& client, StateFile& file)
+    : settings{whole},
+      config{own},
+      mode{how},
+      forge{std::move(host)},
+      budget{requests},
+      daemon{client},
+      state{file, lower(own.name)},
+      written{file, lower(own.name) + (how.dry_run ? " rehearsed" : " written")},
+      m_history_until{written.find<Time>("start").value_or(now() - whole.fresh)} {
+  written.save("start", m_history_until);
+}
+
+void Repo::forget_stale_answers() {
+  if (now() < m_asked_at + hour) return;
+  m_project = forge->project();
+  m_asked_at = now();
+  m_required.clear();
+  written.save("start", m_history_until);  // Or it would be forgotten.
+}
+
+const Project& Repo::project() {
+  forget_stale_answers();
+  return *m_project;
+}
+
+const std::vector<std::string>& Repo::required_jobs(const std::string& branch) {
+  forget_stale_answers();
+  if (!m_required.contains(branch)) {
+    auto names = forge->required_jobs(branch);
+    std::erase_if(names, [&](const auto& job) { return ignores(job); });
+    m_required[branch] = std::move(names);
+  }
+  return m_required[branch];
+}
+
+const std::string& Repo::own_login() {
+  if (m_login.empty()) m_login = forge->own_login();
+  return m_login;
+}
+
+const std::string& Repo::name() {
+  return equal_caseless(project().name, config.name) ? project().name : config.name;
+}
+
+std::vector<std::string> Repo::trunks() {
+  auto all = config.trunks;
+  std::erase(all, project().default_branch);
+  all.insert(all.begin(), project().default_branch);
+  return all;
+}
+
+bool Repo::is_trunk(const std::string& branch) {
+  return std::ranges::count(trunks(), branch) > 0;
+}
+
+bool Repo::ignores(const std::string& job) const {
+  return job == config.status ||
+         std::ranges::any_of(config.ignore_jobs, [&](const auto& glob) { return glob_matches(glob, job); });
+}
+
+Again Repo::watch(Time time, double patience) const {
+  const auto wait = std::min(static_cast<Time>(static_cast<double>(now() - time) * patience), 6 * hour);
+  return {Rank::watch, now() + std::max(wait, settings.poll)};
+}
+
+void Repo::stand_by() {
+  m_history_until = std::max(m_history_until, now() - settings.fresh);
+  state.together([&] {
+    written.forget_all_but("reruns");
+    written.save("start", m_history_until);
+    state.drop(Rank::publish);
+  });
+}
+
+bool Repo::rehearses(std::string_view what, std::string_view text) const {
+  if (!lease.is_held()) throw std::runtime_error{"the lease has run out"};
+  if (!mode.dry_run) return false;
+  print(fmt::format("{} {}: would {}\n", rfc3339(now()), config.name, printable(what)));
+  for (const auto line : split(text, "\n")) print("    " + printable(line, 4000) + '\n');
+  flush_output();
+  return true;
+}
+
+void Repo::note(std::string_view message) const {
+  journal(fmt::format("{}: {}", config.name, message));
+}
+
+}  // namespace redcause::bot

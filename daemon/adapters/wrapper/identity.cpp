@@ -1,0 +1,134 @@
+#include "adapters/wrapper/identity.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "adapters/git/commits.hpp"
+#include "adapters/wrapper/ci_systems.hpp"
+#include "base/error.hpp"
+
+namespace redcause {
+namespace {
+
+/// Enough to bridge the commits that land between two builds.
+constexpr int commits_reported = 50;
+
+void apply(const Run& given, Job& job) {
+  auto& run = job.run;
+  for (const auto field : {&Run::repo, &Run::job, &Run::commit, &Run::base, &Run::branch, &Run::url, &Run::step}) {
+    if (!(given.*field).empty()) run.*field = given.*field;
+  }
+  if (given.attempt != 0) run.attempt = given.attempt;
+  if (given.pr != 0 || !given.branch.empty()) run.pr = given.pr;
+  if (!given.id.empty()) {
+    run.id = given.id;
+  } else if (!run.id.empty() && (job.id_is_shared || !given.job.empty())) {
+    // A forge that knows the job by its plain id speaks for all the commands in it.
+    run.id += '/' + run.job;
+  }
+}
+
+/// A PR is often tested as a merge, whose parents say what was really merged with what.
+void find_head_and_base(const Git& git, const std::string& here, Job& job) {
+  auto& run = job.run;
+  const auto built = here.empty() ? job.checked_out : here;
+  auto parents = run.commit == built ? std::vector<std::string>{} : git.parents(built);
+  if (run.commit.empty() && parents.size() == 2) {
+    const auto subject = git.line({"log", "-1", "--no-show-signature", "--format=%s", built});
+    if (subject == fmt::format("Merge commit '{}' into HEAD", parents[1])) run.commit = parents[0];
+    if (subject == fmt::format("Merge {} into {}", parents[1], parents[0])) run.commit = parents[1];
+  }
+  if (run.commit.empty()) run.commit = job.checked_out.empty() ? here : job.checked_out;
+  if (!run.base.empty()) return;
+  if (parents.size() == 2 && std::erase(parents, run.commit) == 1) {
+    run.base = parents.front();
+  } else if (built == run.commit || job.checked_out == run.commit) {
+    const auto target = job.target.empty() ? job.default_branch : job.target;
+    run.base = job.merge_base;
+    for (const auto& name : target.empty() ? std::vector<std::string>{"main", "master"} : std::vector{target}) {
+      if (run.base.empty() && is_commit_id(run.commit))
+        run.base = git.line({"merge-base", run.commit, "refs/remotes/origin/" + name});
+    }
+  }
+}
+
+Change change_of(const Git& git, const std::string& here, const Job& job) {
+  const auto& run = job.run;
+  Change change{.repo = run.repo,
+                .pr = run.pr,
+                .head = run.commit,
+                .time = commit_time(git, run.commit),
+                .branch = job.target,
+                .author = job.author};
+  if (const auto parents = git.parents(here); parents.size() == 2 && std::ranges::count(parents, run.commit) > 0) {
+    describe_change(git, change, run.base, here);
+  } else if (is_commit_id(run.base) && change.time != 0) {
+    describe_change(git, change, git.line({"merge-base", run.base, run.commit}), run.commit);
+  }
+  // A head may be pushed long after it was committed, or pushed again. But a late job must not make an old one the
+  // newest.
+  if (job.triggered_at != 0 && change.time != 0) change.time = job.triggered_at;
+  return change;
+}
+
+bool is_trunk(const Job& job, const std::vector<std::string>& trunks) {
+  const auto& branch = job.run.branch;
+  const bool is_default =
+      job.default_branch.empty() ? branch == "main" || branch == "master" : branch == job.default_branch;
+  return is_default || std::ranges::any_of(trunks, [&](const auto& glob) { return glob_matches(glob, branch); });
+}
+
+void require(const std::string& value, std::string_view what, std::string_view flag) {
+  if (value.empty()) throw InputError{fmt::format("cannot tell the {}; give {}", what, flag)};
+}
+
+}  // namespace
+
+Identity identify(const Given& given, const std::string& unique) {
+  const Git git;
+  const auto here = git.line({"rev-parse", "--verify", "--quiet", "HEAD"});
+  const auto in_ci = job_in_environment();
+  auto job = in_ci.value_or(Job{});
+  auto& run = job.run;
+  apply(given.run, job);
+  if (!run.step.empty()) require(run.id, "run that this step belongs to", "--id");
+  if (run.id.empty()) run.id = unique;
+  if (run.job.empty()) run.job = given.program;
+  if (run.repo.empty()) run.repo = repo_in_url(git.line({"config", "remote.origin.url"}));
+  require(run.repo, "repository", "--repo");
+  if (job.default_branch.empty() && !here.empty()) job.default_branch = git.default_branch();
+
+  Identity identity{.warning = job.warning};
+  if (job.name_is_shared && given.run.job.empty()) {
+    // One leg's pass must not look like a retry of another's failure.
+    run.source = Source::job;
+    if (given.run.id.empty()) {
+      run.id += '/' + run.runner;
+      identity.warning =
+          "the workflow has a matrix, so this run is no evidence until --id or --job tells its legs apart";
+    }
+  }
+  if (run.pr != 0) {
+    run.branch.clear();
+    find_head_and_base(git, here, job);
+    if (auto change = change_of(git, here, job); change.time != 0) identity.facts.emplace_back(std::move(change));
+  } else {
+    if (run.commit.empty()) run.commit = job.checked_out.empty() ? here : job.checked_out;
+    if (run.branch.empty() && run.commit == here) run.branch = git.line({"symbolic-ref", "--quiet", "--short", "HEAD"});
+    // Outside CI, the files may not be those of the commit.
+    if (!in_ci && given.run.commit.empty() && git.run({"diff", "--quiet", "--no-ext-diff", "HEAD"}).status == 1) {
+      run.commit += "-modified";
+      run.branch += " (modified)";
+    }
+    if (is_trunk(job, given.trunks)) {
+      auto commits = first_parents(git, {.repo = run.repo, .branch = run.branch}, run.commit, {}, commits_reported);
+      std::ranges::move(commits, std::back_inserter(identity.facts));
+    }
+  }
+  require(run.commit, "commit", "--commit");
+  identity.run = std::move(run);
+  return identity;
+}
+
+}  // namespace redcause

@@ -1,0 +1,171 @@
+#include <cstdio>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include "apps/commands/commands.hpp"
+#include "apps/commands/fields.hpp"
+#include "apps/commands/settings.hpp"
+#include "base/cli/terminal.hpp"
+#include "base/error.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+struct Options {
+  Settings settings;
+  std::string repo, target, verdict, by, why, url, until;
+  std::int64_t days = 14;
+  bool yes = false;
+  bool json = false;
+};
+
+std::string author(const Options& options) {
+  if (!options.by.empty()) return options.by;
+  if (const char* invoker = std::getenv("SUDO_USER")) return invoker;
+  const auto* user = ::getpwuid(::getuid());
+  return user != nullptr ? user->pw_name : std::to_string(::getuid());
+}
+
+std::string expiry(const Options& options) {
+  if (options.until.empty()) return rfc3339(now() + std::min<std::int64_t>(options.days, 3650) * day);
+  const auto time = parse_time(options.until.size() == 10 ? options.until + "T23:59:59Z" : options.until);
+  if (!time) throw InputError{fmt::format("--until is \"{}\"; expected a date such as 2026-03-31", options.until)};
+  return rfc3339(*time);
+}
+
+std::optional<json::object> find_ruling(Client& client, const std::string& repo, const std::string& id) {
+  std::optional<json::object> found;
+  client.for_each(get("/v1/rulings", {{"repo", repo}}), "rulings", [&](const json::object& ruling) {
+    if (field(ruling, "id") == id) found = ruling;
+  });
+  return found;
+}
+
+/// The latest form of a ruling holds, so a new one must be later than the last.
+std::string time_after(const std::optional<json::object>& earlier) {
+  return rfc3339(std::max(now(), earlier ? parse_time(field(*earlier, "time")).value_or(0) + 1 : 0));
+}
+
+void print_preview(const json::object& preview) {
+  constexpr std::size_t max_runs = 20;
+  print(fmt::format("It applies to {}, and would newly excuse {}, of which {} were judged introduced.\n",
+                    counted(preview.at("concerns").as_int64(), "stored run"), field(preview, "excuses"),
+                    field(preview, "introduced")));
+  const auto& runs = preview.at("runs").as_array();
+  for (std::size_t i = 0; i < std::min(runs.size(), max_runs); ++i) {
+    print(
+        fmt::format("  {} {}\n", verdict_label(field(runs[i].as_object(), "verdict")), run_title(runs[i].as_object())));
+  }
+}
+
+bool confirmed(const Options& options) {
+  if (options.yes || ::isatty(STDIN_FILENO) == 0) return options.yes;
+  flush_output();
+  std::fputs("Record it? [y/N] ", stderr);
+  return to_lower(static_cast<char>(std::getchar())) == 'y';
+}
+
+int rule(const Options& options, RulingKind kind, const char* target_field) {
+  auto client = options.settings.client();
+  const auto id = to_hex(hash_of(options.target, hash_of(target_field))).substr(0, 8);
+  json::object event{{"type", "annotation"},  {"repo", options.repo},      {"id", id},
+                     {"kind", name_of(kind)}, {"by", author(options)},     {"why", options.why},
+                     {"url", options.url},    {"verdict", options.verdict}};
+  event[target_field] = options.target;
+  event["time"] = time_after(find_ruling(client, options.repo, id));
+  if (kind != RulingKind::overrule) event["expires_at"] = expiry(options);
+  const auto text = json::serialize(event);
+  print_preview(client.call(get("/v1/rulings/preview", {{"event", text}})).json.as_object());
+  if (!confirmed(options)) {
+    complain("nothing was recorded; add --yes to record it");
+    return exit_no;
+  }
+  client.call({.method = "POST", .path = "/v1/rulings", .body = text});
+  print(fmt::format("Recorded as ruling {}.\n", id));
+  return exit_done;
+}
+
+int withdraw(const Options& options) {
+  auto client = options.settings.client();
+  auto ruling = find_ruling(client, options.repo, options.target);
+  if (!ruling) throw NotFound{fmt::format("{} has no ruling \"{}\"", options.repo, options.target)};
+  auto& event = *ruling;
+  event["time"] = time_after(ruling);
+  event["withdrawn"] = true;
+  event["by"] = author(options);
+  event["why"] = options.why;
+  event.erase("source");
+  client.call({.method = "POST", .path = "/v1/rulings", .body = json::serialize(event)});
+  print(fmt::format("Withdrew ruling {}.\n", options.target));
+  return exit_done;
+}
+
+void print_ruling(const json::object& ruling) {
+  const auto expires = time_field(ruling, "expires_at");
+  const auto target = field(ruling, "signature") + field(ruling, "job") + field(ruling, "run");
+  print(fmt::format("{}  {} {} {}{}  {}\n", styled(Style::bold, field(ruling, "id")), field(ruling, "repo"),
+                    field(ruling, "kind"), target, ruling.contains("verdict") ? " as " + field(ruling, "verdict") : "",
+                    styled(Style::dim, field(ruling, "state") + (expires.empty() ? "" : ", until " + expires))));
+  print(fmt::format("  {}, {}: {} {}\n", field(ruling, "by"), time_field(ruling, "time"), field(ruling, "why"),
+                    field(ruling, "url")));
+}
+
+int list(const Options& options) {
+  bool any = false;
+  options.settings.client().for_each(get("/v1/rulings", {{"repo", options.repo}}), "rulings",
+                                     [&](const json::object& ruling) {
+                                       options.json ? print_json(ruling) : print_ruling(ruling);
+                                       any = true;
+                                     });
+  if (!any && !options.json) print("No rulings.\n");
+  return exit_done;
+}
+
+}  // namespace
+
+Command rulings_command() {
+  const auto options = std::make_shared<Options>();
+  const auto signed_flags = [&](const char* target, const char* help) {
+    return std::vector<Flag>{{target, &options->target, help, true},
+                             {"--repo", &options->repo, "The repository", true},
+                             {"--why", &options->why, "The reason, which authors will read", true},
+                             {"--by", &options->by, "Who decided (default: your user name)"}};
+  };
+  const auto ruling = [&](RulingKind kind, const char* help, const char* target, const char* target_help) {
+    Command command{std::string{name_of(kind)}, help, signed_flags(target, target_help),
+                    [options, kind, name = lower(target)] { return rule(*options, kind, name.c_str()); }};
+    command.flags.push_back({"--url", &options->url, "A link, such as to the issue"});
+    command.flags.push_back({"--yes", &options->yes, "Record it without asking"});
+    if (kind == RulingKind::overrule) {
+      command.flags.push_back({"--verdict", &options->verdict, "introduced, unknown, upstream or flaky", true});
+    } else {
+      command.flags.push_back({"--days", &options->days, "How long it lasts (default: 14)"});
+      command.flags.push_back({"--until", &options->until, "Its last day, in place of --days"});
+    }
+    return command;
+  };
+  const auto* signature_help = "The failure's signature, as `explain` and `flaky` show it";
+  Command command{.name = "rulings", .help = "Record, list and withdraw an operator's rulings"};
+  command.subcommands = {
+      {"list",
+       "List the rulings",
+       {{"--repo", &options->repo, "Only this repository"},
+        {"--json", &options->json, "Print one JSON object for each"}},
+       [options] { return list(*options); }},
+      ruling(RulingKind::flake, "Mark a failure as a known flake", "SIGNATURE", signature_help),
+      ruling(RulingKind::breakage, "Mark a failure as a known breakage", "SIGNATURE", signature_help),
+      ruling(RulingKind::unstable, "Mark a job as unstable, which excuses all its failures", "JOB",
+             "The job's name, where * is any text"),
+      ruling(RulingKind::overrule, "Overrule one run's verdict", "RUN", "The run's id"),
+      {"withdraw", "Withdraw a ruling", signed_flags("ID", "The ruling's id"),
+       [options] { return withdraw(*options); }}};
+  for (auto& subcommand : command.subcommands) options->settings.add_store_flags(subcommand);
+  return command;
+}
+
+}  // namespace redcause

@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include "apps/commands/commands.hpp"
+#include "apps/commands/fields.hpp"
+#include "apps/commands/settings.hpp"
+#include "base/cli/terminal.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+struct Options {
+  Settings settings;
+  std::string repo;
+  std::string branch;
+  std::vector<std::string> jobs;
+  std::int64_t days = 0;
+  std::int64_t limit = 20;
+  bool json = false;
+};
+
+/// The last few of a list, and how many come before them.
+std::string some_of(std::vector<std::string> names) {
+  constexpr std::int64_t shown = 4;
+  const auto more = std::ssize(names) - shown;
+  if (more > 0) names.erase(names.begin(), names.begin() + more);
+  return join(names, "; ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+void print_window(const json::object& window) {
+  std::vector<std::string> jobs;
+  std::vector<std::string> suspects;
+  for (const auto& job : window.at("jobs").as_array()) jobs.emplace_back(job.as_string());
+  for (const auto& suspect : window.at("suspects").as_array()) {
+    const auto pr = field(suspect.as_object(), "pr");
+    suspects.push_back(sha_field(suspect.as_object(), "sha") + (pr.empty() ? "" : " (PR " + pr + ")"));
+  }
+  const auto fix = sha_field(window, "fixed_by");
+  const auto revert = sha_field(window, "reverted_by");
+  const auto commits = window.at("commits").as_int64();
+  print(fmt::format("{} {}\n", fix.empty() ? styled(Style::red, "open ") : styled(Style::green, "fixed"),
+                    styled(Style::bold, failure_title(window))));
+  print(fmt::format("      {} {}: {}{} ({}), from {} UTC\n", field(window, "repo"), field(window, "branch"),
+                    sha_field(window, "first_bad"), commits > 1 ? " to " + sha_field(window, "last_bad") : "",
+                    counted(commits, "commit"), time_field(window, "broken_at")));
+  print(fmt::format("      {}: {}\n", suspects.size() == 1 ? "suspect" : "suspects", some_of(suspects)) +
+        (window.at("last_good").is_null() ? "      no earlier commit is known to pass\n" : ""));
+  if (!revert.empty()) print(fmt::format("      {} reverted {}\n", revert, sha_field(window, "culprit")));
+  if (!fix.empty()) print(fmt::format("      passes from {}, {} UTC\n", fix, time_field(window, "fixed_at")));
+  print(styled(Style::dim, "      in " + some_of(jobs)) + '\n');
+}
+
+int list_windows(const Options& options) {
+  bool any = false;
+  options.settings.client().for_each(get("/v1/windows", {{"repo", options.repo}}), "windows",
+                                     [&](const json::object& window) {
+                                       options.json ? print_json(window) : print_window(window);
+                                       any = true;
+                                     });
+  if (!any && !options.json) print("No breakage windows.\n");
+  return exit_done;
+}
+
+int list_flaky(const Options& options) {
+  const auto response = options.settings.client().call(
+      get("/v1/flaky",
+          {{"repo", options.repo}, {"days", std::to_string(options.days)}, {"limit", std::to_string(options.limit)}}));
+  const auto& flakes = response.json.at("flaky").as_array();
+  if (!options.json) {
+    print(flakes.empty() ? "No flaky failures.\n"
+                         : styled(Style::bold, " runs minutes  PRs recovered  signature         failure") + '\n');
+  }
+  for (const auto& each : flakes) {
+    const auto& flake = each.as_object();
+    options.json ? print_json(flake)
+                 : print(fmt::format("{:>5} {:>7} {:>4} {:>9}  {}  {}\n", field(flake, "runs"), field(flake, "minutes"),
+                                     field(flake, "prs"), field(flake, "recovered"),
+                                     styled(Style::dim, field(flake, "signature")), failure_title(flake, 120)));
+  }
+  return exit_done;
+}
+
+int print_viable(const Options& options) {
+  const auto response = options.settings.client().call(
+      get("/v1/viable", {{"repo", options.repo}, {"branch", options.branch}, {"jobs", join(options.jobs, "\n")}}));
+  const auto& answer = response.json.as_object();
+  const auto sha = field(answer, "sha");
+  if (options.json) print_json(answer);
+  if (sha.empty()) {
+    complain(fmt::format("no recent commit of {} is green on all the required jobs", field(answer, "branch")));
+    return exit_no;
+  }
+  if (!options.json) print(sha + '\n');
+  return exit_done;
+}
+
+}  // namespace
+
+Command windows_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{"windows",
+                  "List trunk's breakage windows, the open ones first",
+                  {{"--repo", &options->repo, "Only this repository"},
+                   {"--json", &options->json, "Print one JSON object for each window"}},
+                  [options] { return list_windows(*options); }};
+  options->settings.add_store_flags(command);
+  return command;
+}
+
+Command flaky_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{"flaky",
+                  "Rank flaky failures by the runs that they cost",
+                  {{"--repo", &options->repo, "Only this repository"},
+                   {"--days", &options->days, "How far to look back from the latest failure (default: 30)"},
+                   {"--limit", &options->limit, "How many to list (default: 20; at most 1000)"},
+                   {"--json", &options->json, "Print one JSON object for each failure"}},
+                  [options] { return list_flaky(*options); }};
+  options->settings.add_store_flags(command);
+  return command;
+}
+
+Command viable_command() {
+  const auto options = std::make_shared<Options>();
+  Command command{"viable",
+                  "Print the newest trunk commit that is green on the required jobs; exit with 1 if there is none",
+                  {{"--repo", &options->repo, "The repository; needed if there are several"},
+                   {"--branch", &options->branch, "The trunk branch (default: main or master)"},
+                   {"--job", &options->jobs, "A required job, where * is any text; repeatable"},
+                   {"--json", &options->json, "Print JSON"}},
+                  [options] { return print_viable(*options); }};
+  options->settings.add_store_flags(command);
+  return command;
+}
+
+}  // namespace redcause

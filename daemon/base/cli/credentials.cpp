@@ -1,0 +1,25 @@
+#include "base/cli/credentials.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace redcause {
+
+namespace fs = std::filesystem;
+
+// systemd hands over the files of a folder as FOLDER_FILE.
+fs::path secret_path(const fs::path& folder, const std::string& name) {
+  const char* credentials = std::getenv("CREDENTIALS_DIRECTORY");
+  auto id = name;
+  std::ranges::replace(id, '/', '_');
+  // One that is missing must not look forbidden, just because only root may look for it.
+  std::error_code error;
+  if (credentials != nullptr &&
+      (fs::exists(fs::path{credentials} / id) || (has(name, "credentials/") && !fs::exists(folder / name, error)))) {
+    return fs::path{credentials} / id;
+  }
+  return folder / name;
+}
+
+}  // namespace redcause

@@ -1,0 +1,226 @@
+#include "scan/extract/junit.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "scan/extract/findings.hpp"
+#include "scan/extract/scanner.hpp"
+#include "scan/extract/signature.hpp"
+#include "scan/extract/xml.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_message = 2000;
+
+/// Text may be split over several CDATA sections, or sit in a child.
+std::string text_of(const pugi::xml_node& node) {
+  std::string text;
+  const auto trace = node.child("stackTrace");
+  for (const auto& child : (trace.empty() ? node : trace).children()) text += child.value();
+  return text;
+}
+
+std::string reason_in(const std::vector<std::string_view>& lines) {
+  // GoogleTest's first line is only a position.
+  auto line = std::ranges::find_if(lines, [](auto text) { return has(trim(text), " "); });
+  if (line == lines.end()) return std::string{lines.empty() ? "" : trim(lines.front())};
+  std::string reason{trim(*line)};
+  // A heading such as "Expected equality of these values:" is the same for every assertion.
+  for (int more = reason.ends_with(':') ? 4 : 0; more > 0 && ++line != lines.end(); --more) {
+    if (!is_space(line->front()) || trim(*line).starts_with("at ")) break;
+    reason.append(" ").append(trim(*line));
+  }
+  return reason;
+}
+
+Failure completed(Failure failure) {
+  sign(failure);
+  shorten(failure);
+  failure.text = failure.subject + (failure.message.empty() ? "" : ": ") + failure.message;
+  return failure;
+}
+
+/// A report names a test by module and class, and a log often by file: tests.a.Suite.x is tests/a.py::Suite::x.
+bool is_one_test(std::string_view in_log, std::string_view in_report) {
+  if (test_key(in_log) != test_key(in_report)) {
+    // jest-junit joins the suites and the title with spaces, and leaves out the file.
+    auto parts = split(in_log, ">");
+    if (parts.size() < 2) return false;
+    std::string title;
+    for (const auto part : std::span{parts}.subspan(has(parts.front(), ".") ? 1 : 0)) {
+      title.append(title.empty() ? "" : " ").append(trim(part));
+    }
+    const auto words = [](std::string_view text) {
+      auto all = split(text, " .");
+      std::erase(all, "›");
+      return all;
+    };
+    return words(title) == words(in_report);
+  }
+  auto logged = name_parts(in_log);
+  std::erase(logged, "py");
+  const auto reported = name_parts(in_report);
+  return logged.size() < 2 || reported.size() < 2 || logged[logged.size() - 2] == reported[reported.size() - 2];
+}
+
+class ReportReader : public pugi::xml_tree_walker {
+public:
+  ReportReader(Matcher& matcher, std::string_view xml) : m_matcher{matcher}, m_xml{xml} {}
+
+  bool for_each(pugi::xml_node& node) override {
+    if (std::string_view{node.name()} == "testcase") read_test(node);
+    return true;
+  }
+
+  Scan finish() {
+    // Go's parent tests fail along with their subtests.
+    for (auto& parent : m_scan.candidates) {
+      parent.yielded =
+          std::ranges::any_of(m_scan.candidates, [prefix = parent.failure.subject + '/'](const auto& other) {
+            return other.failure.subject.starts_with(prefix);
+          });
+    }
+    m_scan.endings.emplace_back();
+    for (const auto& candidate : m_scan.candidates) m_scan.digest.printed.push_back(candidate.failure.signature);
+    m_scan.digest.normalise();
+    return std::move(m_scan);
+  }
+
+private:
+  void read_test(const pugi::xml_node& test) {
+    const auto name = junit_test_name(test);
+    std::optional<Failure> failure;
+    std::set<Hash> reasons;
+    bool skipped = std::string_view{test.attribute("status").value()} == "notrun";
+    for (const auto& child : test.children()) {
+      const std::string_view tag = child.name();
+      skipped = skipped || tag == "skipped";
+      if (m_scan.candidates.size() + m_scan.recovered.size() >= Findings::max_causes) {
+        m_scan.cut = fmt::format("a report has more than {} failures", Findings::max_causes);
+      } else if (tag == "failure" || tag == "error") {
+        auto next = read_failure(name, test, child);
+        if (!reasons.insert(next.signature).second) continue;
+        if (failure) {
+          failure->message += reason_separator + next.message;
+        } else {
+          failure = std::move(next);
+        }
+      } else if (tag == "flakyFailure" || tag == "flakyError") {
+        m_scan.recovered.push_back(completed(read_failure(name, test, child)));
+      }
+    }
+    if (failure) {
+      m_scan.candidates.push_back({.failure = completed(std::move(*failure)), .first_seen = m_line});
+    } else {
+      TestResults::record(skipped ? Role::test_skip : Role::test_pass, "junit-xml", name, m_scan.digest);
+    }
+  }
+
+  Failure read_failure(const std::string& name, const pugi::xml_node& test, const pugi::xml_node& problem) {
+    std::string_view stated = trim(problem.attribute("message").value());
+    if (stated == "Failed") stated = {};
+    const auto details = text_of(problem);
+    const auto lines_text =
+        redacted(m_matcher, fmt::format("{}\n{}", details.starts_with(stated) ? "" : stated, details));
+    auto lines = split(lines_text, "\r\n");
+    std::erase_if(lines, [](auto line) { return trim(line).empty(); });
+    lines.resize(std::min<std::size_t>(lines.size(), Excerpt::max_lines));
+
+    const auto line = line_of(problem);
+    Failure failure{.line = line,
+                    .excerpt = {line, line + std::max<LineNumber>(std::ssize(lines), 1) - 1, {}},
+                    .pattern = "junit-xml.failure",
+                    .kind = Kind::test,
+                    .subject = std::string{trim(redacted(m_matcher, name))},
+                    .message = printable(reason_in(lines), max_message),
+                    .file = printable(checkout_path(trim(redacted(m_matcher, test.attribute("file").value()))))};
+    if (has(name, "[build failed]")) {
+      failure.kind = Kind::compile;
+      failure.stops = true;
+      if (lines.size() > 1) failure.message = printable(trim(lines.back()), max_message);
+    }
+    for (const auto each : lines) {
+      failure.excerpt.text.append(failure.excerpt.text.empty() ? "" : "\n") += printable(each);
+    }
+    sign(failure);
+    return failure;
+  }
+
+  LineNumber line_of(const pugi::xml_node& node) {
+    const auto offset = std::clamp(static_cast<std::size_t>(node.offset_debug()), m_offset, m_xml.size());
+    m_line += std::ranges::count(m_xml.substr(m_offset, offset - m_offset), '\n');
+    m_offset = offset;
+    return m_line;
+  }
+
+  Matcher& m_matcher;
+  std::string_view m_xml;
+  std::size_t m_offset = 0;
+  LineNumber m_line = 1;
+  Scan m_scan;
+};
+
+}  // namespace
+
+std::string junit_test_name(const pugi::xml_node& test) {
+  const std::string_view group = trim(test.attribute("classname").value());
+  const std::string_view name = trim(test.attribute("name").value());
+  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name),
+                   1000);
+}
+
+std::string redacted(Matcher& matcher, std::string_view text) {
+  std::string result;
+  scan_text(matcher, text, {.depth = Depth::failures, .recorder = [&](auto lines) { result += lines; }});
+  return result;
+}
+
+bool looks_like_junit(std::string_view start) {
+  start = trim(without_bom(start));
+  return start.starts_with("<testsuite") || (start.starts_with("<?xml") && has(start.substr(0, 4096), "<testsuite"));
+}
+
+Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name) {
+  auto document = parse_xml(xml, name, "JUnit XML");
+  ReportReader reader{matcher, xml};
+  document.traverse(reader);
+  return reader.finish();
+}
+
+void add_report(Scan& log, const Scan& report) {
+  if (log.endings.empty()) log.endings.emplace_back();
+  std::set<Hash> signatures;
+  std::multimap<Hash, std::string> tests;  // By their keys, or under 0 if they may be Jest's.
+  for (const auto& known : log.candidates) {
+    const auto& failure = known.failure;
+    if (std::ranges::count(log.endings, known.step, &Ending::step) == 0) continue;
+    signatures.insert(failure.signature);
+    if (failure.tier == Tier::cause)
+      tests.emplace(has(failure.subject, ">") ? 0 : test_key(failure.subject), failure.subject);
+  }
+  for (auto candidate : report.candidates) {
+    const auto& name = candidate.failure.subject;
+    const auto is_among = [&](Hash key) {
+      const auto [first, last] = tests.equal_range(key);
+      return std::any_of(first, last, [&](const auto& test) { return is_one_test(test.second, name); });
+    };
+    if (signatures.contains(candidate.failure.signature) || is_among(test_key(name)) || is_among(0)) continue;
+    candidate.step = log.endings.front().step;
+    candidate.first_seen += log.lines;
+    log.candidates.push_back(std::move(candidate));
+    if (log.outcome == Outcome::passed) log.outcome = Outcome::unstated;
+  }
+  log.recovered.insert(log.recovered.end(), report.recovered.begin(), report.recovered.end());
+  if (log.cut.empty()) log.cut = report.cut;
+  for (const auto list : {&Digest::printed, &Digest::passed, &Digest::skipped, &Digest::listing}) {
+    std::vector<Hash> both;
+    std::ranges::set_union(log.digest.*list, report.digest.*list, std::back_inserter(both));
+    log.digest.*list = std::move(both);
+  }
+}
+
+}  // namespace redcause

@@ -1,0 +1,178 @@
+#include "scan/extract/merge.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory_resource>
+#include <set>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "scan/extract/signature.hpp"
+#include "scan/extract/test_results.hpp"
+
+namespace redcause {
+namespace {
+
+bool names_a_test(const Failure& failure) {
+  return !failure.subject.empty() && failure.tier == Tier::cause &&
+         (failure.kind == Kind::test || failure.kind == Kind::crash || failure.kind == Kind::timeout);
+}
+
+/// The lines on which the first pattern to give some signature gave it.
+struct Repeats {
+  std::string_view pattern;
+  std::set<std::string_view> texts;
+};
+
+/// Removes the candidates that `drops` is true for. It sees each once, in order, before any has moved.
+template <class Drops>
+void drop(std::vector<Candidate>& candidates, Drops drops) {
+  std::vector<bool> dropped;
+  dropped.reserve(candidates.size());
+  for (auto& candidate : candidates) dropped.push_back(drops(candidate));
+  std::erase_if(candidates,
+                [&](const Candidate& one) { return dropped[static_cast<std::size_t>(&one - candidates.data())]; });
+}
+
+/// The mentions of one test.
+struct Group {
+  Candidate* best;
+  std::vector<std::string> patterns;
+
+  [[nodiscard]] bool admits(const Candidate& candidate) const {
+    return std::ranges::find(patterns, candidate.failure.pattern) == patterns.end() &&
+           same_test(best->failure.subject, candidate.failure.subject);
+  }
+
+  void add(Candidate& other, const Trace& trace) {
+    patterns.push_back(other.failure.pattern);
+    const auto worth = [](const Candidate& c) { return std::pair{c.priority, !c.failure.message.empty()}; };
+    if (worth(other) > worth(*best)) std::swap(*best, other);
+    // A test program may have the name of the failed case that it holds.
+    const bool one_tool = tool_of(best->failure.pattern) == tool_of(other.failure.pattern);
+    best->yielded = one_tool ? best->yielded || other.yielded : best->yielded && other.yielded;
+    best->body_end = std::max(best->body_end, other.body_end);
+    auto& kept = best->failure;
+    if (trace) trace(other.failure.line, other.failure.pattern, fmt::format("merged into line {}", kept.line));
+    if (name_parts(other.failure.subject).size() > name_parts(kept.subject).size())
+      kept.subject = other.failure.subject;
+    if (kept.message.empty()) kept.message = other.failure.message;
+    if (kept.file.empty()) kept.file = other.failure.file;
+    kept.stops = kept.stops || other.failure.stops;
+    best->first_seen = std::min(best->first_seen, other.first_seen);
+    sign(kept);
+  }
+};
+
+/// Patterns that start on different lines may point at the same one. Of those that start together, the most telling
+/// came first.
+void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& trace) {
+  const auto rank = [](const Candidate& one) { return std::pair{one.failure.tier, -one.priority}; };
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_map<LineNumber, const Candidate*> winners{candidates.size(), &memory};
+  for (const auto& candidate : candidates) {
+    auto& winner = winners[candidate.failure.line];
+    if (winner == nullptr || (winner->first_seen != candidate.first_seen && rank(candidate) < rank(*winner)) ||
+        (winner->failure.tier == Tier::symptom && candidate.failure.tier == Tier::cause)) {
+      winner = &candidate;
+    }
+  }
+  drop(candidates, [&](const Candidate& candidate) {
+    const bool lost = winners[candidate.failure.line] != &candidate;
+    if (lost && trace) trace(candidate.failure.line, candidate.failure.pattern, "dropped: another pattern took it");
+    return lost;
+  });
+}
+
+/// A test that goes on after a failed assertion is one failure, with all of its distinct reasons.
+void join_assertions(std::vector<Candidate>& candidates, const Trace& trace) {
+  Candidate* last_test = nullptr;
+  std::set<Hash> reasons;
+  drop(candidates, [&](Candidate& candidate) {
+    const auto& failure = candidate.failure;
+    if (!names_a_test(failure)) return false;
+    if (failure.message.empty() || last_test == nullptr || last_test->step != candidate.step ||
+        last_test->failure.pattern != failure.pattern || last_test->failure.subject != failure.subject ||
+        last_test->failure.file != failure.file || last_test->yielded || candidate.yielded) {
+      reasons = {failure.signature};
+      last_test = &candidate;
+      return false;
+    }
+    if (trace) trace(failure.line, failure.pattern, fmt::format("merged into line {}", last_test->failure.line));
+    if (reasons.insert(failure.signature).second) {
+      last_test->failure.message += reason_separator + failure.message;
+    }
+    return true;
+  });
+  for (auto& candidate : candidates) {
+    if (has(candidate.failure.message, {&reason_separator, 1})) sign(candidate.failure);
+  }
+}
+
+void group_tests(std::vector<Candidate>& candidates, const Trace& trace) {
+  std::map<std::pair<int, Hash>, std::vector<Group>> namesakes;
+  const auto peers_of = [&](const Candidate& one) -> auto& {
+    return namesakes[{one.step, test_key(one.failure.subject)}];
+  };
+  std::set<const Candidate*> merged;
+  for (auto& candidate : candidates) {
+    if (!names_a_test(candidate.failure)) continue;
+    auto& peers = peers_of(candidate);
+    // Namesakes in different files come in the same order each time that they are listed.
+    const auto peer = std::ranges::find_if(peers, [&](const Group& group) { return group.admits(candidate); });
+    if (peer == peers.end()) {
+      peers.push_back({&candidate, {candidate.failure.pattern}});
+    } else {
+      peer->add(candidate, trace);
+      merged.insert(&candidate);
+    }
+  }
+
+  drop(candidates, [&](const Candidate& candidate) {
+    const auto& failure = candidate.failure;
+    const auto says_more = [&](const Group& group) {
+      const auto& other = group.best->failure;
+      return &other != &failure && other.subject.size() >= failure.subject.size() &&
+             (failure.message.empty() ? !other.message.empty()
+                                      : other.message == failure.message && other.subject != failure.subject) &&
+             same_test(other.subject, failure.subject);
+    };
+    if (merged.contains(&candidate)) return true;
+    const bool outdone = names_a_test(failure) && std::ranges::any_of(peers_of(candidate), says_more);
+    if (outdone && trace) trace(failure.line, failure.pattern, "dropped: another line says more of this test");
+    return outdone;
+  });
+}
+
+void drop_repeats(std::vector<Candidate>& candidates, const Trace& trace) {
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::unordered_map<Hash, Repeats> seen{candidates.size(), &memory};
+  drop(candidates, [&](Candidate& candidate) {
+    auto& failure = candidate.failure;
+    const auto [place, first] = seen.try_emplace(hash_of(candidate.step, failure.signature), Repeats{failure.pattern});
+    auto& [pattern, texts] = place->second;
+    const bool new_text = failure.kind == Kind::lint && pattern == failure.pattern && texts.insert(failure.text).second;
+    if (first) return false;
+    // A second finding of one sort in a file must not hide behind a first that trunk has.
+    if (new_text) failure.signature = hash_of(std::ssize(texts), failure.signature);
+    const bool repeats = !new_text && failure.tier == Tier::cause && failure.kind != Kind::infra;
+    if (repeats && trace) trace(failure.line, failure.pattern, "dropped: it repeats an earlier failure");
+    return repeats;
+  });
+}
+
+}  // namespace
+
+std::vector<Candidate> merge_mentions(std::vector<Candidate> candidates, const Trace& trace) {
+  if (candidates.size() > 1) {
+    keep_one_for_each_line(candidates, trace);
+    join_assertions(candidates, trace);
+    group_tests(candidates, trace);
+    drop_repeats(candidates, trace);
+  }
+  for (auto& candidate : candidates) shorten(candidate.failure);
+  return candidates;
+}
+
+}  // namespace redcause

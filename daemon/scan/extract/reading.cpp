@@ -1,0 +1,236 @@
+#include "scan/extract/reading.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <ranges>
+
+#include "scan/extract/signature.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_text = 500;
+constexpr std::size_t max_capture = 2000;
+constexpr std::size_t max_lines_kept = 2000;
+// Room for these is made at once, which spares most of the allocations.
+constexpr std::size_t usual_captures = 3;
+constexpr std::size_t usual_lines = 14;
+constexpr int max_gathered_lines = 4;
+/// How much of an excerpt may come before the line that it is about.
+constexpr LineNumber max_lead = 21;
+
+/// The first group that took part in the match, or else the whole text.
+std::string_view first_group(const Regex& regex, std::string_view text) {
+  const auto groups = regex.groups(text);
+  for (std::size_t i = 1; i < groups.size(); ++i) {
+    if (groups[i].data() != nullptr) return groups[i];
+  }
+  return text;
+}
+
+std::string made_printable(std::string text, std::size_t limit) {
+  return is_plain(text, limit) ? std::move(text) : printable(text, limit);
+}
+
+/// A change can break a server that the job itself started.
+bool names_loopback(std::string_view text) {
+  thread_local const Regex loopback{R"((?i)\blocalhost\b|(?:^|[^\w.-])(?:127(?:\.\d+){3}|0\.0\.0\.0)\b|\[::1\])"};
+  // A name server there is the host's own.
+  thread_local const Regex resolver{R"(\blookup \S+ on \S+:53\b)"};
+  return loopback.matches(text) && !resolver.matches(text);
+}
+
+}  // namespace
+
+Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running)
+    : m_compiled{&compiled}, m_line{line.number}, m_below_found(compiled.below.size(), 0), m_first{line.number} {
+  capture(compiled.regex, compiled.view(line), m_line, m_captures);
+  if (!running.empty()) m_captures.push_back({"running", std::move(running), m_line});
+  if (pattern().before > 0) look_above(behind);
+  if (pattern().is_failure()) keep(line);
+}
+
+void Reading::look_above(LookBack behind) {
+  const bool in_sections = !pattern().section.empty();
+  const auto own_section = in_sections ? subject() : "";
+  std::vector<Line> lines;
+  lines.reserve(usual_lines);
+  std::size_t found = 0;  // How many lines back `above` matched.
+  while (!behind.done() && std::ssize(lines) < pattern().before && m_above == 0) {
+    const auto text = m_compiled->view(lines.emplace_back(behind.previous()));
+    if (found == 0 && m_compiled->above.matches(text)) found = lines.size();
+    if (in_sections) {
+      if (!m_compiled->section.matches(text)) continue;
+      if (first_group(m_compiled->section, text) != own_section) found = 0;
+    }
+    if (found > 0) m_above = lines[found - 1].number;
+  }
+  if (m_above > 0) {
+    capture(m_compiled->above, m_compiled->view(lines[found - 1]), m_above, m_captures);
+  }
+  if (!pattern().is_failure()) return;
+  if (m_above == 0 && !pattern().above.empty()) lines.resize(std::min<std::size_t>(lines.size(), 2));
+  m_first -= std::ssize(lines);
+  for (const auto& line : lines | std::views::reverse) keep(line);
+}
+
+bool Reading::take(const Line& line) {
+  const auto text = m_compiled->view(line);
+  if (line.number == m_line) return true;
+  if (line.number - m_line > pattern().lines || m_compiled->until.matches(text)) return false;
+  if (m_ends.size() >= max_lines_kept) return true;
+  keep(line);
+  for (std::size_t i = 0; i < m_below_found.size(); ++i) {
+    if (m_below_found[i] == 0 && m_compiled->below[i].matches(text)) {
+      m_below_found[i] = capture(m_compiled->below[i], text, line.number, m_captures) ? 1 : 0;
+    }
+  }
+  if (m_gathered_lines < max_gathered_lines && m_compiled->gather.matches(text)) {
+    m_gathered.append(" ").append(trim(first_group(m_compiled->gather, text)).substr(0, max_capture));
+    ++m_gathered_lines;
+  }
+  if (m_compiled->each.matches(text)) {
+    capture(m_compiled->each, text, line.number, m_items.emplace_back(line.number, Captures{}).second);
+  }
+  return true;
+}
+
+bool Reading::has_what_it_needs() const {
+  return std::ranges::all_of(pattern().needs, [&](const auto& name) { return find(m_captures, name) != nullptr; }) &&
+         (pattern().each.empty() || !pattern().is_failure() || !m_items.empty());
+}
+
+bool Reading::reads_on() const {
+  return !pattern().below.empty() || !pattern().each.empty();
+}
+
+std::string_view Reading::value(std::string_view name) const {
+  const auto* found = find(m_captures, name);
+  return found == nullptr ? std::string_view{} : found->value;
+}
+
+std::size_t Reading::count() const {
+  std::size_t number = 0;
+  if (const auto* found = find(m_captures, "count")) {
+    std::from_chars(std::to_address(found->value.begin()), std::to_address(found->value.end()), number);
+  }
+  return number;
+}
+
+std::vector<Failure> Reading::failures(Quoting quoting) const {
+  std::vector<Failure> result;
+  if (pattern().each.empty()) {
+    const auto* point = find(m_captures, pattern().point);
+    result.push_back(failure(m_captures, point != nullptr ? point->line : m_line, quoting));
+  }
+  for (auto [line, captures] : m_items) {
+    captures.insert(captures.end(), m_captures.begin(), m_captures.end());
+    result.push_back(failure(captures, line, quoting));
+  }
+  return result;
+}
+
+bool Reading::capture(const Regex& regex, std::string_view text, LineNumber line, Captures& to) {
+  if (regex.names().empty()) return true;
+  const auto groups = regex.groups(text);
+  if (groups.empty()) return false;
+  for (const auto& [numbered, index] : regex.names()) {
+    // RE2 takes a name once, so alternatives share one as "message", "message2" and so on.
+    std::string_view name = numbered;
+    while (!name.empty() && is_digit(name.back())) name.remove_suffix(1);
+    const auto value = trim(groups[static_cast<std::size_t>(index)]);
+    if (value.empty() || find(to, name) != nullptr) continue;
+    to.reserve(usual_captures);
+    to.push_back({name, std::string{value.substr(0, max_capture)}, line});
+  }
+  return true;
+}
+
+const Reading::Capture* Reading::find(const Captures& captures, std::string_view name) {
+  for (const auto& capture : captures) {
+    if (capture.name.size() == name.size() &&
+        std::ranges::equal(capture.name, name, [](char a, char b) { return a == b; }))
+      return &capture;
+  }
+  return nullptr;
+}
+
+/// The text between two names is left out unless both sides of it have a value.
+std::string Reading::filled(std::string_view form, const Captures& captures) {
+  std::string result;
+  for (bool first = true;; first = false) {
+    const auto open = form.find('{');
+    if (open == std::string_view::npos) return result.empty() && !first ? result : result.append(form);
+    const auto close = form.find('}', open);
+    if (const auto* found = find(captures, form.substr(open + 1, close - open - 1))) {
+      result.append(first || !result.empty() ? form.substr(0, open) : "");
+      result.append(found->name == "file" ? std::string_view{checkout_path(found->value)} : found->value);
+    }
+    form.remove_prefix(std::min(close, form.size() - 1) + 1);
+  }
+}
+
+void Reading::keep(const Line& line) {
+  // Of the parts of a line between carriage returns, the first to come is the one that a pattern may have matched.
+  if (line.number < m_first + std::ssize(m_ends)) return;
+  auto text = line.tagged;
+  if (text.starts_with("##[error]")) text.remove_prefix(9);
+  m_text.append(text.substr(0, max_text + 1));
+  if (m_ends.size() == 1) m_ends.reserve(usual_lines);
+  m_ends.push_back(static_cast<std::uint32_t>(m_text.size()));
+}
+
+std::string_view Reading::kept(LineNumber line) const {
+  const auto index = static_cast<std::size_t>(line - m_first);
+  const auto start = index == 0 ? 0 : m_ends.at(index - 1);
+  return std::string_view{m_text}.substr(start, m_ends.at(index) - start);
+}
+
+std::string Reading::subject_of(const Captures& captures) const {
+  if (!pattern().subject.empty()) return made_printable(filled(pattern().subject, captures), 1000);
+  return made_printable(filled(find(captures, "subject") != nullptr ? "{subject}" : "{file}", captures), 1000);
+}
+
+Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quoting) const {
+  auto message =
+      filled(pattern().message.empty() ? std::string_view{"{message}"} : pattern().message, captures) + m_gathered;
+  if (const auto trimmed = trim(message); trimmed.size() < message.size()) message = std::string{trimmed};
+  Failure result{.line = line,
+                 .pattern = pattern().id,
+                 .kind = pattern().kind,
+                 .tier = pattern().tier,
+                 .subject = subject_of(captures),
+                 .message = made_printable(std::move(message), max_capture),
+                 .file = made_printable(filled("{file}", captures), max_text),
+                 .transient = pattern().transient && !names_loopback(kept(line)),
+                 .stops = pattern().stops};
+  result.nameless = (result.kind == Kind::timeout && result.subject.empty()) ||
+                    (find(captures, "bare") != nullptr && find(captures, "running") == nullptr);
+  if (result.subject.empty() && result.message.empty()) {
+    result.message = printable(trim(clean_line(line, kept(line)).text), max_text);
+  }
+  if (quoting == Quoting::full) {
+    result.text = printable(trim(kept(line)), max_text);
+    result.excerpt = excerpt(line);
+  }
+  sign(result);
+  return result;
+}
+
+Excerpt Reading::excerpt(LineNumber focus) const {
+  const auto end = last();
+  Excerpt result{.first = std::max(m_first, std::min(focus - max_lead, end - Excerpt::max_lines + 1))};
+  while (result.first < focus && kept(result.first).empty()) ++result.first;
+  result.last = std::min(end, result.first + Excerpt::max_lines - 1);
+  while (result.last > focus && kept(result.last).empty()) --result.last;
+  result.text.reserve(
+      static_cast<std::size_t>(kept(result.last).end() - kept(result.first).begin() + result.last - result.first));
+  for (auto line = result.first; line <= result.last; ++line) {
+    if (line > result.first) result.text += '\n';
+    const auto text = kept(line);
+    result.text += is_plain(text, max_text) ? text : printable(text, max_text);
+  }
+  return result;
+}
+
+}  // namespace redcause

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/scan.hpp"
+#include "scan/match/line_scanner.hpp"
+
+namespace redcause {
+
+/// One match of a pattern, with the lines around it that the pattern asks for.
+class Reading {
+public:
+  /// Whether a failure gets its line's text and its excerpt, on which its signature does not depend.
+  enum class Quoting : std::uint8_t { none, full };
+
+  /// `line` matches the pattern. `running` is the test in progress, if the pattern needs it.
+  Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running = {});
+
+  /// Offers the next line of the log. Returns false once the body has ended, which it did before this line.
+  bool take(const Line& line);
+
+  [[nodiscard]] const Pattern& pattern() const { return m_compiled->pattern; }
+  [[nodiscard]] LineNumber line() const { return m_line; }
+  /// Where `above` matched, or 0.
+  [[nodiscard]] LineNumber above() const { return m_above; }
+  [[nodiscard]] bool has_what_it_needs() const;
+  /// Whether only lines still to come can give it what it needs.
+  [[nodiscard]] bool reads_on() const;
+  [[nodiscard]] std::string subject() const { return subject_of(m_captures); }
+  /// A capture, or nothing.
+  [[nodiscard]] std::string_view value(std::string_view name) const;
+  /// The capture "count", or 0.
+  [[nodiscard]] std::size_t count() const;
+  /// The last line of the body so far.
+  [[nodiscard]] LineNumber last() const { return m_first + std::ssize(m_ends) - 1; }
+  /// One, or one for each line that `each` matched. Their messages are yet to be shortened.
+  [[nodiscard]] std::vector<Failure> failures(Quoting quoting = Quoting::full) const;
+
+private:
+  struct Capture {
+    std::string_view name;
+    std::string value;
+    LineNumber line;
+  };
+  using Captures = std::vector<Capture>;
+
+  static bool capture(const Regex& regex, std::string_view text, LineNumber line, Captures& to);
+  static const Capture* find(const Captures& captures, std::string_view name);
+  static std::string filled(std::string_view form, const Captures& captures);
+
+  void look_above(LookBack behind);
+  void keep(const Line& line);
+  [[nodiscard]] std::string_view kept(LineNumber line) const;
+  [[nodiscard]] std::string subject_of(const Captures& captures) const;
+  [[nodiscard]] Failure failure(const Captures& captures, LineNumber line, Quoting quoting) const;
+  [[nodiscard]] Excerpt excerpt(LineNumber focus) const;
+
+  const CompiledPattern* m_compiled;
+  LineNumber m_line;
+  LineNumber m_above = 0;
+  Captures m_captures;
+  std::string m_below_found;  // A flag for each; unlike a vector, a short string allocates nothing.
+  std::string m_gathered;
+  int m_gathered_lines = 0;
+  std::vector<std::pair<LineNumber, Captures>> m_items;
+
+  LineNumber m_first;  // The number of the first line kept.
+  std::string m_text;
+  std::vector<std::uint32_t> m_ends;
+};
+
+}  // namespace redcause

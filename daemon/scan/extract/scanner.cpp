@@ -1,0 +1,531 @@
+#include "scan/extract/scanner.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "model/set_aside.hpp"
+#include "scan/extract/guesses.hpp"
+#include "scan/extract/merge.hpp"
+#include "scan/extract/select.hpp"
+#include "scan/extract/signature.hpp"
+#include "scan/extract/units.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_printed = 4000;
+constexpr std::size_t max_markers = 2000;
+constexpr std::size_t max_recovered = 600;
+/// An error that was forgotten further than this from its step's end did not end the step.
+constexpr LineNumber forgotten_safely = 1000;
+/// A script's last words are the guess when nothing in its step sounds alarming.
+constexpr int tail_lines_printed = 4;
+
+using Finding = Findings::Finding;
+
+/// For a sequence that stands for a set, in a fraction of the memory.
+template <class Sorted>
+void insert_in_order(Sorted& sorted, typename Sorted::value_type value) {
+  const auto place = sorted.empty() || sorted.back() < value ? sorted.end() : std::ranges::lower_bound(sorted, value);
+  if (place == sorted.end() || *place != value) sorted.insert(place, value);
+}
+
+bool ends_a_step(Role role) {
+  return role == Role::step || role == Role::epilogue || (role >= Role::step_failed && role <= Role::job_end);
+}
+
+bool is_test_result(Role role) {
+  return role == Role::test_pass || role == Role::test_skip || role == Role::test_flaky;
+}
+
+bool uses_running_test(const Pattern& pattern) {
+  return has(pattern.subject, "{running}") || has(pattern.message, "{running}") ||
+         std::ranges::find(pattern.needs, "running") != pattern.needs.end();
+}
+
+void add_candidates(const Finding& finding, std::vector<Candidate>& to) {
+  for (auto& failure : finding.reading.failures()) {
+    const auto first_seen = finding.reading.pattern().each.empty() ? finding.reading.line() : failure.line;
+    to.push_back({std::move(failure), finding.step, finding.reading.pattern().priority, finding.yielded, first_seen,
+                  finding.reading.last()});
+  }
+}
+
+/// A shell reports the signal that ends a crash, which then says no less than the crash's own report.
+void name_signals(std::vector<Candidate>& candidates) {
+  int crashed_in = -1;
+  for (auto& candidate : candidates) {
+    auto& failure = candidate.failure;
+    if (failure.kind != Kind::crash) continue;
+    if (failure.nameless) {
+      failure.nameless = std::exchange(crashed_in, -1) != candidate.step;
+    } else if (failure.tier == Tier::cause) {
+      crashed_in = candidate.step;
+    }
+  }
+}
+
+}  // namespace
+
+Scanner::Scanner(Matcher& matcher, Options options)
+    : m_matcher{matcher},
+      m_depth{options.depth},
+      m_may_have_failed{options.may_have_failed},
+      m_trace{std::move(options.trace)},
+      m_lines{matcher, options.depth, *this, std::move(options.recorder), options.reach},
+      m_findings{m_trace, [this](const Finding& finding) { on_closed(finding); }} {}
+
+void Scanner::feed(std::string_view bytes) {
+  if (m_lines.lines() == 0) m_returns_in_first_line += std::ranges::count(bytes.substr(0, bytes.find('\n')), '\r');
+  m_lines.feed(bytes);
+}
+
+bool Scanner::wants_every_line() const {
+  return m_muted.by != nullptr || m_findings.any_open() || m_rules.wants_every_line();
+}
+
+void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) {
+  const auto& patterns = m_matcher.patterns();
+  std::size_t rules = 0;
+  while (rules < suspects.size() && patterns[suspects[rules]].role <= Role::rule) ++rules;
+  if (rules > 0 || m_rules.wants_every_line()) m_rules.on_line(m_matcher, line, suspects.first(rules), m_lines);
+  if (is_muted(line)) {
+    // A step's header echoes its script, whose options may tell a runner to give up early.
+    const auto says_stop = [&](PatternIndex index) {
+      return patterns[index].role == Role::stopped && m_matcher.compiled(index).matches(line);
+    };
+    if (m_muted.by->pattern.role == Role::step && std::ranges::any_of(suspects, says_stop)) m_scan.stopped_early = true;
+    return;
+  }
+
+  m_matched.clear();
+  for (const auto index : suspects.subspan(rules)) {
+    if (!matters(patterns[index].role)) continue;
+    const auto& compiled = m_matcher.compiled(index);
+    if (!compiled.matches(line)) continue;
+    m_matched.push_back(&compiled);
+    if (ends_a_step(compiled.pattern.role) && compiled.pattern.confirm.empty()) m_findings.close_all();
+  }
+  m_findings.offer(line);
+
+  std::optional<Role> settled;
+  for (const auto* compiled : m_matched) {
+    const auto role = compiled->pattern.role;
+    if (role == settled) continue;
+    const bool taken = role == Role::failure  ? on_failure(*compiled, line)
+                       : is_test_result(role) ? on_test_result(*compiled, line)
+                                              : on_marker(*compiled, line);
+    if (!taken) continue;
+    if (role != Role::recover) settled = role;
+    if (m_trace && role != Role::failure) m_trace(line.number, compiled->pattern.id, trace_matched);
+  }
+}
+
+/// Passing tests are most of the lines that a pattern matches, and usually change nothing.
+bool Scanner::matters(Role role) const {
+  if (role == Role::sign) return m_printed.size() < max_printed && !line_is(Role::sign);
+  if (role != Role::test_pass && role != Role::test_skip) return true;
+  return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running();
+}
+
+bool Scanner::line_is(Role role) const {
+  return std::ranges::any_of(m_matched, [&](const auto* compiled) { return compiled->pattern.role == role; });
+}
+
+bool Scanner::is_muted(const Line& line) {
+  const auto* by = m_muted.by;
+  if (by == nullptr) return false;
+  const auto text = by->view(line);
+  if (m_muted.unconfirmed_step && !text.empty()) {
+    // A script can print a header just like the runner's, but only the runner follows it with the script.
+    auto name = *std::exchange(m_muted.unconfirmed_step, std::nullopt);
+    if (!by->confirm.matches(text) && printable(trim(text), 1000) != name) {
+      m_muted = {};
+      return false;
+    }
+    begin_step(std::move(name), by->pattern.role == Role::epilogue);
+  }
+  if (line.number > m_muted.until || by->until.matches(text)) {
+    m_muted = {};
+    if (by->pattern.role != Role::mute) m_steps.start_output(line.number + 1);
+    return false;
+  }
+  if (m_trace) m_trace(line.number, by->pattern.id, "muted");
+  if (by->pattern.role != Role::mute) return true;
+  note_marker(line.number);
+  if (m_depth == Depth::everything && by->each.matches(text)) {
+    TestResults::record(Role::test_skip, tool_of(by->pattern.id), trim(by->each.groups(text).back()), m_scan.digest);
+  }
+  return true;
+}
+
+void Scanner::begin_step(std::string name, bool epilogue) {
+  m_findings.close_all();
+  m_retried.clear();
+  m_tests.end_rerun();
+  note_step_tail();
+  m_steps.begin(std::move(name), epilogue, m_lines.look_back());
+}
+
+bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
+  const auto& pattern = compiled.pattern;
+  if (pattern.role == Role::test_start) {
+    m_tests.start(compiled, line);
+    return true;
+  }
+  if (pattern.role == Role::sign) {
+    note_printed(line_hash(line));
+    return true;
+  }
+  const auto behind = m_lines.look_back();
+  const Reading marker{compiled, line, behind};
+  if (!marker.has_what_it_needs()) return false;
+  if (pattern.role != Role::step_error) note_marker(line.number);
+  if (!pattern.until.empty()) m_muted = {&compiled, line.number + pattern.lines, std::nullopt};
+  switch (pattern.role) {
+    case Role::step:
+    case Role::epilogue:
+      if (pattern.confirm.empty() || pattern.until.empty()) {
+        begin_step(marker.subject(), pattern.role == Role::epilogue);
+      } else {
+        m_muted.unconfirmed_step = marker.subject();
+      }
+      break;
+    case Role::rerun:
+      if (marker.value("over").empty()) {
+        m_tests.announce_rerun(marker.subject());
+      } else {
+        m_tests.cancel_reruns();
+      }
+      break;
+    case Role::recover: recover(marker); break;
+    case Role::retries_failed: m_findings.restore(std::exchange(m_retried, {})); break;
+    case Role::stopped: m_scan.stopped_early = true; break;
+    case Role::step_error: m_steps.annotate(line.number); break;
+    case Role::step_failed:
+      m_findings.close_all();
+      note_step_tail();
+      m_steps.fail(behind);
+      break;
+    case Role::step_passed:
+      set_aside(m_findings.drop(
+          0, [&](const Finding& finding) { return finding.step == m_steps.current(); }, "dropped: its step passed"));
+      note_step_tail();
+      m_steps.pass(behind);
+      break;
+    case Role::job_failed: m_steps.end_job(Outcome::failed, behind); break;
+    case Role::job_passed:
+      note_step_tail();
+      m_steps.end_job(Outcome::passed, behind);
+      break;
+    case Role::job_end: m_steps.end_job(Outcome::unstated, behind); break;
+    default: break;
+  }
+  return true;
+}
+
+bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
+  const auto& pattern = compiled.pattern;
+  const auto dropped = [&](std::string_view why, std::string_view by) {
+    if (m_trace) m_trace(line.number, pattern.id, fmt::format("dropped: {} {}", why, by));
+    return false;
+  };
+  // A body that runs on past its end must not be able to hide another failed test, or the job's death.
+  const bool always_counts =
+      pattern.tier == Tier::cause && (pattern.kind == Kind::test || pattern.kind == Kind::timeout);
+  if (const auto* owner = m_findings.owner(); owner != nullptr && !always_counts) return dropped("part of", owner->id);
+  if (const auto* noise = m_matcher.first_match(Role::noise, line)) return dropped("noise by", noise->pattern.id);
+
+  Reading reading{compiled, line, m_lines.look_back(), uses_running_test(pattern) ? m_tests.running() : ""};
+  const bool certain = reading.has_what_it_needs();
+  if (!certain && !reading.reads_on()) return dropped("it lacks", join(pattern.needs, ", "));
+  if (pattern.tier == Tier::wrapper) note_marker(line.number);
+  // A runner gives its reason with the marker that ends the job, which may come after the clean-up.
+  const auto step = line_is(Role::step_failed) || line_is(Role::job_failed) ? m_steps.blamed() : m_steps.current();
+  if (pattern.tier == Tier::cause && certain && step == m_steps.current()) m_steps.note_cause();
+  if (pattern.tier == Tier::cause && pattern.kind == Kind::test && certain) {
+    m_tests.failed(reading.subject(), line_is(Role::rerun));
+    if (!uses_running_test(pattern)) m_tests.stop();
+  }
+  // Only the end of a step can show more findings to be harmless, so one look for each step is enough.
+  if (!m_findings.has_room_for(pattern) && std::exchange(m_cleared_in, m_steps.current()) != m_steps.current()) {
+    set_aside(m_findings.drop(
+        0, [&](const Finding& finding) { return !m_steps.may_have_failed(finding.step); }, "dropped: its step passed"));
+  }
+  if (m_findings.has_room_for(pattern)) {
+    m_findings.add(std::move(reading), step);
+  } else {
+    m_scan.cut = fmt::format("more than {} lines name a failure", Findings::max_causes);
+  }
+  return certain;
+}
+
+bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) {
+  const auto& pattern = compiled.pattern;
+  const auto tool = tool_of(pattern.id);
+  const auto since = m_tests.running_since(tool);
+  const bool printed_errors = since > 0 && m_findings.last_line() >= since;
+  if (printed_errors || m_depth == Depth::everything || m_tests.any_failed() || pattern.role == Role::test_flaky) {
+    const Reading result{compiled, line, m_lines.look_back(), uses_running_test(pattern) ? m_tests.running() : ""};
+    if (!result.has_what_it_needs()) return false;
+    const auto test = result.subject();
+    if (printed_errors && (test.empty() || same_test(test, m_tests.running()))) {
+      // A test that failed in between may only be running beside this one.
+      const auto dropped = m_findings.drop(
+          since,
+          [&](const Finding& finding) {
+            const auto& other = finding.reading.pattern();
+            return other.kind != Kind::test || (!test.empty() && tool_of(other.id) != tool);
+          },
+          "dropped: printed by a test that did not fail");
+      for (const auto& finding : dropped) note_marker(finding.reading.line());
+      set_aside(dropped);
+    }
+    if (pattern.role == Role::test_flaky && test.empty()) {
+      recover_earlier_run(result);
+    } else if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && m_tests.passed(test))) {
+      recover_test(test, line.number);
+    }
+    if (m_depth == Depth::everything) TestResults::record(pattern.role, tool, test, m_scan.digest);
+  }
+  if (since > 0) m_tests.stop();
+  return true;
+}
+
+void Scanner::on_closed(const Finding& finding) {
+  const auto& pattern = finding.reading.pattern();
+  if (pattern.tier == Tier::cause && !pattern.needs.empty()) {
+    m_steps.note_cause();
+    if (pattern.kind == Kind::test) m_tests.failed(finding.reading.subject());
+  }
+  if (m_depth == Depth::everything && m_printed.size() < max_printed && pattern.kind != Kind::test) {
+    for (const auto& failure : finding.reading.failures(Reading::Quoting::none)) note_printed(failure.signature);
+  }
+}
+
+void Scanner::recover(const Reading& marker) {
+  const auto& pattern = marker.pattern();
+  if (!pattern.above.empty() && marker.above() == 0) return;
+  const auto nearby = pattern.before > 0 ? std::max<LineNumber>(1, marker.line() - pattern.before) : 0;
+  const auto since = pattern.above.empty() ? nearby : marker.above();
+  auto dropped = m_findings.drop(
+      since,
+      [&](const Finding& finding) {
+        return finding.step == m_steps.current() &&
+               (pattern.kinds.empty() || std::ranges::count(pattern.kinds, finding.reading.pattern().kind) > 0);
+      },
+      m_trace ? fmt::format("dropped: {} on line {} shows that the job went on", pattern.id, marker.line()) : "");
+  // What is harmless must not come back as a guess.
+  if (since > 0 && pattern.kinds.empty()) {
+    for (auto line = since; line < marker.line(); ++line) note_marker(line);
+  }
+  for (const auto& finding : dropped) {
+    if (since > 0) note_marker(finding.reading.line());
+  }
+  set_aside(dropped);
+  if (since == 0 && m_retried.size() < Findings::max_causes) std::ranges::move(dropped, std::back_inserter(m_retried));
+}
+
+/// A rerun that does not name the tests that it passes has named those that failed again.
+void Scanner::recover_earlier_run(const Reading& totals) {
+  const auto is_tools = [&](const Finding& finding) {
+    return finding.reading.pattern().kind == Kind::test &&
+           tool_of(finding.reading.pattern().id) == tool_of(totals.pattern().id);
+  };
+  std::map<Hash, std::string> tests;
+  std::set<Hash> failed_again;
+  for (const auto& finding : m_findings.all()) {
+    if (!is_tools(finding) || finding.step != m_steps.current()) continue;
+    auto test = finding.reading.subject();
+    if (finding.reading.line() > totals.above()) failed_again.insert(test_key(test));
+    tests.emplace(test_key(test), std::move(test));
+  }
+  // It may have been told to run only some of them.
+  if (totals.count() < tests.size()) return;
+  for (const auto& [key, test] : tests) {
+    if (!failed_again.contains(key)) recover_test(test, totals.line());
+  }
+}
+
+void Scanner::recover_test(const std::string& test, LineNumber line) {
+  const auto dropped = m_findings.drop(
+      0,
+      [&](const Finding& finding) {
+        const auto kind = finding.reading.pattern().kind;
+        return (kind == Kind::test || kind == Kind::crash || kind == Kind::timeout) &&
+               same_test(finding.reading.subject(), test);
+      },
+      m_trace ? fmt::format("dropped: the test passed on line {}", line) : "");
+  if (m_recovered.size() >= max_recovered || test.empty()) {
+    set_aside(dropped);
+    return;
+  }
+  for (const auto& finding : dropped) add_candidates(finding, m_recovered);
+}
+
+void Scanner::set_aside(const std::vector<Finding>& dropped) {
+  if (m_depth != Depth::everything) return;
+  for (const auto& finding : dropped) {
+    const auto& pattern = finding.reading.pattern();
+    if (pattern.tier != Tier::cause || !is_worth_doubting(pattern.kind) || !finding.reading.has_what_it_needs())
+      continue;
+    if (m_set_aside.size() >= Findings::max_causes) {
+      m_scan.cut = fmt::format("the log calls more than {} failures harmless", Findings::max_causes);
+      return;
+    }
+    add_candidates(finding, m_set_aside);
+  }
+}
+
+void Scanner::note_marker(LineNumber line) {
+  if (m_markers.size() >= max_markers) m_markers.pop_front();
+  insert_in_order(m_markers, line);
+}
+
+void Scanner::note_printed(Hash hash) {
+  if (m_printed.size() < max_printed) insert_in_order(m_printed, hash);
+}
+
+void Scanner::note_step_tail() {
+  if (m_depth != Depth::everything) return;
+  auto behind = m_lines.look_back();
+  for (int i = 0; i < tail_lines_printed && !behind.done() && behind.last() >= m_steps.first_line(); ++i) {
+    const auto line = behind.previous();
+    if (!std::ranges::binary_search(m_markers, line.number)) note_printed(line_hash(line));
+  }
+}
+
+std::vector<Candidate> Scanner::candidates() {
+  std::vector<Candidate> all;
+  all.reserve(m_findings.all().size());
+  for (const auto& finding : m_findings.all()) {
+    const auto& pattern = finding.reading.pattern();
+    const bool step_failed = std::ranges::count(m_steps.failed(), finding.step, &Steps::Tail::step) > 0;
+    // A job may run its tests in one step and fail for them in a later one.
+    if (step_failed || (pattern.tier == Tier::cause && pattern.kind != Kind::infra)) {
+      add_candidates(finding, all);
+    } else if (m_trace) {
+      m_trace(finding.reading.line(), pattern.id, "dropped: its step did not fail");
+    }
+  }
+  name_signals(all);
+  const Units units{m_findings};
+  units.qualify(all);
+  units.qualify(m_recovered);
+  for (const auto& tail : m_steps.failed()) {
+    auto missing = units.account_for(tail.step, all, m_recovered);
+    if (m_scan.cut.empty()) m_scan.cut = std::move(missing);
+  }
+  std::map<int, LineNumber> last_mention;
+  for (const auto& one : all) {
+    auto& last = last_mention[one.step];
+    if (one.failure.tier == Tier::cause) last = std::max({last, one.failure.line, one.first_seen});
+  }
+  all = merge_mentions(std::move(all), m_trace);
+  // The causes of a step make one report, which reaches as far as the last line that names any of them.
+  for (auto& one : all) {
+    if (one.failure.tier == Tier::cause && !one.yielded) one.body_end = last_mention[one.step];
+  }
+  return all;
+}
+
+/// A failure that is not on the list would be excused along with those that are.
+void Scanner::note_missing_failures(const Steps::Tail& tail) {
+  auto causes = m_scan.recovered.size();
+  std::size_t symptoms = 0;
+  LineNumber last_cause = 0;
+  for (const auto& candidate : m_scan.candidates) {
+    if (candidate.step != tail.step) continue;
+    causes += candidate.failure.tier == Tier::cause && candidate.failure.kind != Kind::infra ? 1 : 0;
+    if (candidate.failure.tier == Tier::cause) last_cause = std::max(last_cause, candidate.failure.line);
+    symptoms += candidate.failure.tier == Tier::symptom && candidate.failure.kind == Kind::test ? 1 : 0;
+  }
+  const auto forgotten = m_findings.crowded_out(tail.step);
+  if (causes == 0 && forgotten > 0 && tail.last - forgotten <= forgotten_safely) {
+    m_scan.cut = fmt::format("a step ends with more than {} errors", Findings::max_symptoms_per_step);
+  }
+  const auto unended = m_tests.awaited_since();
+  if (last_cause > 0 && last_cause < unended && unended <= tail.last && m_scan.cut.empty()) {
+    m_scan.cut = fmt::format("the test that starts on line {} neither passes nor names a failure", unended);
+  }
+  const auto named = causes > 0 ? causes : symptoms;
+  for (const auto& finding : m_findings.all()) {
+    const auto counted = finding.step == tail.step ? finding.reading.count() : 0;
+    if (named > 0 && counted > named && m_scan.cut.empty()) {
+      m_scan.cut = fmt::format("line {} counts {} failures, and only {} could be told apart", finding.reading.line(),
+                               counted, named);
+    }
+  }
+}
+
+void Scanner::forget_findings() {
+  m_findings.drop(0, [](const Finding& finding) { return !finding.open; }, {});
+  m_steps.forget_text();
+  m_markers.clear();
+  m_recovered.clear();
+  m_set_aside.clear();
+}
+
+std::string_view Scanner::finish_recording() {
+  m_lines.finish();
+  return m_lines.assembler().cut_a_line() ? "a line is longer than 1 MiB" : "";
+}
+
+Scan Scanner::finish() {
+  const auto lost_text = finish_recording();
+  m_findings.close_all();
+  note_step_tail();
+  m_steps.finish(m_lines.look_back());
+  m_scan.outcome = m_steps.outcome();
+  m_scan.lines = m_lines.lines();
+  if (m_steps.failed().size() >= Steps::max_failed_steps) {
+    m_scan.cut = fmt::format("{} or more steps report a failure", Steps::max_failed_steps);
+  }
+  if (!lost_text.empty()) m_scan.cut = lost_text;
+  if (m_scan.lines == 1 && m_returns_in_first_line > 1) m_scan.cut = "its lines end in CR alone; convert them to LF";
+  if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
+
+  m_scan.running = m_tests.running();
+  m_scan.candidates = candidates();
+  if (auto winner = m_rules.winner(m_matcher)) m_scan.rule_match.push_back(std::move(*winner));
+  for (auto& candidate : merge_mentions(std::move(m_recovered))) {
+    m_scan.recovered.push_back(std::move(candidate.failure));
+  }
+  // Where no guess can be reported, the last lines only serve to weigh what patterns found.
+  const bool may_guess = m_depth == Depth::everything || (m_scan.outcome == Outcome::failed &&
+                                                          (m_scan.rule_match.empty() || m_steps.failed().size() > 1));
+  for (const auto& tail : m_steps.failed()) {
+    note_missing_failures(tail);
+    const bool with_fallbacks = may_guess || breaks_off(m_scan, tail.step, tail.last);
+    const bool needed = with_fallbacks || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0;
+    // Judging may yet find a step's candidates to be noise, and then needs all of its guesses.
+    auto scope = m_depth == Depth::everything ? TailScope{} : scope_beyond(m_scan.candidates, tail);
+    if (!with_fallbacks) scope.least_priority = TailScope::none;
+    m_scan.endings.push_back(m_may_have_failed && needed
+                                 ? ending_with_guesses(tail, m_matcher, m_markers, scope, m_trace)
+                                 : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
+  }
+
+  auto& digest = m_scan.digest;
+  digest.printed = std::move(m_printed);
+  for (const auto& candidate : m_scan.candidates) digest.printed.push_back(candidate.failure.signature);
+  for (auto& candidate : merge_mentions(std::move(m_set_aside))) {
+    digest.printed.push_back(set_aside_hash(candidate.failure));
+    candidate.failure.excerpt = {};
+    if (m_may_have_failed)
+      m_scan.candidates.push_back({.failure = std::move(candidate.failure), .step = set_aside_step, .yielded = true});
+  }
+  digest.normalise();
+  return std::move(m_scan);
+}
+
+Scan scan_text(Matcher& matcher, std::string_view text, Scanner::Options options) {
+  Scanner scanner{matcher, std::move(options)};
+  scanner.feed(text);
+  return scanner.finish();
+}
+
+}  // namespace redcause

@@ -1,0 +1,73 @@
+#include "scan/extract/select.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "scan/extract/signature.hpp"
+#include "scan/extract/step_selection.hpp"
+
+namespace redcause {
+namespace {
+
+/// Causes in steps that did not fail themselves, for a step that only checks their results.
+void add_earlier_causes(const Scan& scan, const IsNoise& is_noise, std::vector<Failure>& to) {
+  for (const auto& candidate : scan.candidates) {
+    const auto& failure = candidate.failure;
+    if (candidate.step < scan.endings.front().step && is_about_the_code(failure.kind) && !candidate.yielded &&
+        !(is_noise && is_noise(failure.signature))) {
+      to.push_back(failure);
+    }
+  }
+}
+
+void add_timeout(const Scan& scan, std::vector<Failure>& failures) {
+  if (std::ranges::count(failures, Kind::timeout, &Failure::kind) > 0) return;
+  auto timeout = without_a_line(Kind::timeout, "The job ran out of time.");
+  if (const auto guess = std::ranges::find(failures, Kind::opaque, &Failure::kind); guess != failures.end()) {
+    timeout.line = guess->line;
+    timeout.text = guess->text;
+    timeout.excerpt = guess->excerpt;
+    timeout.step = guess->step;
+    failures.erase(guess);
+  }
+  timeout.subject = scan.running;
+  timeout.nameless = timeout.subject.empty();
+  sign(timeout);
+  failures.push_back(std::move(timeout));
+}
+
+}  // namespace
+
+bool breaks_off(const Scan& scan, int step, LineNumber last) {
+  return scan.outcome == Outcome::unstated && step > 0 && last == scan.lines;
+}
+
+std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNoise& is_noise, const Trace& trace) {
+  if (ended == Ended::unknown && scan.outcome == Outcome::passed) return {};
+  const bool failed = ended != Ended::unknown || scan.outcome == Outcome::failed;
+  auto failures = scan.rule_match;
+  std::vector<Failure> guesses;
+  for (const auto& ending : scan.endings) {
+    const bool may_guess = failed && scan.lines > 0 && (scan.rule_match.empty() || scan.endings.size() > 1);
+    const auto guessing = may_guess                                               ? Guessing::anything
+                          : !failed && breaks_off(scan, ending.step, ending.last) ? Guessing::last_shapes
+                                                                                  : Guessing::none;
+    for (auto& failure : StepSelection{scan, ending, guessing, is_noise, trace}.failures()) {
+      failure.step = ending.name;
+      (failure.kind == Kind::opaque ? guesses : failures).push_back(std::move(failure));
+    }
+  }
+  if (failures.empty() && !scan.endings.empty()) add_earlier_causes(scan, is_noise, failures);
+  failures.insert(failures.end(), guesses.begin(), guesses.end());
+  if (ended == Ended::timed_out) add_timeout(scan, failures);
+  if (failures.empty() && failed) failures.push_back(without_a_line(Kind::opaque, "The job has no log."));
+
+  std::set<Hash> signatures;
+  const auto rule_line = scan.rule_match.empty() ? -1 : scan.rule_match.front().line;
+  std::erase_if(failures, [&](const Failure& failure) {
+    return (failure.line == rule_line && !signatures.empty()) || !signatures.insert(failure.signature).second;
+  });
+  return failures;
+}
+
+}  // namespace redcause

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <vector>
+
+#include "scan/extract/last_lines.hpp"
+#include "scan/extract/select.hpp"
+
+namespace redcause {
+
+/// Errors this many lines apart tell one story.
+constexpr LineNumber same_story = 30;
+/// How many lines a point of priority or of alarm makes up for.
+constexpr LineNumber lines_per_point = 10;
+
+/// Whether a failure of this kind is in the code under test, rather than in what surrounds it.
+bool is_about_the_code(Kind kind);
+
+/// Whether a job can get over a failure of this kind without saying so.
+bool is_trouble(Kind kind);
+
+Failure without_a_line(Kind kind, std::string message);
+
+/// How far to go where no pattern explains a step.
+enum class Guessing : std::uint8_t {
+  none,
+  last_shapes,  ///< The step may not have failed, so only an error's shape at its very end counts.
+  anything,
+};
+
+/// Explains one failed step. It keeps references to its arguments.
+class StepSelection {
+public:
+  StepSelection(const Scan& scan, const Ending& ending, Guessing guessing, const IsNoise& is_noise, const Trace& trace);
+
+  /// The best explanation first. With `Guessing::anything` there is at least one.
+  [[nodiscard]] std::vector<Failure> failures() const;
+
+private:
+  using Picks = std::vector<const Candidate*>;
+
+  [[nodiscard]] bool noise(Hash hash) const { return m_is_noise && m_is_noise(hash); }
+  void note(const Candidate& candidate, std::string_view what) const;
+  [[nodiscard]] bool far_from_end(const Candidate& candidate) const;
+  void restore_empty_holders(const Picks& holders);
+  void drop_survived_trouble();
+  [[nodiscard]] bool may_guess() const { return m_guessing == Guessing::anything; }
+  [[nodiscard]] bool ran_on(const Failure& cause, LineNumber until) const;
+  [[nodiscard]] Picks ranked_causes() const;
+  [[nodiscard]] std::vector<Failure> without_causes() const;
+  [[nodiscard]] std::vector<Failure> with_causes() const;
+  [[nodiscard]] std::vector<Failure> after_trouble(const Failure& trouble) const;
+  /// Errors of other tools, between the report of the causes and the step's end.
+  [[nodiscard]] std::vector<Failure> after_report() const;
+  [[nodiscard]] bool is_echo(const Candidate& error) const;
+  [[nodiscard]] LineNumber last_mention() const;
+  [[nodiscard]] LineNumber end_of_report() const;
+  /// Each takes only lines after `after`.
+  [[nodiscard]] std::vector<Failure> errors(LineNumber after, LineNumber shapes_after) const;
+  [[nodiscard]] Picks fallbacks(LineNumber after) const;
+  [[nodiscard]] const Guess* loudest_guess(LineNumber after) const;
+  /// The line from which the step shows that it got over its last trouble, or 0.
+  [[nodiscard]] LineNumber went_on_from(const Failure& trouble) const;
+  [[nodiscard]] const Guess* last_words() const;
+  [[nodiscard]] Failure opaque(const Guess* guess, LineNumber after = 0) const;
+  /// Mixes in the alarming lines after `after`, and the last ones after those reported, unless they are noise.
+  [[nodiscard]] Hash with_neighbours(Hash hash, LineNumber after, const Picks& reported) const;
+
+  const Ending& m_ending;
+  LastLines m_lines;
+  Guessing m_guessing;
+  const IsNoise& m_is_noise;
+  const Trace& m_trace;
+  Picks m_causes, m_symptoms, m_wrappers;
+};
+
+}  // namespace redcause

@@ -1,0 +1,51 @@
+// Searches for classes of bytes: 64 at a time with AVX-512, and otherwise one by one.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "scan/match/byte_set.hpp"
+
+namespace redcause {
+
+/// Whether the processor has AVX-512 VBMI. Tests turn it off, to run what other processors do.
+extern bool use_wide_vectors;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+
+/// How many bytes at the start of the text are in the set.
+std::size_t leading_members(const ByteSet& set, std::string_view text);
+/// The text's length up to and including its last byte that is in the set, or 0.
+std::size_t through_last_member(const ByteSet& set, std::string_view text);
+
+/// Copies the text's start, and returns how long that is. It stops before any ESC or "^[", and may stop sooner.
+/// `to` has room for all of the text.
+std::size_t copy_plain_start(std::string_view text, char* to);
+
+struct FoundLine {
+  std::size_t start = 0;
+  std::size_t first_break = 0;  ///< Its first CR, or else its LF.
+  std::int64_t lines_before = 0;
+};
+
+/// The line that holds `position`. The text is whole lines, and the 64 bytes after it must be readable.
+FoundLine find_line(std::string_view text, std::size_t position);
+/// The place after the last separator, or 0.
+std::size_t last_part_start(std::string_view text, char separator = '\n');
+
+/// The first few bytes of whatever a regex matches, as up to eight alternatives.
+class Openings {
+public:
+  static constexpr std::size_t length = 4;
+  static constexpr std::size_t alternatives = 8;
+
+  void allow(std::size_t alternative, std::size_t offset, const ByteSet& bytes);
+  /// The first place at or after `from` where one may start, or else the text's size. Zeros follow the text.
+  [[nodiscard]] std::size_t find(std::string_view text, std::size_t from) const;
+
+  /// By offset and byte, a bit for each alternative that allows it there. The last entry is for all bytes from DEL on.
+  using Tables = std::array<std::array<std::uint8_t, 128>, length>;
+
+private:
+  Tables m_allowed{};
+};
+
+}  // namespace redcause

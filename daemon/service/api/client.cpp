@@ -1,0 +1,50 @@
+#include "service/api/client.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "service/api/remote.hpp"
+#include "service/api/routes.hpp"
+
+namespace redcause {
+
+Client::Client(Config config, std::string socket) : m_config{std::move(config)}, m_socket{std::move(socket)} {}
+
+std::optional<WriteLock> Client::lock_store() {
+  if (!m_socket.empty()) return std::nullopt;
+  auto lock = WriteLock::try_take(m_config.db);
+  if (!lock) m_socket = WriteLock::socket_of_holder(m_config.db);
+  if (!lock && m_socket.empty())
+    throw StoreError{fmt::format("{}: another redcause is writing this store", m_config.db)};
+  return lock;
+}
+
+Response Client::call(const Request& request) {
+  if (m_socket.empty() && !m_reader) m_reader = open_for_reading(m_config.db);
+  if (request.method != "GET" && !m_service) {
+    if (auto lock = lock_store()) m_service = std::make_unique<Service>(m_config, std::move(*lock));
+  }
+  auto response = [&] {
+    if (!m_socket.empty()) return call_remote(m_socket, request);
+    Context context{*m_reader, m_config, m_service.get()};
+    return answer(request, context);
+  }();
+  if (response.status == 404) throw NotFound{detail_of(response)};
+  if (response.status >= 500) throw std::runtime_error{detail_of(response)};
+  if (response.status >= 400) throw InputError{detail_of(response)};
+  return response;
+}
+
+void Client::for_each(Request request, std::string_view list,
+                      const std::function<void(const boost::json::object&)>& visit) {
+  request.query.emplace("limit", std::to_string(max_page_items));
+  for (;;) {
+    const auto response = call(request);
+    for (const auto& item : response.json.at(list).as_array()) visit(item.as_object());
+    const auto& next = response.json.at("next");
+    if (next.is_null()) return;
+    request.query["after"] = std::string_view{next.as_string()};
+  }
+}
+
+}  // namespace redcause

@@ -1,0 +1,114 @@
+#include "service/api/dashboard_routes.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "base/sorted.hpp"
+#include "store/facts.hpp"
+#include "store/judgements.hpp"
+#include "views/dashboard/failure_history.hpp"
+#include "views/dashboard/log_lines.hpp"
+#include "views/dashboard/quality.hpp"
+#include "views/dashboard/results.hpp"
+#include "views/dashboard/trunk_grid.hpp"
+#include "views/explanation.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+StoredRun requested_run(const Request& request, Context& context, std::string_view name = "id") {
+  return named_run(context.db, request.text("repo"), request.required_text(name));
+}
+
+std::int64_t days_in(const Request& request, std::int64_t fallback) {
+  return std::clamp<std::int64_t>(request.number("days", fallback), 1, 3650);
+}
+
+/// A guessed line is one failure only together with its neighbours, which a run that has it can tell.
+Hash requested_identity(const Request& request, Context& context) {
+  const auto repo = request.required_text("repo");
+  const auto signature = from_hex(request.required_text("signature"));
+  if (!signature) throw InputError{R"(the parameter "signature" is not one that a failure has)"};
+  if (!request.text("run").empty()) {
+    const auto verdict = load_verdict(context.db, requested_run(request, context, "run").facts.key);
+    for (const auto& [failure, decision] : verdict.value_or(Verdict{}).failures) {
+      if (failure.signature == *signature) return identity_of(failure, repo);
+    }
+  }
+  return hash_of(repo, *signature);
+}
+
+}  // namespace
+
+Response get_repos(const Request& request, Context& context) {
+  auto names = context.db.column<std::string>("SELECT repo FROM trunks");
+  std::ranges::move(repositories(context.db), std::back_inserter(names));
+  sort_without_repeats(names);
+  std::erase_if(names, [&](const std::string& name) { return !request.rights.covers(name); });
+  json::array repos;
+  for (const auto& name : names) {
+    const auto branches = context.db.column<std::string>("SELECT branch FROM trunks WHERE repo = ?", name);
+    repos.push_back(json::object{{"repo", name}, {"branches", json::array(branches.begin(), branches.end())}});
+  }
+  return {.json = {{"repos", std::move(repos)}, {"source", name_of(request.sender)}}};
+}
+
+Response get_trunk(const Request& request, Context& context) {
+  return {.json = trunk_json(context.db,
+                             {request.required_text("repo"), request.text("branch"), request.text("from"),
+                              request.text("at"), std::clamp<std::int64_t>(request.number("limit", 50), 1, 200)})};
+}
+
+Response get_commit(const Request& request, Context& context) {
+  const auto start = request.required_text("sha");
+  std::string sha;
+  std::string branch;
+  if (!context.db
+           .query(
+               "SELECT sha, branch FROM commits WHERE repo = ? AND sha >= ? AND sha < ? AND position > 0 ORDER BY sha",
+               request.required_text("repo"), start, start + '\xFF')
+           .next(sha, branch)) {
+    throw NotFound{fmt::format("no trunk commit starts with \"{}\"", printable(start))};
+  }
+  return {.json = {{"sha", sha}, {"branch", branch}}};
+}
+
+Response get_strip(const Request& request, Context& context) {
+  return {.json = strip_json(context.db, requested_run(request, context))};
+}
+
+Response get_recent(const Request& request, Context& context) {
+  const auto repo = request.required_text("repo");
+  const auto text = request.text("text");
+  auto keys = text.empty() ? recent_failures(context.db, repo, request.number("after"), request.limit() + 1)
+                           : failures_holding(context.db, repo, text, request.limit());
+  const bool has_next = std::ssize(keys) > request.limit();
+  if (has_next) keys.pop_back();
+  json::array runs;
+  for (const auto key : keys) runs.push_back(summary_json(context.db, key));
+  return page("runs", std::move(runs), has_next ? keys.back() : 0);
+}
+
+Response get_lines(const Request& request, Context& context) {
+  const auto stored = requested_run(request, context);
+  const auto from = request.number("from", 1);
+  if (const auto text = request.text("find"); !text.empty()) {
+    const auto line = find_line(context.db, stored, text, from);
+    return {.json = {{"line", line != 0 ? json::value(line) : json::value{}}}};
+  }
+  return {.json = lines_json(context.db, stored, from, request.limit())};
+}
+
+Response get_failure(const Request& request, Context& context) {
+  return {.json = failure_history_json(context.db, requested_identity(request, context), days_in(request, 90) * day)};
+}
+
+Response get_quality(const Request& request, Context& context) {
+  return {.json = quality_json(context.db, request.required_text("repo"), days_in(request, 30))};
+}
+
+}  // namespace redcause

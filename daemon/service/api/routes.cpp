@@ -1,0 +1,93 @@
+#include "service/api/routes.hpp"
+
+#include <fmt/core.h>
+
+#include "service/api/dashboard_routes.hpp"
+#include "service/api/fleet_routes.hpp"
+#include "service/api/route_rights.hpp"
+
+namespace redcause {
+namespace {
+
+Response post_events(const Request& request, Context& context) {
+  const auto spend = [&](std::int64_t bytes) {
+    if (is_trusted(request.sender)) return;
+    context.service->allowances().spend(request.rights.holder, bytes, context.config.job_mib_per_day);
+  };
+  spend(std::ssize(request.body));
+  const auto allow = [&](const std::string& repo) {
+    request.rights.require(repo);
+    spend(Allowances::event_bytes);
+  };
+  return {.json = {{"stored", context.service->add_events(request.body, request.sender, allow)}}};
+}
+
+const auto table = std::to_array<Route>({
+    {"POST", "/v1/events", post_events, Source::job, Scope::checked},
+    {"POST", "/v1/log", post_log, Source::job, Scope::checked},
+    {"GET", "/v1/verdicts", get_verdicts, Source::job, Scope::named_pull},
+    {"GET", "/v1/run", get_run, Source::job, Scope::named_run},
+    {"GET", "/v1/pr", get_pull, Source::job, Scope::named_pull},
+    {"GET", "/v1/comment", get_comment, Source::job, Scope::named_repo},
+    {"GET", "/v1/windows", get_windows, Source::job, Scope::named_repo},
+    {"GET", "/v1/flaky", get_flaky, Source::job, Scope::named_repo},
+    {"GET", "/v1/viable", get_viable, Source::job, Scope::named_repo},
+    {"GET", "/v1/rulings", get_rulings, Source::job, Scope::named_repo},
+    {"GET", "/v1/rulings/preview", preview_ruling, Source::job, Scope::checked},
+    {"POST", "/v1/rulings", post_ruling, Source::forge, Scope::checked},
+    {"POST", "/v1/reclassify", post_reclassify, Source::operator_},
+    {"GET", "/v1/search", get_search, Source::forge, Scope::named_repo},
+    {"GET", "/v1/opaque", get_opaque, Source::job, Scope::named_repo},
+    {"GET", "/v1/repos", get_repos, Source::job, Scope::checked},
+    {"GET", "/v1/trunk", get_trunk, Source::job, Scope::named_repo},
+    {"GET", "/v1/commit", get_commit, Source::job, Scope::named_repo},
+    {"GET", "/v1/strip", get_strip, Source::job, Scope::named_run},
+    {"GET", "/v1/recent", get_recent, Source::job, Scope::named_repo},
+    {"GET", "/v1/lines", get_lines, Source::job, Scope::named_run},
+    {"GET", "/v1/failure", get_failure, Source::job, Scope::named_repo},
+    {"GET", "/v1/quality", get_quality, Source::job, Scope::named_repo},
+    {"GET", "/v1/timing", get_timing, Source::job, Scope::named_run},
+    {"GET", "/v1/baseline", get_baseline, Source::job, Scope::named_repo},
+    {"GET", "/v1/slow", get_slow, Source::job, Scope::named_repo},
+    {"GET", "/v1/slowed", get_slowed, Source::job, Scope::named_pull},
+    {"GET", "/v1/fleet", get_fleet},
+    {"GET", "/v1/fleet/outbox", get_outbox, Source::operator_},
+    {"POST", "/v1/fleet/sent", post_sent, Source::operator_},
+    {"POST", "/v1/fleet/inbox", post_inbox, Source::operator_},
+    {"POST", "/v1/fleet/link", post_link_report, Source::operator_},
+    {"POST", "/v1/fleet/lease", post_lease, Source::forge, Scope::named_repo},
+    {"GET", "/v1/doctor", get_doctor, Source::job, Scope::nothing},
+    {"GET", "/openapi.json", get_openapi, Source::job, Scope::nothing},
+    {"GET", "/healthz", get_health, Source::job, Scope::nothing},
+    {"GET", "/metrics", get_metrics},
+});
+
+}  // namespace
+
+std::span<const Route> routes() {
+  return table;
+}
+
+Response answer(const Request& request, Context& context) try {
+  std::vector<std::string> methods;
+  for (const auto& route : table) {
+    if (route.path != request.path) continue;
+    methods.emplace_back(route.method);
+    if (route.method != request.method) continue;
+    admit(request);
+    if (route.method != "GET" && !context.fault.empty()) throw StoreError{context.fault};
+    std::optional<Transaction> snapshot;
+    if (route.method == "GET") snapshot.emplace(context.db);
+    if (route.scope == Scope::named_run) refuse_unlinked_run(request, context.db);
+    return route.answer(request, context);
+  }
+  if (auto file = dashboard_file(request)) return std::move(*file);
+  if (methods.empty()) return problem(404, fmt::format("there is no route {}", request.path));
+  auto refusal = problem(405, fmt::format("{} takes {}, not {}", request.path, join(methods, " or "), request.method));
+  refusal.headers["Allow"] = join(methods, ", ");
+  return refusal;
+} catch (const std::exception&) {
+  return problem_from_exception();
+}
+
+}  // namespace redcause

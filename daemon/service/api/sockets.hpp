@@ -1,0 +1,25 @@
+// Opens sockets. Each function throws InputError for a bad address, naming it.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+
+namespace redcause {
+
+/// Replaces a socket that a dead daemon left, but not one that answers, nor any other file.
+Descriptor listen_on_path(const std::string& path);
+/// "HOST:PORT".
+Descriptor listen_on_port(const std::string& address);
+/// Those that systemd passed.
+std::vector<Descriptor> inherited_listeners();
+/// The path of a Unix socket, or the HOST:PORT of another.
+std::string address_of(const Descriptor& listener);
+
+/// None if nothing answers there; `errno` says why. Each later wait is as long as `patience`, unless that is zero.
+Descriptor connect_to_path(const std::string& path, std::chrono::seconds patience = {});
+Descriptor connect_to_port(const std::string& host, const std::string& port, std::chrono::seconds patience);
+
+}  // namespace redcause

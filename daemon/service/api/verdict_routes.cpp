@@ -1,0 +1,84 @@
+#include "base/error.hpp"
+#include "service/api/link_key.hpp"
+#include "service/api/route_rights.hpp"
+#include "store/facts.hpp"
+#include "views/comment.hpp"
+#include "views/explanation.hpp"
+#include "views/verdict_json.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+/// A place in the order of verdicts. On the wire it is its run's key.
+struct Cursor {
+  std::string repo;
+  Time time = INT64_MIN;
+  std::string id;
+};
+
+Cursor cursor_of(Database& db, RunKey after) {
+  Cursor cursor;
+  if (after != 0 &&
+      !db.query("SELECT repo, time, id FROM runs WHERE key = ?", after).next(cursor.repo, cursor.time, cursor.id)) {
+    throw InputError{R"(the parameter "after" is not the "next" of a recent page)"};
+  }
+  return cursor;
+}
+
+std::vector<RunKey> verdicts_after(Database& db, const Cursor& from, std::int64_t pr, std::int64_t limit) {
+  if (pr == 0) {
+    return db.column<RunKey>(
+        "SELECT run FROM judgements WHERE repo = ? AND label != '' AND (time, id) > (?, ?) ORDER BY time, id LIMIT ?",
+        from.repo, from.time, from.id, limit);
+  }
+  return db.column<RunKey>(
+      "SELECT run FROM judgements INDEXED BY verdicts_by_pr WHERE repo = ? AND pr = ? AND label != '' AND pr != 0"
+      " AND (time, id) > (?, ?) ORDER BY time, id LIMIT ?",
+      from.repo, pr, from.time, from.id, limit);
+}
+
+}  // namespace
+
+Response get_verdicts(const Request& request, Context& context) {
+  auto& db = context.db;
+  const auto limit = request.limit();
+  const auto wanted = request.text("repo");
+  const auto from = cursor_of(db, request.number("after"));
+  std::vector<RunKey> keys;
+  for (const auto& repo : wanted.empty() ? repositories(db) : std::vector{wanted}) {
+    if (repo < from.repo) continue;
+    const auto more =
+        verdicts_after(db, repo == from.repo ? from : Cursor{repo}, request.number("pr"), limit + 1 - std::ssize(keys));
+    keys.insert(keys.end(), more.begin(), more.end());
+  }
+  const bool has_next = std::ssize(keys) > limit;
+  if (has_next) keys.pop_back();
+
+  VerdictWriter writer{db};
+  json::array verdicts;
+  for (const auto key : keys) {
+    if (request.rights.linked_pr != 0 && !is_within_link(request, db, load_run(db, key).value())) continue;
+    verdicts.push_back(writer.json(key));
+  }
+  return page("verdicts", std::move(verdicts), has_next ? keys.back() : 0);
+}
+
+Response get_run(const Request& request, Context& context) {
+  return {.json =
+              explanation_json(context.db, named_run(context.db, request.text("repo"), request.required_text("id")))};
+}
+
+Response get_pull(const Request& request, Context& context) {
+  return {.json = pull_json(context.db, requested_pull(request, context))};
+}
+
+Response get_comment(const Request& request, Context& context) {
+  const auto pull = requested_pull(request, context);
+  const auto& url = context.config.public_url;
+  const auto key = url.empty() ? "" : link_key(context.config, pull.repo, pull.pr);
+  return {.text = comment_for(context.db, pull, {url, pull.repo, key}), .type = "text/markdown; charset=utf-8"};
+}
+
+}  // namespace redcause

@@ -1,0 +1,152 @@
+#include "service/batch/export.hpp"
+
+#include <fstream>
+
+#include <fmt/core.h>
+
+#include "base/codec.hpp"
+#include "base/error.hpp"
+#include "model/event_json.hpp"
+#include "scan/extract/junit.hpp"
+#include "service/batch/run_walk.hpp"
+#include "service/engine/kept_scans.hpp"
+
+namespace redcause {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A smaller log goes into its event, or a long history would make millions of files.
+constexpr std::int64_t min_file_bytes = std::int64_t{32} << 10U;
+
+class OutputFile {
+public:
+  explicit OutputFile(fs::path path) : m_path{std::move(path)}, m_out{m_path, std::ios::binary} { check(); }
+
+  void write(std::string_view bytes) {
+    m_out << bytes;
+    check();
+  }
+  void close() {
+    m_out.close();
+    check();
+  }
+
+private:
+  void check() const {
+    if (!m_out) throw std::runtime_error{with_errno("cannot write " + m_path.native())};
+  }
+
+  fs::path m_path;
+  std::ofstream m_out;
+};
+
+class Exporter {
+public:
+  Exporter(Database& db, fs::path folder) : m_db{db}, m_folder{std::move(folder)}, m_events{m_folder / unfinished} {}
+
+  /// Every report is written, not their merger, since more may yet be merged with them.
+  template <class Report>
+  void add_reports(std::string_view table, std::string_view order, const std::string& repo) {
+    auto rows = m_db.query(fmt::format("SELECT reports FROM {} WHERE ? IN ('', repo) ORDER BY {}", table, order), repo);
+    for (std::string_view text; rows.next(text);) {
+      for (const auto& report : unpack<std::vector<Report>>(text)) add(event_json(report));
+    }
+  }
+
+  void add_run(const Run& report) {
+    auto event = event_json(report);
+    json::object kept;
+    if (report.log && !add_text(*report.log, event)) kept["log"] = kept_scan(m_db, *report.log);
+    if (report.junit) kept["junit"] = kept_scan(m_db, *report.junit);
+    if (!kept.empty()) event[kept_scans_field] = std::move(kept);
+    add(event);
+  }
+
+  Exported finish() {
+    m_events.close();
+    fs::rename(m_folder / unfinished, m_folder / "events.jsonl");
+    return m_exported;
+  }
+
+private:
+  static constexpr auto unfinished = "unfinished.jsonl";
+
+  void add(const json::object& event) {
+    m_events.write(json::serialize(event) + '\n');
+    ++m_exported.events;
+  }
+
+  /// Returns whether the text alone gives the log's scan.
+  bool add_text(const LogRef& log, json::object& event) {
+    const auto bytes = stored_bytes(m_db, log.id);
+    if (bytes == 0) return false;
+    ++m_exported.logs;
+    if (bytes < min_file_bytes || passes_for_a_report(log.id)) {
+      auto& text = event["log"].emplace_string();
+      read_log(m_db, log.id, [&](LineNumber, std::string_view lines) {
+        text.append(lines);
+        return true;
+      });
+    } else {
+      const auto name = fmt::format("logs/{}/{}.log.zst", log.id / 1000, log.id);
+      write_frames(log.id, m_folder / name);
+      event["log_file"] = name;
+    }
+    return bytes == log.bytes && !m_db.value<int>("SELECT 1 FROM logs WHERE id = ? AND scan ->> 'cut' != ''", log.id);
+  }
+
+  /// `import` would read such a file as JUnit XML.
+  bool passes_for_a_report(LogId log) {
+    bool passes = false;
+    read_log(m_db, log, [&](LineNumber, std::string_view lines) {
+      passes = looks_like_junit(lines);
+      return false;
+    });
+    return passes;
+  }
+
+  /// Frames in a row are a zstd file.
+  void write_frames(LogId log, const fs::path& path) {
+    create_directories(path.parent_path());
+    OutputFile file{path};
+    auto rows = m_db.query("SELECT data FROM frames WHERE log = ? ORDER BY first_line", log);
+    for (std::string_view frame; rows.next(frame);) file.write(frame);
+    file.close();
+  }
+
+  Database& m_db;
+  fs::path m_folder;
+  OutputFile m_events;
+  Exported m_exported;
+};
+
+void make_empty_folder(const fs::path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) throw InputError{fmt::format("{}: cannot make this folder: {}", folder.native(), error.message())};
+  if (!is_empty(folder)) throw InputError{fmt::format("{}: the folder must be new or empty", folder.native())};
+}
+
+}  // namespace
+
+Exported export_store(Database& db, const fs::path& folder, const std::string& repo,
+                      const std::function<void(std::int64_t, std::int64_t)>& on_progress) {
+  make_empty_folder(folder);
+  const Transaction snapshot{db};
+  Exporter exporter{db, folder};
+  // In this order, `import` revises few verdicts.
+  exporter.add_reports<Commit>("commits", "position", repo);
+  exporter.add_reports<Change>("changes", "rowid", repo);
+  exporter.add_reports<Ruling>("rulings", "rowid", repo);
+  const auto total = last_run_key(db);
+  auto rows = db.query("SELECT key FROM runs WHERE ? IN ('', repo) ORDER BY key", repo);
+  for (RunKey key = 0; rows.next(key);) {
+    const auto stored = load_run(db, key).value();
+    for (const auto& report : stored.reports) exporter.add_run(report);
+    on_progress(key, total);
+  }
+  return exporter.finish();
+}
+
+}  // namespace redcause

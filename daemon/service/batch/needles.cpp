@@ -1,0 +1,59 @@
+#include "service/batch/needles.hpp"
+
+#include <algorithm>
+
+namespace redcause {
+namespace {
+
+Prefilter::Image image_of(const std::vector<std::string>& regexes) {
+  std::vector<Pattern> patterns;
+  patterns.reserve(regexes.size());
+  for (const auto& regex : regexes) patterns.push_back({.regex = regex});
+  return Prefilter::compile(patterns, Depth::everything);
+}
+
+std::vector<GramQuery> queries_for(const std::vector<Literal>& literals) {
+  std::vector<GramQuery> queries;
+  queries.reserve(literals.size());
+  for (const auto& literal : literals) queries.emplace_back(literal.text);
+  return queries;
+}
+
+}  // namespace
+
+Needles::Needles(const std::vector<std::string>& regexes) : Needles{image_of(regexes)} {}
+
+Needles::Needles(Prefilter::Image image) : m_queries{queries_for(image.literals)}, m_prefilter{std::move(image)} {}
+
+void Needles::for_each_frame(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit) {
+  const bool anywhere = !m_prefilter.unfiltered().empty();
+  if (!anywhere && m_queries.empty()) return;
+  auto rows = db.query("SELECT first_line, grams FROM frames WHERE log = ? ORDER BY first_line", log);
+  LineNumber first = 0;
+  for (std::string_view grams; rows.next(first, grams);) {
+    if (!anywhere && std::ranges::none_of(m_queries, [&](const auto& query) { return query.may_be_in(grams); }))
+      continue;
+    // SQLite reads every column that a query names.
+    auto data = db.query("SELECT data FROM frames WHERE log = ? AND first_line = ?", log, first);
+    std::string_view frame;
+    data.next(frame);
+    decompress(frame, m_text);
+    const auto size = m_text.size();
+    m_decoded_bytes += std::ssize(m_text);
+    m_text.append(Prefilter::padding, '\0');
+    const std::string_view text{m_text.data(), size};
+    if ((anywhere || !m_scratch.find(m_prefilter, text).empty()) && !visit(first, text)) return;
+  }
+}
+
+bool Needles::found_in(Database& db, LogId log) {
+  if (!m_prefilter.unfiltered().empty()) return true;
+  bool found = false;
+  for_each_frame(db, log, [&](LineNumber, std::string_view) {
+    found = true;
+    return false;
+  });
+  return found;
+}
+
+}  // namespace redcause

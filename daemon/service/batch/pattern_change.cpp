@@ -1,0 +1,64 @@
+#include "service/batch/pattern_change.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include <boost/json/array.hpp>
+
+#include "base/codec.hpp"
+#include "service/engine/scan_label.hpp"
+
+namespace redcause {
+namespace {
+
+/// With more, nearly every log holds one of their literals, and looking is wasted.
+constexpr std::size_t max_changed_patterns = 200;
+
+struct Listed {
+  Hash hash;  ///< Of all its fields.
+  Pattern pattern;
+};
+
+std::vector<Listed> listed(std::string_view text) {
+  std::vector<Listed> all;
+  json::monotonic_resource memory{text.size() * 3};
+  const auto patterns = json::parse(text, &memory);
+  for (const auto& one : patterns.as_array())
+    decode(one, all.emplace_back(Listed{hash_of(json::serialize(one))}).pattern);
+  return all;
+}
+
+/// Takes out of `from`, and returns, the patterns that `other` lacks.
+std::vector<Listed> take_unshared(std::vector<Listed>& from, const std::vector<Listed>& other) {
+  std::unordered_set<Hash> known;
+  for (const auto& one : other) known.insert(one.hash);
+  std::vector<Listed> unshared;
+  for (auto& one : std::exchange(from, {})) (known.contains(one.hash) ? from : unshared).push_back(std::move(one));
+  return unshared;
+}
+
+}  // namespace
+
+PatternChange::PatternChange(Database& db, Hash label, const PatternSet& to) {
+  const auto text = db.value<std::string>("SELECT patterns FROM pattern_sets WHERE hash = ?", label).value_or("[]");
+  auto before = listed(text);
+  auto after = listed(to.text());
+  std::vector<std::string> changed, secrets;
+  for (const auto& [hash, added] : take_unshared(after, before)) {
+    changed.push_back(added.regex);
+    if (added.role == Role::secret) secrets.push_back(added.regex);
+  }
+  for (const auto& [hash, removed] : take_unshared(before, after)) changed.push_back(removed.regex);
+  if (!secrets.empty()) m_secrets = std::make_unique<Needles>(secrets);
+
+  const bool same_code = scan_label(hash_of(text)) == label;
+  // Order settles which of two patterns takes a line.
+  const bool same_order = std::ranges::equal(before, after, {}, &Listed::hash, &Listed::hash);
+  if (same_code && same_order && changed.size() <= max_changed_patterns) m_changed = std::make_unique<Needles>(changed);
+}
+
+bool PatternChange::may_change_scan(Database& db, LogId log) {
+  return m_changed == nullptr || m_changed->found_in(db, log);
+}
+
+}  // namespace redcause

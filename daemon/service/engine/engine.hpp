@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "service/engine/fact_writer.hpp"
+#include "store/judgements.hpp"
+#include "store/outcomes.hpp"
+#include "store/stored_history.hpp"
+
+namespace redcause {
+
+/// The one write path: stores facts, and brings every judgement that they affect up to date.
+/// For one thread, inside a transaction that the caller commits after `settle`.
+class Engine {
+public:
+  struct Changes {
+    std::vector<RunKey> verdicts;  ///< Runs with a first or a revised verdict.
+    std::set<std::pair<std::string, std::int64_t>> pulls;
+  };
+
+  /// Rebuilds all that is derived if the rules or the settings are not those that made it.
+  Engine(Database& db, JudgeSettings settings);
+
+  [[nodiscard]] Database& db() const { return m_db; }
+  void add(const PreparedEvent& event) { m_state->facts.add(event); }
+  [[nodiscard]] FactWriter& facts() { return m_state->facts; }
+  Changes settle();
+  /// Keeps what the next `settle` changes from readers, as store/held.hpp says.
+  void hold_changes() { m_state->holding = true; }
+  /// The next `settle` asks this before each run, and stops short if it says no. Then the caller must roll back.
+  void settle_while(std::function<bool()> go_on) { m_state->go_on = std::move(go_on); }
+  /// Throws away every judgement and queues it anew.
+  void rebuild();
+  /// Call after a rollback.
+  void forget();
+
+private:
+  struct State {
+    State(Database& db, const JudgeSettings& settings) : pending{db}, facts{db, settings, pending} {}
+
+    Pending pending;
+    FactWriter facts;
+    std::map<std::string, std::vector<Ruling>> rulings;
+    ListCache lists;
+    OutcomeWriter outcomes;
+    bool holding = false;
+    std::function<bool()> go_on;
+  };
+  struct Case;
+
+  std::optional<Case> open_case(RunKey key);
+  std::map<RunKey, Case> introduce(std::span<const RunKey> keys);
+  Gist judge_run(Case& one, bool holding);
+  const std::vector<Ruling>& rulings(const std::string& repo);
+
+  Database& m_db;
+  JudgeSettings m_settings;
+  std::unique_ptr<State> m_state;
+};
+
+}  // namespace redcause

@@ -1,0 +1,65 @@
+#include "service/engine/redact_fact.hpp"
+
+#include "base/codec.hpp"
+#include "base/secrets.hpp"
+#include "scan/extract/junit.hpp"
+
+namespace redcause {
+namespace {
+
+std::string redacted_line(Matcher& matcher, std::string_view line) {
+  return std::string{trim(redacted(matcher, line))};
+}
+
+/// Two names stay two. A forge may require "WORKFLOW / JOB" by its last part, so that is redacted as it would be alone.
+std::string redacted_name(Matcher& matcher, std::string_view name) {
+  const auto with_hash = [&](std::string_view part) {
+    const auto safe = redacted_line(matcher, part);
+    return safe == trim(part) ? std::string{part} : safe + " #" + to_hex(hash_of(part)).substr(0, 6);
+  };
+  const auto last = name.rfind(" / ");
+  if (last == std::string_view::npos) return with_hash(name);
+  return with_hash(name.substr(0, last)) + " / " + with_hash(name.substr(last + 3));
+}
+
+template <class Report, class Visit>
+void for_each_text(Report& report, Visit visit) {
+  for_each_member<Report>([&](auto member) {
+    auto& field = report.*member.pointer;
+    if constexpr (std::is_same_v<decltype(field), std::string&>) {
+      if (!field.empty()) visit(member.name, field);
+    }
+  });
+  if constexpr (std::is_same_v<Report, Run>) {
+    for (auto& alias : report.aliases) visit("id", alias);
+  } else if constexpr (std::is_same_v<Report, Change>) {
+    if (!report.required_jobs) return;
+    for (auto& job : *report.required_jobs) visit("job", job);
+  }
+}
+
+template <class Report>
+void redact_report(Report& report, Matcher& matcher) {
+  // Hardly any fact has a secret, so one look at all its fields comes first.
+  std::string all;
+  for_each_text(report, [&](std::string_view, const std::string& text) { all.append(text) += '\n'; });
+  if (redacted(matcher, all) == all) return;
+  for_each_text(report, [&](std::string_view field, std::string& text) {
+    const bool is_name = field != "url" && field != "step" && field != "runner" && field != "why";
+    text = is_name ? redacted_name(matcher, text) : redacted_line(matcher, text);
+  });
+}
+
+}  // namespace
+
+void redact_fact(Fact& fact, const PatternCatalog& catalog) {
+  thread_local Matchers matchers;
+  std::visit([&](auto& report) { redact_report(report, *matchers.of(catalog.for_repo(report.repo))); }, fact);
+}
+
+void redact_messages(const SharedPatterns& patterns) {
+  redact_messages_with(
+      [matcher = std::make_shared<Matcher>(patterns)](std::string_view text) { return redacted_line(*matcher, text); });
+}
+
+}  // namespace redcause

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/hash.hpp"
+
+namespace redcause {
+
+/// Names what made a scan: a pattern set, by its hash, and this build's scanning code.
+/// Two scans of one text that have the same label are equal.
+Hash scan_label(Hash patterns);
+
+}  // namespace redcause

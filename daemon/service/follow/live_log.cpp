@@ -1,0 +1,199 @@
+#include "service/follow/live_log.hpp"
+
+#include <boost/json/serialize.hpp>
+
+#include "service/engine/scan_label.hpp"
+#include "service/follow/full_scan.hpp"
+#include "store/live_logs.hpp"
+#include "store/stream.hpp"
+#include "store/timings.hpp"
+#include "views/failure_json.hpp"
+
+namespace redcause {
+namespace {
+
+/// A log up to this size is scanned in full only when it ends, which takes 20 to 40 ms.
+constexpr std::int64_t small_log = std::int64_t{4} << 20U;
+constexpr std::int64_t slice_bytes = std::int64_t{512} << 10U;
+constexpr std::int64_t all_bytes = std::int64_t{1} << 60U;
+/// More than a scanner can hold back.
+constexpr std::size_t longest_pending = 4 * LineAssembler::max_line;
+constexpr std::size_t short_reach = std::size_t{4} << 10U;
+/// Frames that average less than this compress badly, and have no index.
+constexpr std::int64_t small_frame = std::int64_t{8} << 10U;
+
+/// Bounds how many of a thread's logs have something costly.
+class Places {
+public:
+  explicit Places(int count) : m_count{count} {}
+
+  /// Null if all are taken.
+  [[nodiscard]] std::shared_ptr<const void> take() const {
+    return m_holders.use_count() <= m_count ? m_holders : nullptr;
+  }
+
+private:
+  int m_count;
+  std::shared_ptr<const void> m_holders = std::make_shared<char>();
+};
+
+thread_local const Places far_sighted_scouts{128}, early_scans{32}, closing_scans{16}, unwritten_scans{16};
+
+}  // namespace
+
+LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::shared_ptr<Matcher> matcher,
+                 bool announced)
+    : m_reader{reader},
+      m_writes{writes},
+      m_name{std::move(name)},
+      m_matcher{std::move(matcher)},
+      m_far_sight{far_sighted_scouts.take()},
+      m_scout{*m_matcher,
+              {.depth = Depth::failures,
+               .recorder = [this](std::string_view lines) { record(lines); },
+               .reach = m_far_sight ? LineScanner::reach : short_reach}} {
+  const auto log = load_live_log(reader, m_name).log;
+  m_text.count_stored(reader.value<std::size_t>("SELECT sum(length(data)) FROM frames WHERE log = ?", log).value_or(0));
+  read_log(reader, log, [&](LineNumber, std::string_view lines) {
+    m_text.skip(lines);
+    ++m_frames_saved;
+    m_stored_before += count_lines(lines);
+    m_newly_redacted -= std::ranges::count(lines, '*');
+    m_scout.feed(lines);
+    if (announced) {
+      m_scout.tentative_failures();
+      m_scout.forget_findings();
+    }
+    return true;
+  });
+  m_saved_bytes = m_text.bytes();
+}
+
+LiveLog::~LiveLog() = default;
+
+void LiveLog::feed(std::string_view bytes) {
+  // Text past the limit is not kept, so the full scan must be there when it comes.
+  if (!m_scan && m_text.bytes() > small_log) {
+    m_scan_place = early_scans.take();
+    if (m_scan_place || m_text.stored() > FrameWriter::max_stored_bytes / 2) begin_full_scan(false);
+  }
+  const bool near_limit = m_text.stored() + bytes.size() + longest_pending > FrameWriter::max_stored_bytes;
+  if (near_limit) begin_full_scan(false);
+  if (m_scan) catch_up(near_limit ? all_bytes : slice_bytes / 4 + 2 * std::ssize(bytes));
+  m_scout.feed(bytes);
+  scan_fresh_lines();
+}
+
+void LiveLog::record(std::string_view lines) {
+  const auto all = lines;
+  for (; m_stored_before > 0 && !lines.empty(); --m_stored_before) lines.remove_prefix(lines.find('\n') + 1);
+  m_newly_redacted += std::ranges::count(all.substr(0, all.size() - lines.size()), '*');
+  m_text.add(lines);
+  if (m_caught_up) m_fresh += lines;
+}
+
+void LiveLog::scan_fresh_lines() {
+  std::string lines;
+  lines.swap(m_fresh);
+  if (!lines.empty()) m_scan->add(m_scan->next_line, lines);
+}
+
+void LiveLog::begin_full_scan(bool at_end) {
+  if (m_scan) return;
+  const bool trickled = m_frames_saved > 1 && m_text.bytes() < std::min(m_frames_saved * small_frame, 4 * small_log);
+  m_scan = std::make_unique<FullScan>(*m_matcher, at_end && trickled);
+}
+
+void LiveLog::catch_up(std::int64_t bytes) {
+  if (m_caught_up) return;
+  // These are held first, so that frames that commit meanwhile are found in one place or the other.
+  std::vector<std::shared_ptr<const Frames>> unwritten;
+  unwritten.reserve(m_unwritten.size());
+  for (const auto& frames : m_unwritten) unwritten.push_back(frames.lock());
+  const auto until = m_scan->bytes + bytes;
+  const auto add = std::bind_front(&FullScan::add, m_scan.get());
+  const auto add_stored = [&](LineNumber first, std::string_view lines) {
+    add(first, lines);
+    return m_scan->bytes < until;
+  };
+  read_log(m_reader, load_live_log(m_reader, m_name).log, add_stored, m_scan->next_line);
+  if (m_scan->bytes >= until) return;
+  for (const auto& frames : unwritten) {
+    if (frames) read_frames(*frames, add);
+  }
+  m_text.read(add);
+  m_caught_up = true;
+}
+
+bool LiveLog::prepare_to_finish() {
+  if (!m_scan && m_text.bytes() > slice_bytes) {
+    m_scan_place = closing_scans.take();
+    if (!m_scan_place) return false;
+  }
+  begin_full_scan(true);
+  catch_up(slice_bytes + 1);
+  return m_caught_up;
+}
+
+bool LiveLog::should_save(const Run* run) {
+  if (run != nullptr && !m_full) std::ranges::move(m_scout.tentative_failures(), std::back_inserter(m_news));
+  if (run != nullptr || m_full) m_scout.forget_findings();
+  return !m_full && (!m_news.empty() || m_text.has_frames());
+}
+
+void LiveLog::save(const Run* run, std::string checkpoint) {
+  should_save(run);
+  m_saved_bytes = m_text.bytes();
+  // Past the limit no text is kept, so after a restart the rest must be read from the source again.
+  m_full = m_text.full();
+  if (m_full) return;
+  std::vector<std::string> news;
+  for (const auto& failure : std::exchange(m_news, {})) {
+    if (run == nullptr) break;
+    news.push_back(boost::json::serialize(boost::json::object{{"repo", run->repo},
+                                                              {"run", run->id},
+                                                              {"job", run->job},
+                                                              {"pr", pr_or_null(run->pr)},
+                                                              {"failure", failure_json(failure)}}));
+  }
+  auto frames = std::make_shared<const Frames>(m_text.take());
+  m_frames_saved += std::ssize(*frames);
+  std::erase_if(m_unwritten, [](const auto& earlier) { return earlier.expired(); });
+  m_unwritten.emplace_back(frames);
+  m_writes.submit([name = m_name, repo = run != nullptr ? run->repo : "",
+                   key = run != nullptr ? key_of(run->repo, run->id) : 0, frames = std::move(frames),
+                   checkpoint = std::move(checkpoint), news = std::move(news)](Engine& engine) {
+    extend_live_log(engine.db(), name, key, *frames, checkpoint);
+    for (const auto& data : news) publish(engine.db(), "failure", repo, data);
+  });
+}
+
+void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_view cut) {
+  begin_full_scan(true);
+  catch_up(all_bytes);
+  if (const auto lost = m_scout.finish_recording(); cut.empty()) cut = lost;
+  scan_fresh_lines();
+  if (cut.empty() && m_scan->has_cut_line) cut = "a line is longer than 1 MiB";
+  if (m_scan->bytes != m_text.bytes()) cut = "a part of the log went from the store while it grew";
+  auto scan = m_scan->scanner.finish();
+  if (!cut.empty()) scan.cut = cut;
+  const bool repacked = m_scan->text.has_value();
+  if (m_text.bytes() > 0) {
+    // With no label, the next `reclassify` redacts the frames that were stored before a secret pattern came.
+    const auto label = repacked || m_newly_redacted == 0 ? scan_label(patterns()->hash()) : 0;
+    event.log.emplace(std::move(scan), repacked ? *m_scan->text : m_text, label);
+    event.log->timing = packed_timing(m_scan->stopwatch.finish());
+    event.patterns = patterns();
+  }
+  const auto place = unwritten_scans.take();
+  m_writes.submit([name = m_name, event = std::move(event), checkpoint = std::move(checkpoint), repacked,
+                   place](Engine& engine) mutable {
+    event.log_id = end_live_log(engine.db(), name, checkpoint);
+    if (!event.log || repacked) delete_log(engine.db(), std::exchange(event.log_id, 0));
+    engine.add(event);
+  });
+  // When many runs end together, their scans must not pile up before the writer.
+  if (!place) m_writes.wait();
+}
+
+}  // namespace redcause

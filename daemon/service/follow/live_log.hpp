@@ -1,0 +1,75 @@
+#pragma once
+
+#include "scan/extract/scanner.hpp"
+#include "service/engine/writer.hpp"
+
+namespace redcause {
+
+struct FullScan;
+
+/// A log that is still growing: it is stored in frames, and its failures are announced as they appear.
+///
+/// A scout does that in a few KB, since it keeps no failure that it has announced. The full scan, which takes ten times
+/// the memory, reads the stored text when the run ends, or begins earlier if the log is large.
+///
+/// Frames, announcements and the source's checkpoint commit together, so a restart neither repeats nor skips a line.
+/// Use it on its matcher's thread. If `writes` fails, drop it and make a new one.
+class LiveLog {
+public:
+  /// Goes on from the text that the store holds under `name`, so `writes` must be idle.
+  /// `announced` says whether the failures in that text have been announced.
+  LiveLog(Database& reader, WriteChain& writes, std::string name, std::shared_ptr<Matcher> matcher, bool announced);
+  LiveLog(const LiveLog&) = delete;
+  LiveLog& operator=(const LiveLog&) = delete;
+  ~LiveLog();
+
+  void feed(std::string_view bytes);
+  /// How many of the last bytes fed are in no whole line yet. A checkpoint must lie before them.
+  [[nodiscard]] std::int64_t pending() const { return static_cast<std::int64_t>(m_scout.pending()); }
+  /// How many bytes of whole lines wait for `save`.
+  [[nodiscard]] std::int64_t unsaved() const { return m_text.bytes() - m_saved_bytes; }
+  [[nodiscard]] const SharedPatterns& patterns() const { return m_matcher->shared_patterns(); }
+
+  /// Whether to save now, for a full frame or, once the run is known, for a new failure.
+  bool should_save(const Run* run);
+  /// Stores the whole lines so far, and announces their failures if the run is known.
+  void save(const Run* run, std::string checkpoint);
+  /// Does a few milliseconds of the work of `finish`. Returns true once little is left.
+  bool prepare_to_finish();
+  /// Stores the run's event with the log. An empty checkpoint forgets the name. Nothing may be called after it.
+  /// `cut` says why some of the log is missing, if it is.
+  void finish(PreparedEvent event, std::string checkpoint, std::string_view cut = {});
+
+private:
+  using Frames = std::vector<Frame>;
+  /// One of a limited number of something, until it is dropped.
+  using Place = std::shared_ptr<const void>;
+
+  void record(std::string_view lines);
+  void begin_full_scan(bool at_end);
+  /// Takes the full scan about this much further, or to the end of the text.
+  void catch_up(std::int64_t bytes);
+  void scan_fresh_lines();
+
+  Database& m_reader;
+  WriteChain& m_writes;
+  std::string m_name;
+  std::shared_ptr<Matcher> m_matcher;
+  FrameWriter m_text;
+  std::vector<std::weak_ptr<const Frames>> m_unwritten;  // Each lasts until it is in the store.
+  std::int64_t m_frames_saved = 0;
+  std::int64_t m_stored_before = 0;   // Lines of earlier frames that the scout has yet to pass back.
+  std::int64_t m_newly_redacted = 0;  // Bytes of those frames that the present patterns would hide.
+  std::int64_t m_saved_bytes = 0;
+  bool m_full = false;
+  std::vector<Failure> m_news;
+  Place m_far_sight;
+  Scanner m_scout;
+
+  std::unique_ptr<FullScan> m_scan;
+  Place m_scan_place;
+  bool m_caught_up = false;
+  std::string m_fresh;  // What the scout has just recorded. The scanners share a workspace, so they take turns.
+};
+
+}  // namespace redcause

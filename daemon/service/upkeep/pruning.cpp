@@ -1,0 +1,145 @@
+#include "service/upkeep/pruning.hpp"
+
+#include <fmt/core.h>
+
+#include "base/counters.hpp"
+#include "base/journal.hpp"
+#include "service/upkeep/leftovers.hpp"
+#include "store/retention/days.hpp"
+#include "store/retention/steps.hpp"
+#include "store/stream.hpp"
+
+namespace redcause {
+namespace {
+
+/// Size alone never takes the newest of these.
+constexpr std::int64_t newest_runs = 1000;
+constexpr std::int64_t newest_events = 1000;
+/// A window's suspects lie up to this far before its first run.
+constexpr int suspects_reach = 50;
+
+class Pruning {
+public:
+  Pruning(Service& service, Database& reader, std::stop_token stop)
+      : m_service{service}, m_reader{reader}, m_stop{std::move(stop)}, m_config{service.config()} {}
+
+  void by_age() {
+    const auto old_logs = [&](Database& db) { return older_than(db, m_retention.log_days); };
+    const auto old_runs = [&](Database& db) { return older_than(db, m_retention.run_days); };
+    repeat(m_logs, [&](Database& db, LogId after) { return prune_text(db, after, old_logs(db).logs); });
+    repeat(m_events, [&](Database& db, std::int64_t) { return prune_stream(db, old_logs(db).stream); });
+    repeat(m_runs, [&](Database& db, RunKey after) { return prune_runs(db, after, old_runs(db).runs); });
+    facts(old_runs);
+    leftovers();
+  }
+
+  void by_size() {
+    // Going well below the limit makes this rare.
+    const auto target = m_retention.max_bytes() / 10 * 9;
+    const auto text = [&](LogId last) {
+      repeat(m_logs, [&](Database& db, LogId after) { return prune_text(db, after, last, target); });
+    };
+    // However many runs there are, the latest logs are worth more than the oldest of them.
+    text(log_past_newest(m_reader, target / 4));
+    if (!is_over(target)) return;
+    repeat(m_events, [](Database& db, std::int64_t) { return prune_stream(db, last_stream_id(db) - newest_events); });
+    // A flood of growing logs, or a link that is down, must not cost the history.
+    runs_down_to(target + unfinished_bytes(m_reader));
+    if (is_over(m_retention.max_bytes())) text(INT64_MAX);
+  }
+
+  void finish(std::string_view why) {
+    std::vector<std::string> parts;
+    for (const auto& [count, what] : {std::pair{m_logs, "log"},
+                                      {m_runs, "run"},
+                                      {m_commits, "commit"},
+                                      {m_changes, "PR head"},
+                                      {m_rulings, "ruling"},
+                                      {m_events, "stream event"}}) {
+      if (count > 0) parts.push_back(counted(count, what));
+    }
+    counters.pruned_logs += m_logs;
+    counters.pruned_runs += m_runs;
+    give_back_room();
+    if (parts.empty()) return;
+    // The file shrinks only now.
+    m_service.writer().checkpoint();
+    journal(fmt::format("pruned {} {}; the store has {} MiB", join(parts, ", "), why, used_bytes(m_reader) >> 20U));
+  }
+
+private:
+  /// A step reads its cutoff anew, since keys may be given out again between transactions.
+  void repeat(std::int64_t& count, const std::function<Step(Database&, std::int64_t after)>& next) {
+    for (Step step; !step.done && !m_stop.stop_requested();) {
+      m_service.writer().write([&, after = step.after](Engine& engine) {
+        step = next(engine.db(), after);
+        lower_cutoffs(engine.db());
+      });
+      count += step.pruned;
+      // Each page that is given back is looked for among the free ones, so those must stay few.
+      give_back_room();
+    }
+  }
+
+  void give_back_room() {
+    for (bool more = true; more && !m_stop.stop_requested() && m_reader.value<int>("PRAGMA freelist_count") > 0;) {
+      m_service.writer().write([&](Engine& engine) {
+        const auto pages = [&] { return engine.db().value<std::int64_t>("PRAGMA page_count"); };
+        const auto before = pages();
+        engine.db().script("PRAGMA incremental_vacuum(1000)");
+        more = pages() < before;
+      });
+    }
+  }
+
+  [[nodiscard]] bool is_over(std::int64_t bytes) const {
+    return !m_stop.stop_requested() && used_bytes(m_reader) > bytes;
+  }
+
+  /// Runs leave their lists and commits behind, so they go a tenth at a time, and those are cleared in between.
+  void runs_down_to(std::int64_t target) {
+    RunKey first = 0, last = 0;
+    m_reader.query("SELECT (SELECT min(key) FROM runs), (SELECT max(key) FROM runs) - ?", newest_runs)
+        .next(first, last);
+    const auto stride = (last - first) / 10 + 1;
+    for (auto reached = first - 1; reached < last && is_over(target);) {
+      reached = std::min(reached + stride, last);
+      repeat(m_runs, [&](Database& db, RunKey after) { return prune_runs(db, after, reached, target); });
+      facts(older_than_every_run);
+      leftovers();
+    }
+  }
+
+  void facts(const std::function<Cutoff(Database&)>& cutoff) {
+    const int reach = m_config->judge.reach_commits + suspects_reach;
+    repeat(m_changes, [&](Database& db, std::int64_t after) { return prune_changes(db, after, cutoff(db).changes); });
+    repeat(m_commits,
+           [&](Database& db, Position after) { return prune_commits(db, after, cutoff(db).commits, reach); });
+    repeat(m_rulings, [&](Database& db, std::int64_t after) { return prune_rulings(db, after, cutoff(db).rulings); });
+  }
+
+  void leftovers() { prune_leftovers(m_service, m_reader, older_than(m_reader, m_retention.log_days).logs, m_stop); }
+
+  Service& m_service;
+  Database& m_reader;
+  std::stop_token m_stop;
+  std::shared_ptr<const Config> m_config;
+  const Retention& m_retention = m_config->retention;
+  std::int64_t m_logs = 0, m_runs = 0, m_commits = 0, m_changes = 0, m_rulings = 0, m_events = 0;
+};
+
+}  // namespace
+
+void prune_by_age(Service& service, Database& reader, const std::stop_token& stop) {
+  Pruning pruning{service, reader, stop};
+  pruning.by_age();
+  pruning.finish("by age");
+}
+
+void prune_by_size(Service& service, Database& reader, const std::stop_token& stop) {
+  Pruning pruning{service, reader, stop};
+  pruning.by_size();
+  pruning.finish("by size");
+}
+
+}  // namespace redcause

@@ -1,0 +1,99 @@
+#include "service/upkeep/upkeep.hpp"
+
+#include <fmt/core.h>
+
+#include "service/follow/poller.hpp"
+#include "service/upkeep/pruning.hpp"
+#include "store/disk.hpp"
+#include "store/retention/days.hpp"
+#include "store/retention/steps.hpp"
+
+namespace redcause {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// A clock that keeps jumping to and fro counts no more days than this allows.
+constexpr auto shortest_day = 12h;
+constexpr auto retry_interval = 1min;
+constexpr std::int64_t max_wal_bytes = std::int64_t{64} << 20U;
+
+class Upkeep {
+public:
+  explicit Upkeep(Service& service) : m_service{service}, m_reader{open_for_reading(service.config()->db)} {}
+
+  void look(const std::stop_token& stop) {
+    auto& writer = m_service.writer();
+    if (const auto config = m_service.config(); std::exchange(m_config, config) != config) {
+      m_aged = false;
+      m_next_try = {};
+    }
+    m_complaints.attempt("cannot look at the store's disk", [&] { keep_reserve(); });
+    if (!writer.status().fault.empty()) m_complaints.attempt("cannot probe the store", [&] { writer.probe(); });
+    // Pruning is tried even so, since it may make the room that is lacking.
+    if (Clock::now() >= m_next_try && !m_complaints.attempt("cannot prune for now", [&] { prune(stop); })) {
+      m_next_try = Clock::now() + retry_interval;
+    }
+    // Readers that overlap keep SQLite from ever starting its log anew.
+    if (size_on_disk(m_config->db + "-wal") > max_wal_bytes) writer.checkpoint();
+  }
+
+private:
+  /// Deleting goes through the write-ahead log too, so a store that took its disk's last byte could never be pruned.
+  void keep_reserve() {
+    const auto& path = m_config->db;
+    const auto own = size_on_disk(path);
+    const auto room =
+        own + size_on_disk(path + "-wal") + static_cast<std::int64_t>(std::filesystem::space(path).available);
+    const auto limit = room - std::min(room / 2, max_wal_bytes);
+    // A busy disk's free space never stands still, and matters only as the store comes near it.
+    if (std::abs(limit - m_size_limit) <= std::abs(limit - own) / 8) return;
+    m_service.writer().write([&](Engine& engine) {
+      auto& db = engine.db();
+      db.script(fmt::format("PRAGMA max_page_count = {}",
+                            std::min<std::int64_t>(limit / db.value<int>("PRAGMA page_size").value() + 1, INT32_MAX)));
+    });
+    m_size_limit = limit;
+  }
+
+  void prune(const std::stop_token& stop) {
+    const auto& retention = m_config->retention;
+    if (const auto time = now(); time / day != m_date && Clock::now() >= m_next_day) {
+      bool counted = false;
+      m_service.writer().write([&](Engine& engine) { counted = count_day(engine.db(), time, retention.run_days); });
+      if (counted) m_next_day = Clock::now() + shortest_day;
+      m_date = time / day;
+      m_aged = false;
+    }
+    if (!m_aged) prune_by_age(m_service, *m_reader, stop);
+    m_aged = true;
+
+    const auto is_too_large = [&] { return !stop.stop_requested() && used_bytes(*m_reader) > retention.max_bytes(); };
+    if (is_too_large()) prune_by_size(m_service, *m_reader, stop);
+    if (is_too_large()) {
+      throw StoreError{
+          fmt::format("the store is over max_mb = {}, and what is left is new or still growing", retention.max_mb)};
+    }
+  }
+
+  Service& m_service;
+  std::unique_ptr<Database> m_reader;
+  std::shared_ptr<const Config> m_config;
+  Complaints m_complaints;
+  std::optional<Time> m_date;
+  std::int64_t m_size_limit = 0;
+  bool m_aged = false;
+  Clock::time_point m_next_day, m_next_try;
+};
+
+}  // namespace
+
+std::jthread start_upkeep(Service& service) {
+  return start_polling([upkeep = std::make_shared<Upkeep>(service)](const std::stop_token& stop) {
+    upkeep->look(stop);
+    return false;
+  });
+}
+
+}  // namespace redcause

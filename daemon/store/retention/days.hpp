@@ -1,0 +1,26 @@
+// Ages, counted in the days on which a daemon ran. However far the clock jumps, that adds one day.
+#pragma once
+
+#include "base/time.hpp"
+#include "store/database.hpp"
+
+namespace redcause {
+
+/// The highest row of each table at some moment. Rows up to these were stored before it.
+struct Cutoff {
+  std::int64_t logs = 0, runs = 0, commits = 0, changes = 0, rulings = 0, stream = 0;
+};
+
+/// Starts a new day unless `time` lies in the latest, and says whether it did. Keeps enough to tell ages of `kept`
+/// days.
+bool count_day(Database& db, Time time, int kept);
+
+Cutoff older_than(Database& db, int days);
+/// The start of the latest day that no stored run is older than.
+Cutoff older_than_every_run(Database& db);
+
+/// Call in each transaction that deletes rows. SQLite gives out a table's highest keys again, and a new row must not
+/// pass for an old one.
+void lower_cutoffs(Database& db);
+
+}  // namespace redcause

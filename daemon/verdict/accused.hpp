@@ -1,0 +1,43 @@
+#pragma once
+
+#include "verdict/history.hpp"
+
+namespace redcause {
+
+/// The change that a run tested: a PR's head with the PRs below it, or a trunk commit.
+struct Accused {
+  /// A stretch of trunk that holds this change, and so cannot vouch for it.
+  struct Landing {
+    Position from = 0;
+    Position until = 0;  ///< The revert, or the end of the chain.
+    Time time = 0;
+    std::string sha;
+    std::string reverted_by;
+  };
+
+  Accused(History& history, const Run& judged, const RunFacts& judged_facts);
+
+  /// Whether a run at that place and time may have held this change.
+  [[nodiscard]] bool is_inside(Position position, Time time) const;
+  /// Whether an occurrence is of this very change, of its stack or of a copy.
+  [[nodiscard]] bool owns(const Occurrence& occurrence) const;
+  /// Whether an occurrence may be evidence in its favour.
+  [[nodiscard]] bool is_independent(const Occurrence& occurrence) const;
+
+  const Run& run;
+  const RunFacts& facts;
+  Files files;
+  Party party;
+  std::vector<std::int64_t> below;  ///< The PRs that it is stacked on, nearest first.
+  std::vector<Landing> landings;
+  std::string base_sha;
+  Position base = 0;  ///< Of a PR's base or a commit's parent; 0 if unknown.
+  Time pushed = 0;
+
+private:
+  void read_commit(History& history);
+  void read_stack(History& history);
+  void add_landing(History& history, const PlacedCommit& landed);
+};
+
+}  // namespace redcause

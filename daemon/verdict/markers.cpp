@@ -1,0 +1,54 @@
+#include "verdict/markers.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "verdict/dossier.hpp"
+#include "verdict/noise.hpp"
+
+namespace redcause {
+namespace {
+
+std::vector<const Failure*> waved_away(const Scan& scan) {
+  std::vector<const Failure*> failures;
+  failures.reserve(scan.recovered.size());
+  for (const auto& failure : scan.recovered) failures.push_back(&failure);
+  for (const auto& candidate : scan.candidates) {
+    if (is_waved_away(candidate, scan)) failures.push_back(&candidate.failure);
+  }
+  return failures;
+}
+
+Hash name_of_failure(const Failure& failure) {
+  return failure.kind == Kind::test && !failure.subject.empty() ? test_key(failure.subject) : failure.signature;
+}
+
+}  // namespace
+
+bool is_waved_away(const Candidate& candidate, const Scan& scan) {
+  return is_worth_doubting(candidate.failure.kind) &&
+         std::ranges::count(scan.endings, candidate.step, &Ending::step) == 0;
+}
+
+std::string doubt_markers(History& history, const JudgeSettings& settings, const Accused& accused, const Scan& scan,
+                          const Verdict& verdict) {
+  if (accused.facts.lane == Lane::trunk) return {};
+  std::set<Hash> seen;
+  for (const auto& judged : verdict.failures) seen.insert(name_of_failure(judged.failure));
+  Noise noise{history, accused.facts};
+  for (const auto* failure : waved_away(scan)) {
+    if (!seen.insert(name_of_failure(*failure)).second) continue;
+    Dossier dossier{history, settings, accused, *failure, mark_of(*failure, accused.run.repo, false), {}, 1};
+    const bool is_unrelated = accused.files && !dossier.close();
+    if (is_unrelated || noise(failure->signature) || noise(set_aside_hash(*failure))) continue;
+    if (!dossier.record().others.empty()) continue;
+    return fmt::format("only the job's own output says that {} on line {} was harmless, and no other run has had it",
+                       backticked(printable(failure->subject.empty() ? failure->text : failure->subject, 200)),
+                       failure->line);
+  }
+  return {};
+}
+
+}  // namespace redcause

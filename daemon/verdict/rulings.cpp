@@ -1,0 +1,52 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "verdict/rules.hpp"
+
+namespace redcause {
+namespace {
+
+Decision ruled(const Ruling& ruling, Label label, Reason reason, std::string_view what) {
+  static constexpr std::array actions{Action::fix, Action::retry, Action::wait, Action::retry};
+  return {.label = label,
+          .reason = reason,
+          .action = reason == Reason::unstable_job ? Action::none : actions.at(static_cast<std::size_t>(label)),
+          .explanation = fmt::format("{} ruled {}: {}{}", backticked(ruling.by), what, backticked(ruling.why),
+                                     ruling.url.empty() ? "." : fmt::format(" ({}).", backticked(ruling.url)))};
+}
+
+}  // namespace
+
+bool is_generic(const Failure& failure) {
+  return failure.nameless || failure.kind == Kind::opaque || failure.tier == Tier::wrapper ||
+         (failure.tier == Tier::symptom && failure.subject.empty() && split(failure.message, " ").size() < 4);
+}
+
+std::optional<Decision> by_ruling(Dossier& dossier) {
+  for (const auto& ruling : dossier.history.rulings()) {
+    if (dossier.accused.facts.time > ruling.expires_at || dossier.failure.kind == Kind::conflict) continue;
+    if (ruling.kind == RulingKind::unstable && glob_matches(ruling.job, dossier.accused.run.job)) {
+      return ruled(ruling, Label::flaky, Reason::unstable_job, "this job unstable");
+    }
+    if (from_hex(ruling.signature) != dossier.failure.signature || is_generic(dossier.failure)) continue;
+    if (ruling.kind == RulingKind::flake) return ruled(ruling, Label::flaky, Reason::ruled_flake, "it a known flake");
+    if (ruling.kind == RulingKind::breakage) {
+      return ruled(ruling, Label::upstream, Reason::ruled_breakage, "it a known breakage");
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Decision> by_overruling(History& history, const Run& run) {
+  for (const auto& ruling : history.rulings()) {
+    if (ruling.kind != RulingKind::overrule || !ruling.verdict) continue;
+    if (ruling.run != run.id && std::ranges::count(run.aliases, ruling.run) == 0) continue;
+    auto decision = ruled(ruling, *ruling.verdict, Reason::overruled, fmt::format("it {}", name_of(*ruling.verdict)));
+    if (excuses(decision.label)) decision.action = Action::none;
+    return decision;
+  }
+  return std::nullopt;
+}
+
+}  // namespace redcause

@@ -1,0 +1,147 @@
+#include "views/dashboard/trunk_grid.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "store/facts.hpp"
+#include "store/heads.hpp"
+#include "store/judgements.hpp"
+#include "views/dashboard/results.hpp"
+#include "views/failure_json.hpp"
+#include "views/viable.hpp"
+#include "views/window_json.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+/// A window whose failure was not seen for this many commits belongs to a job that no longer runs.
+constexpr Position window_reach = 200;
+constexpr std::size_t max_windows = 100;
+constexpr Position strip_reach = 14;
+constexpr std::size_t max_attempts = 20;
+
+json::object commit_json(const Commit& commit) {
+  return {{"sha", commit.sha},
+          {"time", time_or_null(commit.time)},
+          {"author", or_null(commit.author)},
+          {"pr", pr_or_null(commit.pr)},
+          {"reverts", or_null(commit.reverts)}};
+}
+
+/// Those that cross the commits, or are still open and were seen near them. The open ones first, then the newest.
+std::vector<Window> windows_near(Database& db, Position first, Position last) {
+  auto rows = db.query(
+      "SELECT identity, family, position, run FROM trunk_failures INDEXED BY trunk_failures_in_order"
+      " WHERE position BETWEEN ? AND ? ORDER BY position DESC",
+      first - window_reach, last + window_reach);
+  std::vector<Window> windows;
+  std::map<Hash, Position> covered_from;
+  Hash identity = 0;
+  Hash family = 0;
+  Position position = 0;
+  for (RunKey run = 0; windows.size() < max_windows && rows.next(identity, family, position, run);) {
+    if (const auto seen = covered_from.find(identity); seen != covered_from.end() && position >= seen->second) continue;
+    if (was_flake(db, run, identity)) continue;
+    const auto window = window_at(db, identity, family, position);
+    if (!window) continue;
+    covered_from[identity] = window->first_bad;
+    if (window->first_bad <= last && (window->fixed_by == 0 || window->fixed_by > first)) windows.push_back(*window);
+  }
+  std::ranges::stable_sort(windows, std::greater{},
+                           [](const Window& one) { return std::pair{one.fixed_by == 0, one.first_bad}; });
+  return windows;
+}
+
+json::array window_list(Database& db, Position first, Position last) {
+  WindowWriter writer{db};
+  json::array listed;
+  for (const auto& window : windows_near(db, first, last)) {
+    auto object = writer.json(window);
+    object["from"] = last - window.first_bad;
+    object["to"] = last - window.last_bad;
+    listed.push_back(std::move(object));
+  }
+  return listed;
+}
+
+}  // namespace
+
+json::object trunk_json(Database& db, const TrunkQuery& query) {
+  const auto& sha = query.from.empty() ? query.at : query.from;
+  const auto named = find_commit(db, query.repo, sha);
+  if (!named && !sha.empty()) throw NotFound{fmt::format("there is no trunk commit \"{}\"", printable(sha))};
+  const auto tip = trunk_tip(db, query.repo, named ? named->commit.branch : query.branch);
+  const auto tip_position = position_of(db, tip.repo, tip.sha);
+  const auto count = query.count;
+  auto last = named ? named->position : tip_position;
+  if (query.from.empty()) {
+    const auto to_tip = tip_position - last;
+    last += to_tip >= 0 && to_tip < count ? to_tip : commit_at(db, last + count / 2) ? count / 2 : 0;
+  }
+  const auto first = last - count + 1;
+  const auto placed = commits_between(db, first, last);
+  json::array commits;
+  for (const auto& [commit, position] : placed | std::views::reverse) {
+    auto object = commit_json(commit);
+    auto& runs = object["runs"].emplace_array();
+    for (const auto key : latest_attempts(db, tip.repo, commit.sha, 0)) runs.push_back(result_json(db, key));
+    const auto failed = db.column<std::string>(
+        "SELECT DISTINCT job FROM runs WHERE head = ? AND +lane = 2 AND conclusion >= 3", key_of(tip.repo, commit.sha));
+    object["failed"] = json::array(failed.begin(), failed.end());
+    commits.push_back(std::move(object));
+  }
+  const auto newer = last == tip_position ? "" : commit_at(db, last + count).value_or(tip).sha;
+  const auto older = find_commit(db, tip.repo, placed.front().commit.parent);
+  json::object object{{"repo", tip.repo},
+                      {"branch", tip.branch},
+                      {"tip", tip.sha},
+                      {"newer", or_null(newer)},
+                      {"older", or_null(older ? older->commit.sha : "")}};
+  object["commits"] = std::move(commits);
+  object["windows"] = window_list(db, first, last);
+  return object;
+}
+
+json::object strip_json(Database& db, const StoredRun& stored) {
+  const auto& facts = stored.facts;
+  json::array attempts;
+  for (const auto key :
+       db.column<RunKey>("SELECT key FROM runs WHERE head = ? AND pr = ? AND job = ?"
+                         " ORDER BY attempt, started, id LIMIT ?",
+                         key_of(stored.run.repo, facts.commit), facts.pr, stored.run.job, max_attempts)) {
+    attempts.push_back(result_json(db, key));
+  }
+  std::map<Hash, std::string> signatures;
+  for (const auto& [failure, decision] : load_verdict(db, facts.key).value_or(Verdict{}).failures) {
+    if (!failure.nameless) signatures[identity_of(failure, stored.run.repo)] = to_hex(failure.signature);
+  }
+  json::array commits;
+  const auto around = facts.position > 0
+                          ? commits_between(db, facts.position - strip_reach, facts.position + strip_reach)
+                          : std::vector<PlacedCommit>{};
+  for (const auto& [commit, position] : around) {
+    auto object = commit_json(commit);
+    object["base"] = position == facts.position;
+    auto& runs = object["runs"].emplace_array();
+    for (const auto key : db.column<RunKey>("SELECT key FROM runs WHERE lane = 2 AND position = ? AND family = ?"
+                                            " ORDER BY job, attempt, id",
+                                            position, facts.family)) {
+      auto result = result_json(db, key);
+      auto& shares = result["shares"].emplace_array();
+      const auto marks = db.value<std::vector<Mark>>("SELECT marks FROM runs WHERE key = ?", key);
+      for (const auto& mark : marks.value_or(std::vector<Mark>{})) {
+        if (const auto own = signatures.find(mark.identity); own != signatures.end()) shares.emplace_back(own->second);
+      }
+      runs.push_back(std::move(result));
+    }
+    commits.push_back(std::move(object));
+  }
+  return {{"attempts", std::move(attempts)}, {"commits", std::move(commits)}};
+}
+
+}  // namespace redcause

@@ -1,0 +1,202 @@
+#include "views/gate.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "views/failure_json.hpp"
+#include "views/pull.hpp"
+
+namespace redcause {
+namespace {
+
+using Job = Pull::Job;
+using Why = Gate::Why;
+
+bool any_matches(const std::vector<std::string>& globs, std::string_view job) {
+  return std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, job); });
+}
+
+/// GitHub requires a job by its own name, and its runs are named after their workflow too.
+bool forge_means(const std::string& name, const std::string& job) {
+  return job == name || job.ends_with(" / " + name);
+}
+
+void withhold_excuse(Verdict& verdict) {
+  verdict.decision = {.reason = Reason::no_log,
+                      .explanation = "An outside system reported this check, so there is no log to compare."};
+  verdict.masked = false;
+  for (auto& judged : verdict.failures) judged.decision = verdict.decision;
+}
+
+/// Whether PRs are not meant to run the job, such as a deployment: none has lately, even one with no failure.
+bool is_always_skipped(Database& db, const Job& job) {
+  return db
+      .value<bool>(
+          "SELECT max(conclusion IS NOT 0) = 0 AND max(NOT EXISTS (SELECT 1 FROM runs WHERE head = recent.head"
+          " AND (conclusion IS NULL OR conclusion > 1))) FROM (SELECT head, conclusion, lane FROM runs INDEXED BY"
+          " runs_by_start WHERE family = ? AND evidence ORDER BY started DESC LIMIT 100) AS recent WHERE lane = 1",
+          job.stored.facts.family)
+      .value_or(false);
+}
+
+class Gatekeeper {
+public:
+  Gatekeeper(Database& db, const GateRules& rules, Pull& pull) : m_db{db}, m_rules{rules}, m_pull{pull} {
+    if (pull.change && is_trusted(pull.change->source))
+      m_forge_names = pull.change->required_jobs.value_or(m_forge_names);
+  }
+
+  void settle_jobs() {
+    for (auto& job : m_pull.jobs) {
+      if (job.verdict && job.stored.run.external) withhold_excuse(*job.verdict);
+      job.required = is_required(job.stored.run);
+    }
+    const Verdict* worst = nullptr;
+    for (const auto& job : m_pull.jobs) {
+      if (!job.verdict || !is_summed_up(job)) continue;
+      if (worst == nullptr || job.verdict->decision.label < worst->decision.label) worst = &*job.verdict;
+    }
+    for (auto& job : m_pull.jobs) {
+      if (worst == nullptr || !job.verdict || !is_summary(job.stored.run)) continue;
+      job.verdict = {.decision = worst->decision};
+      job.sums_up = true;
+    }
+    // Nothing says which jobs it stands for, so it stands for all.
+    if (std::ranges::any_of(
+            m_pull.jobs, [&](const Job& job) { return job.required && job.verdict && is_summary(job.stored.run); })) {
+      for (auto& job : m_pull.jobs) job.required = job.required || is_summed_up(job);
+    } else if (rests_on_one_excuse()) {
+      for (auto& job : m_pull.jobs)
+        job.required = job.required || (is_summed_up(job) && job.stored.run.required != false);
+    }
+  }
+
+  [[nodiscard]] std::vector<Gate::Blocker> blockers() const {
+    std::vector<Gate::Blocker> found;
+    bool tested = false;
+    for (const auto& job : m_pull.jobs) {
+      if (!job.required) continue;
+      const auto& run = job.stored.run;
+      if (const auto why = objection_to(job)) found.push_back({*why, run.job, run.id});
+      tested = tested || (run.conclusion != Conclusion::skipped && !run.external);
+    }
+    const auto await = [&](const std::string& name, auto matches) {
+      const bool seen =
+          std::ranges::any_of(m_pull.jobs, [&](const Job& job) { return matches(name, job.stored.run.job); });
+      if (!seen && std::ranges::count(found, name, &Gate::Blocker::job) == 0) found.push_back({Why::not_started, name});
+    };
+    for (const auto& name : m_forge_names) await(name, forge_means);
+    for (const auto& name : m_rules.required_jobs) await(name, glob_matches);
+    // With no list, "nothing has failed" is also true of a head that nothing has tested.
+    if (!has_list() && !tested && found.empty()) found.push_back({Why::not_started, "*"});
+    std::ranges::sort(found, {}, [](const Gate::Blocker& one) { return std::tie(one.why, one.job); });
+    return found;
+  }
+
+private:
+  [[nodiscard]] bool has_list() const { return !m_forge_names.empty() || !m_rules.required_jobs.empty(); }
+
+  [[nodiscard]] bool is_required(const Run& run) const {
+    if (!has_list()) return run.required != false || !is_trusted(run.source);
+    return std::ranges::any_of(m_forge_names, [&](const auto& name) { return forge_means(name, run.job); }) ||
+           any_matches(m_rules.required_jobs, run.job);
+  }
+
+  /// A job that is required alone may sum up the others unannounced, and then it fails alike whatever the cause.
+  [[nodiscard]] bool rests_on_one_excuse() const {
+    const auto counts = [](const Job& job) { return job.required && !job.stored.run.external; };
+    if (std::ranges::count_if(m_pull.jobs, counts) != 1) return false;
+    const auto& verdict = std::ranges::find_if(m_pull.jobs, counts)->verdict;
+    return verdict && excuses(verdict->decision.label);
+  }
+
+  [[nodiscard]] bool is_summary(const Run& run) const {
+    return is_trusted(run.source) && (run.summary || any_matches(m_rules.summary_jobs, run.job));
+  }
+
+  [[nodiscard]] bool is_summed_up(const Job& job) const {
+    const auto& run = job.stored.run;
+    // A job that has reported its own end is still one that the forge has started.
+    return is_trusted(job.stored.reports.front().source) && !run.external && !is_summary(run);
+  }
+
+  [[nodiscard]] std::optional<Why> objection_to(const Job& job) const {
+    const auto& run = job.stored.run;
+    if (!run.ended()) return Why::running;
+    if (job.verdict) {
+      const auto label = job.verdict->decision.label;
+      if (job.sums_up) return std::nullopt;  // The others speak for it.
+      if (run.external) return Why::external;
+      if (label == Label::introduced) return Why::introduced;
+      if (!is_trusted(run.source)) return Why::unconfirmed;
+      if (!excuses(label)) return Why::unknown;
+      return job.verdict->masked ? std::optional{Why::masked} : std::nullopt;
+    }
+    if (!is_trusted(run.source)) return Why::unconfirmed;
+    if (run.conclusion == Conclusion::success) return std::nullopt;
+    if (run.conclusion == Conclusion::skipped)
+      return skip_is_harmless(job) ? std::nullopt : std::optional{Why::skipped};
+    return run.conclusion == Conclusion::cancelled ? Why::cancelled : Why::unknown;
+  }
+
+  /// A job that is skipped because another failed has not tested the change, however well that one is excused.
+  [[nodiscard]] bool skip_is_harmless(const Job& job) const {
+    const auto& skipped = job.stored.run;
+    if (any_matches(m_rules.required_jobs, skipped.job)) return false;
+    const auto may_be_the_cause = [&](const Job& other) {
+      const auto& run = other.stored.run;
+      const bool ended_later = skipped.finished_at != 0 && run.finished_at > skipped.finished_at + minute;
+      return (run.failed() || run.conclusion == Conclusion::cancelled) && !run.external && !ended_later;
+    };
+    return std::ranges::none_of(m_pull.jobs, may_be_the_cause) || is_always_skipped(m_db, job);
+  }
+
+  Database& m_db;
+  const GateRules& m_rules;
+  Pull& m_pull;
+  std::vector<std::string> m_forge_names;
+};
+
+std::string sentence_for(const Pull& pull) {
+  static constexpr std::array phrases{"failed because of this PR",
+                                      "failed, and is not excused",
+                                      "failed in an outside system",
+                                      "stopped before the change was tested",
+                                      "was cancelled",
+                                      "was skipped, and has not tested the change",
+                                      "has only its own word for its result",
+                                      "is still running",
+                                      "has not started"};
+  const auto& blocking = pull.gate.blocking;
+  if (blocking.empty()) {
+    const auto excused = std::ranges::count_if(pull.jobs, [](const Job& job) { return job.required && job.verdict; });
+    return excused == 0 ? "Every required job has passed."
+                        : fmt::format("Every required job has passed or is excused ({} excused).", excused);
+  }
+  const auto& first = blocking.front();
+  if (first.job == "*" && first.run.empty()) return "No job has tested this head yet.";
+  const auto rest = std::ssize(blocking) - 1;
+  return fmt::format(
+      "{} {}{}.", backticked(printable(first.job, 60)), phrases.at(static_cast<std::size_t>(first.why)),
+      rest == 0 ? "" : fmt::format("; {} {} too", counted(rest, "more job"), rest == 1 ? "blocks" : "block"));
+}
+
+}  // namespace
+
+void apply_gate(Database& db, const GateRules& rules, Pull& pull) {
+  Gatekeeper keeper{db, rules, pull};
+  keeper.settle_jobs();
+  pull.gate.blocking = keeper.blockers();
+  pull.gate.summary = sentence_for(pull);
+}
+
+boost::json::object gate_json(const Gate& gate) {
+  boost::json::array blocking;
+  for (const auto& [why, job, run] : gate.blocking) {
+    blocking.push_back(boost::json::object{{"job", job}, {"run", or_null(run)}, {"why", name_of(why)}});
+  }
+  return {{"pass", gate.passes()}, {"pending", gate.pending()}, {"summary", gate.summary}, {"blocking", blocking}};
+}
+
+}  // namespace redcause

@@ -1,0 +1,76 @@
+#include "views/pull.hpp"
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "store/facts.hpp"
+#include "store/heads.hpp"
+#include "store/judgements.hpp"
+#include "views/failure_json.hpp"
+#include "views/verdict_json.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+void count(const Pull::Job& job, Pull::Counts& counts) {
+  const auto conclusion = job.stored.run.conclusion;
+  if (job.verdict) {
+    ++counts.failed;
+    ++counts.labelled.at(static_cast<std::size_t>(job.verdict->decision.label));
+  } else if (!conclusion) {
+    ++counts.pending;
+  } else {
+    ++(conclusion == Conclusion::success   ? counts.passed
+       : conclusion == Conclusion::skipped ? counts.skipped
+                                           : counts.cancelled);
+  }
+}
+
+}  // namespace
+
+Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules) {
+  Pull pull{.repo = repo, .pr = pr, .head = newest_head(db, repo, pr)};
+  if (pull.head.empty()) throw NotFound{fmt::format("nothing is known of PR {} of {}", pr, printable(repo))};
+  pull.change = find_change(db, repo, pr, pull.head);
+  pull.revision = db.value<std::int64_t>("SELECT revision FROM pulls WHERE repo = ? AND pr = ?", repo, pr).value_or(0);
+  for (const auto key : latest_attempts(db, repo, pull.head, pr)) {
+    auto& job = pull.jobs.emplace_back(Pull::Job{load_run(db, key).value()});
+    if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
+  }
+  apply_gate(db, rules, pull);
+  for (const auto& job : pull.jobs) count(job, pull.counts);
+  return pull;
+}
+
+json::object pull_json(Database& db, const Pull& pull) {
+  const auto& counts = pull.counts;
+  json::object totals{{"jobs", pull.jobs.size()},      {"passed", counts.passed},   {"pending", counts.pending},
+                      {"cancelled", counts.cancelled}, {"skipped", counts.skipped}, {"failed", counts.failed}};
+  for_each_enumerator<Label>([&](Label label, std::string_view name) { totals[name] = counts.with(label); });
+
+  VerdictWriter verdicts{db};
+  json::array jobs;
+  for (const auto& [stored, verdict, required, sums_up] : pull.jobs) {
+    auto job = verdict ? verdicts.json(stored, *verdict) : run_json(stored);
+    job.emplace("verdict", nullptr);
+    job["required"] = required;
+    job["summary"] = sums_up;
+    job["external"] = stored.run.external;
+    jobs.push_back(std::move(job));
+  }
+  const auto state = pull.change ? pull.change->state : std::nullopt;
+  json::object object{{"repo", pull.repo},
+                      {"pr", pull.pr},
+                      {"head", pull.head},
+                      {"state", name_of(state.value_or(PullState::open))},
+                      {"author", or_null(pull.change ? pull.change->author : "")},
+                      {"revision", pull.revision}};
+  object["counts"] = std::move(totals);
+  object["gate"] = gate_json(pull.gate);
+  object["jobs"] = std::move(jobs);
+  return object;
+}
+
+}  // namespace redcause

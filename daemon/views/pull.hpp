@@ -1,0 +1,41 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "store/runs.hpp"
+#include "views/gate.hpp"
+
+namespace redcause {
+
+/// A PR as it stands: its newest head, and each job's latest attempt on that.
+struct Pull {
+  struct Job {
+    StoredRun stored;
+    std::optional<Verdict> verdict;
+    bool required = true;
+    bool sums_up = false;  ///< It failed because others did, and has their verdict.
+  };
+
+  struct Counts {
+    int passed = 0, pending = 0, cancelled = 0, skipped = 0, failed = 0;
+    std::array<int, 4> labelled{};
+
+    [[nodiscard]] int with(Label label) const { return labelled.at(static_cast<std::size_t>(label)); }
+  };
+
+  std::string repo;
+  std::int64_t pr = 0;
+  std::string head;
+  std::optional<Change> change;
+  std::int64_t revision = 0;
+  std::vector<Job> jobs;
+  Counts counts;
+  Gate gate;
+};
+
+/// Throws NotFound if no event has named the PR.
+Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules = {});
+
+boost::json::object pull_json(Database& db, const Pull& pull);
+
+}  // namespace redcause

@@ -1,0 +1,147 @@
+#include "views/slow_tests.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "scan/timing/compare.hpp"
+#include "scan/timing/duration.hpp"
+#include "store/timings.hpp"
+#include "views/window_json.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+/// The latest runs give the present time, and the others the trend.
+constexpr int latest_runs = 3;
+constexpr std::int64_t max_older_runs = 30;
+constexpr std::int64_t older_runs_of_all_jobs = 600;
+constexpr int baseline_runs = 7;
+
+struct Sample {
+  Time time;
+  Millis millis;
+  RunKey run;
+  bool latest;
+};
+
+struct Series {
+  std::string name;
+  std::string job;
+  std::vector<Sample> samples;  ///< The oldest first.
+  Millis now = 0;
+};
+
+Millis median_in(std::span<const Sample> samples) {
+  std::vector<Millis> values;
+  for (const auto& sample : samples) values.push_back(sample.millis);
+  return median_of(std::move(values));
+}
+
+/// The latest runs, and then some that are spread evenly back to `since`.
+std::vector<TimedRun> sample_runs(Database& db, const std::string& repo, const std::string& job, Time since,
+                                  std::int64_t older) {
+  auto runs = green_runs(db, repo, job, INT64_MAX, latest_runs);
+  const auto earliest = std::max(since, first_green_run(db, repo, job));
+  const auto stride = (runs.back().time - earliest) / older;
+  const auto from = runs.back().time;
+  for (std::int64_t i = 1; i <= older; ++i) {
+    const auto next = green_runs(db, repo, job, std::min(from - i * stride, runs.back().time - 1), 1);
+    if (next.empty() || next.front().time < since) break;
+    runs.push_back(next.front());
+  }
+  return runs;
+}
+
+std::vector<Series> all_series(Database& db, const SlowQuery& query) {
+  std::map<std::string, Time> jobs;
+  Time latest = 0;
+  for (auto& job : trunk_jobs(db, query.repo)) {
+    if (!query.job.empty() && !glob_matches(query.job, job)) continue;
+    latest = std::max(latest, jobs[job] = green_runs(db, query.repo, job, INT64_MAX, 1).front().time);
+  }
+  std::erase_if(jobs, [&](const auto& job) { return job.second < latest - query.span; });
+
+  // A test may move between the shards of a family, but another family is another platform.
+  std::map<std::pair<Hash, std::string>, Series> found;
+  for (const auto& [job, time] : jobs) {
+    const auto older = std::clamp<std::int64_t>(older_runs_of_all_jobs / std::ssize(jobs), 1, max_older_runs);
+    int count = 0;
+    for (const auto& run : sample_runs(db, query.repo, job, latest - query.span, older)) {
+      const bool is_latest = count++ < latest_runs;
+      const auto stored = load_run(db, run.key).value();
+      const auto group = query.level == Level::step ? hash_of(job) : stored.facts.family;
+      for (auto& span : load_timing(db, stored.run).spans) {
+        if (span.level != query.level) continue;
+        auto& series = found[{group, span.name}];
+        if (is_latest && series.job.empty()) series.job = job;
+        series.name = std::move(span.name);
+        series.samples.push_back({run.time, span.each(), run.key, is_latest});
+      }
+    }
+  }
+
+  std::vector<Series> all;
+  for (auto& [key, series] : found) {
+    if (series.job.empty()) continue;
+    std::ranges::sort(series.samples, {}, [](const Sample& one) { return std::pair{one.latest, one.time}; });
+    const auto latest_samples = std::ranges::count(series.samples, true, &Sample::latest);
+    series.now = median_in(std::span{series.samples}.last(static_cast<std::size_t>(latest_samples)));
+    std::ranges::stable_sort(series.samples, {}, &Sample::time);
+    if (series.now >= query.least) all.push_back(std::move(series));
+  }
+  return all;
+}
+
+json::object series_json(Database& db, const Series& series) {
+  const std::span samples{series.samples};
+  constexpr std::size_t compared = latest_runs;
+  json::array trend;
+  for (const auto& sample : samples) {
+    trend.push_back(json::object{{"time", time_or_null(sample.time)}, {"seconds", seconds_of(sample.millis)}});
+  }
+  json::object object{
+      {"name", series.name},
+      {"job", series.job},
+      {"seconds", seconds_of(series.now)},
+      {"was", samples.size() >= 2 * compared ? json::value(seconds_of(median_in(samples.first(compared)))) : nullptr},
+      {"run", db.value<std::string>("SELECT id FROM runs WHERE key = ?", samples.back().run).value_or("")}};
+  object["trend"] = std::move(trend);
+  return object;
+}
+
+}  // namespace
+
+json::array slowest_json(Database& db, const SlowQuery& query) {
+  auto all = all_series(db, query);
+  std::ranges::sort(all, [](const Series& a, const Series& b) {
+    return std::tie(b.now, a.name, a.job) < std::tie(a.now, b.name, b.job);
+  });
+  std::set<std::string_view> names;
+  json::array listed;
+  std::int64_t place = 0;
+  for (const auto& series : all) {
+    if (std::ssize(listed) == query.limit) break;
+    const bool is_new = query.level == Level::step || names.insert(series.name).second;
+    if (is_new && place++ >= query.first) listed.push_back(series_json(db, series));
+  }
+  return listed;
+}
+
+Timing trunk_timing(Database& db, const std::string& repo, const std::string& job) {
+  std::vector<Timing> timings;
+  for (const auto& run : green_runs(db, repo, job, INT64_MAX, baseline_runs)) {
+    auto timing = load_timing(db, load_run(db, run.key).value().run);
+    if (!timing.spans.empty()) timings.push_back(std::move(timing));
+  }
+  if (timings.empty()) {
+    throw NotFound{fmt::format("no recent green trunk run of the job \"{}\" has durations", printable(job))};
+  }
+  return usual_timing(timings);
+}
+
+}  // namespace redcause

@@ -1,0 +1,95 @@
+#include "views/verdict_json.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "store/facts.hpp"
+#include "store/heads.hpp"
+#include "store/judgements.hpp"
+#include "views/failure_json.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+void add_decision(json::object& to, const Decision& decision) {
+  to["verdict"] = name_of(decision.label);
+  to["reason"] = name_of(decision.reason);
+  to["explanation"] = decision.explanation;
+  to["action"] = name_of(decision.action);
+  to["provisional"] = decision.provisional;
+  to["evidence"] = json::array(decision.evidence.begin(), decision.evidence.end());
+}
+
+std::string shell_word(std::string_view text) {
+  const auto plain = [](char c) { return is_alnum(c) || c == '/' || c == '.' || c == '_' || c == '-'; };
+  std::string quoted = text.starts_with('-') ? "-- " : "";
+  if (std::ranges::all_of(text, plain)) return quoted.append(text);
+  quoted += '\'';
+  for (const char c : text) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
+  return quoted + '\'';
+}
+
+}  // namespace
+
+json::object run_json(const StoredRun& stored) {
+  const auto& run = stored.run;
+  json::object object(32);
+  object["repo"] = run.repo;
+  object["run"] = run.id;
+  object["job"] = run.job;
+  object["commit"] = run.commit;
+  object["pr"] = pr_or_null(stored.facts.pr);
+  object["base"] = or_null(run.base);
+  object["branch"] = or_null(run.branch);
+  object["attempt"] = run.attempt;
+  object["time"] = time_or_null(stored.facts.time);
+  object["conclusion"] = or_null(run.conclusion ? name_of(*run.conclusion) : "");
+  object["lost"] = run.lost;
+  object["url"] = or_null(run.url);
+  object["source"] = name_of(run.source);
+  return object;
+}
+
+json::object VerdictWriter::json(const StoredRun& stored, const Verdict& verdict) {
+  auto object = run_json(stored);
+  const auto& overall = verdict.decision;
+  object["superseded"] = is_superseded(m_db, stored);
+  add_decision(object, overall);
+  object["masked"] = verdict.masked;
+  if (overall.action == Action::rebase) {
+    const auto commands = rebase_commands(m_db, stored, overall.rebase_onto);
+    object["rebase_onto"] = or_null(overall.rebase_onto);
+    object["commands"] = json::array(commands.begin(), commands.end());
+  }
+  auto& failures = object["failures"].emplace_array();
+  for (const auto& judged : verdict.failures) {
+    auto one = failure_json(judged.failure);
+    add_decision(one, judged.decision);
+    const auto window = window_behind(m_db, stored.run.repo, judged);
+    one["window"] = window ? json::value(m_windows.json(*window)) : json::value{};
+    failures.push_back(std::move(one));
+  }
+  return object;
+}
+
+json::object VerdictWriter::json(RunKey key) {
+  const auto stored = load_run(m_db, key);
+  const auto verdict = load_verdict(m_db, key);
+  if (!stored || !verdict) throw NotFound{"the run has no verdict"};
+  return json(*stored, *verdict);
+}
+
+std::vector<std::string> rebase_commands(Database& db, const StoredRun& stored, const std::string& onto) {
+  const auto& run = stored.run;
+  std::string branch;
+  if (const auto change = find_change(db, run.repo, stored.facts.pr, run.commit)) branch = change->branch;
+  if (const auto commit = find_commit(db, run.repo, onto.empty() ? run.base : onto)) {
+    if (branch.empty() || !onto.empty()) branch = commit->commit.branch;
+  }
+  return {"git fetch origin " + shell_word(branch.empty() ? "HEAD" : branch),
+          "git rebase " + shell_word(onto.empty() ? "FETCH_HEAD" : onto), "git push --force-with-lease"};
+}
+
+}  // namespace redcause

@@ -1,0 +1,104 @@
+#include "views/viable.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/error.hpp"
+#include "store/facts.hpp"
+#include "store/heads.hpp"
+#include "store/judgements.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_commits_searched = 2000;
+constexpr std::size_t commits_compared = 10;
+
+enum class Result : std::uint8_t { green, waived, undecided, red };
+
+struct Tested {
+  Commit commit;
+  std::map<std::string, Result> jobs;
+};
+
+Result result_of(Database& db, const StoredRun& stored, bool named) {
+  if (!named && stored.run.required == false && is_trusted(stored.reports.front().source)) return Result::waived;
+  if (stored.facts.green()) return stored.facts.trusted ? Result::green : Result::undecided;
+  const auto verdict = load_verdict(db, stored.facts.key);
+  if (!verdict) return Result::undecided;
+  if (verdict->decision.reason == Reason::unstable_job) return Result::waived;
+  return verdict->decision.label == Label::flaky ? Result::undecided : Result::red;
+}
+
+Tested results_on(Database& db, Commit commit, const std::vector<std::string>& required) {
+  Tested tested{std::move(commit)};
+  for (const auto key : latest_attempts(db, tested.commit.repo, tested.commit.sha, 0)) {
+    const auto stored = load_run(db, key).value();
+    const auto& job = stored.run.job;
+    const bool named = std::ranges::any_of(required, [&](const auto& glob) { return glob_matches(glob, job); });
+    if ((stored.run.conclusion == Conclusion::skipped && stored.facts.trusted) || (!named && !required.empty()))
+      continue;
+    tested.jobs[job] = result_of(db, stored, named);
+  }
+  return tested;
+}
+
+/// Whether the first is viable, given the tested commits before it.
+bool is_viable(const std::deque<Tested>& commits, const std::vector<std::string>& required) {
+  const auto& own = commits.front().jobs;
+  if (std::ranges::any_of(own, [](const auto& job) { return job.second > Result::waived; })) return false;
+  for (const auto& glob : required) {
+    if (std::ranges::none_of(own, [&](const auto& job) { return glob_matches(glob, job.first); })) return false;
+  }
+  std::map<std::string_view, std::size_t> missing;
+  for (const auto& earlier : commits) {
+    for (const auto& [job, result] : earlier.jobs) {
+      if (result == Result::waived || own.contains(job)) continue;
+      const auto times = ++missing[job];
+      if ((times == 1 && result == Result::red) || 2 * times > commits.size() - 1) return false;
+    }
+  }
+  return std::ranges::any_of(own, [](const auto& job) { return job.second == Result::green; });
+}
+
+}  // namespace
+
+Commit trunk_tip(Database& db, const std::string& repo, const std::string& branch) {
+  const auto name = db.value<std::string>(
+      "SELECT branch FROM trunks WHERE repo = ?1 AND ?2 IN ('', branch) ORDER BY branch NOT IN ('main', 'master'), "
+      "branch",
+      repo, branch);
+  const auto latest = db.value<Position>(
+      "SELECT position FROM commits INDEXED BY commits_by_time WHERE repo = ? AND branch = ? AND position > 0"
+      " ORDER BY time DESC, sha",
+      repo, name.value_or(""));
+  if (!latest)
+    throw NotFound{fmt::format("no commit of {} is known", printable(branch.empty() ? repo : repo + ' ' + branch))};
+  // Clocks disagree, so the latest commit by time may have descendants.
+  const auto last = db.value<Position>(
+      "SELECT position FROM commits INDEXED BY commits_by_position WHERE position BETWEEN ? AND ? AND branch = ?"
+      " ORDER BY position DESC",
+      *latest, *latest + whole_chain, *name);
+  return commit_at(db, last.value_or(*latest)).value();
+}
+
+std::optional<Commit> viable_commit(Database& db, const Commit& tip, const std::vector<std::string>& required) {
+  std::deque<Tested> commits;
+  std::set<std::string> seen;
+  for (auto next = find_commit(db, tip.repo, tip.sha);; commits.pop_front()) {
+    while (next && commits.size() <= commits_compared && seen.size() < max_commits_searched &&
+           seen.insert(next->commit.sha).second) {
+      auto tested = results_on(db, std::move(next->commit), required);
+      next = find_commit(db, tip.repo, tested.commit.parent);
+      if (!tested.jobs.empty()) commits.push_back(std::move(tested));
+    }
+    if (commits.empty()) return std::nullopt;
+    if (is_viable(commits, required)) return commits.front().commit;
+  }
+}
+
+}  // namespace redcause

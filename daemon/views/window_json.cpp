@@ -1,0 +1,85 @@
+#include "views/window_json.hpp"
+
+#include <algorithm>
+
+#include "store/facts.hpp"
+#include "store/judgements.hpp"
+#include "views/failure_json.hpp"
+
+namespace redcause {
+namespace {
+
+namespace json = boost::json;
+
+constexpr Position max_commits_listed = 50;
+
+/// Any commit after the last pass may have broken it. With no pass known, only the first failure can be named.
+json::array suspects_of(Database& db, const Window& window) {
+  const auto first = window.last_good != 0 ? window.last_good + 1 : window.first_bad;
+  json::array suspects;
+  for (const auto& [commit, position] :
+       commits_between(db, std::max(first, window.first_bad - max_commits_listed + 1), window.first_bad)) {
+    suspects.push_back(
+        json::object{{"sha", commit.sha}, {"pr", pr_or_null(commit.pr)}, {"author", or_null(commit.author)}});
+  }
+  return suspects;
+}
+
+/// The commit that ended the window by reverting one of its suspects.
+std::optional<Commit> revert_of(Database& db, const Window& window) {
+  if (window.fixed_by == 0) return std::nullopt;
+  for (auto& [commit, position] :
+       commits_between(db, std::max(window.last_bad + 1, window.fixed_by - max_commits_listed), window.fixed_by)) {
+    const auto reverted = position_of(db, commit.repo, commit.reverts);
+    if (reverted > std::max(window.last_good, window.first_bad - whole_chain) && reverted <= window.first_bad)
+      return std::move(commit);
+  }
+  return std::nullopt;
+}
+
+json::object window_json(Database& db, const Window& window) {
+  const auto at = [&](Position position) { return commit_at(db, position).value_or(Commit{}); };
+  const auto first = at(window.first_bad);
+  const auto fix = at(window.fixed_by);
+  const auto revert = revert_of(db, window).value_or(Commit{});
+  const auto failure = load_failure(db, window.first_run, window.identity).value_or(Failure{});
+  const auto jobs = jobs_of(db, window);
+  return {{"repo", first.repo},
+          {"branch", first.branch},
+          {"signature", to_hex(failure.signature)},
+          {"kind", name_of(failure.kind)},
+          {"subject", or_null(failure.subject)},
+          {"message", or_null(failure.message)},
+          {"jobs", json::array(jobs.begin(), jobs.end())},
+          {"last_good", or_null(at(window.last_good).sha)},
+          {"first_bad", first.sha},
+          {"last_bad", at(window.last_bad).sha},
+          {"fixed_by", or_null(fix.sha)},
+          {"commits", window.last_bad - window.first_bad + 1},
+          {"broken_at", time_or_null(first.time)},
+          {"fixed_at", time_or_null(fix.time)},
+          {"suspects", suspects_of(db, window)},
+          {"reverted_by", or_null(revert.sha)},
+          {"culprit", or_null(window.last_good + 1 == window.first_bad ? first.sha : revert.reverts)},
+          {"run", db.value<std::string>("SELECT id FROM runs WHERE key = ?", window.first_run).value_or("")}};
+}
+
+}  // namespace
+
+json::value time_or_null(Time time) {
+  return time != 0 ? json::value(rfc3339(time)) : json::value{};
+}
+
+std::optional<Window> window_behind(Database& db, std::string_view repo, const JudgedFailure& judged) {
+  const auto position = position_of(db, repo, judged.decision.broken_at);
+  if (position <= 0) return std::nullopt;
+  return window_at(db, identity_of(judged.failure, repo), judged.decision.broken_in, position);
+}
+
+const json::object& WindowWriter::json(const Window& window) {
+  auto& object = m_written[{window.identity, window.first_bad}];
+  if (object.empty()) object = window_json(m_db, window);
+  return object;
+}
+
+}  // namespace redcause
