@@ -10,26 +10,25 @@ import tempfile
 from pathlib import Path
 
 from . import daemon, dashboard, fleet, scan, store
-from .measure import Failed, measure
+from .measure import Failed
 from .rows import HEADER, History, Logs, Rows, Setting
 
 ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS, **dashboard.ROWS, **fleet.ROWS}
 
 PROJECT = Path(__file__).resolve().parents[2]
-CORPUS = PROJECT.parent / "shared/corpus/corpus.tar.xz"
-SIMULATE = PROJECT.parent / "shared/tools/simulate"
+SIMULATE = PROJECT / "bench/tools/simulate"
 COLOUR_HEAVY = ["logchunks", "bugswarm"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Times redcause and its peers. Exits with 1 if a target is missed.")
-    parser.add_argument("logs", nargs="?", type=Path, help=f"a folder of plain logs (default: unpack {CORPUS})")
+    parser.add_argument("logs", type=Path, help="a folder of plain logs")
     parser.add_argument("--only", action="append", choices=ROWS, help="run only this row; repeatable")
     parser.add_argument("--repeats", type=int, default=5, help="take the best of this many runs (default: 5)")
     parser.add_argument("--redcause", type=Path, default=PROJECT / "build/redcause", help="the program to time")
     parser.add_argument("--ripgrep", default=shutil.which("rg"), help="ripgrep 15 (default: rg on the PATH)")
     parser.add_argument("--runs", type=int, default=1_000_000, help="how many runs to import (default: a million)")
-    parser.add_argument("--events", type=Path, help=f"a history with more runs than that (default: run {SIMULATE})")
+    parser.add_argument("--events", type=Path, help="a history with more runs than that (default: a simulated one)")
     parser.add_argument("--history-mb", type=int, default=2000, help="how much to reclassify (default: 2000)")
     arguments = parser.parse_args()
     if arguments.runs < 100:
@@ -38,15 +37,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--repeats must be at least 1")
     if not arguments.redcause.is_file():
         parser.error(f"{arguments.redcause} is not there; run scripts/build")
-    if arguments.logs is None and not CORPUS.is_file():
-        parser.error(f"{CORPUS} is not there, so name a folder of logs")
     return arguments
 
 
-def find_logs(folder: Path | None, scratch: Path) -> Logs:
-    if folder is None:
-        measure(["tar", "-xf", CORPUS, "-C", scratch])
-        folder = scratch / "logs"
+def find_logs(folder: Path) -> Logs:
     logs = Logs("all logs", folder.resolve())
     if logs.size == 0:
         raise Failed(f"{folder} is not a folder with logs in it")
@@ -80,11 +74,10 @@ def main() -> int:
     arguments = parse_arguments()
     try:
         with tempfile.TemporaryDirectory(prefix="redcause-bench-") as scratch:
-            logs = find_logs(arguments.logs, Path(scratch))
+            logs = find_logs(arguments.logs)
             subsets = [Logs(name, logs.folder / name) for name in COLOUR_HEAVY if (logs.folder / name).is_dir()]
             program = arguments.redcause.resolve()
-            simulate = SIMULATE if SIMULATE.is_file() else None
-            history = History(arguments.events, simulate, arguments.runs, arguments.history_mb)
+            history = History(arguments.events, SIMULATE, arguments.runs, arguments.history_mb)
             setting = Setting(program, arguments.ripgrep, logs, subsets, Path(scratch), arguments.repeats, history)
             return 0 if print_table(setting, arguments.only or list(ROWS)) else 1
     except (Failed, OSError) as error:
