@@ -37,7 +37,7 @@ add_folder(scan USES match LIBRARIES PkgConfig::archive BZip2::BZip2 pugixml::pu
 target_sources(redcause_scan PRIVATE scan/match/builtin.cpp)
 embed_files(redcause_scan patterns ${precompiled})
 
-add_folder(verdict USES model)
+add_folder(verdict USES scan)
 
 add_folder(store USES verdict LIBRARIES PkgConfig::sqlite PkgConfig::zstd)
 file(GLOB migrations CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/db/*.sql")

@@ -7,18 +7,10 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "model/trust.hpp"
 #include "model/verdict.hpp"
 
 namespace redcause {
-
-/// Who vouches for an event, least trusted first.
-enum class Source : std::uint8_t { job, forge, operator_ };  // NOLINT(readability-identifier-naming)
-BOOST_DESCRIBE_ENUM(Source, job, forge, operator_)
-
-/// A job runs the code under test, so what it says is no evidence.
-constexpr bool is_trusted(Source source) {
-  return source > Source::job;
-}
 
 using Files = std::optional<std::vector<std::string>>;
 
@@ -32,7 +24,7 @@ struct Commit {
   std::string reverts;
   std::string author;
   Files files;
-  Source source = Source::operator_;
+  Trust source = Trust::operator_;
 };
 BOOST_DESCRIBE_STRUCT(Commit, (), (repo, branch, sha, parent, time, pr, reverts, author, files, source))
 
@@ -52,7 +44,7 @@ struct Change {
   std::int64_t parent_pr = 0;
   std::string patch_id;
   std::optional<std::vector<std::string>> required_jobs;
-  Source source = Source::operator_;
+  Trust source = Trust::operator_;
 };
 BOOST_DESCRIBE_STRUCT(Change, (),
                       (repo, pr, head, time, state, branch, author, files, parent_pr, patch_id, required_jobs, source))
@@ -91,7 +83,7 @@ struct Run {
   bool external = false;   ///< A check from an outside system.
   bool cut_short = false;  ///< Its failure kept later steps from running.
   std::vector<std::string> aliases;
-  Source source = Source::operator_;
+  Trust source = Trust::operator_;
   std::optional<LogRef> log;
   std::optional<LogRef> junit;
 
@@ -120,7 +112,7 @@ struct Ruling {
   Time time = 0;
   Time expires_at = 0;
   bool withdrawn = false;
-  Source source = Source::operator_;
+  Trust source = Trust::operator_;
 };
 BOOST_DESCRIBE_STRUCT(Ruling, (),
                       (repo, id, kind, signature, job, run, verdict, by, why, url, time, expires_at, withdrawn, source))

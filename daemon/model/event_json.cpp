@@ -110,7 +110,7 @@ void require(const json::object& object, std::string_view what, std::initializer
 }
 
 template <class Struct>
-Struct read_fact(const json::object& object, Source sender) {
+Struct read_fact(const json::object& object, Trust sender) {
   Struct fact;
   for (const auto& [key, value] : object) {
     if (!is_given(value)) continue;
@@ -152,7 +152,7 @@ std::vector<std::string> texts(const json::object& object, std::string_view fiel
   return result;
 }
 
-Event read_run(const json::object& object, Source sender) {
+Event read_run(const json::object& object, Trust sender) {
   require(object, "a run", {"repo", "id", "job", "commit"});
   auto run = read_fact<Run>(object, sender);
   drop_credentials(run.url);
@@ -164,7 +164,7 @@ Event read_run(const json::object& object, Source sender) {
   return event;
 }
 
-Ruling read_ruling(const json::object& object, Source sender) {
+Ruling read_ruling(const json::object& object, Trust sender) {
   require(object, "an annotation", {"repo", "id", "kind", "by", "why", "time"});
   auto ruling = read_fact<Ruling>(object, sender);
   drop_credentials(ruling.url);
@@ -184,7 +184,7 @@ Ruling read_ruling(const json::object& object, Source sender) {
 
 }  // namespace
 
-Event parse_event(std::string_view text, Source sender) {
+Event parse_event(std::string_view text, Trust sender) {
   if (has_more_than(text, ',', max_values - 1))
     throw InputError{fmt::format("an event may hold at most {} values", max_values)};
   json::monotonic_resource memory{text.size() + 2048};

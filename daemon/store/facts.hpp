@@ -28,7 +28,7 @@ std::optional<Change> find_change(Database& db, std::string_view repo, std::int6
 std::vector<Ruling> load_rulings(Database& db, std::string_view repo);
 inline bool in_force(const Ruling& ruling) {
   return !ruling.withdrawn && is_trusted(ruling.source) &&
-         (ruling.source == Source::operator_ || ruling.kind == RulingKind::overrule);
+         (ruling.source == Trust::operator_ || ruling.kind == RulingKind::overrule);
 }
 
 }  // namespace redcause

@@ -1,17 +1,16 @@
-// The gaps that pruning leaves in history. Some excuses rest on what is absent, such as a pass at the base, so a gap
-// could make one.
+// Records what pruning takes from history. verdict/gaps.hpp says what that means for a verdict.
 #pragma once
 
 #include "store/runs.hpp"
+#include "verdict/gaps.hpp"
 
 namespace redcause {
 
-/// Call when a run that was evidence has been pruned.
+/// Call when a run that counted in history has been pruned.
 void extend_horizon(Database& db, const StoredRun& pruned);
-/// Takes the touches of pruned facts. The runs that had read them are not judged again, but sealed.
+/// Call after pruning, with the backlog that it filled. Those runs keep their verdicts, and are sealed with them.
 void seal_readers(Database& db, Backlog& backlog);
 
-/// Makes `unknown` of each excuse, and each blame, that a gap may have made.
-void allow_for_gaps(Database& db, const StoredRun& stored, Verdict& verdict);
+Gaps load_gaps(Database& db, const StoredRun& stored);
 
 }  // namespace redcause

@@ -43,4 +43,14 @@ bool is_superseded(Database& db, const StoredRun& stored) {
                           key_of(run.repo, run.commit), facts.pr, facts.lane, run.job);
 }
 
+bool is_always_skipped(Database& db, Hash family) {
+  return db
+      .value<bool>(
+          "SELECT max(conclusion IS NOT 0) = 0 AND max(NOT EXISTS (SELECT 1 FROM runs WHERE head = recent.head"
+          " AND (conclusion IS NULL OR conclusion > 1))) FROM (SELECT head, conclusion, lane FROM runs INDEXED BY"
+          " runs_by_start WHERE family = ? AND evidence ORDER BY started DESC LIMIT 100) AS recent WHERE lane = 1",
+          family)
+      .value_or(false);
+}
+
 }  // namespace redcause

@@ -15,4 +15,7 @@ std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::st
 /// Whether a later attempt or head has replaced the run.
 bool is_superseded(Database& db, const StoredRun& stored);
 
+/// Whether no PR has lately run this family of jobs, even a PR with no failure.
+bool is_always_skipped(Database& db, Hash family);
+
 }  // namespace redcause

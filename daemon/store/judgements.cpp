@@ -9,16 +9,17 @@
 namespace redcause {
 namespace {
 
-Hash gist_of(const Decision& decision, Hash seed) {
+Hash fingerprint_of(const Decision& decision, Hash seed) {
   const std::array parts{static_cast<char>(decision.label), static_cast<char>(decision.reason),
                          static_cast<char>(decision.action), static_cast<char>(decision.provisional)};
   return hash_of({parts.data(), parts.size()}, hash_of(decision.rebase_onto, seed));
 }
 
-Hash gist_of(const Verdict& verdict, std::int64_t pr) {
-  auto gist = gist_of(verdict.decision, pr * 2 + (verdict.masked ? 1 : 0));
-  for (const auto& [failure, decision] : verdict.failures) gist = gist_of(decision, hash_of(failure.signature, gist));
-  return gist;
+Hash fingerprint_of(const Verdict& verdict, std::int64_t pr) {
+  auto fingerprint = fingerprint_of(verdict.decision, pr * 2 + (verdict.masked ? 1 : 0));
+  for (const auto& [failure, decision] : verdict.failures)
+    fingerprint = fingerprint_of(decision, hash_of(failure.signature, fingerprint));
+  return fingerprint;
 }
 
 /// Calls `visit` with each item that only one of the lists holds, and says whether it is in `after`.
@@ -72,7 +73,7 @@ void replace_observations(Database& db, Backlog& backlog, RunKey run, const Obse
       db.run(REDCAUSE_EITHER(held, "REPLACE INTO ", "occurrences",
                              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')"),
              o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack,
-             o.party.author, o.party.patch, o.trusted, o.close, o.chance, o.broke);
+             o.party.author, o.party.patch, o.trust, o.close, o.chance, o.broke);
     } else {
       db.run(REDCAUSE_EITHER(held, "DELETE FROM ", "occurrences", " WHERE identity = ? AND time = ? AND run_id = ?"),
              o.identity, o.time, o.run_id);
@@ -110,7 +111,7 @@ void label_occurrences(Database& db, const StoredRun& run, const Verdict& verdic
 std::vector<Occurrence> read_occurrences(Rows rows) {
   std::vector<Occurrence> all;
   for (Occurrence o; rows.next(o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position,
-                               o.party.stack, o.party.author, o.party.patch, o.trusted, o.close, o.chance, o.broke);) {
+                               o.party.stack, o.party.author, o.party.patch, o.trust, o.close, o.chance, o.broke);) {
     all.push_back(o);
   }
   return all;
@@ -129,49 +130,50 @@ void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& ju
   replace_observations(db, backlog, run, load_observations(db, run, false), judgement, false);
 }
 
-Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
-                    const std::vector<Watch>& watches, bool holding) {
+Fingerprints save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
+                            const std::vector<Watch>& watches, bool holding) {
   const auto& facts = run.facts;
   const auto& verdict = judgement.verdict;
-  Gist gist{.after = verdict ? gist_of(*verdict, facts.pr) : 0};
+  Fingerprints fingerprint{.after = verdict ? fingerprint_of(*verdict, facts.pr) : 0};
   const auto text = verdict ? pack(*verdict) : "";
   const std::string_view label = verdict ? name_of(verdict->decision.label) : "";
-  const auto held_gist = db.value<Hash>("SELECT gist FROM held_verdicts WHERE run = ?", facts.key);
-  gist.held =
-      held_gist && (holding || (verdict && held_gist == gist.after && !withdraws_excuse(db, facts.key, *verdict)));
-  if (held_gist && !gist.held) release(db, facts.key, facts.key);
+  const auto held_fingerprint = db.value<Hash>("SELECT gist FROM held_verdicts WHERE run = ?", facts.key);
+  fingerprint.held =
+      held_fingerprint &&
+      (holding || (verdict && held_fingerprint == fingerprint.after && !withdraws_excuse(db, facts.key, *verdict)));
+  if (held_fingerprint && !fingerprint.held) release(db, facts.key, facts.key);
 
   std::vector<Watch> old_watches;
   bool same = false;
   db.query("SELECT gist, watches, pr = ? AND time = ? AND id = ? AND verdict = ? FROM judgements WHERE run = ?",
            facts.pr, facts.time, facts.id, text, facts.key)
-      .next(gist.before, old_watches, same);
+      .next(fingerprint.before, old_watches, same);
   sort_observations(judgement);
-  const auto before = load_observations(db, facts.key, gist.held);
-  if (holding && !gist.held) {
-    gist.held =
+  const auto before = load_observations(db, facts.key, fingerprint.held);
+  if (holding && !fingerprint.held) {
+    fingerprint.held =
         !same || before.occurrences != judgement.occurrences || before.trunk_failures != judgement.trunk_failures;
-    if (gist.held) hold(db, facts.key);
+    if (fingerprint.held) hold(db, facts.key);
   }
-  replace_observations(db, backlog, facts.key, before, judgement, gist.held);
-  if (verdict) label_occurrences(db, run, *verdict, gist.held);
+  replace_observations(db, backlog, facts.key, before, judgement, fingerprint.held);
+  if (verdict) label_occurrences(db, run, *verdict, fingerprint.held);
   replace_watches(db, facts.key, old_watches, watches);
 
-  if (gist.held) {
-    db.run("REPLACE INTO held_verdicts VALUES (?, ?, ?, ?)", facts.key, label, gist.after, text);
+  if (fingerprint.held) {
+    db.run("REPLACE INTO held_verdicts VALUES (?, ?, ?, ?)", facts.key, label, fingerprint.after, text);
     db.run(
         "INSERT INTO judgements VALUES (?1, ?2, ?3, ?4, ?5, '', 0, ?6, '')"
         " ON CONFLICT DO UPDATE SET pr = ?3, time = ?4, id = ?5, watches = ?6"
         " WHERE (pr, time, id, watches) != (?3, ?4, ?5, ?6)",
         facts.key, run.run.repo, facts.pr, facts.time, facts.id, Blob::of(watches));
-    gist.after = gist.before;
+    fingerprint.after = fingerprint.before;
   } else if (!verdict && judgement.occurrences.empty() && watches.empty()) {
     db.run("DELETE FROM judgements WHERE run = ?", facts.key);
-  } else if (!same || old_watches != watches || gist.before != gist.after) {
+  } else if (!same || old_watches != watches || fingerprint.before != fingerprint.after) {
     db.run("REPLACE INTO judgements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", facts.key, run.run.repo, facts.pr, facts.time,
-           facts.id, label, gist.after, Blob::of(watches), text);
+           facts.id, label, fingerprint.after, Blob::of(watches), text);
   }
-  return gist;
+  return fingerprint;
 }
 
 std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {

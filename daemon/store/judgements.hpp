@@ -13,8 +13,9 @@ namespace redcause {
 std::vector<Occurrence> read_occurrences(Rows rows);
 std::vector<TrunkFailure> read_trunk_failures(Rows rows);
 
-/// A verdict's essence. A revision is published when this changes, and not merely for more of the same evidence.
-struct Gist {
+/// Hashes of what a verdict says. A revision is published when they differ, and not merely for more of the same
+/// evidence.
+struct Fingerprints {
   Hash before = 0;  ///< 0 for no verdict.
   Hash after = 0;
   bool held = false;  ///< Readers do not see the new judgement yet.
@@ -24,9 +25,9 @@ struct Gist {
 void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement);
 
 /// Replaces the run's judgement, and tells the backlog what that changes. While `holding`, a change is kept from
-/// readers. Otherwise a run that is held stays so only if its gist does, and no excuse that is shown has to go.
-Gist save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
-                    const std::vector<Watch>& watches, bool holding = false);
+/// readers. Otherwise a run that is held stays so only if its fingerprint does, and no excuse that is shown has to go.
+Fingerprints save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
+                            const std::vector<Watch>& watches, bool holding = false);
 
 std::optional<Verdict> load_verdict(Database& db, RunKey run);
 /// One of the run's failures, or a test of it that passed on a rerun.

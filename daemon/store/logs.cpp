@@ -25,11 +25,11 @@ Hash united(Database& db, Hash a, Hash b) {
 
 }  // namespace
 
-ScannedLog::ScannedLog(Scan result, FrameWriter& text, Hash label)
+ScannedLog::ScannedLog(Scan result, FrameWriter& text, Hash scanned_by)
     : content{text.content()},
       bytes{text.bytes()},
       lines{result.lines},
-      patterns{label},
+      scanner{scanned_by},
       recovered{!result.recovered.empty()},
       scan{pack(result)},
       digest{std::move(result.digest)},
@@ -38,15 +38,15 @@ ScannedLog::ScannedLog(Scan result, FrameWriter& text, Hash label)
 std::optional<LogRow> load_log_row(Database& db, LogId log) {
   LogRow row;
   auto rows = db.query("SELECT stored_at, bytes, patterns FROM logs WHERE id = ?", log);
-  return rows.next(row.stored_at, row.bytes, row.label) ? std::optional{row} : std::nullopt;
+  return rows.next(row.stored_at, row.bytes, row.scanner) ? std::optional{row} : std::nullopt;
 }
 
 std::int64_t stored_bytes(Database& db, LogId log) {
   return db.value<std::int64_t>("SELECT sum(bytes) FROM frames WHERE log = ?", log).value_or(0);
 }
 
-void set_label(Database& db, LogId log, Hash label) {
-  db.run("UPDATE logs SET patterns = ? WHERE id = ?", label, log);
+void set_scanner(Database& db, LogId log, Hash scanner) {
+  db.run("UPDATE logs SET patterns = ? WHERE id = ?", scanner, log);
 }
 
 LogId create_log(Database& db) {
@@ -68,7 +68,7 @@ LogId save_log(Database& db, const ScannedLog& scanned, LogId log) {
   db.run(
       "REPLACE INTO logs (id, stored_at, bytes, lines, patterns, printed, passed, skipped, listing, recovered, scan)"
       " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      log, stored_at.value_or(now()), scanned.bytes, scanned.lines, scanned.patterns, save_list(db, digest.printed),
+      log, stored_at.value_or(now()), scanned.bytes, scanned.lines, scanned.scanner, save_list(db, digest.printed),
       save_list(db, digest.passed), save_list(db, digest.skipped), save_list(db, digest.listing), scanned.recovered,
       scanned.scan);
   log = db.last_key();

@@ -15,12 +15,12 @@ using LogId = std::int64_t;
 /// A log made ready for the store, which takes work that the writing thread should not do.
 struct ScannedLog {
   /// Takes the frames that are left in `text`.
-  ScannedLog(Scan result, FrameWriter& text, Hash label);
+  ScannedLog(Scan result, FrameWriter& text, Hash scanned_by);
 
   Hash content;
   std::int64_t bytes;
   LineNumber lines;
-  Hash patterns;
+  Hash scanner;
   bool recovered;
   std::string scan;
   Digest digest;
@@ -37,13 +37,13 @@ struct DigestKeys {
 struct LogRow {
   Time stored_at = 0;
   std::int64_t bytes = 0;  ///< Of its whole text, stored or not.
-  Hash label = 0;          ///< Of the patterns and code that give its scan.
+  Hash scanner = 0;        ///< Of the patterns and code that give its scan.
 };
 
 std::optional<LogRow> load_log_row(Database& db, LogId log);
 /// How much of its text the store holds: none once it is pruned, and only the start of a very large one.
 std::int64_t stored_bytes(Database& db, LogId log);
-void set_label(Database& db, LogId log, Hash label);
+void set_scanner(Database& db, LogId log, Hash scanner);
 
 LogId create_log(Database& db);
 void add_frames(Database& db, LogId log, const std::vector<Frame>& frames);

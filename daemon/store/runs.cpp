@@ -9,7 +9,7 @@
 namespace redcause {
 
 void read_run_facts(Rows& rows, RunFacts& to) {
-  rows.read(to.key, to.id, to.lane, to.trusted, to.pr, to.commit, to.family, to.stem, to.shard, to.shards, to.position,
+  rows.read(to.key, to.id, to.lane, to.trust, to.pr, to.commit, to.family, to.stem, to.shard, to.shards, to.position,
             to.attempt, to.started, to.time, to.conclusion, to.scanned, to.printed, to.passed, to.skipped, to.listing,
             to.marks);
 }
@@ -20,7 +20,7 @@ std::optional<StoredRun> load_run(Database& db, RunKey key) {
   StoredRun stored;
   std::string_view reports;
   read_run_facts(rows, stored.facts);
-  rows.read(stored.evidence, stored.flaked, stored.judged, reports);
+  rows.read(stored.in_history, stored.flaked, stored.judged, reports);
   stored.reports = unpack<std::vector<Run>>(reports);
   stored.run = merged(stored.reports);
   return stored;
@@ -43,9 +43,9 @@ void RunWriter::save(const StoredRun* before, StoredRun& after) {
   m_db.run("REPLACE INTO runs (" REDCAUSE_RUN_FACTS
            ", evidence, flaked, judged, head, pull, repo, job, reports)"
            " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           f.key, f.id, f.lane, f.trusted, f.pr, f.commit, f.family, f.stem, f.shard, f.shards, f.position, f.attempt,
+           f.key, f.id, f.lane, f.trust, f.pr, f.commit, f.family, f.stem, f.shard, f.shards, f.position, f.attempt,
            f.started, f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.marks),
-           after.evidence, after.flaked, after.judged, key_of(repo, f.commit),
+           after.in_history, after.flaked, after.judged, key_of(repo, f.commit),
            f.lane == Lane::trunk ? 0 : key_of(repo, f.pr), repo, after.run.job, pack(after.reports));
   f.key = m_db.last_key();
   for (const auto& alias : after.run.aliases) m_db.run("REPLACE INTO run_aliases VALUES (?, ?, ?)", repo, alias, f.key);
@@ -53,7 +53,7 @@ void RunWriter::save(const StoredRun* before, StoredRun& after) {
 
   if (before != nullptr) count(*before, -1);
   count(after, +1);
-  if (before == nullptr || before->facts != f || before->evidence != after.evidence) {
+  if (before == nullptr || before->facts != f || before->in_history != after.in_history) {
     if (before != nullptr) touch(*before);
     touch(after);
   }
@@ -89,7 +89,7 @@ void RunWriter::remove(const StoredRun& run) {
 void RunWriter::touch(const StoredRun& run, RunKey except) {
   const auto& facts = run.facts;
   m_backlog.touch(Topic::head_runs, hash_of(facts.stem, key_of(run.run.repo, facts.commit)), 0, except);
-  if (!run.evidence) return;
+  if (!run.in_history) return;
   m_backlog.touch(Topic::runs_in_time, facts.family, facts.started, except);
   if (facts.lane == Lane::trunk) m_backlog.touch(Topic::trunk_in_time, facts.family, facts.started, except);
   if (facts.lane != Lane::other && facts.position > 0) {
@@ -99,7 +99,7 @@ void RunWriter::touch(const StoredRun& run, RunKey except) {
 }
 
 void RunWriter::count(const StoredRun& run, int sign) {
-  if (!run.evidence || (!run.facts.green() && !run.run.failed())) return;
+  if (!run.in_history || (!run.facts.green() && !run.run.failed())) return;
   auto& change = m_volume_changes[{run.facts.family, run.facts.time / week}];
   change.runs += sign;
   change.flaked += run.flaked ? sign : 0;

@@ -4,7 +4,7 @@
 
 #include "store/database.hpp"
 #include "store/watches.hpp"
-#include "verdict/history.hpp"
+#include "verdict/stored_run.hpp"
 
 namespace redcause {
 
@@ -14,15 +14,6 @@ namespace redcause {
   "scanned, printed, passed, skipped, listing, marks"
 
 void read_run_facts(Rows& rows, RunFacts& to);
-
-struct StoredRun {
-  RunFacts facts;
-  bool evidence = false;
-  bool flaked = false;
-  bool judged = false;
-  std::vector<Run> reports;
-  Run run;  ///< The reports, merged.
-};
 
 std::optional<StoredRun> load_run(Database& db, RunKey key);
 /// By its id or an alias.

@@ -150,19 +150,20 @@ Volume StoredHistory::volume(Hash family, Time from, Time to) {
 }
 
 bool StoredHistory::scanned_alike(RunKey other) {
-  if (!m_labels_vary) m_labels_vary = m_db.value<int>("SELECT count(*) > 1 FROM pattern_sets") == 1;
-  if (!*m_labels_vary || label_of(other) == label_of(m_run)) return true;
-  // Scans that were alike stay comparable whatever their labels become, unless they change, which is watched anyway.
-  watch(Topic::labels, 0);
+  if (!m_scanners_vary) m_scanners_vary = m_db.value<int>("SELECT count(*) > 1 FROM pattern_sets") == 1;
+  if (!*m_scanners_vary || scanner_of(other) == scanner_of(m_run)) return true;
+  // Scans that were alike stay comparable whatever their scanner hashes become, unless they change, which is watched
+  // anyway.
+  watch(Topic::scanners, 0);
   return false;
 }
 
-Hash StoredHistory::label_of(RunKey run) {
-  const auto [entry, added] = m_labels.try_emplace(run);
+Hash StoredHistory::scanner_of(RunKey run) {
+  const auto [entry, added] = m_scanners.try_emplace(run);
   if (added) {
     const auto merged = load_run(m_db, run).value().run;
     const auto log = merged.log ? merged.log : merged.junit;
-    entry->second = load_log_row(m_db, log ? log->id : 0).value_or(LogRow{}).label;
+    entry->second = load_log_row(m_db, log ? log->id : 0).value_or(LogRow{}).scanner;
   }
   return entry->second;
 }

@@ -49,7 +49,7 @@ public:
 
 private:
   void watch(Topic topic, Hash subject, std::int64_t from = 0, std::int64_t to = 0);
-  Hash label_of(RunKey run);
+  Hash scanner_of(RunKey run);
 
   Database& m_db;
   ListCache& m_lists;
@@ -57,8 +57,8 @@ private:
   RunKey m_run;
   const std::vector<Ruling>& m_rulings;
   std::vector<Watch> m_watches;
-  std::optional<bool> m_labels_vary;
-  std::unordered_map<RunKey, Hash> m_labels;
+  std::optional<bool> m_scanners_vary;
+  std::unordered_map<RunKey, Hash> m_scanners;
 };
 
 }  // namespace redcause

@@ -27,7 +27,7 @@ enum class Topic : std::uint8_t {
   pull,
   patch,
   head_runs,
-  labels,
+  scanners,
 };
 
 inline Hash topic_of(Topic topic, Hash subject) {

@@ -98,7 +98,7 @@ bool Accused::owns(const Occurrence& occurrence) const {
 }
 
 bool Accused::is_independent(const Occurrence& occurrence) const {
-  if (!occurrence.trusted || occurrence.lane == Lane::other || owns(occurrence)) return false;
+  if (!occurrence.trusted() || occurrence.lane == Lane::other || owns(occurrence)) return false;
   if (occurrence.lane == Lane::pull && party.overlaps(occurrence.party)) return false;
   return !is_inside(occurrence.position, occurrence.time);
 }

@@ -70,7 +70,7 @@ void Dossier::read_attempts(std::span<const RunFacts> same_head) {
     const auto state = lookout.in(run);
     if (run.family != own.family) {
       attempts.sibling_failed = attempts.sibling_failed || state == State::fail;
-      if (run.trusted) siblings[run.family].push_back(run);
+      if (run.trusted()) siblings[run.family].push_back(run);
     } else if (state == State::fail) {
       // Tests move between shards from one attempt to the next, but the shards of one attempt are not retries.
       const bool is_twin = run.shard != own.shard && std::ranges::any_of(same_head, [&](const RunFacts& other) {
@@ -82,7 +82,7 @@ void Dossier::read_attempts(std::span<const RunFacts> same_head) {
       if (is_twin) continue;
       attempts.failed.push_back(run.id);
       attempts.first = attempts.first && std::tie(run.attempt, run.time) >= std::tie(own.attempt, own.time);
-    } else if (run.trusted && run.lane == own.lane && state == State::pass) {
+    } else if (run.trusted() && run.lane == own.lane && state == State::pass) {
       note_pass(run);
     }
   }

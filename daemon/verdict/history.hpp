@@ -33,7 +33,7 @@ struct RunFacts {
   RunKey key = 0;
   std::string id;
   Lane lane = Lane::other;
-  bool trusted = false;
+  Trust trust = Trust::job;  ///< At most `forge`: an operator's report proves no more.
   std::int64_t pr = 0;
   std::string commit;
   Hash family = 0;
@@ -50,6 +50,7 @@ struct RunFacts {
   Hash printed = 0, passed = 0, skipped = 0, listing = 0;  ///< Its digest's lists, for `History::list`.
   std::vector<Mark> marks;
 
+  [[nodiscard]] bool trusted() const { return is_trusted(trust); }
   [[nodiscard]] bool green() const { return conclusion == Conclusion::success; }
   bool operator==(const RunFacts&) const = default;
 };
@@ -79,11 +80,12 @@ struct Occurrence {
   Hash family = 0;
   Position position = 0;
   Party party;
-  bool trusted = false;
+  Trust trust = Trust::job;
   bool close = false;
   int chance = 0;      ///< In halves: 2 if it passed on a retry, 1 if it only looks isolated.
   bool broke = false;  ///< A PR seems to have caused it.
 
+  [[nodiscard]] bool trusted() const { return is_trusted(trust); }
   bool operator==(const Occurrence&) const = default;
 };
 

@@ -36,7 +36,7 @@ Occurrence occurrence_of(const Accused& accused, Hash identity) {
           .family = facts.family,
           .position = facts.position,
           .party = accused.party,
-          .trusted = facts.trusted};
+          .trust = facts.trust};
 }
 
 Occurrence occurrence_in(Dossier& dossier) {
@@ -79,7 +79,7 @@ std::optional<TrunkFailure> place_in_window(Dossier& dossier) {
 
 void add_observations(Dossier& dossier, Judgement& to) {
   auto occurrence = occurrence_in(dossier);
-  to.flaked = to.flaked || (occurrence.chance > 0 && dossier.accused.facts.trusted && is_new(dossier));
+  to.flaked = to.flaked || (occurrence.chance > 0 && dossier.accused.facts.trusted() && is_new(dossier));
   if (!dossier.failure.nameless || dossier.failure.kind == Kind::timeout)
     to.occurrences.push_back(std::move(occurrence));
   if (auto placed = place_in_window(dossier)) to.trunk_failures.push_back(std::move(*placed));
@@ -117,7 +117,7 @@ Decision worst_of(const std::vector<JudgedFailure>& failures, History& history) 
 /// The runs of the same job on the same head. Any job can report more, so those have no say in a confirmed run.
 std::vector<RunFacts> runs_beside(History& history, const RunFacts& facts) {
   auto runs = history.runs_on(facts.commit, facts.stem);
-  std::erase_if(runs, [&](const RunFacts& other) { return facts.trusted && !other.trusted; });
+  std::erase_if(runs, [&](const RunFacts& other) { return facts.trusted() && !other.trusted(); });
   return runs;
 }
 
@@ -134,11 +134,20 @@ bool hid_the_change(const JudgedFailure& judged, bool stopped_early) {
                                           (judged.failure.stops || stopped_early));
 }
 
+/// Failures from a log that only a job has sent stay on show, and count for no other run.
+void keep_out_of_history(const StoredRun& stored, Judgement& judgement) {
+  if (stored.in_history || !stored.facts.trusted()) return;
+  judgement.flaked = false;
+  judgement.trunk_failures.clear();
+  for (auto& occurrence : judgement.occurrences) occurrence.lane = Lane::other;
+}
+
 }  // namespace
 
-Judgement observe(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
-                  const Scan& scan, const std::vector<Failure>& failures) {
-  const Accused accused{history, run, facts};
+Judgement observe(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
+                  const std::vector<Failure>& failures) {
+  const auto& facts = stored.facts;
+  const Accused accused{history, stored.run, facts};
   Judgement result;
   const auto same_head = runs_beside(history, facts);
   for (std::size_t i = 0; i < failures.size(); ++i) {
@@ -146,11 +155,14 @@ Judgement observe(History& history, const JudgeSettings& settings, const Run& ru
     add_observations(dossier, result);
   }
   add_recovered(accused, scan, result);
+  keep_out_of_history(stored, result);
   return result;
 }
 
-Judgement judge(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
-                const Scan& scan, std::vector<Failure> failures) {
+Judgement judge(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
+                std::vector<Failure> failures) {
+  const auto& run = stored.run;
+  const auto& facts = stored.facts;
   const Accused accused{history, run, facts};
   Judgement result;
   Verdict verdict;
@@ -163,6 +175,7 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
     verdict.failures.push_back({std::move(failures[i]), std::move(decision)});
   }
   add_recovered(accused, scan, result);
+  keep_out_of_history(stored, result);
   if (verdict.failures.empty()) return result;
 
   verdict.decision = worst_of(verdict.failures, history);
@@ -175,7 +188,7 @@ Judgement judge(History& history, const JudgeSettings& settings, const Run& run,
       withhold_excuse(verdict, Reason::log_cut, fmt::format("A failure may be missing, because {}.", doubt));
     }
   }
-  if (!facts.trusted) withhold_excuse(verdict, Reason::unconfirmed, "Only the job itself has reported this run.");
+  if (!facts.trusted()) withhold_excuse(verdict, Reason::unconfirmed, "Only the job itself has reported this run.");
   verdict.masked = excuses(verdict.decision.label) && std::ranges::any_of(verdict.failures, [&](const auto& judged) {
                      return hid_the_change(judged, scan.stopped_early || run.cut_short);
                    });

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/scan.hpp"
-#include "verdict/history.hpp"
 #include "verdict/settings.hpp"
+#include "verdict/stored_run.hpp"
 
 namespace redcause {
 
@@ -14,15 +14,15 @@ struct Judgement {
   bool flaked = false;
 };
 
-/// A pure function of its arguments and of what it reads from `history`. `facts.marks` are those of `failures`.
+/// A pure function of its arguments and of what it reads from `history`. The run's marks are those of `failures`.
 ///
 /// Occurrences and trunk failures depend only on other runs' facts, and verdicts on those three. So judging again
 /// whatever read something that changed comes to an end, and to the same end in any order.
-Judgement judge(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
-                const Scan& scan, std::vector<Failure> failures);
+Judgement judge(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
+                std::vector<Failure> failures);
 
 /// All of a judgement but its verdict, which costs most.
-Judgement observe(History& history, const JudgeSettings& settings, const Run& run, const RunFacts& facts,
-                  const Scan& scan, const std::vector<Failure>& failures);
+Judgement observe(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
+                  const std::vector<Failure>& failures);
 
 }  // namespace redcause

@@ -54,6 +54,15 @@ void fill(Report& to, const Report& from, Fields... fields) {
   ((is_missing(to.*fields) ? void(to.*fields = from.*fields) : void()), ...);
 }
 
+bool has_trusted_output(const std::vector<Run>& reports) {
+  const auto has = [&](bool trusted, std::optional<LogRef> Run::* output) {
+    return std::ranges::any_of(reports,
+                               [&](const Run& one) { return is_trusted(one.source) == trusted && one.*output; });
+  };
+  // JUnit reports leave out what is not a test, so they do not stand in for a log that a job has sent.
+  return has(true, &Run::log) || (has(true, &Run::junit) && !has(false, &Run::log));
+}
+
 }  // namespace
 
 template <class Report>
@@ -104,15 +113,6 @@ Change merged(const std::vector<Change>& reports) {
   return result;
 }
 
-bool has_trusted_output(const std::vector<Run>& reports) {
-  const auto has = [&](bool trusted, std::optional<LogRef> Run::* output) {
-    return std::ranges::any_of(reports,
-                               [&](const Run& one) { return is_trusted(one.source) == trusted && one.*output; });
-  };
-  // JUnit reports leave out what is not a test, so they do not stand in for a log that a job has sent.
-  return has(true, &Run::log) || (has(true, &Run::junit) && !has(false, &Run::log));
-}
-
 Run merged(const std::vector<Run>& reports) {
   auto result = reports.front();
   const bool needs_output = !has_trusted_output(reports);
@@ -143,6 +143,14 @@ Run merged(const std::vector<Run>& reports) {
 
 Ruling merged(const std::vector<Ruling>& reports) {
   return reports.front();
+}
+
+bool has_unconfirmed_output(const Run& run, const std::vector<Run>& reports) {
+  return is_trusted(run.source) && (run.log || run.junit) && !has_trusted_output(reports);
+}
+
+bool counts_in_history(const Run& run, const std::vector<Run>& reports) {
+  return is_trusted(run.source) && run.ended() && !(run.failed() && has_unconfirmed_output(run, reports));
 }
 
 }  // namespace redcause

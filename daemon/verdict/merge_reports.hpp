@@ -18,7 +18,10 @@ Change merged(const std::vector<Change>& reports);
 Run merged(const std::vector<Run>& reports);
 Ruling merged(const std::vector<Ruling>& reports);
 
-/// Whether a trusted source has given the run's log or its JUnit reports. If not, any job may have sent them.
-bool has_trusted_output(const std::vector<Run>& reports);
+/// Whether the run is trusted while its log or JUnit reports are not. Any job can send those under any run's id, so
+/// they say nothing of other runs. `run` is `merged(reports)`.
+bool has_unconfirmed_output(const Run& run, const std::vector<Run>& reports);
+/// Whether other runs' verdicts may rest on this one.
+bool counts_in_history(const Run& run, const std::vector<Run>& reports);
 
 }  // namespace redcause

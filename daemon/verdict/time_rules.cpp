@@ -72,7 +72,7 @@ private:
   bool another_shard_fails(const RunFacts& run) const {
     return run.shard != 0 &&
            std::ranges::any_of(m_dossier.history.runs_on(run.commit, run.stem), [&](const RunFacts& other) {
-             return other.trusted && other.family == run.family && other.shard != run.shard &&
+             return other.trusted() && other.family == run.family && other.shard != run.shard &&
                     m_dossier.lookout.in(other) == State::fail;
            });
   }

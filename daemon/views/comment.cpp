@@ -20,12 +20,12 @@ constexpr std::size_t max_entries = 100;
 
 /// One failure, in all the jobs that have it.
 struct Entry {
-  struct Place {
+  struct Location {
     const Pull::Job* job;
     const JudgedFailure* judged;
   };
   const Decision* decision = nullptr;
-  std::vector<Place> places;
+  std::vector<Location> places;
 };
 
 std::vector<Entry> entries_of(const Pull& pull) {
@@ -72,7 +72,7 @@ std::string own_page(const Run& run) {
   return markdown::link(run.external ? "details" : "log", run.url);
 }
 
-std::string place_of(const Entry::Place& place, const Links& links) {
+std::string place_of(const Entry::Location& place, const Links& links) {
   const auto& run = place.job->stored.run;
   const auto& failure = place.judged->failure;
   auto text = "- Job " + code(run.job);

@@ -39,9 +39,17 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
     auto& job = pull.jobs.emplace_back(Pull::Job{load_run(db, key).value()});
     if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
   }
-  apply_gate(db, rules, pull);
+  pull.gate = decide_gate(rules, pull.change, pull.jobs, [&](Hash family) { return is_always_skipped(db, family); });
   for (const auto& job : pull.jobs) count(job, pull.counts);
   return pull;
+}
+
+json::object gate_json(const Gate& gate) {
+  json::array blocking;
+  for (const auto& [why, job, run] : gate.blocking) {
+    blocking.push_back(json::object{{"job", job}, {"run", or_null(run)}, {"why", name_of(why)}});
+  }
+  return {{"pass", gate.passes()}, {"pending", gate.pending()}, {"summary", gate.summary}, {"blocking", blocking}};
 }
 
 json::object pull_json(Database& db, const Pull& pull) {

@@ -3,18 +3,13 @@
 #include <boost/json/object.hpp>
 
 #include "store/runs.hpp"
-#include "views/gate.hpp"
+#include "verdict/gate.hpp"
 
 namespace redcause {
 
 /// A PR as it stands: its newest head, and each job's latest attempt on that.
 struct Pull {
-  struct Job {
-    StoredRun stored;
-    std::optional<Verdict> verdict;
-    bool required = true;
-    bool sums_up = false;  ///< It failed because others did, and has their verdict.
-  };
+  using Job = GateJob;
 
   struct Counts {
     int passed = 0, pending = 0, cancelled = 0, skipped = 0, failed = 0;
@@ -36,6 +31,7 @@ struct Pull {
 /// Throws NotFound if no event has named the PR.
 Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules = {});
 
+boost::json::object gate_json(const Gate& gate);
 boost::json::object pull_json(Database& db, const Pull& pull);
 
 }  // namespace redcause

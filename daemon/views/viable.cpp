@@ -26,8 +26,8 @@ struct Tested {
 };
 
 Result result_of(Database& db, const StoredRun& stored, bool named) {
-  if (!named && stored.run.required == false && is_trusted(stored.reports.front().source)) return Result::waived;
-  if (stored.facts.green()) return stored.facts.trusted ? Result::green : Result::undecided;
+  if (!named && stored.run.required == false && is_trusted(stored.announced_by())) return Result::waived;
+  if (stored.facts.green()) return stored.facts.trusted() ? Result::green : Result::undecided;
   const auto verdict = load_verdict(db, stored.facts.key);
   if (!verdict) return Result::undecided;
   if (verdict->decision.reason == Reason::unstable_job) return Result::waived;
@@ -40,7 +40,7 @@ Tested results_on(Database& db, Commit commit, const std::vector<std::string>& r
     const auto stored = load_run(db, key).value();
     const auto& job = stored.run.job;
     const bool named = std::ranges::any_of(required, [&](const auto& glob) { return glob_matches(glob, job); });
-    if ((stored.run.conclusion == Conclusion::skipped && stored.facts.trusted) || (!named && !required.empty()))
+    if ((stored.run.conclusion == Conclusion::skipped && stored.facts.trusted()) || (!named && !required.empty()))
       continue;
     tested.jobs[job] = result_of(db, stored, named);
   }

@@ -146,7 +146,7 @@ TEST_CASE("A switch that gives way to live work shows nothing until its end, and
       const auto live = change(4) + pull_run(4, 3, wobbly("gear")) + change(5) + pull_run(5, 4, wobbly("cog")) +
                         pull_run(2, 4, "", {{"id", "p2 again"}, {"attempt", 2}});
       box.append("events.jsonl", live);
-      service->add_events(live, Source::operator_);
+      service->add_events(live, Trust::operator_);
       fresh_import(box, flags);
       for (const auto* run : {"p4", "p5", "p2"}) {
         CAPTURE(run);

@@ -23,7 +23,7 @@ std::string text_of(const Fact& fact) {
 
 /// `export` writes facts for `import`, and the wrapper for the daemon. One bad field would lose the whole fact.
 Fact read_back(const Fact& fact) try {
-  return parse_event(text_of(fact), Source::operator_).fact;
+  return parse_event(text_of(fact), Trust::operator_).fact;
 } catch (const InputError& error) {
   throw std::logic_error{std::string{error.what()} + " in " + text_of(fact)};
 }
@@ -36,8 +36,8 @@ const test::Sandbox& scratch() {
 }  // namespace
 
 bool event(std::string_view input) try {
-  const auto fact = parse_event(input, Source::forge).fact;
-  expect(std::visit([](const auto& one) { return one.source <= Source::forge; }, fact), "no event outranks its sender");
+  const auto fact = parse_event(input, Trust::forge).fact;
+  expect(std::visit([](const auto& one) { return one.source <= Trust::forge; }, fact), "no event outranks its sender");
   expect_same(text_of(read_back(fact)), text_of(fact), "an event reads back as it is written");
   return true;
 } catch (const InputError&) {

@@ -94,7 +94,7 @@ private:
                   .pr = pr,
                   .head = sha,
                   .time = m_stamp == 0 ? std::min(made, now()) : now(),
-                  .source = Source::forge};
+                  .source = Trust::forge};
     if (!before.empty()) store({change});
     m_heads.push_back(std::move(change));
   }
@@ -102,7 +102,7 @@ private:
   void add_commits(const std::string& branch, const std::string& tip, const std::string& known) {
     std::vector<Fact> facts;
     for (auto& commit :
-         first_parents(m_git, {.repo = m_repo, .branch = branch, .source = Source::forge}, tip, known, max_commits)) {
+         first_parents(m_git, {.repo = m_repo, .branch = branch, .source = Trust::forge}, tip, known, max_commits)) {
       facts.emplace_back(std::move(commit));
     }
     std::ranges::reverse(facts);
@@ -127,7 +127,7 @@ private:
     const auto stored = load_run(m_db, key);
     if (!stored || m_missing.contains(stored->run.commit)) return;
     const auto& run = stored->run;
-    const auto source = std::min(run.source, Source::forge);
+    const auto source = std::min(run.source, Trust::forge);
     const auto change = find_change(m_db, m_repo, stored->facts.pr, run.commit);
     if (run.base.empty() || !change || !change->files) {
       const auto base = merge_base(run.commit);
@@ -137,7 +137,7 @@ private:
       }
       const auto first_run =
           m_db.value<Time>("SELECT min(started) FROM runs WHERE head = ? AND started > 0 AND trusted >= ?",
-                           key_of(m_repo, run.commit), stored->facts.trusted);
+                           key_of(m_repo, run.commit), stored->facts.trusted());
       describe({.repo = m_repo,
                 .pr = stored->facts.pr,
                 .head = run.commit,
@@ -155,7 +155,7 @@ private:
                    .source = source}});
       }
     }
-    m_done.emplace(key, stored->facts.trusted);
+    m_done.emplace(key, stored->facts.trusted());
   }
 
   /// The newest commit that the head shares with any trunk. It is the head itself once that is merged.
@@ -169,7 +169,7 @@ private:
     if (const auto known = find_change(m_db, m_repo, change.pr, change.head); known && is_trusted(known->source)) {
       if (known->files) return;
       change.time = known->time;
-      change.source = Source::forge;
+      change.source = Trust::forge;
     }
     describe_change(m_git, change, base.empty() ? merge_base(change.head) : base, change.head);
     store({std::move(change)});

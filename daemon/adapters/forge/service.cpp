@@ -79,7 +79,7 @@ void follow(const Config& config, Inbox& inbox, const std::stop_token& stop) {
 
 /// Refuses what it can before the body is read.
 void admit(Request& request, std::optional<uid_t> /*user*/) {
-  request.sender = Source::job;
+  request.sender = Trust::job;
   if (request.method == "GET" && request.path == "/healthz") return;
   if (request.method != "POST") throw NotFound{"webhooks are posted to /github or /gitlab"};
   const auto size = leading_number(request.header("content-length"));

@@ -135,7 +135,7 @@ Build read_build(const Folder& home, const Config& config, const std::string& ro
   auto& run = build.run = {.job = printable(join(job.project, "/")),
                            .conclusion = conclusion_of(root),
                            .runner = text_at(root, {"builtOn"}),
-                           .source = Source::forge};
+                           .source = Trust::forge};
   const auto started = std::strtoll(text_at(root, {"startTime", "timestamp"}).c_str(), nullptr, 10);
   run.started_at = plausible_time(started / 1000);
   if (run.conclusion)
@@ -186,7 +186,7 @@ std::vector<Commit> read_commits(const Folder& home, const Build& build) {
                      .branch = run.branch,
                      .sha = run.commit,
                      .time = run.started_at != 0 ? run.started_at : now(),
-                     .source = Source::forge};
+                     .source = Trust::forge};
   std::map<std::string, Commit> logged;
   std::error_code error;
   for (const auto& file : std::filesystem::directory_iterator{home.path() / build.folder, error}) {

@@ -10,7 +10,7 @@
 #include "scan/extract/scanner.hpp"
 #include "scan/source/log_archive.hpp"
 #include "scan/timing/stopwatch.hpp"
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 #include "store/timings.hpp"
 
 namespace redcause::jenkins {
@@ -83,7 +83,7 @@ std::vector<PreparedEvent> prepare_runs(const Folder& home, const Build& build,
     auto& event = events.emplace_back(PreparedEvent{.fact = flow.runs[i], .patterns = matcher->shared_patterns()});
     // A summary's log would only make "Failed in branch" look like a breakage of its own.
     if (logs[i].text.bytes() == 0 || flow.runs[i].summary) continue;
-    event.log.emplace(std::move(scan), logs[i].text, scan_label(event.patterns->hash())).timing =
+    event.log.emplace(std::move(scan), logs[i].text, scanner_hash(event.patterns->hash())).timing =
         packed_timing(logs[i].stopwatch.finish());
   }
   return events;

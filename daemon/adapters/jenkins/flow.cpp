@@ -92,7 +92,7 @@ public:
   std::map<std::int64_t, std::size_t> part_of;
 
 private:
-  struct Place {
+  struct Enclosure {
     std::size_t part = 0;
     const Node* stage = nullptr;
   };
@@ -142,7 +142,7 @@ private:
                                                                   : Conclusion::failure);
   }
 
-  std::map<std::int64_t, Place> m_after;  // Where the nodes that follow each one are.
+  std::map<std::int64_t, Enclosure> m_after;  // Where the nodes that follow each one are.
   std::map<std::string, std::size_t> m_by_name;
   std::set<std::size_t> m_skipped;
 };

@@ -129,7 +129,7 @@ std::optional<Run> FollowedBuild::stored_run() const {
   auto& db = *m_site.following.reader;
   const auto key = find_run(db, m_build.run.repo, m_build.run.id);
   const auto reports = (key ? load_run(db, *key) : std::nullopt).value_or(StoredRun{}).reports;
-  const auto own = std::ranges::find(reports, Source::forge, &Run::source);
+  const auto own = std::ranges::find(reports, Trust::forge, &Run::source);
   return own != reports.end() ? std::optional{*own} : std::nullopt;
 }
 

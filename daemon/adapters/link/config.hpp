@@ -15,7 +15,7 @@ struct StreamLimits {
 struct Config {
   std::string daemon = "/run/redcause/redcause.sock";
   std::string name;
-  std::optional<Source> right;
+  std::optional<Trust> right;
 
   std::vector<std::string> servers;
   bool tls = true;

@@ -74,12 +74,12 @@ private:
   std::vector<std::string> m_wanted;
 };
 
-Source right_of(const Config& config, FleetRole role) {
+Trust right_of(const Config& config, FleetRole role) {
   if (role == FleetRole::none) throw InputError{"the daemon is in no fleet: give its configuration a [fleet] table"};
-  if (role == FleetRole::host) return config.right.value_or(Source::job);
+  if (role == FleetRole::host) return config.right.value_or(Trust::job);
   // With less, the other hubs would rank this one's facts otherwise than it does.
-  if (config.right.value_or(Source::operator_) != Source::operator_) throw InputError{R"(a hub's right is "operator")"};
-  return Source::operator_;
+  if (config.right.value_or(Trust::operator_) != Trust::operator_) throw InputError{R"(a hub's right is "operator")"};
+  return Trust::operator_;
 }
 
 void start_jobs(Link& link, FleetRole role) {

@@ -102,7 +102,7 @@ Identity identify(const Given& given, const std::string& unique) {
   Identity identity{.warning = job.warning};
   if (job.name_is_shared && given.run.job.empty()) {
     // One leg's pass must not look like a retry of another's failure.
-    run.source = Source::job;
+    run.source = Trust::job;
     if (given.run.id.empty()) {
       run.id += '/' + run.runner;
       identity.warning =

@@ -69,8 +69,8 @@ private:
   void take(const json::value& answer) {
     const auto& sender = answer.at("sender").as_object();
     const auto holder = field(sender, "holder").empty() ? "a sender with no token" : "the " + field(sender, "holder");
-    const auto source = enum_named<Source>(field(sender, "source"));
-    const auto needed = enum_named<Source>(m_options.needs);
+    const auto source = enum_named<Trust>(field(sender, "source"));
+    const auto needed = enum_named<Trust>(m_options.needs);
     const bool reads = sender.at("reads").as_bool();
     const bool allowed = needed ? source >= needed : reads || (m_options.needs.empty() && source);
     if (!allowed) {

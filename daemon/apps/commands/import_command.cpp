@@ -40,7 +40,7 @@ std::string whole_log(const std::filesystem::path& path) {
 
 /// The daemon reads no file on another's word, so the files that an event names travel in it.
 std::string with_files_inside(std::string_view line, const std::filesystem::path& folder) {
-  auto event = parse_event(line, Source::operator_);
+  auto event = parse_event(line, Trust::operator_);
   if (event.log_file.empty() && event.junit_files.empty()) return std::string{line};
   boost::json::parse_options any_bytes;
   any_bytes.allow_invalid_utf8 = true;

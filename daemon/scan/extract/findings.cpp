@@ -30,13 +30,13 @@ void Findings::add(Reading reading, int step) {
 
   m_weak.push_back(place);
   const auto tier = place->reading.pattern().tier;
-  const auto is_peer = [&](Place weak) { return weak->step == step && weak->reading.pattern().tier == tier; };
+  const auto is_peer = [&](Iterator weak) { return weak->step == step && weak->reading.pattern().tier == tier; };
   const bool crowded =
       std::ranges::count_if(m_weak, is_peer) > (tier == Tier::symptom ? max_symptoms_per_step : max_wrappers_per_step);
   if (crowded || m_weak.size() > max_weak) {
     // A failed test counts from anywhere in its step, so it is the last to go.
     auto oldest = std::ranges::find_if(
-        m_weak, [&](Place weak) { return is_peer(weak) && weak->reading.pattern().kind != Kind::test; });
+        m_weak, [&](Iterator weak) { return is_peer(weak) && weak->reading.pattern().kind != Kind::test; });
     if (oldest == m_weak.end()) oldest = std::ranges::find_if(m_weak, is_peer);
     const auto victim = crowded ? *oldest : m_weak.front();
     if (victim->reading.pattern().tier == Tier::symptom) m_crowded_out[victim->step] = victim->reading.line();
@@ -56,7 +56,7 @@ void Findings::close_all() {
   while (!m_open.empty()) close(m_open.back());
 }
 
-void Findings::close(Place place) {
+void Findings::close(Iterator place) {
   std::erase(m_open, place);
   place->open = false;
   const auto& reading = place->reading;
@@ -75,7 +75,7 @@ void Findings::close(Place place) {
   m_on_closed(*place);
 }
 
-Findings::Place Findings::erase(Place place) {
+Findings::Iterator Findings::erase(Iterator place) {
   if (place->open) std::erase(m_open, place);
   if (place->reading.pattern().tier != Tier::cause) std::erase(m_weak, place);
   return m_all.erase(place);

@@ -57,16 +57,16 @@ public:
   std::vector<Failure> announce();
 
 private:
-  using Place = std::list<Finding>::iterator;
+  using Iterator = std::list<Finding>::iterator;
 
-  void close(Place place);
-  Place erase(Place place);
+  void close(Iterator place);
+  Iterator erase(Iterator place);
 
   const Trace& m_trace;
   std::function<void(const Finding&)> m_on_closed;
   std::list<Finding> m_all;
-  std::vector<Place> m_open;
-  std::vector<Place> m_weak;  // Symptoms and wrappers, oldest first.
+  std::vector<Iterator> m_open;
+  std::vector<Iterator> m_weak;  // Symptoms and wrappers, oldest first.
   std::map<int, LineNumber> m_crowded_out;
   std::unordered_set<Hash> m_announced;
   int m_symptoms_announced = 0;

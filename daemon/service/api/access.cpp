@@ -92,7 +92,7 @@ void Access::identify(Request& request, std::optional<uid_t> user) const {
     // A link works whatever else the browser sends, such as a token that has been replaced.
     if (linked_pr == 0) throw;
   }
-  request.sender = Source::job;
+  request.sender = Trust::job;
   request.rights = {.writes = false, .repos = {}, .anonymous = true, .linked_pr = linked_pr};
 }
 
@@ -108,7 +108,7 @@ void Access::identify_user(Request& request, uid_t user) const {
 }
 
 void Access::identify_sender(Request& request, std::optional<uid_t> user) const {
-  request.sender = user ? source_of_user(*user, m_config) : Source::job;
+  request.sender = user ? trust_of_user(*user, m_config) : Trust::job;
   const auto authorization = request.header("authorization");
   const auto words = split(authorization, " \t");
   if (user && (words.empty() || is_trusted(request.sender))) {
@@ -126,9 +126,9 @@ void Access::identify_sender(Request& request, std::optional<uid_t> user) const 
                       : equal_caseless(words[0], "basic")  ? token_of(password_in(words[1]))
                                                            : nullptr;
   if (token == nullptr) throw Unauthorized{"the token is not one of the daemon's"};
-  request.sender = token->right == Right::operator_ ? Source::operator_
-                   : token->right == Right::forge   ? Source::forge
-                                                    : Source::job;
+  request.sender = token->right == Right::operator_ ? Trust::operator_
+                   : token->right == Right::forge   ? Trust::forge
+                                                    : Trust::job;
   request.rights = {.holder = "token " + token->name,
                     .reads = token->right != Right::job,
                     .writes = token->right != Right::read,

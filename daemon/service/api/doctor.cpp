@@ -89,13 +89,13 @@ bool names_a_source(const Config& config) {
 }
 
 void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& found) {
-  std::int64_t runs = 0, trusted = 0, on_trunk = 0, of_pulls = 0, baseless = 0, off_trunk = 0, hearsay = 0;
+  std::int64_t runs = 0, trusted = 0, on_trunk = 0, of_pulls = 0, baseless = 0, off_trunk = 0, unconfirmed_logs = 0;
   db.query(
         "SELECT count(*), sum(trusted), sum(lane = 2 AND evidence), sum(lane = 1), sum(lane = 1 AND position = 0),"
         " sum(lane = 1 AND position < 0), sum(lane = 2 AND trusted AND NOT evidence)"
         " FROM runs WHERE key > (SELECT max(key) FROM runs) - ? AND +repo = ? AND conclusion > 0",
         recent_runs, repo)
-      .next(runs, trusted, on_trunk, of_pulls, baseless, off_trunk, hearsay);
+      .next(runs, trusted, on_trunk, of_pulls, baseless, off_trunk, unconfirmed_logs);
   if (runs == 0) return;
   const bool has_trunk = db.value<int>("SELECT 1 FROM trunks WHERE repo = ?", repo).has_value();
   if (trusted * 2 < runs) {
@@ -112,10 +112,10 @@ void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& f
     found.push_back({"no_trunk_runs", repo + ": there is no recent run on trunk to compare PRs with",
                      "Build the default branch too, with the same job names, or fill in its history."});
   }
-  if (hearsay > 0) {
+  if (unconfirmed_logs > 0) {
     found.push_back({"trunk_logs",
                      fmt::format("{}: only a job has sent the log of {} on trunk, so it excuses nothing", repo,
-                                 counted(hearsay, "recent failed run")),
+                                 counted(unconfirmed_logs, "recent failed run")),
                      "Let the bot or Jenkins's files give trunk's logs, or give trunk's builds a `forge` token.",
                      false});
   }

@@ -69,7 +69,7 @@ Response get_fleet(const Request& /*request*/, Context& context) {
 
 Response get_outbox(const Request& request, Context& context) {
   const auto batch = read_outbox(context.db, choice<Channel>(request, "channel"), request.number("after"),
-                                 choice<Source>(request, "right"));
+                                 choice<Trust>(request, "right"));
   return {.text = wire_form(batch),
           .type = "application/octet-stream",
           .held = batch.messages.empty() && request.number("wait") != 0};

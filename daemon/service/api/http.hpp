@@ -44,7 +44,7 @@ struct Request {
   Parameters query;
   Parameters headers;  ///< By their names in lower case.
   std::string body;
-  Source sender = Source::operator_;
+  Trust sender = Trust::operator_;
   Rights rights;
 
   /// Each throws InputError for a value that is missing but required, or of the wrong sort.

@@ -19,7 +19,7 @@ const Route* route_for(const Request& request) {
   request.rights.refuse("see more than the link's own PR");
 }
 
-void check_rights(const Request& request, Scope scope, Source least) {
+void check_rights(const Request& request, Scope scope, Trust least) {
   const auto& rights = request.rights;
   if (scope == Scope::nothing) return;
   if (rights.linked_pr != 0) {
@@ -49,7 +49,7 @@ void admit(const Request& request) {
   if (const auto* route = route_for(request)) {
     check_rights(request, route->scope, route->least);
   } else if (reads(request) && request.path == "/v1/stream") {
-    check_rights(request, request.text("repo").empty() ? Scope::checked : Scope::named_repo, Source::job);
+    check_rights(request, request.text("repo").empty() ? Scope::checked : Scope::named_repo, Trust::job);
   } else if (!reads(request) && !request.rights.writes) {
     request.rights.refuse("write");
   }

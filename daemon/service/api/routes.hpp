@@ -33,7 +33,7 @@ struct Route {
   std::string_view method;
   std::string_view path;
   Response (*answer)(const Request&, Context&);
-  Source least = Source::job;  ///< Who may call it.
+  Trust least = Trust::job;  ///< Who may call it.
   Scope scope = Scope::all_repos;
 };
 

@@ -47,7 +47,7 @@ Response preview_ruling(const Request& request, Context& context) {
 
 Response post_ruling(const Request& request, Context& context) {
   const auto ruling = ruling_in(request.body, request, context);
-  if (ruling.kind != RulingKind::overrule && ruling.source != Source::operator_) {
+  if (ruling.kind != RulingKind::overrule && ruling.source != Trust::operator_) {
     return problem(403, "only an operator may rule on more than one run");
   }
   auto preview = ruling.withdrawn ? json::object{} : preview_ruling(context.db, ruling);

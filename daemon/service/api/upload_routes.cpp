@@ -56,7 +56,7 @@ Response post_log(const Request& request, Context& context) {
     const Transaction snapshot{context.db};
     const auto key = find_run(context.db, chunk.run.repo, chunk.run.id);
     // A job may not read, so it is told only of its own report.
-    const bool may_see = key && (is_trusted(request.sender) || !load_run(context.db, *key).value().facts.trusted);
+    const bool may_see = key && (is_trusted(request.sender) || !load_run(context.db, *key).value().facts.trusted());
     if (may_see && load_verdict(context.db, *key)) answer["verdict"] = VerdictWriter{context.db}.json(*key);
   }
   return {.json = std::move(answer)};

@@ -6,7 +6,7 @@
 #include <boost/json/array.hpp>
 
 #include "base/codec.hpp"
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 
 namespace redcause {
 namespace {
@@ -39,8 +39,8 @@ std::vector<Listed> take_unshared(std::vector<Listed>& from, const std::vector<L
 
 }  // namespace
 
-PatternChange::PatternChange(Database& db, Hash label, const PatternSet& to) {
-  const auto text = db.value<std::string>("SELECT patterns FROM pattern_sets WHERE hash = ?", label).value_or("[]");
+PatternChange::PatternChange(Database& db, Hash scanner, const PatternSet& to) {
+  const auto text = db.value<std::string>("SELECT patterns FROM pattern_sets WHERE hash = ?", scanner).value_or("[]");
   auto before = listed(text);
   auto after = listed(to.text());
   std::vector<std::string> changed, secrets;
@@ -51,7 +51,7 @@ PatternChange::PatternChange(Database& db, Hash label, const PatternSet& to) {
   for (const auto& [hash, removed] : take_unshared(before, after)) changed.push_back(removed.regex);
   if (!secrets.empty()) m_secrets = std::make_unique<Needles>(secrets);
 
-  const bool same_code = scan_label(hash_of(text)) == label;
+  const bool same_code = scanner_hash(hash_of(text)) == scanner;
   // Order settles which of two patterns takes a line.
   const bool same_order = std::ranges::equal(before, after, {}, &Listed::hash, &Listed::hash);
   if (same_code && same_order && changed.size() <= max_changed_patterns) m_changed = std::make_unique<Needles>(changed);

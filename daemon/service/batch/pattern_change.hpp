@@ -5,11 +5,11 @@
 
 namespace redcause {
 
-/// How a pattern set differs from the one behind a stored scan's label, and so which logs need more than a new label.
-/// A pattern acts only on lines that hold one of its literals. For one thread.
+/// How a pattern set differs from the one behind a stored scan's scanner hash, and so which logs need more than a new
+/// scanner hash. A pattern acts only on lines that hold one of its literals. For one thread.
 class PatternChange {
 public:
-  PatternChange(Database& db, Hash label, const PatternSet& to);
+  PatternChange(Database& db, Hash scanner, const PatternSet& to);
 
   bool may_change_scan(Database& db, LogId log);
   [[nodiscard]] bool adds_secrets() const { return m_secrets != nullptr; }

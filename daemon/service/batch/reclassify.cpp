@@ -13,7 +13,7 @@ namespace redcause {
 namespace {
 
 /// Small enough that live work hardly waits behind it.
-constexpr std::size_t labels_per_write = 1000;
+constexpr std::size_t scanners_per_write = 1000;
 
 struct Cursor {
   std::int64_t pass = 0;
@@ -34,8 +34,8 @@ Cursor cursor_of(std::string_view text) {
   return cursor;
 }
 
-/// Takes what the rescanners find. New scans are staged. What no verdict shows, a label or redacted text, is stored at
-/// once, so that the switch holds the writer no longer than it must.
+/// Takes what the rescanners find. New scans are staged. What no verdict shows, a scanner hash or redacted text, is
+/// stored at once, so that the switch holds the writer no longer than it must.
 class Collector {
 public:
   Collector(Writer& writer, Staging& staging, bool dry_run)
@@ -46,7 +46,7 @@ public:
     m_unwritten.patterns.merge(found.patterns);
     for (const auto log : found.resumed) m_staging.resume(log);
     for (auto& staged : found.scans) {
-      // Judging compares the labels of failed runs.
+      // Judging compares the scanner hashes of failed runs.
       if (staged.scan || (m_dry_run && staged.failed)) {
         m_staging.add(staged);
       } else if (!m_dry_run) {
@@ -54,14 +54,14 @@ public:
       }
     }
     m_unwritten.texts = std::move(found.texts);
-    if (!m_unwritten.texts.empty() || m_unwritten.scans.size() >= labels_per_write) flush();
+    if (!m_unwritten.texts.empty() || m_unwritten.scans.size() >= scanners_per_write) flush();
   }
 
   void flush() {
     const auto work = std::exchange(m_unwritten, {});
     if (m_dry_run || (work.patterns.empty() && work.texts.empty())) return;
     m_writer.write([&](Engine& engine) {
-      for (const auto& [label, patterns] : work.patterns) engine.facts().remember(*patterns);
+      for (const auto& [scanner, patterns] : work.patterns) engine.facts().remember(*patterns);
       for (const auto& text : work.texts) replace_text(engine.db(), text);
       for (const auto& staged : work.scans) store_scan(engine.db(), staged);
     });
@@ -72,7 +72,7 @@ public:
 private:
   static void replace_text(Database& db, const Rescans::Redacted& text) {
     // The scan is no longer that of the text under any patterns, which matters if this pass never ends.
-    if (stored_bytes(db, text.log.id) == 0 || !store_scan(db, {.log = text.log, .label = 0})) return;
+    if (stored_bytes(db, text.log.id) == 0 || !store_scan(db, {.log = text.log, .scanner = 0})) return;
     delete_frames(db, text.log.id);
     add_frames(db, text.log.id, text.frames);
     // The name of a step or a test may hold the secret too.

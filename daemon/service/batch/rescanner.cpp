@@ -3,7 +3,7 @@
 #include "base/codec.hpp"
 #include "scan/extract/scanner.hpp"
 #include "service/batch/redact.hpp"
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 
 namespace redcause {
 namespace {
@@ -40,33 +40,33 @@ void Rescanner::operator()(const StoredRun& stored, Rescans& to) {
 
 void Rescanner::examine(const StoredRun& stored, const Run& report, LogId log, Rescans& to) {
   const auto& patterns = m_catalog.for_repo(report.repo);
-  const auto label = scan_label(patterns->hash());
+  const auto scanner = scanner_hash(patterns->hash());
   const auto row = load_log_row(m_db, log);
   if (!row) return;
   // A JUnit report never had text to scan again.
   auto& counts = to.counts;
   auto uncounted = LogCounts{};
   auto& tally = row->bytes > 0 ? counts : uncounted;
-  if (row->label == label) {
+  if (row->scanner == scanner) {
     ++tally.current;
     return;
   }
   const auto stamp = stamp_of(log, *row);
-  if (m_earlier.contains(Staging::key_of(stamp, label))) {
+  if (m_earlier.contains(Staging::key_of(stamp, scanner))) {
     to.resumed.push_back(log);
-    to.patterns[label] = patterns;
+    to.patterns[scanner] = patterns;
     ++tally.resumed;
     return;
   }
 
-  auto& change = m_changes.try_emplace({row->label, label}, m_db, row->label, *patterns).first->second;
+  auto& change = m_changes.try_emplace({row->scanner, scanner}, m_db, row->scanner, *patterns).first->second;
   const auto matcher = m_matchers.of(patterns);
   const auto text_bytes = stored_bytes(m_db, log);
   const bool whole = text_bytes == row->bytes;
   StagedScan staged{.log = stamp,
                     .run = stored.facts.key,
                     .failed = stored.run.failed(),
-                    .label = whole ? label : row->label,
+                    .scanner = whole ? scanner : row->scanner,
                     .hides_secrets = change.adds_secrets()};
   auto frames = change.may_redact(m_db, log) ? redacted_frames(m_db, log, *matcher) : std::vector<Frame>{};
   const bool scans = whole && text_bytes > 0 && change.may_change_scan(m_db, log);
@@ -80,7 +80,7 @@ void Rescanner::examine(const StoredRun& stored, const Run& report, LogId log, R
   ++(scans ? tally.scanned : whole ? tally.skipped : text_bytes > 0 ? tally.incomplete : tally.pruned);
   if (!frames.empty() || (redacts && staged.scan)) ++counts.redacted;
   if (!frames.empty()) to.texts.push_back({stamp, std::move(frames)});
-  if (whole) to.patterns[label] = patterns;
+  if (whole) to.patterns[scanner] = patterns;
   if (whole || staged.scan) to.scans.push_back(std::move(staged));
 }
 

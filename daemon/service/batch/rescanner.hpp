@@ -11,7 +11,7 @@ namespace redcause {
 
 /// Logs, by what reclassifying did with them.
 struct LogCounts {
-  std::int64_t current = 0;     ///< They had the patterns' label already.
+  std::int64_t current = 0;     ///< They had the patterns' scanner hash already.
   std::int64_t skipped = 0;     ///< They hold no literal of a changed pattern.
   std::int64_t scanned = 0;     ///< They were scanned again.
   std::int64_t resumed = 0;     ///< An interrupted pass had scanned them.
@@ -33,7 +33,7 @@ struct Rescans {
   std::vector<StagedScan> scans;
   std::vector<LogId> resumed;
   std::vector<Redacted> texts;
-  std::map<Hash, SharedPatterns> patterns;  ///< By the labels in `scans`.
+  std::map<Hash, SharedPatterns> patterns;  ///< By the scanner hashes in `scans`.
   LogCounts counts;
 };
 

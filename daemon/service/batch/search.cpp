@@ -20,20 +20,20 @@ constexpr std::size_t max_lines_shown = 5;
 constexpr std::size_t max_jobs_listed = 1000;
 
 /// A run whose log has the regex.
-struct Sighting {
+struct Hit {
   Time time = 0;
   std::string repo, id, job;
   bool failed = false;
   std::int64_t count = 0;
   json::object object;
 
-  bool operator<(const Sighting& other) const {
+  bool operator<(const Hit& other) const {
     return std::tie(time, repo, id) < std::tie(other.time, other.repo, other.id);
   }
 };
 
 struct Found {
-  std::vector<Sighting> sightings;
+  std::vector<Hit> hits;
   std::int64_t searched = 0, pruned = 0, incomplete = 0;
 };
 
@@ -61,7 +61,7 @@ public:
     auto object = run_json(stored);
     object["count"] = m_count;
     object["lines"] = std::exchange(m_lines, {});
-    to.sightings.push_back({stored.facts.time, run.repo, run.id, run.job, run.failed(), m_count, std::move(object)});
+    to.hits.push_back({stored.facts.time, run.repo, run.id, run.job, run.failed(), m_count, std::move(object)});
   }
 
 private:
@@ -85,7 +85,7 @@ private:
   json::array m_lines;
 };
 
-/// Holds no more as the sightings grow.
+/// Holds no more as the hits grow.
 class Summary {
 public:
   explicit Summary(std::size_t limit) : m_limit{limit} {}
@@ -94,28 +94,27 @@ public:
     m_logs.searched += found.searched;
     m_logs.pruned += found.pruned;
     m_logs.incomplete += found.incomplete;
-    for (auto& sighting : found.sightings) {
+    for (auto& hit : found.hits) {
       ++m_runs;
-      m_lines += sighting.count;
-      auto& job = m_jobs[{sighting.repo, sighting.job}];
-      job = {job.runs + 1, job.failed + (sighting.failed ? 1 : 0), std::min(job.first, sighting.time),
-             std::max(job.last, sighting.time)};
-      if (!m_first || sighting < *m_first) m_first = sighting;
-      m_latest.insert(std::move(sighting));
+      m_lines += hit.count;
+      auto& job = m_jobs[{hit.repo, hit.job}];
+      job = {job.runs + 1, job.failed + (hit.failed ? 1 : 0), std::min(job.first, hit.time),
+             std::max(job.last, hit.time)};
+      if (!m_first || hit < *m_first) m_first = hit;
+      m_latest.insert(std::move(hit));
       if (m_latest.size() > m_limit) m_latest.erase(m_latest.begin());
     }
   }
 
   [[nodiscard]] json::object answer() const {
-    json::array sightings;
-    std::ranges::transform(m_latest | std::views::reverse, std::back_inserter(sightings),
-                           std::mem_fn(&Sighting::object));
+    json::array hits;
+    std::ranges::transform(m_latest | std::views::reverse, std::back_inserter(hits), std::mem_fn(&Hit::object));
     return {{"runs", m_runs},
             {"lines", m_lines},
             {"first", m_first ? json::value(m_first->object) : json::value{}},
-            {"last", sightings.empty() ? json::value{} : sightings.front()},
+            {"last", hits.empty() ? json::value{} : hits.front()},
             {"jobs", jobs()},
-            {"sightings", sightings},
+            {"sightings", hits},
             {"logs", json::object{
                          {"searched", m_logs.searched}, {"pruned", m_logs.pruned}, {"incomplete", m_logs.incomplete}}}};
   }
@@ -146,8 +145,8 @@ private:
   std::size_t m_limit;
   Found m_logs;
   std::int64_t m_runs = 0, m_lines = 0;
-  std::optional<Sighting> m_first;
-  std::set<Sighting> m_latest;
+  std::optional<Hit> m_first;
+  std::set<Hit> m_latest;
   std::map<std::pair<std::string, std::string>, Job> m_jobs;
 };
 

@@ -30,13 +30,13 @@ Staging::Staging(const std::filesystem::path& path, std::int64_t pass)
 Staging::Earlier Staging::earlier(RunKey after) {
   Earlier keys;
   auto rows = m_db.query("SELECT stamp, label FROM scans WHERE pass = 0 AND run > ?", after);
-  for (Hash stamp = 0, label = 0; rows.next(stamp, label);) keys.insert(key_of({.stamp = stamp}, label));
+  for (Hash stamp = 0, scanner = 0; rows.next(stamp, scanner);) keys.insert(key_of({.stamp = stamp}, scanner));
   return keys;
 }
 
 void Staging::add(const StagedScan& staged) {
   m_db.run("REPLACE INTO scans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", staged.log.id, m_pass, staged.log.stamp, staged.run,
-           staged.failed, staged.label, staged.hides_secrets, staged.scan ? pack(*staged.scan) : "",
+           staged.failed, staged.scanner, staged.hides_secrets, staged.scan ? pack(*staged.scan) : "",
            staged.scan ? pack(staged.scan->digest) : "");
 }
 
@@ -51,7 +51,7 @@ void Staging::for_each(const std::function<bool(StagedScan)>& visit) {
   while (rows.next()) {
     StagedScan staged;
     std::string_view scan, digest;
-    rows.read(staged.log.id, staged.log.stamp, staged.run, staged.failed, staged.label, staged.hides_secrets, scan,
+    rows.read(staged.log.id, staged.log.stamp, staged.run, staged.failed, staged.scanner, staged.hides_secrets, scan,
               digest);
     if (!scan.empty()) staged.scan.emplace(unpack<Scan>(scan)).digest = unpack<Digest>(digest);
     if (!visit(std::move(staged))) return;

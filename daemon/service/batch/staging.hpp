@@ -23,7 +23,7 @@ struct StagedScan {
   LogStamp log;
   RunKey run = 0;
   bool failed = false;  ///< The run.
-  Hash label = 0;
+  Hash scanner = 0;
   bool hides_secrets = false;
   std::optional<Scan> scan;  ///< Unless the stored one holds.
 };
@@ -39,7 +39,7 @@ public:
   Staging(const std::filesystem::path& path, std::int64_t pass);
 
   [[nodiscard]] std::int64_t pass() const { return m_pass; }
-  static Hash key_of(LogStamp log, Hash label) { return hash_of(label, log.stamp); }
+  static Hash key_of(LogStamp log, Hash scanner) { return hash_of(scanner, log.stamp); }
   /// The keys of the scans that earlier passes left for runs after this one.
   Earlier earlier(RunKey after);
   void add(const StagedScan& staged);

@@ -35,7 +35,7 @@ bool store_staged(Database& db, StagedScan staged) {
 struct WholeChange {
   /// Stops short once `go_on` says no.
   void apply(Engine& engine, Staging& staging, bool dry_run, const std::function<bool()>& go_on) {
-    // A dry run has stored no pattern set, and judging compares labels only if there are several.
+    // A dry run has stored no pattern set, and judging compares scanner hashes only if there are several.
     if (dry_run) engine.db().run("INSERT OR IGNORE INTO pattern_sets VALUES (0, '[]')");
     staging.for_each([&](StagedScan staged) {
       const auto run = staged.run;
@@ -47,7 +47,7 @@ struct WholeChange {
       }
       return go_on();
     });
-    engine.facts().labels_changed();
+    engine.facts().scanners_changed();
     engine.settle_while(go_on);
   }
 
@@ -186,9 +186,9 @@ json::object switch_in_slices(Writer& writer, Database& reader, Staging& staging
     return true;
   });
   scans.flush();
-  const auto compared_labels =
-      reader.column<RunKey>("SELECT run FROM watches WHERE topic = ?", topic_of(Topic::labels, 0));
-  for_each_in_slices(writer, compared_labels, [](Engine& engine, RunKey run) {
+  const auto compared_scanners =
+      reader.column<RunKey>("SELECT run FROM watches WHERE topic = ?", topic_of(Topic::scanners, 0));
+  for_each_in_slices(writer, compared_scanners, [](Engine& engine, RunKey run) {
     engine.hold_changes();
     engine.facts().refresh(run);
   });
@@ -225,11 +225,11 @@ bool store_scan(Database& db, StagedScan staged) {
   const auto row = load_log_row(db, log);
   if (!row || stamp_of(log, *row).stamp != staged.log.stamp) return false;
   if (!staged.scan) {
-    set_label(db, log, staged.label);
+    set_scanner(db, log, staged.scanner);
     return true;
   }
   FrameWriter no_text;
-  ScannedLog scanned{std::move(*staged.scan), no_text, staged.label};
+  ScannedLog scanned{std::move(*staged.scan), no_text, staged.scanner};
   scanned.bytes = row->bytes;
   save_log(db, scanned, log);
   return true;

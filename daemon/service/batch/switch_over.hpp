@@ -7,8 +7,8 @@
 
 namespace redcause {
 
-/// Gives a log its new label, and its new scan if there is one. Returns false if the log is no longer the one that was
-/// read.
+/// Gives a log its new scanner hash, and its new scan if there is one. Returns false if the log is no longer the one
+/// that was read.
 bool store_scan(Database& db, StagedScan staged);
 
 struct Switch {

@@ -2,14 +2,11 @@
 
 #include "base/codec.hpp"
 #include "scan/extract/junit.hpp"
-#include "scan/extract/select.hpp"
-#include "scan/extract/signature.hpp"
 #include "store/facts.hpp"
 #include "store/gaps.hpp"
 #include "store/open.hpp"
+#include "verdict/failures.hpp"
 #include "verdict/markers.hpp"
-#include "verdict/noise.hpp"
-#include "verdict/sighting.hpp"
 
 namespace redcause {
 namespace {
@@ -24,46 +21,6 @@ Scan scan_of(Database& db, const Run& run) {
   auto scan = run.log ? load_scan(db, run.log->id) : Scan{};
   if (run.junit) add_report(scan, load_scan(db, run.junit->id));
   return scan;
-}
-
-/// A job cannot vouch for the loss of its own runner, but the forge can.
-void blame_lost_runner(std::vector<Failure>& failures) {
-  std::erase_if(failures, [](const Failure& failure) { return failure.kind == Kind::opaque; });
-  Failure lost{.kind = Kind::infra, .message = "The runner was lost.", .transient = true, .stops = true};
-  sign(lost);
-  failures.push_back(std::move(lost));
-}
-
-std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, History& history) {
-  const auto& run = stored.run;
-  if (!run.failed()) return {};
-  Noise noise{history, stored.facts};
-  auto failures = select_failures(scan, run.conclusion == Conclusion::timed_out ? Ended::timed_out : Ended::failed,
-                                  std::ref(noise));
-  if (run.lost && run.conclusion == Conclusion::failure && stored.facts.trusted) blame_lost_runner(failures);
-  for (auto& failure : failures) {
-    if (!run.step.empty() && scan.endings.size() <= 1) failure.step = run.step;
-  }
-  return failures;
-}
-
-std::vector<Failure> mark_failures(StoredRun& stored, const Scan& scan, History& history, RunWriter& runs) {
-  auto failures = failures_of(stored, scan, history);
-  std::vector<Mark> marks;
-  marks.reserve(failures.size());
-  for (const auto& failure : failures)
-    marks.push_back(mark_of(failure, stored.run.repo, scan.stopped_early || !scan.cut.empty()));
-  runs.set_marks(stored, std::move(marks));
-  return failures;
-}
-
-/// A run that is no evidence keeps its failures for its own head and for readers, and is nobody's witness.
-Judgement without_hearsay(Judgement judgement, const StoredRun& stored) {
-  if (stored.evidence || !stored.facts.trusted) return judgement;
-  judgement.flaked = false;
-  judgement.trunk_failures.clear();
-  for (auto& occurrence : judgement.occurrences) occurrence.lane = Lane::other;
-  return judgement;
 }
 
 }  // namespace
@@ -106,7 +63,7 @@ Engine::Changes Engine::settle() {
   if (holding) pending.pulls.clear();
   if (std::exchange(pending.rulings_changed, false)) m_state->rulings.clear();
   struct Revised {
-    Gist gist;
+    Fingerprints fingerprint;
     std::pair<std::string, std::int64_t> pull;
   };
   std::map<RunKey, Revised> revised;
@@ -123,17 +80,17 @@ Engine::Changes Engine::settle() {
       auto one = kept ? std::move(kept.mapped()) : open_case(key);
       if (!one) continue;
       const auto* stored = &one->stored;
-      const auto gist = judge_run(*one, holding);
-      revised.try_emplace(key, Revised{gist, {stored->run.repo, stored->facts.pr}}).first->second.gist.after =
-          gist.after;
+      const auto fingerprint = judge_run(*one, holding);
+      revised.try_emplace(key, Revised{fingerprint, {stored->run.repo, stored->facts.pr}})
+          .first->second.fingerprint.after = fingerprint.after;
     }
   }
 
   m_state->outcomes.flush(m_db);
   Changes changes{.pulls = std::exchange(pending.pulls, {})};
   for (const auto& [key, one] : revised) {
-    if (one.gist.before == one.gist.after) continue;
-    if (one.gist.after != 0) changes.verdicts.push_back(key);
+    if (one.fingerprint.before == one.fingerprint.after) continue;
+    if (one.fingerprint.after != 0) changes.verdicts.push_back(key);
     if (one.pull.second != 0) changes.pulls.insert(one.pull);
   }
   for (const auto& [repo, pr] : changes.pulls) {
@@ -147,7 +104,8 @@ std::optional<Engine::Case> Engine::open_case(RunKey key) {
   if (!stored) return std::nullopt;
   StoredHistory history{m_db, m_state->lists, stored->run.repo, key, rulings(stored->run.repo)};
   auto scan = stored->judged ? scan_of(m_db, stored->run) : Scan{};
-  auto failures = mark_failures(*stored, scan, history, m_state->pending.runs);
+  auto failures = failures_of(*stored, scan, history);
+  m_state->pending.runs.set_marks(*stored, marks_of(failures, stored->run.repo, scan));
   std::erase_if(scan.candidates, [&](const Candidate& one) { return !is_waved_away(one, scan); });
   scan.candidates.shrink_to_fit();
   scan.endings = std::vector<Ending>{};
@@ -172,8 +130,7 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
       auto& stored = one.stored;
       const auto key = stored.facts.key;
       StoredHistory history{m_db, m_state->lists, stored.run.repo, key, no_rulings};
-      auto observed =
-          without_hearsay(observe(history, m_settings, stored.run, stored.facts, one.scan, one.failures), stored);
+      auto observed = observe(history, m_settings, stored, one.scan, one.failures);
       pending.runs.set_flaked(stored, observed.flaked);
       save_observations(m_db, pending.backlog, key, observed);
       kept_failures += one.failures.size() + 1;
@@ -184,22 +141,19 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
   return kept;
 }
 
-Gist Engine::judge_run(Case& one, bool holding) {
+Fingerprints Engine::judge_run(Case& one, bool holding) {
   auto& pending = m_state->pending;
   auto& stored = one.stored;
   const auto& run = stored.run;
   StoredHistory history{m_db, m_state->lists, run.repo, stored.facts.key, rulings(run.repo)};
-  auto judgement =
-      stored.judged
-          ? without_hearsay(judge(history, m_settings, run, stored.facts, one.scan, std::move(one.failures)), stored)
-          : Judgement{};
-  if (judgement.verdict) allow_for_gaps(m_db, stored, *judgement.verdict);
+  auto judgement = stored.judged ? judge(history, m_settings, stored, one.scan, std::move(one.failures)) : Judgement{};
+  if (judgement.verdict) allow_for_gaps(load_gaps(m_db, stored), *judgement.verdict);
   pending.runs.set_flaked(stored, judgement.flaked);
   std::ranges::copy(history.take_watches(), std::back_inserter(one.watches));
   coalesce(one.watches);
-  const auto gist = save_judgement(m_db, pending.backlog, stored, judgement, one.watches, holding);
-  if (!gist.held) m_state->outcomes.note(stored, judgement.verdict);
-  return gist;
+  const auto fingerprint = save_judgement(m_db, pending.backlog, stored, judgement, one.watches, holding);
+  if (!fingerprint.held) m_state->outcomes.note(stored, judgement.verdict);
+  return fingerprint;
 }
 
 const std::vector<Ruling>& Engine::rulings(const std::string& repo) {

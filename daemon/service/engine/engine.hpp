@@ -51,7 +51,7 @@ private:
 
   std::optional<Case> open_case(RunKey key);
   std::map<RunKey, Case> introduce(std::span<const RunKey> keys);
-  Gist judge_run(Case& one, bool holding);
+  Fingerprints judge_run(Case& one, bool holding);
   const std::vector<Ruling>& rulings(const std::string& repo);
 
   Database& m_db;

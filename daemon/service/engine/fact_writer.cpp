@@ -2,7 +2,7 @@
 
 #include "base/codec.hpp"
 #include "service/engine/outbox.hpp"
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
 #include "store/trunk_layout.hpp"
@@ -167,21 +167,21 @@ void FactWriter::store_logs(Run& report, const PreparedEvent& event) {
   if (event.log && report.log) report.log->id = save_log(m_db, *event.log, event.log_id);
   for (const auto* scanned : {&event.log, &event.junit}) {
     if (!*scanned) continue;
-    const auto label = (*scanned)->patterns;
-    if (label == scan_label(event.patterns->hash())) {
+    const auto scanner = (*scanned)->scanner;
+    if (scanner == scanner_hash(event.patterns->hash())) {
       remember(*event.patterns);
     } else {
       // An imported scan, whose patterns are not known here.
-      m_db.run("INSERT OR IGNORE INTO pattern_sets VALUES (?, '[]')", label);
+      m_db.run("INSERT OR IGNORE INTO pattern_sets VALUES (?, '[]')", scanner);
     }
   }
 }
 
 void FactWriter::remember(const PatternSet& patterns) {
-  const auto label = scan_label(patterns.hash());
-  if (m_known_patterns.insert(label).second &&
-      !m_db.value<int>("SELECT 1 FROM pattern_sets WHERE hash = ? AND patterns != '[]'", label)) {
-    m_db.run("REPLACE INTO pattern_sets VALUES (?, ?)", label, patterns.text());
+  const auto scanner = scanner_hash(patterns.hash());
+  if (m_known_patterns.insert(scanner).second &&
+      !m_db.value<int>("SELECT 1 FROM pattern_sets WHERE hash = ? AND patterns != '[]'", scanner)) {
+    m_db.run("REPLACE INTO pattern_sets VALUES (?, ?)", scanner, patterns.text());
   }
 }
 
@@ -208,13 +208,11 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   for (const auto& ref : {run.log, run.junit}) {
     if (ref) logs.push_back(ref->id);
   }
-  // Any job can send a log under this run's id, so such a log says nothing of other runs.
-  const bool hearsay = is_trusted(run.source) && !logs.empty() && !has_trusted_output(after.reports);
-  if (hearsay) logs.clear();
+  if (has_unconfirmed_output(run, after.reports)) logs.clear();
   const auto digest = load_digest_keys(m_db, logs);
   auto& facts = after.facts = {.key = before != nullptr ? before->facts.key : 0,
                                .id = run.id,
-                               .trusted = is_trusted(run.source),
+                               .trust = std::min(run.source, Trust::forge),
                                .commit = run.commit,
                                .family = key_of(run.repo, kin.name),
                                .stem = hash_of(kin.stem),
@@ -227,7 +225,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
                                .passed = digest.passed,
                                .skipped = digest.skipped,
                                .listing = digest.listing};
-  choose_lane(run, is_trusted(after.reports.front().source), facts);
+  choose_lane(run, after.announced_by(), facts);
   facts.position = position_of(m_db, run.repo, facts.lane == Lane::trunk ? run.commit : run.base);
   facts.time = run.finished_at != 0 ? run.finished_at : run.started_at;
   if (facts.time == 0) {
@@ -238,7 +236,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
                      .value_or(0);
   }
   facts.started = run.started_at != 0 ? run.started_at : facts.time;
-  after.evidence = facts.trusted && run.ended() && !(hearsay && run.failed());
+  after.in_history = counts_in_history(run, after.reports);
   after.judged = run.failed() || (digest.recovered && run.ended());
   if (before != nullptr) {
     facts.marks = before->facts.marks;
@@ -249,7 +247,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   m_pending.runs.save(before, after);
 }
 
-void FactWriter::choose_lane(const Run& run, bool placed_by_trusted, RunFacts& facts) {
+void FactWriter::choose_lane(const Run& run, Trust announced_by, RunFacts& facts) {
   facts.pr = run.pr;
   const bool on_trunk =
       run.pr == 0 && m_db.value<int>("SELECT 1 FROM trunks WHERE repo = ? AND branch = ?", run.repo, run.branch);
@@ -257,7 +255,7 @@ void FactWriter::choose_lane(const Run& run, bool placed_by_trusted, RunFacts& f
     facts.pr = m_db.value<std::int64_t>(
                        "SELECT pr FROM changes INDEXED BY changes_by_head WHERE repo = ? AND head = ?"
                        " AND trusted >= ? ORDER BY pr",
-                       run.repo, run.commit, placed_by_trusted)
+                       run.repo, run.commit, is_trusted(announced_by))
                    .value_or(0);
   }
   const bool unnamed_trunk = facts.pr == 0 && run.branch.empty() && position_of(m_db, run.repo, run.commit) > 0;

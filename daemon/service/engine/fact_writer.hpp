@@ -33,8 +33,8 @@ public:
   void remove(const StoredRun& run);
   /// Keeps the text of a set that has made a stored scan.
   void remember(const PatternSet& patterns);
-  /// Call when stored logs have been given other labels.
-  void labels_changed() { m_pending.backlog.touch(Topic::labels, 0); }
+  /// Call when stored logs have been given other scanner hashes.
+  void scanners_changed() { m_pending.backlog.touch(Topic::scanners, 0); }
 
 private:
   /// Each says whether the report is new.
@@ -50,7 +50,7 @@ private:
   std::optional<StoredRun> gather(const Run& report, std::vector<Run>& reports);
   void store_logs(Run& report, const PreparedEvent& event);
   void place(const StoredRun* before, std::vector<Run> reports);
-  void choose_lane(const Run& run, bool placed_by_trusted, RunFacts& facts);
+  void choose_lane(const Run& run, Trust announced_by, RunFacts& facts);
   const Family& family(const Run& run);
 
   Database& m_db;

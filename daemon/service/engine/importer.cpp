@@ -35,11 +35,11 @@ std::int64_t check_block(const CheckedEvents::Block& block) {
   std::int64_t count = 0;
   for_each_event_line(block.text, block.first, [&](std::string_view line, LineNumber number) {
     at_line(block.name, number, [&] {
-      auto event = parse_event(line, Source::operator_);
+      auto event = parse_event(line, Trust::operator_);
       if (!event.log_file.empty()) event.junit_files.push_back(event.log_file);
       for (const auto& path : event.junit_files) LogArchive{block.folder / path};
       PreparedEvent unused;
-      take_kept_scans(line, Source::operator_, unused);
+      take_kept_scans(line, Trust::operator_, unused);
     });
     ++count;
   });
@@ -118,8 +118,8 @@ void import_events(Engine& engine, const CheckedEvents& events, const PatternCat
       std::vector<PreparedEvent> prepared;
       for_each_event_line(block.text, block.first, [&](std::string_view line, LineNumber number) {
         prepared.push_back(at_line(block.name, number, [&] {
-          auto event = prepare(parse_event(line, Source::operator_), catalog, matchers, block.folder);
-          take_kept_scans(line, Source::operator_, event);
+          auto event = prepare(parse_event(line, Trust::operator_), catalog, matchers, block.folder);
+          take_kept_scans(line, Trust::operator_, event);
           return event;
         }));
       });

@@ -18,7 +18,7 @@ constexpr std::ptrdiff_t max_values = 2'000'000;
 struct KeptScan {
   Hash content = 0;
   std::int64_t bytes = 0;
-  Hash label = 0;
+  Hash label = 0;  ///< The scanner hash, under its name in exported files.
   Scan scan;
   Digest digest;
   Timing timing;
@@ -51,7 +51,8 @@ void replace(std::optional<ScannedLog>& made, std::string_view packed) {
 }  // namespace
 
 std::string kept_scan(Database& db, const LogRef& log) {
-  KeptScan kept{.content = log.content, .bytes = log.bytes, .label = load_log_row(db, log.id).value_or(LogRow{}).label};
+  KeptScan kept{
+      .content = log.content, .bytes = log.bytes, .label = load_log_row(db, log.id).value_or(LogRow{}).scanner};
   kept.scan = load_whole_scan(db, log.id);
   kept.digest = std::move(kept.scan.digest);
   kept.timing = load_timing(db, {.log = log});
@@ -59,18 +60,18 @@ std::string kept_scan(Database& db, const LogRef& log) {
 }
 
 std::string kept_scan(const ScannedLog& log) {
-  return pack(KeptScan{log.content, log.bytes, log.patterns, unpack<Scan>(log.scan), log.digest,
+  return pack(KeptScan{log.content, log.bytes, log.scanner, unpack<Scan>(log.scan), log.digest,
                        log.timing.empty() ? Timing{} : unpack<Timing>(log.timing)});
 }
 
-void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event) {
+void take_kept_scans(std::string_view line, Trust sender, PreparedEvent& event) {
   if (memmem(line.data(), line.size(), kept_scans_field.data(), kept_scans_field.size()) == nullptr) return;
   json::parse_options options;
   options.allow_invalid_utf8 = true;
   const auto object = json::parse(without_bom(line), {}, options);
   const auto* field = object.as_object().if_contains(kept_scans_field);
   if (field == nullptr || field->is_null()) return;
-  if (sender != Source::operator_) throw Forbidden{fmt::format("only an operator may send \"{}\"", kept_scans_field)};
+  if (sender != Trust::operator_) throw Forbidden{fmt::format("only an operator may send \"{}\"", kept_scans_field)};
   try {
     KeptScans kept;
     decode(*field, kept);

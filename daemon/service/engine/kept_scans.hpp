@@ -15,6 +15,6 @@ std::string kept_scan(const ScannedLog& log);
 
 /// Puts the scans that an event's line brings in place of those made from it. Throws InputError.
 /// Only an operator may send them, as no text has to bear them out.
-void take_kept_scans(std::string_view line, Source sender, PreparedEvent& event);
+void take_kept_scans(std::string_view line, Trust sender, PreparedEvent& event);
 
 }  // namespace redcause

@@ -8,7 +8,7 @@
 #include "scan/timing/stopwatch.hpp"
 #include "service/engine/redact_fact.hpp"
 #include "service/engine/scan_file.hpp"
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {
@@ -28,7 +28,7 @@ ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matche
     content.add(xml);
   }
   FrameWriter no_text;
-  ScannedLog scanned{std::move(all), no_text, scan_label(matcher.patterns().hash())};
+  ScannedLog scanned{std::move(all), no_text, scanner_hash(matcher.patterns().hash())};
   scanned.content = content.result();
   scanned.timing = packed_timing(time_junit(matcher, reports, Detail::stored));
   return scanned;
@@ -55,7 +55,7 @@ PreparedEvent prepare(Event event, const PatternCatalog& catalog, Matchers& matc
                              }};
     auto scan = event.log ? scan_text(*matcher, *event.log, std::move(options))
                           : scan_file(*matcher, folder / event.log_file, std::move(options));
-    prepared.log.emplace(std::move(scan), text, scan_label(prepared.patterns->hash()));
+    prepared.log.emplace(std::move(scan), text, scanner_hash(prepared.patterns->hash()));
     prepared.log->timing = packed_timing(stopwatch.finish());
   }
   for (const auto& path : event.junit_files) event.junit.push_back(read_file(folder / path, max_junit_bytes));

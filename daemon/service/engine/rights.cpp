@@ -62,9 +62,9 @@ bool is_among(uid_t user, const std::vector<std::string>& names) {
   });
 }
 
-Source source_of_user(uid_t user, const Config& config) {
-  if (user == 0 || user == ::geteuid()) return Source::operator_;
-  return is_among(user, config.trusted_users) ? Source::forge : Source::job;
+Trust trust_of_user(uid_t user, const Config& config) {
+  if (user == 0 || user == ::geteuid()) return Trust::operator_;
+  return is_among(user, config.trusted_users) ? Trust::forge : Trust::job;
 }
 
 bool is_finished(Database& db, const Run& report) {

@@ -12,7 +12,7 @@ bool is_among(uid_t user, const std::vector<std::string>& names);
 
 /// What a local user's word is worth: root and the daemon's own user are operators, `trusted_users` speak for the
 /// forge, and everyone else is a job.
-Source source_of_user(uid_t user, const Config& config);
+Trust trust_of_user(uid_t user, const Config& config);
 
 /// Whether the run that a report is of has a conclusion already.
 bool is_finished(Database& db, const Run& report);

@@ -34,7 +34,7 @@ void Service::reload(Config config) {
   m_config.store(std::make_shared<const Config>(std::move(next)));
 }
 
-std::int64_t Service::add_events(std::string_view lines, Source sender,
+std::int64_t Service::add_events(std::string_view lines, Trust sender,
                                  const std::function<void(const std::string&)>& allow) {
   constexpr std::size_t max_job_events = 1000;
   thread_local Matchers matchers;
@@ -59,7 +59,7 @@ std::int64_t Service::add_events(std::string_view lines, Source sender,
   return std::ssize(events);
 }
 
-Event parse_sent_event(std::string_view text, Source sender) {
+Event parse_sent_event(std::string_view text, Trust sender) {
   auto event = parse_event(text, sender);
   if (!event.log_file.empty() || !event.junit_files.empty()) {
     throw InputError{R"(only `redcause import` takes "log_file" and "junit_file"; send the text as "log" or "junit")"};

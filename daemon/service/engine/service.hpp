@@ -22,7 +22,7 @@ public:
 
   /// Stores and judges JSON Lines, all or none, and returns how many there were. Throws InputError, naming the line.
   /// `allow` sees each event's repository, and throws to refuse.
-  std::int64_t add_events(std::string_view lines, Source sender,
+  std::int64_t add_events(std::string_view lines, Trust sender,
                           const std::function<void(const std::string&)>& allow = {});
 
 private:
@@ -35,6 +35,6 @@ private:
 };
 
 /// For an event from another user, who must not make the daemon read a file. Throws InputError.
-Event parse_sent_event(std::string_view text, Source sender);
+Event parse_sent_event(std::string_view text, Trust sender);
 
 }  // namespace redcause

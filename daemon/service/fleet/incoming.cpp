@@ -95,8 +95,8 @@ public:
   }
 
 private:
-  struct Sighting {
-    Hash label = 0;
+  struct LastScan {
+    Hash scanner = 0;
     Time time = 0;
   };
 
@@ -109,18 +109,18 @@ private:
     }
     if (std::holds_alternative<Run>(event.fact)) {
       // A host's scan is worth what its log would be: as much as the report that it comes with.
-      take_kept_scans(line, Source::operator_, event);
+      take_kept_scans(line, Trust::operator_, event);
       event.patterns = m_patterns.for_repo(sender.repo);
     }
     if (event.log && !message.host.empty()) {
-      m_hosts[{message.host, sender.repo}] = {event.log->patterns, time_of(message.stamp)};
+      m_hosts[{message.host, sender.repo}] = {event.log->scanner, time_of(message.stamp)};
     }
     m_events.push_back(std::move(event));
   }
 
   void save_hosts(Database& db) const {
     for (const auto& [key, last] : m_hosts) {
-      db.run("REPLACE INTO fleet_hosts VALUES (?, ?, ?, ?)", key.first, key.second, last.label, last.time);
+      db.run("REPLACE INTO fleet_hosts VALUES (?, ?, ?, ?)", key.first, key.second, last.scanner, last.time);
     }
     if (m_hosts.empty()) return;
     db.run("DELETE FROM fleet_hosts WHERE sent_at < ?", m_hosts.begin()->second.time - host_memory);
@@ -144,7 +144,7 @@ private:
   std::size_t m_bytes = 0;
   std::vector<PreparedEvent> m_events;
   std::vector<LogText> m_texts;
-  std::map<std::pair<std::string, std::string>, Sighting> m_hosts;
+  std::map<std::pair<std::string, std::string>, LastScan> m_hosts;
   std::vector<std::pair<const Message*, std::string>> m_set_aside;
 };
 
@@ -185,8 +185,8 @@ void take_batch(Service& service, Database& reader, Channel channel, const Batch
     Load load{*patterns, reader, channel};
     std::size_t taken = 0;
     while (taken < std::min(most, rest.size()) && !load.is_full()) load.add(rest[taken++]);
-    step.to =
-        taken == rest.size() ? batch.to : Place{rest[taken - 1].number, rest[taken - 1].stamp, batch.to.selection};
+    step.to = taken == rest.size() ? batch.to
+                                   : StreamCursor{rest[taken - 1].number, rest[taken - 1].stamp, batch.to.selection};
     const auto why = try_to_write(service, load, step);
     if (why && taken > 1) {
       most = taken / 2;

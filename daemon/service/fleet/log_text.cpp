@@ -39,7 +39,7 @@ bool has_text(Database& db, const LogRef& log) {
 
 std::string log_parcel(Database& db, const std::string& repo, const std::string& run, Hash content) {
   const LogHead head{run, content};
-  for (const auto& log : copies_of(db, {.right = Source::operator_, .repo = repo}, head)) {
+  for (const auto& log : copies_of(db, {.right = Trust::operator_, .repo = repo}, head)) {
     if (!has_text(db, log)) continue;
     auto parcel = wrap_parcel(pack(head));
     auto rows = db.query("SELECT data FROM frames WHERE log = ? ORDER BY first_line", log.id);

@@ -55,7 +55,7 @@ std::optional<Address> address_in(std::string_view subject) {
   const auto tokens = split(subject, ".");
   if (tokens.size() < 4) return std::nullopt;
   const Address address{enum_named<Channel>(tokens[1]).value_or(Channel{}),
-                        enum_named<Source>(tokens[2]).value_or(Source{}), repo_in({tokens[3].begin(), subject.end()})};
+                        enum_named<Trust>(tokens[2]).value_or(Trust{}), repo_in({tokens[3].begin(), subject.end()})};
   // Any other spelling would get round a permission that denies this one.
   return subject_of(address) == subject ? std::optional{address} : std::nullopt;
 }

@@ -21,7 +21,7 @@ constexpr std::int64_t max_message_bytes = std::int64_t{4} << 20U;
 /// What a subject says. The NATS server decides who may publish to it, and so vouches for it.
 struct Address {
   Channel channel = Channel::facts;
-  Source right = Source::job;
+  Trust right = Trust::job;
   std::string repo;
 };
 
@@ -51,14 +51,14 @@ struct Message {
 BOOST_DESCRIBE_STRUCT(Message, (), (number, stamp, subject, host, part, size))
 
 /// The last message that a hub has read from a stream.
-struct Place {
+struct StreamCursor {
   std::int64_t sequence = 0;
   std::int64_t stamp = 0;  ///< Tells it from another message that has been given its number.
   Hash selection = 0;      ///< Of the repositories that the hub took.
 
-  bool operator==(const Place&) const = default;
+  bool operator==(const StreamCursor&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(Place, (), (sequence, stamp, selection))
+BOOST_DESCRIBE_STRUCT(StreamCursor, (), (sequence, stamp, selection))
 
 /// How often something has gone wrong, and when it last did.
 struct Mishaps {
@@ -68,7 +68,7 @@ struct Mishaps {
 BOOST_DESCRIBE_STRUCT(Mishaps, (), (count, last_at))
 
 struct Progress {
-  Place place;
+  StreamCursor place;
   std::int64_t furthest = 0;  ///< A stream that is read again has nothing new to count up to here.
   Mishaps missed, set_aside, replaced;
 };
@@ -77,7 +77,7 @@ BOOST_DESCRIBE_STRUCT(Progress, (), (place, furthest, missed, set_aside, replace
 /// Messages from the outbox, or for a hub. Only the latter use the other members.
 struct Batch {
   std::vector<Message> messages;
-  Place from, to;
+  StreamCursor from, to;
   bool missed = false;    ///< The stream has dropped all that came between them.
   bool replaced = false;  ///< The stream no longer has the history that led to `from`.
 };

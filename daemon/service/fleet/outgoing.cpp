@@ -4,7 +4,7 @@
 
 namespace redcause {
 
-Batch read_outbox(Database& db, Channel channel, std::int64_t after, Source right) {
+Batch read_outbox(Database& db, Channel channel, std::int64_t after, Trust right) {
   constexpr std::int64_t enough_bytes = std::int64_t{1} << 20U;
   auto rows = db.query(
       "SELECT id, repo, source, run, content, parcel FROM outbox WHERE channel = ? AND id > ? ORDER BY id LIMIT 1000",

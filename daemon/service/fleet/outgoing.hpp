@@ -10,7 +10,7 @@ namespace redcause {
 
 /// The next rows after an id, addressed with their sender's right or the link's, whichever is less.
 /// A log that has been pruned has no data.
-Batch read_outbox(Database& db, Channel channel, std::int64_t after, Source right);
+Batch read_outbox(Database& db, Channel channel, std::int64_t after, Trust right);
 
 /// Removes rows that the stream has. Only then does a fact's log join the outbox.
 void mark_sent(Database& db, std::span<const std::int64_t> ids);

@@ -1,6 +1,6 @@
 #include "service/fleet/status.hpp"
 
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 
 namespace redcause {
 
@@ -22,8 +22,8 @@ FleetStatus fleet_status(Database& db, const Service& service, const Membership&
   auto rows = db.query("SELECT host, repo, sent_at, label FROM fleet_hosts WHERE sent_at > ? ORDER BY sent_at DESC",
                        now() - host_memory);
   LaggingHost host;
-  for (Hash label = 0; status.lagging.size() < max_named && rows.next(host.host, host.repo, host.sent_at, label);) {
-    if (label != scan_label(patterns->for_repo(host.repo)->hash())) status.lagging.push_back(host);
+  for (Hash scanner = 0; status.lagging.size() < max_named && rows.next(host.host, host.repo, host.sent_at, scanner);) {
+    if (scanner != scanner_hash(patterns->for_repo(host.repo)->hash())) status.lagging.push_back(host);
   }
   return status;
 }

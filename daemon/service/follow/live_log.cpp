@@ -2,7 +2,7 @@
 
 #include <boost/json/serialize.hpp>
 
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 #include "service/follow/full_scan.hpp"
 #include "store/live_logs.hpp"
 #include "store/stream.hpp"
@@ -179,9 +179,9 @@ void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_vi
   if (!cut.empty()) scan.cut = cut;
   const bool repacked = m_scan->text.has_value();
   if (m_text.bytes() > 0) {
-    // With no label, the next `reclassify` redacts the frames that were stored before a secret pattern came.
-    const auto label = repacked || m_newly_redacted == 0 ? scan_label(patterns()->hash()) : 0;
-    event.log.emplace(std::move(scan), repacked ? *m_scan->text : m_text, label);
+    // With no scanner hash, the next `reclassify` redacts the frames that were stored before a secret pattern came.
+    const auto scanner = repacked || m_newly_redacted == 0 ? scanner_hash(patterns()->hash()) : 0;
+    event.log.emplace(std::move(scan), repacked ? *m_scan->text : m_text, scanner);
     event.log->timing = packed_timing(m_scan->stopwatch.finish());
     event.patterns = patterns();
   }

@@ -43,7 +43,7 @@ public:
 private:
   using Frames = std::vector<Frame>;
   /// One of a limited number of something, until it is dropped.
-  using Place = std::shared_ptr<const void>;
+  using Slot = std::shared_ptr<const void>;
 
   void record(std::string_view lines);
   void begin_full_scan(bool at_end);
@@ -63,11 +63,11 @@ private:
   std::int64_t m_saved_bytes = 0;
   bool m_full = false;
   std::vector<Failure> m_news;
-  Place m_far_sight;
+  Slot m_far_sight;
   Scanner m_scout;
 
   std::unique_ptr<FullScan> m_scan;
-  Place m_scan_place;
+  Slot m_scan_place;
   bool m_caught_up = false;
   std::string m_fresh;  // What the scout has just recorded. The scanners share a workspace, so they take turns.
 };

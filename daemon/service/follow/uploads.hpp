@@ -10,7 +10,7 @@ namespace redcause {
 /// Some bytes of a run's log, as `POST /v1/log` brings them.
 struct Chunk {
   Run run;
-  Source sender = Source::job;
+  Trust sender = Trust::job;
   std::string holder;  ///< Only the same user or token can add to a log.
   std::string part;    ///< Names one command's output. Offsets count from its start.
   std::int64_t offset = 0;
@@ -23,7 +23,7 @@ struct Chunk {
 /// How far an uploaded log has been taken.
 struct UploadCheckpoint {
   Run run;
-  Source sender = Source::job;
+  Trust sender = Trust::job;
   std::string part;
   std::int64_t offset = 0;
   bool part_done = false;

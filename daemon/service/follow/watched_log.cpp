@@ -15,7 +15,7 @@ constexpr std::size_t max_facts_bytes = std::size_t{16} << 20U;
 /// A log that floods is read for this long, and then the others have their turn.
 constexpr std::chrono::milliseconds longest_turn{2};
 
-Event read_run_event(const Descriptor& file, Source sender) {
+Event read_run_event(const Descriptor& file, Trust sender) {
   std::string text;
   while (read_more(file, text, std::size_t{16} << 10U, "the file")) {
     if (text.size() > max_facts_bytes) throw InputError{"a run's file may have at most 16 MiB"};
@@ -63,7 +63,7 @@ void WatchedLog::read_facts() {
   if (status.st_size == 0 || std::exchange(m_seen_facts, stamp_of(status)) == stamp_of(status)) return;
   std::optional<Event> event;
   try {
-    event = read_run_event(file, source_of_user(status.st_uid, *m_following.service.config()));
+    event = read_run_event(file, trust_of_user(status.st_uid, *m_following.service.config()));
     redact_fact(event->fact, *m_following.service.patterns());
     admit(*event, status.st_uid);
   } catch (const InputError& error) {
@@ -208,8 +208,8 @@ bool WatchedLog::read_log(bool thorough) {
   }
   open();
   if (const auto file = thorough || m_state.at.offset == 0 ? m_folder.open(m_log_name) : Descriptor{}) {
-    m_state.by_job =
-        m_state.by_job || !is_trusted(source_of_user(status_of(file).st_uid, *m_following.service.config()));
+    m_state.log_trust =
+        std::min(m_state.log_trust, trust_of_user(status_of(file).st_uid, *m_following.service.config()));
   }
   const auto until = std::chrono::steady_clock::now() + longest_turn;
   do {
@@ -264,9 +264,9 @@ void WatchedLog::store_end(PreparedEvent event, std::string_view cut) {
     });
   } else {
     // A user who owns the log could have written anything in it, whoever vouches for the result.
-    if (is_trusted(run.source) && m_state.by_job) {
+    if (is_trusted(run.source) && !is_trusted(m_state.log_trust)) {
       m_writes.submit([result = event](Engine& engine) { engine.add(result); });
-      run.source = Source::job;
+      run.source = Trust::job;
       run.aliases.clear();
       event.junit.reset();
     }

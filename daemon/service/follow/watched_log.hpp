@@ -23,10 +23,10 @@ struct WatchCheckpoint {
   Hash log_stamp = 0;  ///< Of the file as the last run left it.
   bool ended = false;
   bool has_gap = false;
-  bool late = false;    ///< The log grew after its run had ended, and is being read again.
-  bool by_job = false;  ///< The log's owner is not trusted.
+  bool late = false;                   ///< The log grew after its run had ended, and is being read again.
+  Trust log_trust = Trust::operator_;  ///< Of the least trusted user who has owned the log.
 };
-BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, has_gap, late, by_job))
+BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, has_gap, late, log_trust))
 
 /// One NAME.log with its NAME.json, through all the runs that use the name.
 /// After an exception drop it: a new one goes on from what is stored.

@@ -40,14 +40,14 @@ private:
 
 struct Leftovers {
   std::vector<LogId> logs;
-  std::vector<Hash> lists, labels;
+  std::vector<Hash> lists, scanners;
 };
 
 Leftovers find_leftovers(Database& db, LogId last_log, const std::stop_token& stop) {
   const Transaction snapshot{db};
   Unused logs{db.column<LogId>("SELECT id FROM logs WHERE id <= ? ORDER BY id", last_log)};
   Unused lists{db.column<Hash>("SELECT hash FROM hash_lists ORDER BY hash")};
-  Unused labels{db.column<Hash>(
+  Unused scanners{db.column<Hash>(
       "SELECT hash FROM (SELECT hash FROM pattern_sets ORDER BY rowid DESC LIMIT -1 OFFSET ?) ORDER BY hash",
       newest_pattern_sets)};
   std::array<Hash, 4> digest{};
@@ -62,17 +62,17 @@ Leftovers find_leftovers(Database& db, LogId last_log, const std::stop_token& st
     }
   }
   for (const auto log : db.column<LogId>("SELECT log FROM live_logs WHERE log != 0")) logs.strike(log);
-  Hash label = 0;
+  Hash scanner = 0;
   for (auto rows = db.query("SELECT printed, passed, skipped, listing, patterns FROM logs");
-       rows.next(digest[0], digest[1], digest[2], digest[3], label);) {
+       rows.next(digest[0], digest[1], digest[2], digest[3], scanner);) {
     if (stop.stop_requested()) return {};
     for (const auto list : digest) lists.strike(list);
-    labels.strike(label);
+    scanners.strike(scanner);
   }
-  return {logs.left(), lists.left(), labels.left()};
+  return {logs.left(), lists.left(), scanners.left()};
 }
 
-/// From now on the table `reused` gets each list and label that a log or a run is written with.
+/// From now on the table `reused` gets each list and scanner hash that a log or a run is written with.
 void start_noting_reuse(Database& db) {
   db.script("CREATE TEMP TABLE IF NOT EXISTS reused (hash INTEGER)");
   for (const auto& [table, change] : {std::pair{"logs", "INSERT"}, {"logs", "UPDATE"}, {"runs", "INSERT"}}) {
@@ -155,8 +155,8 @@ void prune_leftovers(Service& service, Database& reader, LogId last_log, const s
   remove_each(writer, leftovers.lists, stop, [](Database& db, Hash list) {
     db.run("DELETE FROM hash_lists WHERE hash = ? AND hash NOT IN reused", list);
   });
-  remove_each(writer, leftovers.labels, stop, [](Database& db, Hash label) {
-    db.run("DELETE FROM pattern_sets WHERE hash = ? AND hash NOT IN reused", label);
+  remove_each(writer, leftovers.scanners, stop, [](Database& db, Hash scanner) {
+    db.run("DELETE FROM pattern_sets WHERE hash = ? AND hash NOT IN reused", scanner);
   });
   writer.write([](Engine& engine) { stop_noting_reuse(engine.db()); });
 }

@@ -40,7 +40,7 @@ void prune_run(Database& db, Backlog& backlog, RunWriter& runs, RunKey key) {
   for (const auto& edge : edges) {
     for (const auto* table : {"trunk_failures", "held_trunk_failures"}) mend_window(db, table, edge);
   }
-  if (stored.evidence && facts.lane != Lane::other) extend_horizon(db, stored);
+  if (stored.in_history && facts.lane != Lane::other) extend_horizon(db, stored);
   for (const auto& report : stored.reports) {
     for (const auto& log : {report.log, report.junit}) {
       if (log) delete_log(db, log->id);

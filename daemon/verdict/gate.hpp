@@ -1,14 +1,13 @@
 // The merge gate. docs/gate.md gives its rules.
 #pragma once
 
-#include <boost/json/object.hpp>
+#include <functional>
+#include <span>
 
 #include "base/enums.hpp"
-#include "store/database.hpp"
+#include "verdict/stored_run.hpp"
 
 namespace redcause {
-
-struct Pull;
 
 /// From the configuration. Names may hold `*`.
 struct GateRules {
@@ -45,9 +44,19 @@ struct Gate {
   [[nodiscard]] bool pending() const { return !passes() && blocking.front().why >= Why::unconfirmed; }
 };
 
-/// Settles which of the PR's jobs are required, the verdicts of those that have none of their own, and its gate.
-void apply_gate(Database& db, const GateRules& rules, Pull& pull);
+/// A job's latest attempt on a head.
+struct GateJob {
+  StoredRun stored;
+  std::optional<Verdict> verdict;
+  bool required = true;
+  bool sums_up = false;  ///< It failed because others did, and has their verdict.
+};
 
-boost::json::object gate_json(const Gate& gate);
+/// Whether PRs are not meant to run a family of jobs, such as a deployment.
+using IsAlwaysSkipped = std::function<bool(Hash family)>;
+
+/// The gate for one head. Also sets which jobs are required, and the verdicts of those that have none of their own.
+Gate decide_gate(const GateRules& rules, const std::optional<Change>& change, std::span<GateJob> jobs,
+                 const IsAlwaysSkipped& is_always_skipped);
 
 }  // namespace redcause

@@ -1,16 +1,16 @@
-#include "views/gate.hpp"
+#include "verdict/gate.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
-#include "views/failure_json.hpp"
-#include "views/pull.hpp"
+#include "base/text.hpp"
 
 namespace redcause {
 namespace {
 
-using Job = Pull::Job;
+using Job = GateJob;
 using Why = Gate::Why;
 
 bool any_matches(const std::vector<std::string>& globs, std::string_view job) {
@@ -29,61 +29,49 @@ void withhold_excuse(Verdict& verdict) {
   for (auto& judged : verdict.failures) judged.decision = verdict.decision;
 }
 
-/// Whether PRs are not meant to run the job, such as a deployment: none has lately, even one with no failure.
-bool is_always_skipped(Database& db, const Job& job) {
-  return db
-      .value<bool>(
-          "SELECT max(conclusion IS NOT 0) = 0 AND max(NOT EXISTS (SELECT 1 FROM runs WHERE head = recent.head"
-          " AND (conclusion IS NULL OR conclusion > 1))) FROM (SELECT head, conclusion, lane FROM runs INDEXED BY"
-          " runs_by_start WHERE family = ? AND evidence ORDER BY started DESC LIMIT 100) AS recent WHERE lane = 1",
-          job.stored.facts.family)
-      .value_or(false);
-}
-
 class Gatekeeper {
 public:
-  Gatekeeper(Database& db, const GateRules& rules, Pull& pull) : m_db{db}, m_rules{rules}, m_pull{pull} {
-    if (pull.change && is_trusted(pull.change->source))
-      m_forge_names = pull.change->required_jobs.value_or(m_forge_names);
+  Gatekeeper(const GateRules& rules, const std::optional<Change>& change, std::span<Job> jobs,
+             const IsAlwaysSkipped& is_always_skipped)
+      : m_rules{rules}, m_jobs{jobs}, m_is_always_skipped{is_always_skipped} {
+    if (change && is_trusted(change->source)) m_forge_names = change->required_jobs.value_or(m_forge_names);
   }
 
   void settle_jobs() {
-    for (auto& job : m_pull.jobs) {
+    for (auto& job : m_jobs) {
       if (job.verdict && job.stored.run.external) withhold_excuse(*job.verdict);
       job.required = is_required(job.stored.run);
     }
     const Verdict* worst = nullptr;
-    for (const auto& job : m_pull.jobs) {
+    for (const auto& job : m_jobs) {
       if (!job.verdict || !is_summed_up(job)) continue;
       if (worst == nullptr || job.verdict->decision.label < worst->decision.label) worst = &*job.verdict;
     }
-    for (auto& job : m_pull.jobs) {
+    for (auto& job : m_jobs) {
       if (worst == nullptr || !job.verdict || !is_summary(job.stored.run)) continue;
       job.verdict = {.decision = worst->decision};
       job.sums_up = true;
     }
     // Nothing says which jobs it stands for, so it stands for all.
     if (std::ranges::any_of(
-            m_pull.jobs, [&](const Job& job) { return job.required && job.verdict && is_summary(job.stored.run); })) {
-      for (auto& job : m_pull.jobs) job.required = job.required || is_summed_up(job);
+            m_jobs, [&](const Job& job) { return job.required && job.verdict && is_summary(job.stored.run); })) {
+      for (auto& job : m_jobs) job.required = job.required || is_summed_up(job);
     } else if (rests_on_one_excuse()) {
-      for (auto& job : m_pull.jobs)
-        job.required = job.required || (is_summed_up(job) && job.stored.run.required != false);
+      for (auto& job : m_jobs) job.required = job.required || (is_summed_up(job) && job.stored.run.required != false);
     }
   }
 
   [[nodiscard]] std::vector<Gate::Blocker> blockers() const {
     std::vector<Gate::Blocker> found;
     bool tested = false;
-    for (const auto& job : m_pull.jobs) {
+    for (const auto& job : m_jobs) {
       if (!job.required) continue;
       const auto& run = job.stored.run;
       if (const auto why = objection_to(job)) found.push_back({*why, run.job, run.id});
       tested = tested || (run.conclusion != Conclusion::skipped && !run.external);
     }
     const auto await = [&](const std::string& name, auto matches) {
-      const bool seen =
-          std::ranges::any_of(m_pull.jobs, [&](const Job& job) { return matches(name, job.stored.run.job); });
+      const bool seen = std::ranges::any_of(m_jobs, [&](const Job& job) { return matches(name, job.stored.run.job); });
       if (!seen && std::ranges::count(found, name, &Gate::Blocker::job) == 0) found.push_back({Why::not_started, name});
     };
     for (const auto& name : m_forge_names) await(name, forge_means);
@@ -106,8 +94,8 @@ private:
   /// A job that is required alone may sum up the others unannounced, and then it fails alike whatever the cause.
   [[nodiscard]] bool rests_on_one_excuse() const {
     const auto counts = [](const Job& job) { return job.required && !job.stored.run.external; };
-    if (std::ranges::count_if(m_pull.jobs, counts) != 1) return false;
-    const auto& verdict = std::ranges::find_if(m_pull.jobs, counts)->verdict;
+    if (std::ranges::count_if(m_jobs, counts) != 1) return false;
+    const auto& verdict = std::ranges::find_if(m_jobs, counts)->verdict;
     return verdict && excuses(verdict->decision.label);
   }
 
@@ -118,7 +106,7 @@ private:
   [[nodiscard]] bool is_summed_up(const Job& job) const {
     const auto& run = job.stored.run;
     // A job that has reported its own end is still one that the forge has started.
-    return is_trusted(job.stored.reports.front().source) && !run.external && !is_summary(run);
+    return is_trusted(job.stored.announced_by()) && !run.external && !is_summary(run);
   }
 
   [[nodiscard]] std::optional<Why> objection_to(const Job& job) const {
@@ -149,16 +137,16 @@ private:
       const bool ended_later = skipped.finished_at != 0 && run.finished_at > skipped.finished_at + minute;
       return (run.failed() || run.conclusion == Conclusion::cancelled) && !run.external && !ended_later;
     };
-    return std::ranges::none_of(m_pull.jobs, may_be_the_cause) || is_always_skipped(m_db, job);
+    return std::ranges::none_of(m_jobs, may_be_the_cause) || m_is_always_skipped(job.stored.facts.family);
   }
 
-  Database& m_db;
   const GateRules& m_rules;
-  Pull& m_pull;
+  std::span<Job> m_jobs;
+  const IsAlwaysSkipped& m_is_always_skipped;
   std::vector<std::string> m_forge_names;
 };
 
-std::string sentence_for(const Pull& pull) {
+std::string sentence_for(const std::vector<Gate::Blocker>& blocking, std::span<const Job> jobs) {
   static constexpr std::array phrases{"failed because of this PR",
                                       "failed, and is not excused",
                                       "failed in an outside system",
@@ -168,9 +156,8 @@ std::string sentence_for(const Pull& pull) {
                                       "has only its own word for its result",
                                       "is still running",
                                       "has not started"};
-  const auto& blocking = pull.gate.blocking;
   if (blocking.empty()) {
-    const auto excused = std::ranges::count_if(pull.jobs, [](const Job& job) { return job.required && job.verdict; });
+    const auto excused = std::ranges::count_if(jobs, [](const Job& job) { return job.required && job.verdict; });
     return excused == 0 ? "Every required job has passed."
                         : fmt::format("Every required job has passed or is excused ({} excused).", excused);
   }
@@ -184,19 +171,13 @@ std::string sentence_for(const Pull& pull) {
 
 }  // namespace
 
-void apply_gate(Database& db, const GateRules& rules, Pull& pull) {
-  Gatekeeper keeper{db, rules, pull};
+Gate decide_gate(const GateRules& rules, const std::optional<Change>& change, std::span<GateJob> jobs,
+                 const IsAlwaysSkipped& is_always_skipped) {
+  Gatekeeper keeper{rules, change, jobs, is_always_skipped};
   keeper.settle_jobs();
-  pull.gate.blocking = keeper.blockers();
-  pull.gate.summary = sentence_for(pull);
-}
-
-boost::json::object gate_json(const Gate& gate) {
-  boost::json::array blocking;
-  for (const auto& [why, job, run] : gate.blocking) {
-    blocking.push_back(boost::json::object{{"job", job}, {"run", or_null(run)}, {"why", name_of(why)}});
-  }
-  return {{"pass", gate.passes()}, {"pending", gate.pending()}, {"summary", gate.summary}, {"blocking", blocking}};
+  Gate gate{.blocking = keeper.blockers()};
+  gate.summary = sentence_for(gate.blocking, jobs);
+  return gate;
 }
 
 }  // namespace redcause

@@ -1,10 +1,10 @@
-#include "service/engine/scan_label.hpp"
+#include "service/engine/scanner_hash.hpp"
 
 #include "embedded_scanner.hpp"
 
 namespace redcause {
 
-Hash scan_label(Hash patterns) {
+Hash scanner_hash(Hash patterns) {
   static const auto scanner = hash_of(embedded_scanner().front().bytes);
   return hash_of(patterns, scanner);
 }

@@ -1,0 +1,41 @@
+#include "verdict/failures.hpp"
+
+#include "scan/extract/select.hpp"
+#include "scan/extract/signature.hpp"
+#include "verdict/noise.hpp"
+#include "verdict/sighting.hpp"
+
+namespace redcause {
+namespace {
+
+/// A job cannot vouch for the loss of its own runner, but the forge can.
+void blame_lost_runner(std::vector<Failure>& failures) {
+  std::erase_if(failures, [](const Failure& failure) { return failure.kind == Kind::opaque; });
+  Failure lost{.kind = Kind::infra, .message = "The runner was lost.", .transient = true, .stops = true};
+  sign(lost);
+  failures.push_back(std::move(lost));
+}
+
+}  // namespace
+
+std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, History& history) {
+  const auto& run = stored.run;
+  if (!run.failed()) return {};
+  Noise noise{history, stored.facts};
+  auto failures = select_failures(scan, run.conclusion == Conclusion::timed_out ? Ended::timed_out : Ended::failed,
+                                  std::ref(noise));
+  if (run.lost && run.conclusion == Conclusion::failure && stored.facts.trusted()) blame_lost_runner(failures);
+  for (auto& failure : failures) {
+    if (!run.step.empty() && scan.endings.size() <= 1) failure.step = run.step;
+  }
+  return failures;
+}
+
+std::vector<Mark> marks_of(const std::vector<Failure>& failures, std::string_view repo, const Scan& scan) {
+  std::vector<Mark> marks;
+  marks.reserve(failures.size());
+  for (const auto& failure : failures) marks.push_back(mark_of(failure, repo, scan.stopped_early || !scan.cut.empty()));
+  return marks;
+}
+
+}  // namespace redcause

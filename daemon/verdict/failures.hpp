@@ -1,0 +1,14 @@
+// What a run is judged for.
+#pragma once
+
+#include "model/scan.hpp"
+#include "verdict/stored_run.hpp"
+
+namespace redcause {
+
+/// The failures of a run, given its scan. None if it did not fail.
+std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, History& history);
+/// The same failures, as other runs' verdicts read them.
+std::vector<Mark> marks_of(const std::vector<Failure>& failures, std::string_view repo, const Scan& scan);
+
+}  // namespace redcause
