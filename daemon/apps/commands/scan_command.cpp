@@ -115,7 +115,7 @@ public:
     for (const auto& path : options.reports) {
       for (const auto& file : files_below(path)) {
         if (file == path || file.extension() == ".xml") {
-          m_reports.push_back(scan_junit(matcher, read_file(file, max_junit_bytes), file.native()));
+          m_reports.push_back(scan_junit(matcher, read_text(file, max_junit_bytes), file.native()));
         }
       }
     }

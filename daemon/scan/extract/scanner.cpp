@@ -7,11 +7,9 @@
 #include <fmt/core.h>
 
 #include "model/set_aside.hpp"
+#include "scan/extract/assembly.hpp"
 #include "scan/extract/guesses.hpp"
-#include "scan/extract/merge.hpp"
-#include "scan/extract/select.hpp"
 #include "scan/extract/signature.hpp"
-#include "scan/extract/units.hpp"
 
 namespace redcause {
 namespace {
@@ -19,8 +17,6 @@ namespace {
 constexpr std::size_t max_printed = 4000;
 constexpr std::size_t max_markers = 2000;
 constexpr std::size_t max_recovered = 600;
-/// An error that was forgotten further than this from its step's end did not end the step.
-constexpr LineNumber forgotten_safely = 1000;
 /// A script's last words are the guess when nothing in its step sounds alarming.
 constexpr int tail_lines_printed = 4;
 
@@ -44,28 +40,6 @@ bool is_test_result(Role role) {
 bool uses_running_test(const Pattern& pattern) {
   return has(pattern.subject, "{running}") || has(pattern.message, "{running}") ||
          std::ranges::find(pattern.needs, "running") != pattern.needs.end();
-}
-
-void add_candidates(const Finding& finding, std::vector<Candidate>& to) {
-  for (auto& failure : finding.reading.failures()) {
-    const auto first_seen = finding.reading.pattern().each.empty() ? finding.reading.line() : failure.line;
-    to.push_back({std::move(failure), finding.step, finding.reading.pattern().priority, finding.yielded, first_seen,
-                  finding.reading.last()});
-  }
-}
-
-/// A shell reports the signal that ends a crash, which then says no less than the crash's own report.
-void name_signals(std::vector<Candidate>& candidates) {
-  int crashed_in = -1;
-  for (auto& candidate : candidates) {
-    auto& failure = candidate.failure;
-    if (failure.kind != Kind::crash) continue;
-    if (failure.nameless) {
-      failure.nameless = std::exchange(crashed_in, -1) != candidate.step;
-    } else if (failure.tier == Tier::cause) {
-      crashed_in = candidate.step;
-    }
-  }
 }
 
 }  // namespace
@@ -92,7 +66,8 @@ void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) 
   std::size_t rules = 0;
   while (rules < suspects.size() && patterns[suspects[rules]].role <= Role::rule) ++rules;
   if (rules > 0 || m_rules.wants_every_line()) m_rules.on_line(m_matcher, line, suspects.first(rules), m_lines);
-  if (is_muted(line)) {
+  const auto is_unreadable = [&](PatternIndex index) { return patterns[index].role == Role::unreadable; };
+  if (is_muted(line) && std::ranges::none_of(suspects, is_unreadable)) {
     // A step's header echoes its script, whose options may tell a runner to give up early.
     const auto says_stop = [&](PatternIndex index) {
       return patterns[index].role == Role::stopped && m_matcher.compiled(index).matches(line);
@@ -203,6 +178,9 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
       break;
     case Role::recover: recover(marker); break;
     case Role::retries_failed: m_findings.restore(std::exchange(m_retried, {})); break;
+    case Role::unreadable:
+      if (m_scan.cut.empty()) m_scan.cut = fmt::format("line {} cannot be read: {}", line.number, marker.subject());
+      break;
     case Role::stopped: m_scan.stopped_early = true; break;
     case Role::step_error: m_steps.annotate(line.number); break;
     case Role::step_failed:
@@ -398,69 +376,6 @@ void Scanner::note_step_tail() {
   }
 }
 
-std::vector<Candidate> Scanner::candidates() {
-  std::vector<Candidate> all;
-  all.reserve(m_findings.all().size());
-  for (const auto& finding : m_findings.all()) {
-    const auto& pattern = finding.reading.pattern();
-    const bool step_failed = std::ranges::count(m_steps.failed(), finding.step, &Steps::Tail::step) > 0;
-    // A job may run its tests in one step and fail for them in a later one.
-    if (step_failed || (pattern.tier == Tier::cause && pattern.kind != Kind::infra)) {
-      add_candidates(finding, all);
-    } else if (m_trace) {
-      m_trace(finding.reading.line(), pattern.id, "dropped: its step did not fail");
-    }
-  }
-  name_signals(all);
-  const Units units{m_findings};
-  units.qualify(all);
-  units.qualify(m_recovered);
-  for (const auto& tail : m_steps.failed()) {
-    auto missing = units.account_for(tail.step, all, m_recovered);
-    if (m_scan.cut.empty()) m_scan.cut = std::move(missing);
-  }
-  std::map<int, LineNumber> last_mention;
-  for (const auto& one : all) {
-    auto& last = last_mention[one.step];
-    if (one.failure.tier == Tier::cause) last = std::max({last, one.failure.line, one.first_seen});
-  }
-  all = merge_mentions(std::move(all), m_trace);
-  // The causes of a step make one report, which reaches as far as the last line that names any of them.
-  for (auto& one : all) {
-    if (one.failure.tier == Tier::cause && !one.yielded) one.body_end = last_mention[one.step];
-  }
-  return all;
-}
-
-/// A failure that is not on the list would be excused along with those that are.
-void Scanner::note_missing_failures(const Steps::Tail& tail) {
-  auto causes = m_scan.recovered.size();
-  std::size_t symptoms = 0;
-  LineNumber last_cause = 0;
-  for (const auto& candidate : m_scan.candidates) {
-    if (candidate.step != tail.step) continue;
-    causes += candidate.failure.tier == Tier::cause && candidate.failure.kind != Kind::infra ? 1 : 0;
-    if (candidate.failure.tier == Tier::cause) last_cause = std::max(last_cause, candidate.failure.line);
-    symptoms += candidate.failure.tier == Tier::symptom && candidate.failure.kind == Kind::test ? 1 : 0;
-  }
-  const auto forgotten = m_findings.crowded_out(tail.step);
-  if (causes == 0 && forgotten > 0 && tail.last - forgotten <= forgotten_safely) {
-    m_scan.cut = fmt::format("a step ends with more than {} errors", Findings::max_symptoms_per_step);
-  }
-  const auto unended = m_tests.awaited_since();
-  if (last_cause > 0 && last_cause < unended && unended <= tail.last && m_scan.cut.empty()) {
-    m_scan.cut = fmt::format("the test that starts on line {} neither passes nor names a failure", unended);
-  }
-  const auto named = causes > 0 ? causes : symptoms;
-  for (const auto& finding : m_findings.all()) {
-    const auto counted = finding.step == tail.step ? finding.reading.count() : 0;
-    if (named > 0 && counted > named && m_scan.cut.empty()) {
-      m_scan.cut = fmt::format("line {} counts {} failures, and only {} could be told apart", finding.reading.line(),
-                               counted, named);
-    }
-  }
-}
-
 void Scanner::forget_findings() {
   m_findings.drop(0, [](const Finding& finding) { return !finding.open; }, {});
   m_steps.forget_text();
@@ -488,38 +403,18 @@ Scan Scanner::finish() {
   if (m_scan.lines == 1 && m_returns_in_first_line > 1) m_scan.cut = "its lines end in CR alone; convert them to LF";
   if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
 
-  m_scan.running = m_tests.running();
-  m_scan.candidates = candidates();
   if (auto winner = m_rules.winner(m_matcher)) m_scan.rule_match.push_back(std::move(*winner));
-  for (auto& candidate : merge_mentions(std::move(m_recovered))) {
-    m_scan.recovered.push_back(std::move(candidate.failure));
-  }
-  // Where no guess can be reported, the last lines only serve to weigh what patterns found.
-  const bool may_guess = m_depth == Depth::everything || (m_scan.outcome == Outcome::failed &&
-                                                          (m_scan.rule_match.empty() || m_steps.failed().size() > 1));
-  for (const auto& tail : m_steps.failed()) {
-    note_missing_failures(tail);
-    const bool with_fallbacks = may_guess || breaks_off(m_scan, tail.step, tail.last);
-    const bool needed = with_fallbacks || std::ranges::count(m_scan.candidates, tail.step, &Candidate::step) > 0;
-    // Judging may yet find a step's candidates to be noise, and then needs all of its guesses.
-    auto scope = m_depth == Depth::everything ? TailScope{} : scope_beyond(m_scan.candidates, tail);
-    if (!with_fallbacks) scope.least_priority = TailScope::none;
-    m_scan.endings.push_back(m_may_have_failed && needed
-                                 ? ending_with_guesses(tail, m_matcher, m_markers, scope, m_trace)
-                                 : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
-  }
-
-  auto& digest = m_scan.digest;
-  digest.printed = std::move(m_printed);
-  for (const auto& candidate : m_scan.candidates) digest.printed.push_back(candidate.failure.signature);
-  for (auto& candidate : merge_mentions(std::move(m_set_aside))) {
-    digest.printed.push_back(set_aside_hash(candidate.failure));
-    candidate.failure.excerpt = {};
-    if (m_may_have_failed)
-      m_scan.candidates.push_back({.failure = std::move(candidate.failure), .step = set_aside_step, .yielded = true});
-  }
-  digest.normalise();
-  return std::move(m_scan);
+  return assemble_scan(std::move(m_scan), {.matcher = m_matcher,
+                                           .depth = m_depth,
+                                           .may_have_failed = m_may_have_failed,
+                                           .trace = m_trace,
+                                           .findings = m_findings,
+                                           .steps = m_steps,
+                                           .tests = m_tests,
+                                           .markers = m_markers,
+                                           .recovered = std::move(m_recovered),
+                                           .set_aside = std::move(m_set_aside),
+                                           .printed = std::move(m_printed)});
 }
 
 Scan scan_text(Matcher& matcher, std::string_view text, Scanner::Options options) {

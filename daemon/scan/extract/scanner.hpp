@@ -66,8 +66,6 @@ private:
   void note_marker(LineNumber line);
   void note_printed(Hash hash);
   void note_step_tail();
-  void note_missing_failures(const Steps::Tail& tail);
-  [[nodiscard]] std::vector<Candidate> candidates();
 
   Matcher& m_matcher;
   Depth m_depth;

@@ -5,6 +5,7 @@
 #include "base/secrets.hpp"
 #include "scan/match/byte_search.hpp"
 #include "scan/match/escapes.hpp"
+#include "scan/match/unreadable.hpp"
 
 namespace redcause {
 namespace {
@@ -68,6 +69,8 @@ LookBack LineScanner::look_back() const {
 }
 
 void LineScanner::gather(std::string_view lines) {
+  const auto readable = without_stray_utf16(lines);
+  if (readable) lines = *readable;
   auto& workspace = m_matcher.workspace();
   workspace.resize(std::max(workspace.size(), history_room + m_gathered + lines.size() + Prefilter::padding));
   char* block = workspace.data() + history_room;

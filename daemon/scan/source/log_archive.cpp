@@ -15,15 +15,17 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t buffer_size = std::size_t{112} << 10U;
-constexpr std::size_t longest_signature = 4;
+constexpr std::size_t tar_signature_at = 257;
+constexpr std::size_t longest_signature = tar_signature_at + 5;
 constexpr int max_entries = 100'000;
 /// Real logs pack 10 to 50 times, so an archive that passes both is made to waste time.
 constexpr std::int64_t any_ratio_bytes = std::int64_t{2} << 30U;
 constexpr std::int64_t max_ratio = 200;
 
-/// Whether the file may be gzip, xz, zip or zstd, which can also start with a skippable frame.
+/// Whether the file may be gzip, xz, zip, bzip2, tar or zstd, which can also start with a skippable frame.
 bool may_be_packed(std::string_view start) {
   return start.starts_with("\x1F\x8B") || start.starts_with("\xFD\x37zX") || start.starts_with("PK") ||
+         start.starts_with("BZh") || start.substr(std::min(start.size(), tar_signature_at)).starts_with("ustar") ||
          start.starts_with("\x28\xB5\x2F\xFD") || (!start.empty() && start.substr(1).starts_with("\x2A\x4D\x18"));
 }
 
@@ -73,6 +75,8 @@ LogArchive::LogArchive(const std::filesystem::path& path) : m_name{path.native()
   archive_read_support_filter_gzip(reader);
   archive_read_support_filter_zstd(reader);
   archive_read_support_filter_xz(reader);
+  archive_read_support_filter_bzip2(reader);
+  archive_read_support_format_tar(reader);
   archive_read_support_format_zip_streamable(reader);
   archive_read_support_format_raw(reader);
   archive_read_support_format_empty(reader);
@@ -80,6 +84,8 @@ LogArchive::LogArchive(const std::filesystem::path& path) : m_name{path.native()
 }
 
 std::optional<std::string> LogArchive::next() {
+  m_decoder = TextDecoder{};
+  m_at_end = false;
   if (!m_reader)
     return std::exchange(m_started, true) || m_file->filled == 0 ? std::nullopt : std::optional<std::string>{""};
   for (;;) {
@@ -93,11 +99,20 @@ std::optional<std::string> LogArchive::next() {
     if (archive_format(m_reader.get()) == ARCHIVE_FORMAT_RAW) return "";
     const char* name = archive_entry_pathname_utf8(entry);
     if (archive_entry_filetype(entry) == AE_IFREG) return name != nullptr ? name : "unnamed";
-    while (!read().empty()) continue;  // What is skipped takes time too.
+    while (!read_bytes().empty()) continue;  // What is skipped takes time too.
   }
 }
 
 std::string_view LogArchive::read() {
+  while (!m_at_end) {
+    const auto bytes = read_bytes();
+    m_at_end = bytes.empty();
+    if (const auto text = m_at_end ? m_decoder.finish() : m_decoder.decode(bytes); !text.empty()) return text;
+  }
+  return {};
+}
+
+std::string_view LogArchive::read_bytes() {
   if (!m_reader) {
     if (!m_file->fill(1)) fail();
     return {m_file->buffer.data(), std::exchange(m_file->filled, 0)};
@@ -124,6 +139,18 @@ void LogArchive::fail() const {
   const char* cause = archive_error_string(m_reader.get());
   throw InputError{
       fmt::format("{}: cannot be read: {}", m_name, cause != nullptr ? cause : "it is damaged or cut short")};
+}
+
+std::string read_text(const std::filesystem::path& path, std::size_t limit) {
+  std::string text;
+  LogArchive archive{path};
+  if (!archive.next()) return text;
+  for (auto part = archive.read(); !part.empty(); part = archive.read()) {
+    text += part;
+    if (text.size() > limit) throw InputError{fmt::format("{}: may have at most {} MiB", path.native(), limit >> 20U)};
+  }
+  if (archive.next()) throw InputError{fmt::format("{}: holds several files, and one is needed here", path.native())};
+  return text;
 }
 
 }  // namespace redcause
