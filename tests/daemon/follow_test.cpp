@@ -186,6 +186,19 @@ TEST_CASE_METHOD(Followed, "Bad files are named in the journal, and the others a
   CHECK_THAT(daemon->get("/v1/verdicts").body, !holds("test_elsewhere"));
 }
 
+TEST_CASE_METHOD(Followed, "A log in UTF-16 is read on after a restart in the middle of a line") {
+  std::string bytes = "\xFF\xFE";
+  for (const char c : failed_test("test_a") + failed_test("test_b")) bytes += {c, '\0'};
+  begin(1);
+  box.append("logs/a.log", bytes.substr(0, bytes.size() - 9));
+  REQUIRE(eventually([&] { return !daemon->published("failure").empty(); }));
+  kill();
+  box.append("logs/a.log", bytes.substr(bytes.size() - 9));
+  end(1);
+  start();
+  CHECK(failures(1) == "test_a test_b");
+}
+
 TEST_CASE_METHOD(Followed, "A log of many frames has the same lines after a restart in its middle") {
   const std::string prefix = GENERATE("", "2026-03-02T10:00:00.000000Z 01O ");
   std::string filler;

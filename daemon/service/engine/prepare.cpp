@@ -58,7 +58,7 @@ PreparedEvent prepare(Event event, const PatternCatalog& catalog, Matchers& matc
     prepared.log.emplace(std::move(scan), text, scanner_hash(prepared.patterns->hash()));
     prepared.log->timing = packed_timing(stopwatch.finish());
   }
-  for (const auto& path : event.junit_files) event.junit.push_back(read_file(folder / path, max_junit_bytes));
+  for (const auto& path : event.junit_files) event.junit.push_back(read_text(folder / path, max_junit_bytes));
   if (!event.junit.empty()) prepared.junit = scan_reports(event.junit, *matcher);
   return prepared;
 }

@@ -42,11 +42,12 @@ thread_local const Places far_sighted_scouts{128}, early_scans{32}, closing_scan
 }  // namespace
 
 LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::shared_ptr<Matcher> matcher,
-                 bool announced)
+                 bool announced, Encoding encoding)
     : m_reader{reader},
       m_writes{writes},
       m_name{std::move(name)},
       m_matcher{std::move(matcher)},
+      m_decoder{encoding},
       m_far_sight{far_sighted_scouts.take()},
       m_scout{*m_matcher,
               {.depth = Depth::failures,
@@ -71,16 +72,21 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
 
 LiveLog::~LiveLog() = default;
 
-void LiveLog::feed(std::string_view bytes) {
+void LiveLog::end_part() {
+  take(m_decoder.finish());
+  if (m_scout.pending() > 0) take("\n");
+}
+
+void LiveLog::take(std::string_view text) {
   // Text past the limit is not kept, so the full scan must be there when it comes.
   if (!m_scan && m_text.bytes() > small_log) {
     m_scan_place = early_scans.take();
     if (m_scan_place || m_text.stored() > FrameWriter::max_stored_bytes / 2) begin_full_scan(false);
   }
-  const bool near_limit = m_text.stored() + bytes.size() + longest_pending > FrameWriter::max_stored_bytes;
+  const bool near_limit = m_text.stored() + text.size() + longest_pending > FrameWriter::max_stored_bytes;
   if (near_limit) begin_full_scan(false);
-  if (m_scan) catch_up(near_limit ? all_bytes : slice_bytes / 4 + 2 * std::ssize(bytes));
-  m_scout.feed(bytes);
+  if (m_scan) catch_up(near_limit ? all_bytes : slice_bytes / 4 + 2 * std::ssize(text));
+  m_scout.feed(text);
   scan_fresh_lines();
 }
 
@@ -169,6 +175,7 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
 }
 
 void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_view cut) {
+  take(m_decoder.finish());
   begin_full_scan(true);
   catch_up(all_bytes);
   if (const auto lost = m_scout.finish_recording(); cut.empty()) cut = lost;

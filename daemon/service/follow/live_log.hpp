@@ -1,6 +1,7 @@
 #pragma once
 
 #include "scan/extract/scanner.hpp"
+#include "scan/source/text_decoder.hpp"
 #include "service/engine/writer.hpp"
 
 namespace redcause {
@@ -17,15 +18,20 @@ struct FullScan;
 class LiveLog {
 public:
   /// Goes on from the text that the store holds under `name`, so `writes` must be idle.
-  /// `announced` says whether the failures in that text have been announced.
-  LiveLog(Database& reader, WriteChain& writes, std::string name, std::shared_ptr<Matcher> matcher, bool announced);
+  /// `announced` says whether the failures in that text have been announced. `encoding` is what `encoding()` gave.
+  LiveLog(Database& reader, WriteChain& writes, std::string name, std::shared_ptr<Matcher> matcher, bool announced,
+          Encoding encoding = Encoding::undecided);
   LiveLog(const LiveLog&) = delete;
   LiveLog& operator=(const LiveLog&) = delete;
   ~LiveLog();
 
-  void feed(std::string_view bytes);
+  void feed(std::string_view bytes) { take(m_decoder.decode(bytes)); }
+  /// Ends the last line. The next bytes are another command's output, which has its own encoding.
+  void end_part();
+  /// A checkpoint keeps it, since only the first bytes of a log show it.
+  [[nodiscard]] Encoding encoding() const { return m_decoder.encoding(); }
   /// How many of the last bytes fed are in no whole line yet. A checkpoint must lie before them.
-  [[nodiscard]] std::int64_t pending() const { return static_cast<std::int64_t>(m_scout.pending()); }
+  [[nodiscard]] std::int64_t pending() const { return static_cast<std::int64_t>(m_decoder.pending(m_scout.pending())); }
   /// How many bytes of whole lines wait for `save`.
   [[nodiscard]] std::int64_t unsaved() const { return m_text.bytes() - m_saved_bytes; }
   [[nodiscard]] const SharedPatterns& patterns() const { return m_matcher->shared_patterns(); }
@@ -45,6 +51,7 @@ private:
   /// One of a limited number of something, until it is dropped.
   using Slot = std::shared_ptr<const void>;
 
+  void take(std::string_view text);
   void record(std::string_view lines);
   void begin_full_scan(bool at_end);
   /// Takes the full scan about this much further, or to the end of the text.
@@ -55,6 +62,7 @@ private:
   WriteChain& m_writes;
   std::string m_name;
   std::shared_ptr<Matcher> m_matcher;
+  TextDecoder m_decoder;
   FrameWriter m_text;
   std::vector<std::weak_ptr<const Frames>> m_unwritten;  // Each lasts until it is in the store.
   std::int64_t m_frames_saved = 0;

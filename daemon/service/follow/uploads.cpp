@@ -110,14 +110,14 @@ private:
       store_run();
       m_state.result_stored = true;
     }
-    if (chunk.done && m_log->pending() > 0) m_log->feed("\n");
+    if (chunk.done) m_log->end_part();
     if (chunk.done || ends_now || m_log->should_save(&m_state.run)) save();
   }
 
   LiveLog& log() {
     if (!m_log) {
       const auto patterns = m_following.service.patterns()->for_repo(m_state.run.repo);
-      m_log.emplace(*m_following.reader, m_writes, m_name, m_following.matchers.of(patterns), true);
+      m_log.emplace(*m_following.reader, m_writes, m_name, m_following.matchers.of(patterns), true, m_state.encoding);
     }
     return *m_log;
   }
@@ -125,6 +125,7 @@ private:
   void save() {
     auto saved = m_state;
     saved.offset -= log().pending();
+    saved.encoding = log().encoding();
     log().save(&m_state.run, pack(saved));
   }
 
@@ -151,7 +152,8 @@ private:
 
   /// A run keeps its longest log, so this one takes in the other.
   void append(const LogRef& other) {
-    log().feed("\n##[redcause] another command of this job failed too:\n");
+    log().end_part();
+    log().feed("##[redcause] another command of this job failed too:\n");
     read_log(*m_following.reader, other.id, [&](LineNumber, std::string_view lines) {
       log().feed(lines);
       return true;

@@ -29,8 +29,9 @@ struct UploadCheckpoint {
   bool part_done = false;
   bool cut = false;
   bool result_stored = false;  ///< The run's end is stored, ahead of the rest of its log.
+  Encoding encoding = Encoding::undecided;
 };
-BOOST_DESCRIBE_STRUCT(UploadCheckpoint, (), (run, sender, part, offset, part_done, cut, result_stored))
+BOOST_DESCRIBE_STRUCT(UploadCheckpoint, (), (run, sender, part, offset, part_done, cut, result_stored, encoding))
 
 /// The logs that are being uploaded. For the follower's thread.
 class Uploads {

@@ -123,7 +123,11 @@ void WatchedLog::take(Event event) {
 /// What the last run left in the file is not the next one's, unless the file has been written since.
 void WatchedLog::begin_run() {
   const auto start = m_state.log_stamp == log_stamp() ? m_state.at : TailPosition{};
-  m_state = {.start = start, .at = start, .facts_stamp = m_state.facts_stamp, .log_stamp = m_state.log_stamp};
+  m_state = {.start = start,
+             .at = start,
+             .facts_stamp = m_state.facts_stamp,
+             .log_stamp = m_state.log_stamp,
+             .encoding = m_state.encoding};
   m_unsettled = false;
 }
 
@@ -188,7 +192,7 @@ void WatchedLog::open() {
   m_writes.check();
   m_tail.emplace(m_folder, m_log_name, m_state.at);
   m_log.emplace(*m_following.reader, m_writes, m_key, m_following.matchers.of(wanted_patterns()),
-                m_state.run.has_value());
+                m_state.run.has_value(), m_state.at.offset > 0 ? m_state.encoding : Encoding::undecided);
 }
 
 void WatchedLog::reopen_if_patterns_changed() {
@@ -228,6 +232,7 @@ void WatchedLog::save() {
   const auto position = m_log ? m_tail->position(m_log->pending()) : std::nullopt;
   if (!position) return;
   m_state.at = *position;
+  m_state.encoding = m_log->encoding();
   m_log->save(announced_run(), pack(m_state));
 }
 
@@ -254,6 +259,7 @@ void WatchedLog::finish() {
 
 void WatchedLog::store_end(PreparedEvent event, std::string_view cut) {
   auto& run = std::get<Run>(event.fact);
+  m_state.encoding = m_log->encoding();
   // A longer log may replace the one that these very files ended the run with.
   const bool replaces_own = std::exchange(m_state.late, false) && m_state.run.value().ended();
   if (!is_trusted(run.source) && !replaces_own && is_finished(*m_following.reader, run)) {

@@ -25,8 +25,10 @@ struct WatchCheckpoint {
   bool has_gap = false;
   bool late = false;                   ///< The log grew after its run had ended, and is being read again.
   Trust log_trust = Trust::operator_;  ///< Of the least trusted user who has owned the log.
+  Encoding encoding = Encoding::undecided;
 };
-BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (), (run, start, at, facts_stamp, log_stamp, ended, has_gap, late, log_trust))
+BOOST_DESCRIBE_STRUCT(WatchCheckpoint, (),
+                      (run, start, at, facts_stamp, log_stamp, ended, has_gap, late, log_trust, encoding))
 
 /// One NAME.log with its NAME.json, through all the runs that use the name.
 /// After an exception drop it: a new one goes on from what is stored.
