@@ -19,7 +19,9 @@ set_source_files_properties(base/cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS R
 add_folder(model USES base)
 
 # The built-in patterns are compiled by a program that is built first, so scan/match is a library of its own.
-add_folder(scan/match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2 EXCEPT "/builtin\\.cpp$")
+add_folder(scan/match USES model LIBRARIES PkgConfig::hyperscan PkgConfig::re2
+  EXCEPT "/builtin\\.cpp$")
+target_include_directories(redcause_match SYSTEM PRIVATE ${highway_INCLUDE_DIRS})
 add_executable(precompile-patterns scan/match/precompile_main.cpp)
 target_link_libraries(precompile-patterns PRIVATE redcause_match)
 set_target_properties(precompile-patterns PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")

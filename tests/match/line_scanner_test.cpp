@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "match/dice.hpp"
 #include "match/plain_regex.hpp"
-#include "match/processor.hpp"
 #include "match/scanned.hpp"
 #include "scan/match/builtin.hpp"
 #include "support/catch.hpp"
@@ -90,7 +89,6 @@ Matcher matcher_of(const Texts& regexes) {
 }
 
 TEST_CASE("the scanner equals RE2 on each line, wherever the reads are cut") {
-  const Processor processor{GENERATE(true, false)};
   Texts regexes{"^FAILED: (.+)",    R"((\S+\.c):\d+: error: )", "(?i)timed out$",          "ok$",
                 R"(^##\[error\].)", "caf\xC3\xA9.*\xFF",        "Segmentation fault|^E: ", "={8,} x"};
   if (GENERATE(false, true)) regexes.emplace_back(R"(^\d+$)");  // No literal finds this one.

@@ -8,7 +8,6 @@
 #include "match/plain_regex.hpp"
 #include "match/random_regex.hpp"
 #include "scan/match/hyperscan.hpp"
-#include "scan/match/sieve.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {
@@ -105,7 +104,7 @@ TEST_CASE("whatever RE2 matches holds one of the literals") {
   CHECK(matches > 5000);
 }
 
-TEST_CASE("both literal searches find exactly what a plain search does") {
+TEST_CASE("Hyperscan finds exactly what a plain search does") {
   const Texts pieces{"a", "b", "A", "ab", "error", "Error", "0", " ", ":", "\xE1", "\xFF", "====", "FAILED"};
   Dice dice{2};
   for (const std::size_t count : {1, 5, 60, 700}) {
@@ -116,12 +115,11 @@ TEST_CASE("both literal searches find exactly what a plain search does") {
     }
     const std::vector<Literal> literals{unique.begin(), unique.end()};
     const Hyperscan hyperscan{literals, Hyperscan::compile(literals)};
-    const Sieve sieve{literals};
     Hyperscan::Scratch scratch;
     for (const std::size_t length : {0, 1, 7, 8, 63, 64, 65, 4095, 4096, 4099, 9000}) {
       // What follows the text looks like more of it, and must not count.
       std::string padded;
-      while (padded.size() < length + Sieve::padding) {
+      while (padded.size() < length + 64) {
         padded += literals[dice.below(literals.size())].text + dice.text(pieces, 3) + std::string(dice.below(2), '\0');
       }
       const std::string_view text{padded.data(), length};
@@ -129,10 +127,6 @@ TEST_CASE("both literal searches find exactly what a plain search does") {
       CAPTURE(count, length);
       std::vector<Hit> hits;
       hyperscan.find(text, scratch, hits);
-      CHECK((places_of(hits) == expected));
-      if (!Sieve::suits(literals)) continue;
-      hits.clear();
-      sieve.find(text, hits);
       CHECK((places_of(hits) == expected));
     }
   }

@@ -2,9 +2,7 @@
 
 #include "base/text.hpp"
 #include "match/plain_regex.hpp"
-#include "match/processor.hpp"
 #include "match/random_regex.hpp"
-#include "scan/match/backtracker.hpp"
 #include "scan/match/builtin.hpp"
 #include "scan/match/line.hpp"
 #include "support/catch.hpp"
@@ -28,28 +26,25 @@ bool check_against_re2(const Regex& regex, const RE2& plain, const std::string& 
 }
 
 TEST_CASE("a regex matches and captures as RE2 does") {
-  const Processor processor{GENERATE(true, false)};
   Dice dice{5};
-  int backtracked_matches = 0;
+  int matches = 0;
   for (int round = 0; round < 5000; ++round) {
     const auto source = random_regex(dice);
     const auto plain = plain_regex(source);
     if (!plain->ok()) continue;
     const Regex regex{source};
     if (regex.names() != plain->NamedCapturingGroups()) FAIL("the names of " << source << " differ");
-    const bool backtracks = Backtracker::of(parse_regex(source)).has_value();
     for (int attempt = 0; attempt < 40; ++attempt) {
       // Some cross the edge of a vector.
       const auto text = std::string(attempt % 8 == 1 ? 50 + dice.below(20) : 0, "a 1"[round % 3]) + random_text(dice);
       const bool matched = check_against_re2(regex, *plain, text, attempt % 4 == 0 ? dice.below(text.size() + 1) : 0);
-      backtracked_matches += matched && backtracks ? 1 : 0;
+      matches += matched ? 1 : 0;
     }
   }
-  CHECK(backtracked_matches > 20'000);
+  CHECK(matches > 20'000);
 }
 
 TEST_CASE("long choices keep their order") {
-  const Processor processor{GENERATE(true, false)};
   Dice dice{6};
   int matches = 0;
   for (int round = 0; round < 300; ++round) {
@@ -86,12 +81,10 @@ TEST_CASE("every built-in regex captures in its samples as RE2 does") {
   CHECK(matches > library.patterns.size());
 }
 
-TEST_CASE("texts that would take long to backtrack go to RE2") {
+TEST_CASE("regexes that would take a backtracking engine for ever are answered") {
   const std::string many(50'000, 'a');
   for (const std::string source : {"^(a+)+b", "^(?:a|aa)*b", "^(.*)a.*a.*b", "(a*?)b", "^(?:(a)c?)+b"}) {
     CAPTURE(source);
-    const auto backtracker = Backtracker::of(parse_regex(source));
-    CHECK(backtracker.value().search(many, 0, many.size(), {}).answer == Backtracker::Answer::unknown);
     CHECK_FALSE(check_against_re2(Regex{source}, *plain_regex(source), many, 0));
     CHECK(check_against_re2(Regex{source}, *plain_regex(source), many + "b", 0));
   }

@@ -1,4 +1,4 @@
-// Searches for classes of bytes: 64 at a time with AVX-512, and otherwise one by one.
+// Searches for classes of bytes, a vector at a time.
 #pragma once
 
 #include <array>
@@ -7,9 +7,6 @@
 #include "scan/match/byte_set.hpp"
 
 namespace redcause {
-
-/// Whether the processor has AVX-512 VBMI. Tests turn it off, to run what other processors do.
-extern bool use_wide_vectors;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 /// How many bytes at the start of the text are in the set.
 std::size_t leading_members(const ByteSet& set, std::string_view text);
@@ -41,11 +38,9 @@ public:
   /// The first place at or after `from` where one may start, or else the text's size. Zeros follow the text.
   [[nodiscard]] std::size_t find(std::string_view text, std::size_t from) const;
 
-  /// By offset and byte, a bit for each alternative that allows it there. The last entry is for all bytes from DEL on.
-  using Tables = std::array<std::array<std::uint8_t, 128>, length>;
-
 private:
-  Tables m_allowed{};
+  // By offset and byte, a bit for each alternative that allows it there.
+  std::array<std::array<std::uint8_t, 256>, length> m_allowed{};
 };
 
 }  // namespace redcause

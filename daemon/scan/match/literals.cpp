@@ -296,17 +296,13 @@ bool Literal::occurs_at(std::string_view in, std::size_t start) const {
 }
 
 std::vector<Literal> required_literals(std::string_view regex) {
-  return literals_of(parse_regex(regex).tree);
+  return literals_of(parse_regex(regex));
 }
 
 std::vector<Literal> required_floating_literals(std::string_view regex) {
-  auto tree = parse_regex(regex).tree;
+  auto tree = parse_regex(regex);
   if (tree.is == Is::choice) std::erase_if(tree.parts, is_anchored);
   return is_anchored(tree) ? Literals{} : literals_of(tree);
-}
-
-double share_in_logs(char byte) {
-  return std::exp2(-2.6 * byte_bits[static_cast<unsigned char>(byte)]);
 }
 
 std::string required_bytes(const Syntax& regex) {

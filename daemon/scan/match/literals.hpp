@@ -57,9 +57,6 @@ std::vector<Literal> required_literals(std::string_view regex);
 /// The same for the alternatives that are not anchored to the start.
 std::vector<Literal> required_floating_literals(std::string_view regex);
 
-/// Roughly what share of a log's bytes are this one.
-double share_in_logs(char byte);
-
 /// A few rare bytes, all of which a match holds unless it is anchored to the start.
 std::string required_bytes(const Syntax& regex);
 

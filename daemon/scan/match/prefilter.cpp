@@ -47,9 +47,7 @@ Prefilter::Image Prefilter::compile(const std::vector<Pattern>& patterns, Depth 
 Prefilter::Prefilter(Image image) : m_image{std::move(image)} {
   const auto& literals = m_image.literals;
   if (literals.empty()) return;
-  if (Sieve::suits(literals)) {
-    m_sieve = std::make_unique<Sieve>(literals);
-  } else if (m_image.database.empty()) {
+  if (m_image.database.empty()) {
     m_hyperscan = std::make_unique<Hyperscan>(literals, Hyperscan::compile(literals));
   } else {
     m_hyperscan = std::make_unique<Hyperscan>(literals, m_image.database);
@@ -81,7 +79,6 @@ bool Prefilter::only_at_start(PatternIndex suspect, std::span<const Hit> hits) c
 
 const std::vector<Hit>& Prefilter::Scratch::find(const Prefilter& prefilter, std::string_view text) {
   m_hits.clear();
-  if (prefilter.m_sieve) prefilter.m_sieve->find(text, m_hits);
   if (prefilter.m_hyperscan) prefilter.m_hyperscan->find(text, m_hyperscan, m_hits);
   // Few are out of order, and none by more than a literal's length.
   for (std::size_t i = 1; i < m_hits.size(); ++i) {

@@ -8,7 +8,6 @@
 
 #include "scan/match/hyperscan.hpp"
 #include "scan/match/pattern.hpp"
-#include "scan/match/sieve.hpp"
 
 namespace redcause {
 
@@ -28,7 +27,7 @@ BOOST_DESCRIBE_ENUM(Depth, failures, everything, last_lines)
 class Prefilter {
 public:
   /// How many bytes past a text's end must be readable.
-  static constexpr std::size_t padding = Sieve::padding;
+  static constexpr std::size_t padding = 64;
 
   /// What can be worked out when the program is built.
   struct Image {
@@ -67,9 +66,7 @@ private:
   const std::vector<PatternIndex>& merge_owners(std::span<const Hit> hits, std::vector<PatternIndex>& to) const;
 
   Image m_image;
-  // One of these, unless there are no literals.
-  std::unique_ptr<Sieve> m_sieve;
-  std::unique_ptr<Hyperscan> m_hyperscan;
+  std::unique_ptr<Hyperscan> m_hyperscan;  // Unless there are no literals.
 };
 
 BOOST_DESCRIBE_STRUCT(Prefilter::Image, (), (literals, owners, unfiltered, at_start))

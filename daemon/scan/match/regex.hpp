@@ -10,8 +10,8 @@
 
 namespace redcause {
 
-/// RE2 over bytes, with shortcuts for easy texts. Each part is prepared on first use, since a log meets few of a set's
-/// patterns. Not thread-safe.
+/// RE2 over bytes, behind quick tests that turn most texts away. Each part is prepared on first use, since a log meets
+/// few of a set's patterns. Not thread-safe.
 class Regex {
 public:
   /// What the caller knows of any match. It only saves work.

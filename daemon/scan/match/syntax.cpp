@@ -20,13 +20,9 @@ class Parser {
 public:
   explicit Parser(std::string_view regex) : m_rest{regex} {}
 
-  ParsedRegex whole() {
-    m_result.tree = choice();
-    if (m_lost) {
-      m_result.tree = {.is = Is::repeat};
-      m_result.tree.parts.push_back(any_byte());
-    }
-    return std::move(m_result);
+  Syntax whole() {
+    auto tree = choice();
+    return m_lost ? Syntax{.is = Is::repeat, .parts = {any_byte()}} : std::move(tree);
   }
 
 private:
@@ -56,40 +52,30 @@ private:
 
   Syntax group() {
     const bool outer = m_caseless;
-    int number = 0;
     if (take("?P<") || take("?<")) {
-      number = ++m_result.group_count;
-      m_result.names.emplace(m_rest.substr(0, m_rest.find('>')), number);
       skip_past('>');
     } else if (take("?")) {
       const auto flags = m_rest.substr(0, m_rest.find_first_of(":)"));
       m_rest.remove_prefix(flags.size());
       if (has(flags, "i")) m_caseless = flags.rfind('i') < flags.find('-');
       if (flags.find_first_not_of("i-") != std::string_view::npos) m_other_flags = true;
-      m_result.exact = m_result.exact && !m_other_flags;
       // A bare flag group holds to the end of the enclosing one. A repeat after it applies to the atom before.
       if (take(")")) {
         if (!m_rest.empty() && has("*+?{", m_rest.substr(0, 1))) m_lost = true;
         return {};
       }
       take(":");
-    } else {
-      number = ++m_result.group_count;
     }
     auto inner = choice();
     take(")");
     m_caseless = outer;
-    if (number == 0) return inner;
-    Syntax captured{.is = Is::group, .number = number};
-    captured.parts.push_back(std::move(inner));
-    return captured;
+    return inner;
   }
 
   Syntax atom() {
     if (take("\\A")) return {.is = Is::start};
     if (take("\\z")) return {.is = Is::end};
-    if (take("\\b")) return {.is = Is::boundary};
-    if (take("\\B")) return {.is = Is::no_boundary};
+    if (take("\\b") || take("\\B")) return {};
     if (take("(")) return group();
     if (take("[")) return byte_class();
     if (take(".")) return m_other_flags ? any_byte() : Syntax{.is = Is::byte, .bytes = ~ByteSet{'\n'}};
@@ -98,12 +84,9 @@ private:
     return one_of(member(), false);
   }
 
-  Syntax any_byte() {
-    m_result.exact = false;
-    return {.is = Is::byte, .bytes = ~ByteSet{}};
-  }
+  static Syntax any_byte() { return {.is = Is::byte, .bytes = ~ByteSet{}}; }
 
-  Syntax one_of(std::optional<ByteSet> bytes, bool negated) {
+  [[nodiscard]] Syntax one_of(std::optional<ByteSet> bytes, bool negated) const {
     if (!bytes) return any_byte();
     if (m_caseless) {
       // RE2 folds Latin-1 letters too.
@@ -170,7 +153,7 @@ private:
     } else {
       repeat = braced_counts();
     }
-    if (repeat) repeat->greedy = !take("?");
+    if (repeat) take("?");
     return repeat;
   }
 
@@ -211,7 +194,6 @@ private:
   }
 
   std::string_view m_rest;
-  ParsedRegex m_result;
   bool m_caseless = false;
   bool m_other_flags = false;
   bool m_lost = false;  // The regex uses syntax that is not followed here.
@@ -219,13 +201,28 @@ private:
 
 }  // namespace
 
-ParsedRegex parse_regex(std::string_view regex) {
+Syntax parse_regex(std::string_view regex) {
   return Parser{regex}.whole();
 }
 
 bool is_anchored(const Syntax& node) {
   if (node.is == Is::choice) return std::ranges::all_of(node.parts, is_anchored);
   return node.is == Is::start || (node.is != Is::repeat && std::ranges::any_of(node.parts, is_anchored));
+}
+
+bool may_be_empty(const Syntax& node) {
+  if (node.is == Is::byte) return false;
+  if (node.is == Is::choice) return std::ranges::any_of(node.parts, may_be_empty);
+  return (node.is == Is::repeat && node.least == 0) || std::ranges::all_of(node.parts, may_be_empty);
+}
+
+ByteSet first_bytes(const Syntax& node) {
+  auto bytes = node.bytes;
+  for (const auto& part : node.parts) {
+    bytes = bytes | first_bytes(part);
+    if (node.is != Is::choice && !may_be_empty(part)) break;
+  }
+  return bytes;
 }
 
 }  // namespace redcause

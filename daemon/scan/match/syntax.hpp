@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,9 +14,6 @@ struct Syntax {
     byte,      ///< One of `bytes`.
     start,     ///< The start of the text.
     end,       ///< Its end.
-    boundary,  ///< The edge of a word.
-    no_boundary,
-    group,     ///< The only part, captured as `number`.
     sequence,  ///< All of `parts`, which may be none.
     choice,    ///< One of `parts`.
     repeat,    ///< The only part, from `least` to `most` times.
@@ -30,22 +25,15 @@ struct Syntax {
   std::vector<Syntax> parts;
   int least = 0;
   int most = unlimited;
-  bool greedy = true;
-  int number = 0;
 };
 
-struct ParsedRegex {
-  Syntax tree;
-  /// If not, the regex has unusual syntax: the tree matches more than it does, and the groups are not known.
-  bool exact = true;
-  int group_count = 0;
-  std::map<std::string, int> names;
-};
-
-/// Reads a valid regex as RE2 does in Latin-1 mode.
-ParsedRegex parse_regex(std::string_view regex);
+/// Reads a valid regex as RE2 does in Latin-1 mode. Where the syntax is unusual, the tree matches more than the regex.
+Syntax parse_regex(std::string_view regex);
 
 /// Whether every match starts at the start of the text.
 bool is_anchored(const Syntax& node);
+bool may_be_empty(const Syntax& node);
+/// The bytes that a match can start with, unless it is empty.
+ByteSet first_bytes(const Syntax& node);
 
 }  // namespace redcause
