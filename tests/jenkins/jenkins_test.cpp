@@ -1,4 +1,5 @@
 #include <csignal>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -162,6 +163,70 @@ TEST_CASE("An excused stage that kept later ones from running is masked") {
   for (const auto* id : {"main#1", "PR-1#1", "PR-2#1"}) ended(daemon, std::string{"team/app/"} + id);
   CHECK(jobs_of(daemon, 1) == "team/app: upstream, pass");
   CHECK(jobs_of(daemon, 2) == "team/app: upstream, blocked");
+}
+
+TEST_CASE("A restart from a stage is a retry only if the stages that it skips had passed") {
+  const Sandbox box;
+  Pipeline failed;
+  failed.stage("Build", "compiling\n");
+  failed.stage("Unit", failed_test("test_new"), error_action());
+  failed.stage("Package", "", "", skipped_action("FAILURE"));
+  const auto restart = [&](int pr, int number, const std::string& from) {
+    Pipeline stages;
+    bool skips = true;
+    for (const std::string name : {"Build", "Unit", "Package"}) {
+      skips = skips && name != from;
+      stages.stage(name, "", "", skips ? skipped_action("RESTART") : "");
+    }
+    const auto cause = fmt::format(
+        "<hudson.model.CauseAction><causeBag><entry><{0}><originRunNumber>{1}</originRunNumber><originStage>{2}"
+        "</originStage></{0}></entry></causeBag></hudson.model.CauseAction>",
+        "org.jenkinsci.plugins.pipeline.modeldefinition.causes.RestartDeclarativePipelineCause", number - 1, from);
+    branch_build(box, fmt::format("PR-{}", pr), number, stages,
+                 cause + pull_revision(pr, sha(static_cast<char>('a' + pr)), sha('1')), "SUCCESS");
+  };
+  branch_build(box, "PR-1", 1, failed, pull_revision(1, sha('b'), sha('1')), "FAILURE");
+  branch_build(box, "PR-2", 1, failed, pull_revision(2, sha('c'), sha('1')), "FAILURE");
+  restart(1, 2, "Unit");
+  restart(2, 2, "Package");
+  restart(2, 3, "Package");
+
+  const Daemon daemon{box, flags(box)};
+  for (const auto* id : {"PR-1#1", "PR-1#2", "PR-2#1", "PR-2#2", "PR-2#3"})
+    ended(daemon, std::string{"team/app/"} + id);
+  CHECK(jobs_of(daemon, 1) == "team/app: success, pass");
+  CHECK(jobs_of(daemon, 2) == "team/app: cancelled, blocked");
+  CHECK(ended(daemon, "team/app/PR-2#1").at("reason") != "passed_on_retry");
+}
+
+TEST_CASE("A Gerrit patch set is not trunk's, and a mangled folder gives its project's name") {
+  const Sandbox box;
+  const auto gerrit_build = [&](int number, const std::string& event, char built) {
+    std::string parameters;
+    for (const auto& [name, value] : std::map<std::string, std::string>{
+             {"GERRIT_EVENT_TYPE", event}, {"GERRIT_CHANGE_NUMBER", "42"}, {"GERRIT_PATCHSET_REVISION", sha('a')}}) {
+      parameters += fmt::format("<{0}><name>{1}</name><value>{2}</value></{0}>", "hudson.model.StringParameterValue",
+                                name, value);
+    }
+    save(box, fmt::format("home/jobs/verify/builds/{}", number),
+         freestyle_xml("<hudson.model.ParametersAction><parameters>" + parameters +
+                           "</parameters></hudson.model.ParametersAction>" + git_data("acme/app", sha(built), "main"),
+                       "SUCCESS"));
+  };
+  gerrit_build(1, "patchset-created", 'a');
+  gerrit_build(2, "change-merged", '1');
+  const std::string mangled = "home/jobs/acme/jobs/my-app.4f2k1c/";
+  box.write(mangled + "config.xml",
+            "<project><properties><jenkins.branch.ProjectNameProperty><name>my_app</name>"
+            "</jenkins.branch.ProjectNameProperty></properties></project>");
+  save(box, mangled + "branches/main/builds/1",
+       pipeline_xml(git_data("acme/app", sha('1'), "main") + branch_revision("main", sha('1')), "SUCCESS"));
+
+  const Daemon daemon{box, flags(box)};
+  CHECK(ended(daemon, "verify#1").at("pr") == 42);
+  CHECK(ended(daemon, "verify#1").at("branch").is_null());
+  CHECK(ended(daemon, "verify#2").at("branch") == "main");
+  CHECK(ended(daemon, "acme/my_app/main#1").at("url") == "https://ci.example/job/acme/job/my_app/job/main/1/console");
 }
 
 TEST_CASE("A running build is followed across a restart, and its result comes only from build.xml") {

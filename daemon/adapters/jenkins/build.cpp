@@ -7,6 +7,7 @@
 
 #include "adapters/git/commits.hpp"
 #include "adapters/jenkins/xml.hpp"
+#include "base/error.hpp"
 
 namespace redcause::jenkins {
 namespace {
@@ -45,6 +46,8 @@ std::vector<Checkout> checkout_in_log(const Folder& home, const std::filesystem:
   static const RE2 revision{R"((?m)^Checking out Revision ([0-9a-f]{40,64}) \(([!-(*+\--~]+)[,)])", RE2::Latin1};
   std::string head;
   if (const auto log = home.open(folder / "log")) read_more(log, head, std::size_t{64} << 10U, "the log");
+  // The log names a Gerrit change by the branch that it is meant for. Only build.xml tells them apart.
+  if (has(head, "riggered by Gerrit") || (has(head, "riggered by user") && has(head, " for Gerrit"))) return {};
   Checkout checkout;
   std::string url;
   if (!RE2::PartialMatch(head, remote, &url) || !RE2::PartialMatch(head, revision, &checkout.commit, &checkout.ref))
@@ -70,18 +73,27 @@ const Checkout* main_checkout(const std::vector<Checkout>& checkouts, const Conf
 void take_ref(std::string_view ref, Run& run) {
   static const RE2 pull{R"((?:.*/)?(?:pr|pull|pull-requests|merge-requests)/(\d{1,9})(?:/(?:head|merge|from))?)"};
   static const RE2 remote{R"(^(?:refs/heads/|(?:refs/)?remotes/[^/]+/|origin/))"};
-  if (RE2::FullMatch(ref, pull, &run.pr)) return;
+  static const RE2 patch_set{R"((?:.*/)?changes/\d\d/(\d{1,9})/\d+)"};
+  if (RE2::FullMatch(ref, pull, &run.pr) || RE2::FullMatch(ref, patch_set, &run.pr)) return;
   run.branch = ref;
   RE2::Replace(&run.branch, remote, "");
 }
 
 void take_pull_parameters(pugi::xml_node actions, Run& run) {
-  for (const auto parameter : at(find_ending(actions, "ParametersAction"), "parameters")) {
-    const auto name = text_at(parameter, {"name"});
-    const auto value = text_at(parameter, {"value"});
-    if (name == "ghprbActualCommit" && !value.empty()) run.commit = value;
-    if (name == "ghprbPullId") run.pr = std::max(std::strtoll(value.c_str(), nullptr, 10), 0LL);
-  }
+  std::map<std::string, std::string> given;
+  for (const auto parameter : at(find_ending(actions, "ParametersAction"), "parameters"))
+    given[text_at(parameter, {"name"})] = text_at(parameter, {"value"});
+  const auto take = [&](const std::string& number, const std::string& head) {
+    if (number.empty()) return;
+    run.pr = std::max(std::strtoll(number.c_str(), nullptr, 10), 0LL);
+    if (!head.empty()) run.commit = head;
+  };
+  take(given["ghprbPullId"], given["ghprbActualCommit"]);
+  // Even after a merge, the patch set may not be the commit that landed.
+  const auto& patch_set = given["GERRIT_PATCHSET_REVISION"];
+  const bool builds_trunk = given["GERRIT_EVENT_TYPE"] == "change-merged" &&
+                            (run.commit != patch_set || run.commit == given["GERRIT_NEWREV"]);
+  if (!builds_trunk) take(given["GERRIT_CHANGE_NUMBER"], patch_set);
   if (run.pr != 0) run.branch.clear();
 }
 
@@ -115,6 +127,12 @@ std::optional<Conclusion> conclusion_of(pugi::xml_node root) {
   return find_ending(root.child("actions"), "ExceededTimeout").empty() ? Conclusion::cancelled : Conclusion::timed_out;
 }
 
+std::optional<Restart> restart_of(pugi::xml_node actions) {
+  const auto cause = find_ending(actions, "RestartDeclarativePipelineCause");
+  if (cause.empty()) return std::nullopt;
+  return Restart{at(cause, "originRunNumber").text().as_llong(), text_at(cause, {"originStage"})};
+}
+
 std::string configured_repo(const Config& config, const std::string& job) {
   for (const auto& repo : config.repos) {
     if (std::ranges::any_of(repo.jenkins_jobs, [&](const auto& glob) { return glob_matches(glob, job); }))
@@ -132,6 +150,7 @@ Build read_build(const Folder& home, const Config& config, const std::string& ro
   const auto root = document.document_element();
   const auto actions = root.child("actions");
   build.pipeline = std::string_view{root.name()} == "flow-build";
+  build.restart = restart_of(actions);
   auto& run = build.run = {.job = printable(join(job.project, "/")),
                            .conclusion = conclusion_of(root),
                            .runner = text_at(root, {"builtOn"}),
@@ -175,6 +194,24 @@ Build read_build(const Folder& home, const Config& config, const std::string& ro
   if (!root_url.empty())
     run.url = fmt::format("{}{}{}/{}/console", root_url, root_url.ends_with('/') ? "" : "/", join(path, "/"), number);
   return build;
+}
+
+Build read_restarted_build(const Folder& home, const Build& build) {
+  Build origin{.folder = build.folder.parent_path() / std::to_string(build.restart.value().build), .pipeline = true};
+  const auto document = read_xml(home, origin.folder / "build.xml");
+  origin.run.conclusion = conclusion_of(document.document_element());
+  origin.restart = restart_of(document.document_element().child("actions"));
+  return origin;
+}
+
+std::string item_name(const Folder& home, const std::filesystem::path& folder) try {
+  // An organisation folder replaces a name that is long or has unusual characters, and puts a hash after a dot.
+  if (!has(folder.filename().native(), ".")) return folder.filename();
+  const auto name = text_at(read_xml(home, folder / "config.xml").document_element(),
+                            {"properties/jenkins.branch.ProjectNameProperty/name"});
+  return name.empty() ? folder.filename().native() : escaped(name, "%/");
+} catch (const InputError&) {
+  return folder.filename();
 }
 
 std::vector<Commit> read_commits(const Folder& home, const Build& build) {

@@ -56,7 +56,7 @@ std::vector<PreparedEvent> prepare_runs(const Folder& home, const Build& build,
   auto flow = read_flow(home, build);
   auto switches = read_index(home, build, flow);
   // With no index, the branches' lines cannot be told apart.
-  if (switches.empty() && flow.runs.size() > 1) flow.runs = {build.run};
+  if (switches.empty() && flow.runs.size() > 1) flow.runs = {flow.whole};
   std::deque<RunLog> logs;
   for (const auto& run : flow.runs) logs.emplace_back(*matcher, run);
 

@@ -67,6 +67,25 @@ Nodes read_nodes(const Folder& home, const std::filesystem::path& folder) {
   return nodes;
 }
 
+bool skips_for_restart(const Nodes& nodes) {
+  return std::ranges::any_of(nodes, [](const auto& entry) { return entry.second.skipped_for.ends_with("RESTART"); });
+}
+
+/// Whether the stages that a restarted build skipped had passed before. If not, its pass is no pass of the job.
+bool skipped_stages_passed(const Folder& home, const Build& build) {
+  if (!build.restart || build.restart->build >= std::strtoll(build.folder.filename().c_str(), nullptr, 10))
+    return false;
+  const auto origin = read_restarted_build(home, build);
+  const auto nodes = read_nodes(home, origin.folder);
+  if (skips_for_restart(nodes) && !skipped_stages_passed(home, origin)) return false;
+  if (origin.run.conclusion == Conclusion::success) return true;
+  const auto stage =
+      std::ranges::find_if(nodes, [&](const auto& entry) { return entry.second.stage == build.restart->stage; });
+  const auto trouble =
+      std::ranges::find_if(nodes, [](const auto& entry) { return entry.second.error || entry.second.warning; });
+  return stage != nodes.end() && trouble != nodes.end() && stage->first < trouble->first;
+}
+
 /// The part of a build inside one parallel branch and none below it, or outside them all.
 struct Part {
   std::string name;
@@ -77,7 +96,7 @@ struct Part {
   std::set<std::string> errors;        ///< Those that its blocks ended with, or that it ended with.
   std::set<std::string> inner_errors;  ///< Those that its branches ended with.
   bool own_fault = false;              ///< One of its own steps failed or warned.
-  bool cut_short = false;              ///< One of its stages was skipped because of a failure.
+  bool cut_short = false;              ///< One of its stages was skipped because of a failure, or has never passed.
   Conclusion conclusion = Conclusion::success;
 };
 
@@ -177,8 +196,11 @@ Run run_of(const std::vector<Part>& parts, std::size_t index, Run run) {
 Flow read_flow(const Folder& home, const Build& build) {
   const auto nodes = build.pipeline ? read_nodes(home, build.folder) : Nodes{};
   Splitter splitter{nodes};
-  if (splitter.parts.size() > max_branches) return {.runs = {build.run}};
-  Flow flow{.run_of_node = std::move(splitter.part_of)};
+  const bool is_partial = skips_for_restart(nodes) && !skipped_stages_passed(home, build);
+  if (is_partial) splitter.parts.front().cut_short = true;
+  Flow flow{.whole = run_of({{.cut_short = is_partial}}, 0, build.run)};
+  if (splitter.parts.size() > max_branches) return {.runs = {flow.whole}, .whole = flow.whole};
+  flow.run_of_node = std::move(splitter.part_of);
   for (std::size_t i = 0; i < splitter.parts.size(); ++i) flow.runs.push_back(run_of(splitter.parts, i, build.run));
   return flow;
 }

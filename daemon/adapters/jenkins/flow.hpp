@@ -9,6 +9,7 @@ namespace redcause::jenkins {
 /// An ended build as jobs: the build outside any parallel branch, and then each branch.
 struct Flow {
   std::vector<Run> runs;
+  Run whole;                                        ///< The build as one job.
   std::map<std::int64_t, std::size_t> run_of_node;  ///< By the ids that `log-index` uses.
 };
 

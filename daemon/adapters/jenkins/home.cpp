@@ -87,7 +87,8 @@ private:
           return;
         }
         for (const auto& name : folders_in(path / "jobs")) {
-          items.emplace_back(Job{item.folder / "jobs" / name, item.project}).project.push_back(name);
+          auto& inner = items.emplace_back(Job{item.folder / "jobs" / name, item.project});
+          inner.project.push_back(item_name(m_site.home, inner.folder));
         }
         if (item.project.empty()) return;
         for (const auto& name : folders_in(path / "branches"))
