@@ -62,6 +62,22 @@ TEST_CASE("The run is learnt from each CI system's variables, and from the check
        "BUILD_SOURCEVERSION=$MERGE SYSTEM_PULLREQUEST_SOURCECOMMITID=$HEAD SYSTEM_PULLREQUEST_PULLREQUESTID=999 "
        "SYSTEM_PULLREQUEST_PULLREQUESTNUMBER=5",
        "11/j/1", "unit 1 head 5 c3"},
+      {"c3",
+       "TF_BUILD=True BUILD_BUILDID=14 SYSTEM_JOBID=j BUILD_DEFINITIONNAME=CI SYSTEM_JOBDISPLAYNAME=Test "
+       "SYSTEM_STAGENAME=Arm SYSTEM_PHASENAME=Test SYSTEM_JOBNAME=__default BUILD_SOURCEBRANCH=refs/heads/main",
+       "14/j/1", "CI / Arm / Test 1 c3 main"},
+      {"c3",
+       "TF_BUILD=True BUILD_BUILDID=14 SYSTEM_JOBID=k BUILD_DEFINITIONNAME=CI SYSTEM_JOBDISPLAYNAME=Test "
+       "SYSTEM_STAGENAME=__default SYSTEM_PHASENAME=Test SYSTEM_JOBNAME=mac BUILD_SOURCEBRANCH=refs/heads/main",
+       "14/k/1", "CI / Test / mac 1 c3 main"},
+      {"head",
+       "JENKINS_URL=u JOB_NAME=verify BUILD_NUMBER=15 GIT_BRANCH=main GIT_COMMIT=$HEAD GERRIT_BRANCH=main "
+       "GERRIT_EVENT_TYPE=patchset-created GERRIT_CHANGE_NUMBER=5 GERRIT_PATCHSET_REVISION=$HEAD",
+       "verify#15", "verify 1 head 5 c2"},
+      {"c3",
+       "TRAVIS=true TRAVIS_JOB_ID=16 TRAVIS_JOB_NAME=unit TRAVIS_BUILD_STAGE_NAME=Arm TRAVIS_JOB_RESTARTED=true "
+       "TRAVIS_PULL_REQUEST=false TRAVIS_BRANCH=main",
+       "16/2", "Arm / unit 2 c3 main"},
       {"head",
        "CIRCLECI=true CIRCLE_BUILD_NUM=12 CIRCLE_JOB=unit CIRCLE_SHA1=$HEAD "
        "CIRCLE_PULL_REQUEST=https://forge.example/acme/app/pull/5",
@@ -125,6 +141,51 @@ TEST_CASE("The wrapper alone is enough for a verdict, even from shallow clones")
   CHECK(daemon.verdict_of("local").at("branch") == "main (modified)");
   box.run("cd app; " + clean + "redcause run --socket ../api.sock --id other -- false twice");
   CHECK(daemon.verdict_of("local").at("job") != daemon.verdict_of("other").at("job"));
+}
+
+TEST_CASE("Two jobs that number their builds alike are two runs") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  for (const auto* words : {"--job unit -- false", "--job lint -- true"})
+    box.run(clean + "redcause run --repo acme/app --commit h1 --pr 1 --id 1 " + words);
+  CHECK(ended_run(daemon, "1/unit").at("conclusion") == "failure");
+  CHECK(ended_run(daemon, "1/lint").at("conclusion") == "success");
+}
+
+TEST_CASE("A run with uncommitted edits is no retry of its PR's head, nor of other edits") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  make_repository(box);
+  box.run("git -C app checkout -q head");
+  const auto run = [&](const std::string& id, const std::string& edit, int status) {
+    if (!edit.empty()) box.write("app/src/head file", edit);
+    box.write("result", fmt::format("echo FAILED t.py::test_a - boom; exit {}", status));
+    box.run("cd app; " + clean + "redcause run --socket ../api.sock --pr 1 --id " + id + " -- sh ../result");
+    return ended_run(daemon, id);
+  };
+  run("clean", "", 0);
+  CHECK(run("broken", "a mistake", 1).at("base") == sha(box, "c2").c_str());
+  run("mended", "a fix", 0);
+  CHECK(daemon.verdict_of("broken").at("verdict") != "flaky");
+  CHECK(daemon.verdict_of("broken").at("branch") == "PR 1 (modified)");
+  CHECK(daemon.get("/v1/pr?repo=acme/app&pr=1").json().at("head") == sha(box, "head").c_str());
+}
+
+TEST_CASE("The base comes from the remote as it is now, and never from a stale ref") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  make_repository(box);
+  box.run(R"(export HOME=$PWD; git -C app update-ref refs/remotes/origin/main c1; git -C app checkout -q head
+    git clone -q origin.git other; cd other; git commit -q --allow-empty -m later; git push -q origin main)");
+  const auto base_of = [&](const std::string& id) {
+    box.run("cd app; " + clean + "redcause run --socket ../api.sock --pr 1 --id " + id + " -- true");
+    return ended_run(daemon, id).at("base");
+  };
+  const auto refs = box.run("git -C app for-each-ref").out;
+  CHECK(base_of("fetched") == sha(box, "c2").c_str());
+  CHECK(box.run("git -C app for-each-ref").out == refs);
+  remove_all(box / "origin.git");
+  CHECK(base_of("unreachable").is_null());
 }
 
 TEST_CASE("An older commit that is pushed again is the newest head, and one that is only rerun is not") {

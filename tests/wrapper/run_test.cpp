@@ -1,5 +1,7 @@
 #include <csignal>
 
+#include <boost/json/serialize.hpp>
+
 #include "base/text.hpp"
 #include "wrapper/wrapped.hpp"
 
@@ -88,6 +90,16 @@ TEST_CASE("A signal reaches the command and cancels the run, and a killed wrappe
   CHECK(told.wait().status == 9);
   CHECK(ended_run(daemon, "told").at("conclusion") == "cancelled");
   CHECK(daemon.verdict_of("killed").at("lost") == true);
+}
+
+TEST_CASE("A line that is unfinished when the wrapper is killed is kept") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  const auto unfinished = "printf \"" + std::string{trim(failed_test("test_hung"))} + "\"; ";
+  auto job = box.start(wrapped("a", unfinished + "sleep 0.2; echo ready >&2; " + await_go));
+  REQUIRE(eventually([&] { return !job.out().empty() && has(job.err(), "ready"); }));
+  job.signal(SIGKILL);
+  CHECK_THAT(boost::json::serialize(daemon.verdict_of("a").at("failures")), holds("test_hung"));
 }
 
 TEST_CASE("What the command leaves running keeps its output, and does not hold up the wrapper") {

@@ -14,8 +14,9 @@ inline const std::string clean = R"(exec env -i PATH="$PATH" HOME="$PWD" REDCAUS
 
 /// `redcause run` for a run of the job "test" in PR 1, on c2.
 inline std::string wrapped(const std::string& id, const std::string& script, const std::string& flags = "") {
-  return clean +
-         fmt::format("redcause run --repo acme/app --job test --pr 1 --commit h1 --base c2 --id {} {} -- sh -c '{}'",
+  return clean + fmt::format(
+                     "GITLAB_CI=true CI_JOB_NAME=test redcause run --repo acme/app --pr 1 --commit h1 --base c2 --id "
+                     "{} {} -- sh -c '{}'",
                      id, flags, script);
 }
 
@@ -31,7 +32,7 @@ inline boost::json::value ended_run(const Daemon& daemon, const std::string& id)
 }
 
 /// Makes the repository `app`, where main has the commits c1 to c3 and a PR's `head` branches from c2.
-/// `merge` merges it into c3. Each name is a tag.
+/// `merge` merges it into c3. Each name is a tag. Its remote leads to `origin.git` beside it.
 inline void make_repository(const Sandbox& box) {
   const auto made = box.run(R"sh(set -e; export HOME="$PWD"
     git config --global user.name t; git config --global user.email t@example.com
@@ -40,7 +41,7 @@ inline void make_repository(const Sandbox& box) {
     add c1 first; add c2 'second (#7)'; git checkout -q --detach; add head change; git checkout -q main
     add c3 "$(printf 'third\n\nThis reverts commit %s.' "$(git rev-parse c2)")"
     git checkout -q --detach; git merge -q --no-edit head; git tag merge; git checkout -q main
-    git update-ref refs/remotes/origin/main c3)sh");
+    git clone -q --bare . ../origin.git; git config "url.$HOME/origin.git.insteadOf" git@forge.example:acme/app.git)sh");
   REQUIRE(made.err.empty());
 }
 

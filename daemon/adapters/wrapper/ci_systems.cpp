@@ -13,8 +13,8 @@ namespace {
 
 namespace json = boost::json;
 
-/// As the daemon would keep it, so that what would come to nothing there is missing here too.
-std::string kept(std::string_view text) {
+/// Cleaned as the daemon cleans it, so that a value which would be empty there counts as unset here.
+std::string cleaned(std::string_view text) {
   return std::string{trim(printable(text, text.size()))};
 }
 
@@ -22,7 +22,7 @@ std::string kept(std::string_view text) {
 template <class... Names>
 std::string env(const Names&... names) {
   std::string value;
-  static_cast<void>((!(value = kept(environment(names))).empty() || ...));
+  static_cast<void>((!(value = cleaned(environment(names))).empty() || ...));
   return value;
 }
 
@@ -67,7 +67,7 @@ Job github() {
   const auto text = [&](std::string_view pointer) -> std::string {
     const auto* value = payload.find_pointer(pointer, error);
     if (value != nullptr && value->is_number()) return std::to_string(value->to_number<std::int64_t>(error));
-    return value != nullptr && value->is_string() ? kept(value->get_string()) : "";
+    return value != nullptr && value->is_string() ? cleaned(value->get_string()) : "";
   };
   const auto repo = env("GITHUB_REPOSITORY");
   const auto attempt = std::max<std::int64_t>(number(env("GITHUB_RUN_ATTEMPT")), 1);
@@ -121,18 +121,20 @@ Job gitlab() {
 Job jenkins() {
   const auto name = env("JOB_NAME");
   const auto branch = env("BRANCH_NAME");
+  // Gerrit Trigger gives a patch set the name of the branch that it is meant for.
+  const auto change = env("GERRIT_EVENT_TYPE") == "change-merged" ? "" : env("GERRIT_CHANGE_NUMBER");
   return {.run = {.repo = repo_in_url(env("GIT_URL")),
                   .id = joined({name, env("BUILD_NUMBER")}, "#"),
                   .job = branch.empty() ? name : name.substr(0, name.rfind('/')),
-                  .commit = env("ghprbActualCommit"),
-                  .pr = number(env("CHANGE_ID", "ghprbPullId")),
+                  .commit = change.empty() ? env("ghprbActualCommit") : env("GERRIT_PATCHSET_REVISION"),
+                  .pr = number(change.empty() ? env("CHANGE_ID", "ghprbPullId") : change),
                   .branch = branch_or_tag(
                       branch.empty() ? without("origin/", without("refs/remotes/", env("GIT_BRANCH"))) : branch,
                       env("TAG_NAME")),
                   .url = env("BUILD_URL"),
                   .runner = env("NODE_NAME")},
           .checked_out = env("GIT_COMMIT"),
-          .target = env("CHANGE_TARGET", "ghprbTargetBranch"),
+          .target = env("CHANGE_TARGET", "ghprbTargetBranch", "GERRIT_BRANCH"),
           .author = env("CHANGE_AUTHOR"),
           .default_branch = env("BRANCH_IS_PRIMARY") == "true" ? branch : ""};
 }
@@ -156,13 +158,21 @@ Job buildkite() {
           .default_branch = env("BUILDKITE_PIPELINE_DEFAULT_BRANCH")};
 }
 
+/// Display names may repeat. A stage, a phase (the pipeline's `job`) and a job (its matrix leg) together do not.
+std::string azure_job_name() {
+  if (env("SYSTEM_PHASENAME").empty()) return env("SYSTEM_JOBDISPLAYNAME");
+  std::vector parts{env("SYSTEM_STAGENAME"), env("SYSTEM_PHASENAME"), env("SYSTEM_JOBNAME")};
+  std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "__default"; });
+  return join(parts, " / ");
+}
+
 Job azure() {
   const auto attempt = std::max<std::int64_t>(number(env("SYSTEM_JOBATTEMPT")), 1);
   const auto project = env("SYSTEM_COLLECTIONURI") + env("SYSTEM_TEAMPROJECTID");
   // A job keeps its id from one build to the next.
   return {.run = {.repo = env("BUILD_REPOSITORY_NAME"),
                   .id = fmt::format("{}/{}/{}", env("BUILD_BUILDID"), env("SYSTEM_JOBID"), attempt),
-                  .job = within(env("BUILD_DEFINITIONNAME"), env("SYSTEM_JOBDISPLAYNAME")),
+                  .job = within(env("BUILD_DEFINITIONNAME"), azure_job_name()),
                   .commit = env("SYSTEM_PULLREQUEST_SOURCECOMMITID"),
                   .attempt = attempt,
                   .pr = number(env("SYSTEM_PULLREQUEST_PULLREQUESTNUMBER", "SYSTEM_PULLREQUEST_PULLREQUESTID")),
@@ -188,11 +198,15 @@ Job circleci() {
 Job travis() {
   // Unless it is given a name, a job is known only by its place in the build.
   const auto place = env("TRAVIS_JOB_NUMBER");
-  const auto name = env("TRAVIS_JOB_NAME");
+  // Jobs of different stages may share a name.
+  const auto name = within(env("TRAVIS_BUILD_STAGE_NAME"), env("TRAVIS_JOB_NAME"));
+  // A restarted job keeps its id, and nothing counts the restarts.
+  const bool restarted = env("TRAVIS_JOB_RESTARTED") == "true";
   return {.run = {.repo = env("TRAVIS_REPO_SLUG"),
-                  .id = env("TRAVIS_JOB_ID"),
+                  .id = restarted ? joined({env("TRAVIS_JOB_ID"), "2"}, "/") : env("TRAVIS_JOB_ID"),
                   .job = name.empty() ? joined({"job", place.substr(place.find('.') + 1)}, "-") : name,
                   .commit = env("TRAVIS_PULL_REQUEST_SHA"),
+                  .attempt = restarted ? 2 : 1,
                   .pr = number(env("TRAVIS_PULL_REQUEST")),
                   .branch = branch_or_tag(env("TRAVIS_BRANCH"), env("TRAVIS_TAG")),
                   .url = env("TRAVIS_JOB_WEB_URL")},

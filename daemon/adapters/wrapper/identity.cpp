@@ -21,12 +21,28 @@ void apply(const Run& given, Job& job) {
   }
   if (given.attempt != 0) run.attempt = given.attempt;
   if (given.pr != 0 || !given.branch.empty()) run.pr = given.pr;
-  if (!given.id.empty()) {
-    run.id = given.id;
-  } else if (!run.id.empty() && (job.id_is_shared || !given.job.empty())) {
-    // A forge that knows the job by its plain id speaks for all the commands in it.
-    run.id += '/' + run.job;
+  if (!given.id.empty()) run.id = given.id;
+  // Some systems number builds for each job, and one job may wrap several commands. On GitHub, `--id` is the forge's
+  // own id of the job, which must stay as it is.
+  const bool needs_name = job.id_is_shared ? given.id.empty() : !given.job.empty();
+  if (needs_name && !run.id.empty()) run.id += '/' + run.job;
+}
+
+/// The commit that the remote's branch is at now, fetched if it is missing. No ref or file of the checkout changes.
+/// `origin/BRANCH` will not do, since a reused workspace may not have updated it for weeks.
+std::string fresh_tip(const Git& git, const std::string& branch) {
+  const ProgramOptions limit{.patience = std::chrono::seconds{20}};
+  const auto ref = "refs/heads/" + branch;
+  const auto listed = run_captured({"git", "ls-remote", "origin", ref}, limit).out;
+  auto tip = listed.substr(0, listed.find('\t'));
+  if (!is_commit_id(tip)) return {};
+  // A shallow clone could fetch all of history, and still not find the merge base.
+  if (git.run({"cat-file", "-e", tip}).status != 0 && git.line({"rev-parse", "--is-shallow-repository"}) == "false") {
+    run_captured({"git", "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+                  "--no-recurse-submodules", "--refmap=", "origin", ref},
+                 limit);
   }
+  return tip;
 }
 
 /// A PR is often tested as a merge, whose parents say what was really merged with what.
@@ -47,8 +63,8 @@ void find_head_and_base(const Git& git, const std::string& here, Job& job) {
     const auto target = job.target.empty() ? job.default_branch : job.target;
     run.base = job.merge_base;
     for (const auto& name : target.empty() ? std::vector<std::string>{"main", "master"} : std::vector{target}) {
-      if (run.base.empty() && is_commit_id(run.commit))
-        run.base = git.line({"merge-base", run.commit, "refs/remotes/origin/" + name});
+      if (!run.base.empty() || here.empty() || !is_commit_id(run.commit)) break;
+      if (const auto tip = fresh_tip(git, name); !tip.empty()) run.base = git.line({"merge-base", run.commit, tip});
     }
   }
 }
@@ -70,6 +86,15 @@ Change change_of(const Git& git, const std::string& here, const Job& job) {
   // newest.
   if (job.triggered_at != 0 && change.time != 0) change.time = job.triggered_at;
   return change;
+}
+
+/// A run with uncommitted edits says nothing of the commit, its branch or its PR, nor of other edits.
+void set_apart_if_edited(const Git& git, Run& run) {
+  const auto edits = git.run({"diff", "--binary", "--no-ext-diff", "--no-textconv", "HEAD"}).out;
+  if (edits.empty()) return;
+  run.commit += "-modified-" + to_hex(hash_of(edits)).substr(0, 8);
+  run.branch = (run.pr != 0 ? fmt::format("PR {}", run.pr) : run.branch) + " (modified)";
+  run.pr = 0;
 }
 
 bool is_trunk(const Job& job, const std::vector<std::string>& trunks) {
@@ -112,19 +137,17 @@ Identity identify(const Given& given, const std::string& unique) {
   if (run.pr != 0) {
     run.branch.clear();
     find_head_and_base(git, here, job);
-    if (auto change = change_of(git, here, job); change.time != 0) identity.facts.emplace_back(std::move(change));
   } else {
     if (run.commit.empty()) run.commit = job.checked_out.empty() ? here : job.checked_out;
     if (run.branch.empty() && run.commit == here) run.branch = git.line({"symbolic-ref", "--quiet", "--short", "HEAD"});
-    // Outside CI, the files may not be those of the commit.
-    if (!in_ci && given.run.commit.empty() && git.run({"diff", "--quiet", "--no-ext-diff", "HEAD"}).status == 1) {
-      run.commit += "-modified";
-      run.branch += " (modified)";
-    }
-    if (is_trunk(job, given.trunks)) {
-      auto commits = first_parents(git, {.repo = run.repo, .branch = run.branch}, run.commit, {}, commits_reported);
-      std::ranges::move(commits, std::back_inserter(identity.facts));
-    }
+  }
+  // Outside CI, the files may not be those of the commit.
+  if (!in_ci && given.run.commit.empty()) set_apart_if_edited(git, run);
+  if (run.pr != 0) {
+    if (auto change = change_of(git, here, job); change.time != 0) identity.facts.emplace_back(std::move(change));
+  } else if (is_trunk(job, given.trunks)) {
+    auto commits = first_parents(git, {.repo = run.repo, .branch = run.branch}, run.commit, {}, commits_reported);
+    std::ranges::move(commits, std::back_inserter(identity.facts));
   }
   require(run.commit, "commit", "--commit");
   identity.run = std::move(run);

@@ -81,31 +81,19 @@ public:
     const std::string_view bytes{m_buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
     // If our reader has gone, closing the pipe tells the command so.
     if (bytes.empty() || !write_all(m_output, bytes)) m_ours = Descriptor{};
-    if (spool != nullptr) keep(bytes, *spool);
+    if (spool != nullptr) spool->add_output(m_output == STDOUT_FILENO ? 0 : 1, bytes);
     return std::ssize(bytes);
   }
 
   /// For when the command has ended: something that it left running may never stop writing.
   void drain(Spool& spool) {
     for (std::int64_t left = pipe_bytes, count = 1; left >= 0 && count > 0; left -= count) count = pump(&spool);
-    if (!m_open_line.empty()) spool.add(std::exchange(m_open_line, {}) + '\n');
   }
 
 private:
-  /// Only whole lines, so that the two outputs do not break each other's.
-  void keep(std::string_view bytes, Spool& spool) {
-    const auto whole = m_open_line.size() > read_bytes ? bytes.size() : bytes.rfind('\n') + 1;
-    if (whole > 0) {
-      spool.add(std::exchange(m_open_line, {}));
-      spool.add(bytes.substr(0, whole));
-    }
-    m_open_line += bytes.substr(whole);
-  }
-
   int m_output;
   Descriptor m_ours, m_theirs;
   std::string m_buffer = std::string(read_bytes, '\0');
-  std::string m_open_line;
 };
 
 /// One channel if both outputs lead to the same place, which keeps their order.
@@ -189,6 +177,7 @@ Exit relay(const std::vector<std::string>& command, Spool& spool) {
   }
   child = 0;
   for (auto& channel : channels) channel.drain(spool);
+  spool.end_outputs();
   keep_relaying_in_background(channels, spool);
   return {status, interrupted != 0};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/file.hpp"
 
 namespace redcause {
@@ -9,11 +11,14 @@ class Spool {
 public:
   /// Throws if the file cannot be made.
   Spool();
-  /// For a file that something else writes, so that `add` does nothing.
+  /// For a file that something else writes, so that adding does nothing.
   explicit Spool(Descriptor file) : m_file{std::move(file)}, m_ours{false} {}
 
-  /// Never fails. Once there is no room, it keeps no more and is `cut`.
-  void add(std::string_view bytes);
+  /// Adds what the command wrote to its output 0 or 1. An unfinished line is held back, so that the two outputs do
+  /// not break each other's lines. Never fails: once there is no room, it keeps no more and is `cut`.
+  void add_output(std::size_t output, std::string_view bytes);
+  /// Adds the lines that are held back. A forked process can do so too, after this one was killed.
+  void end_outputs();
   /// Adds a line, after ending any that is open.
   void add_line(const std::string& line);
 
@@ -21,7 +26,12 @@ public:
   [[nodiscard]] const Descriptor& file() const { return m_file; }
 
 private:
+  struct HeldLines;
+
+  void add(std::string_view bytes);
+
   Descriptor m_file;
+  std::shared_ptr<HeldLines> m_held;  ///< In memory that forked processes share.
   std::int64_t m_room = 0;
   bool m_ours = true;
   bool m_cut = false;

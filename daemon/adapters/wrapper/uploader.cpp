@@ -41,7 +41,7 @@ bool is_readable(const Descriptor& file, Clock::duration wait) {
 /// The work of the uploading process.
 class Upload {
 public:
-  Upload(std::string address, const Descriptor& spool, Descriptor link)
+  Upload(std::string address, Spool& spool, Descriptor link)
       : m_address{std::move(address)}, m_spool{spool}, m_link{std::move(link)} {}
 
   void run(const Given& given) try {
@@ -77,6 +77,8 @@ private:
     Uploader::Ending ending;
     auto& run = m_identity.run;
     run.lost = ::recv(m_link.get(), &ending, sizeof ending, MSG_WAITALL) != sizeof ending;
+    // A job that hangs is killed in the middle of the line that names the test.
+    if (run.lost) m_spool.end_outputs();
     run.conclusion = ending.conclusion;
     if (run.ended()) run.finished_at = now();
     if (run.failed()) run.step = m_step;
@@ -84,14 +86,14 @@ private:
     m_cut = ending.cut;
     m_ended = Clock::now();
     m_answered = {};
-    m_size = status_of(m_spool).st_size;
+    m_size = status_of(m_spool.file()).st_size;
   }
 
   /// Returns how long to wait before the next.
   std::chrono::milliseconds send_next() {
     // Each request to another host costs a connection, so more is left to gather.
     const auto idle = has(m_address, "://") ? 500ms : 100ms;
-    if (!m_ended) m_size = status_of(m_spool).st_size;
+    if (!m_ended) m_size = status_of(m_spool.file()).st_size;
     auto bytes = read_chunk();
     const bool last = m_ended && (bytes.empty() || m_offset + std::ssize(bytes) >= m_size);
     if (bytes.empty() && !last && m_reached && Clock::now() - m_answered < heartbeat) return idle;
@@ -118,7 +120,7 @@ private:
   /// Whole lines where there are any, since a secret that is split cannot be found.
   [[nodiscard]] std::string read_chunk() const {
     std::string bytes(static_cast<std::size_t>(std::clamp<std::int64_t>(m_size - m_offset, 0, chunk_bytes)), '\0');
-    const auto count = ::pread(m_spool.get(), bytes.data(), bytes.size(), m_offset);
+    const auto count = ::pread(m_spool.file().get(), bytes.data(), bytes.size(), m_offset);
     if (count < 0) throw InputError{with_errno("cannot read the log")};
     bytes.resize(static_cast<std::size_t>(count));
     const auto whole = bytes.find_last_of("\r\n") + 1;
@@ -154,7 +156,7 @@ private:
   }
 
   std::string m_address;
-  const Descriptor& m_spool;
+  Spool& m_spool;
   Descriptor m_link;
   std::string m_part = to_hex(hash_of(std::random_device{}(), std::random_device{}()));
   Masker m_masker;
@@ -186,7 +188,7 @@ void detach(int first_kept, int second_kept) {
 
 }  // namespace
 
-Uploader::Uploader(const std::string& address, const Given& given, const Spool& spool) {
+Uploader::Uploader(const std::string& address, const Given& given, Spool& spool) {
   if (spool.file().get() <= STDERR_FILENO) throw std::runtime_error{"a standard stream is closed"};
   std::array ends{-1, -1};
   ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
@@ -196,7 +198,7 @@ Uploader::Uploader(const std::string& address, const Given& given, const Spool& 
   if (pid < 0) throw std::runtime_error{with_errno("cannot start a process")};
   if (pid > 0) return;
   detach(spool.file().get(), theirs.get());
-  Upload{address, spool.file(), std::move(theirs)}.run(given);
+  Upload{address, spool, std::move(theirs)}.run(given);
   ::_exit(0);
 }
 

@@ -18,7 +18,7 @@ public:
   };
 
   /// `address` is a socket's path or a URL. Throws if the process cannot start.
-  Uploader(const std::string& address, const Given& given, const Spool& spool);
+  Uploader(const std::string& address, const Given& given, Spool& spool);
 
   /// Waits up to 2 s for the daemon to take the end. Gives any `verdict`, and any `warning` for the user.
   boost::json::object finish(Ending ending);

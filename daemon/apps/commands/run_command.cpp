@@ -119,7 +119,7 @@ Command run_command() {
        {"--last", &options->last, "The run also ends if this step passes"},
        {"--repo", &given.run.repo, "The repository, such as acme/app"},
        {"--job", &given.run.job, "The job's name"},
-       {"--id", &given.run.id, "The run's id, unique in the repository for each attempt"},
+       {"--id", &given.run.id, "The run's id, different for each attempt; the name from --job is added to it"},
        {"--commit", &given.run.commit, "The commit, or the PR's head"},
        {"--pr", &options->pr, "The PR's number"},
        {"--base", &given.run.base, "The trunk commit that the PR is tested with"},
