@@ -61,9 +61,18 @@ struct Failure {
   std::string message;
   std::string file;
   std::string step;
+  std::string stream;  ///< The task or container that printed it, as a wrapper's prefix names it.
+  std::string suite;   ///< The test's suite or project, where the subject leaves that out.
+  /// Coarse, for counting its history: what failed, where, and its message without the values.
   Hash signature = 0;
   /// Finer than the signature: it keeps a message's small numbers, and an opaque failure's neighbouring lines.
   Hash variant = 0;
+  /// Exact, for excusing it. `likeness` compares two. Set when a run's failures are selected.
+  Hash details = 0;
+  /// Its signature before selecting added its place, which a ruling may name.
+  Hash former_signature = 0;
+  /// Of the telling lines of a long report that the excerpt has no room for.
+  Hash beyond_excerpt = 0;
   bool transient = false;  ///< Infrastructure trouble that a retry may cure.
   bool stops = false;      ///< The tool gave up here, so later tests never ran.
   bool nameless = false;   ///< A bare exit code, a missing log or the like, which equals no other failure.
@@ -71,8 +80,31 @@ struct Failure {
   bool operator==(const Failure&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Failure, (),
-                      (line, text, excerpt, pattern, kind, tier, subject, message, file, step, signature, variant,
-                       transient, stops, nameless))
+                      (line, text, excerpt, pattern, kind, tier, subject, message, file, step, stream, suite, signature,
+                       variant, details, former_signature, beyond_excerpt, transient, stops, nameless))
+
+/// Whether a ruling or a link that gives this hash is about the failure.
+inline bool is_named_by(const Failure& failure, Hash name) {
+  return name != 0 && (name == failure.signature || name == failure.details || name == failure.former_signature);
+}
+
+/// How alike two failures with one signature are; the least first.
+enum class Likeness : std::uint8_t {
+  other_wording,  ///< Their diffs, assertions or causes say different things.
+  other_values,   ///< They differ only in numbers, such as a result or a status code.
+  same,
+};
+
+/// The upper half of `details` stands for the wording, and the lower half for the values.
+constexpr Hash details_of(Hash wording, Hash values) {
+  constexpr Hash lower_half = 0xFFFF'FFFF;
+  return (wording & ~lower_half) | (values & lower_half);
+}
+
+constexpr Likeness likeness(Hash details, Hash other) {
+  if (details == other) return Likeness::same;
+  return details_of(details, 0) == details_of(other, 0) ? Likeness::other_values : Likeness::other_wording;
+}
 
 /// A pattern's id starts with its tool: "pytest" for "pytest.failed".
 inline std::string_view tool_of(std::string_view pattern) {

@@ -38,6 +38,50 @@ struct Ending {
 };
 BOOST_DESCRIBE_STRUCT(Ending, (), (step, name, last, lines, guesses, fallbacks))
 
+/// An alarming line of a failed step, outside any test that passed. It stands for all lines with its hash.
+struct Alarm {
+  LineNumber line = 0;
+  LineNumber last = 0;      ///< Of the last such line, if there are several.
+  Hash hash = 0;            ///< As `Digest::printed` has it.
+  std::int64_t counts = 0;  ///< How many failures it counts, if it is a tool's totals.
+  bool echo = false;        ///< It only says that something else failed.
+  std::string text;         ///< Only the first and last few hundred alarms keep theirs.
+};
+BOOST_DESCRIBE_STRUCT(Alarm, (), (line, last, hash, counts, echo, text))
+
+/// Stands for a count of failures among the hashes that a run printed.
+inline Hash count_hash(std::int64_t failures) {
+  return hash_of(failures, hash_of("failures"));
+}
+
+/// A point that a job reached.
+struct Stage {
+  enum class Is : std::uint8_t {
+    step,
+    command,  ///< Also a task, a module or a suite.
+    test,     ///< The last of a row of tests that passed.
+    totals,   ///< A runner's count of its tests.
+  };
+  BOOST_DESCRIBE_NESTED_ENUM(Is, step, command, test, totals)
+
+  Is is = Is::step;
+  LineNumber line = 0;
+  Hash hash = 0;  ///< As `Digest::printed` has it, or for a test `Digest::passed`.
+  std::string name;
+  std::int64_t tests = 0;  ///< Of totals.
+};
+BOOST_DESCRIBE_STRUCT(Stage, (), (is, line, hash, name, tests))
+
+/// How far a job got.
+struct Reach {
+  std::vector<Stage> stages;  ///< The last ones, in order.
+  std::int64_t totals = 0;    ///< How many times a runner counted its tests.
+  std::int64_t tests = 0;     ///< The sum of those counts.
+  bool went_on = false;       ///< A test passed after one had failed.
+  bool recorded = false;      ///< False in a scan that did not look for any of this.
+};
+BOOST_DESCRIBE_STRUCT(Reach, (), (stages, totals, tests, went_on, recorded))
+
 /// Sorted hashes. Judging reads these for many runs, so they are kept apart from the candidates.
 struct Digest {
   std::vector<Hash> printed;  ///< Candidates' signatures and alarming lines: noise, if the run was green.
@@ -64,10 +108,14 @@ struct Scan {
   bool stopped_early = false;      ///< The test runner gave up after a failure.
   std::string running;             ///< The test that had started and not ended when its step failed.
   std::string cut;                 ///< Which limit the log passed, if any. A failure may then be missing.
+  std::vector<Alarm> alarms;       ///< In the log's order.
+  bool more_alarms = false;        ///< There were too many to keep.
+  Reach reach;
   Digest digest;
 };
 BOOST_DESCRIBE_STRUCT(Scan, (),
-                      (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, running, cut))
+                      (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, running, cut, alarms,
+                       more_alarms, reach))
 
 /// The parts of a test's name: "tests/a.py::Suite::test_x[1]" gives tests, a, py, Suite, test_x[1].
 std::vector<std::string_view> name_parts(std::string_view test);

@@ -3,6 +3,7 @@
 #include "base/codec.hpp"
 #include "base/counters.hpp"
 #include "base/time.hpp"
+#include "scan/extract/identity.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {
@@ -90,7 +91,10 @@ void delete_log(Database& db, LogId log) {
 Scan load_scan(Database& db, LogId log) {
   auto rows = db.query("SELECT scan FROM logs WHERE id = ?", log);
   std::string_view text;
-  return rows.next(text) ? unpack<Scan>(text) : Scan{};
+  auto scan = rows.next(text) ? unpack<Scan>(text) : Scan{};
+  // These are never selected, and their history counts all the same.
+  for (auto& failure : scan.recovered) identify(failure, failure.excerpt.text);
+  return scan;
 }
 
 Scan load_whole_scan(Database& db, LogId log) {

@@ -83,6 +83,20 @@ std::vector<std::int64_t> StoredHistory::pulls_with_patch(std::string_view patch
   return pulls;
 }
 
+std::optional<RunFacts> StoredHistory::run(std::string_view id) {
+  auto rows = m_db.query("SELECT " REDCAUSE_RUN_FACTS " FROM runs WHERE repo = ? AND id = ? AND evidence", m_repo, id);
+  if (!rows.next()) return std::nullopt;
+  RunFacts facts;
+  read_run_facts(rows, facts);
+  watch(Topic::head_runs, hash_of(facts.stem, key_of(m_repo, facts.commit)));
+  return facts;
+}
+
+Reach StoredHistory::reach(RunKey run) {
+  const auto merged = load_run(m_db, run).value().run;
+  return merged.log ? load_scan(m_db, merged.log->id).reach : Reach{};
+}
+
 std::vector<RunFacts> StoredHistory::runs_on(std::string_view commit, Hash stem) {
   const auto head = key_of(m_repo, commit);
   watch(Topic::head_runs, hash_of(stem, head));

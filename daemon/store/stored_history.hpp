@@ -32,6 +32,8 @@ public:
   std::optional<Change> change(std::int64_t pr, std::string_view head) override;
   std::optional<Change> change_at(std::int64_t pr, Time time) override;
   std::vector<std::int64_t> pulls_with_patch(std::string_view patch_id) override;
+  std::optional<RunFacts> run(std::string_view id) override;
+  Reach reach(RunKey run) override;
   std::vector<RunFacts> runs_on(std::string_view commit, Hash stem) override;
   void walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) override;
   void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) override;

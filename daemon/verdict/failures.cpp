@@ -1,8 +1,9 @@
 #include "verdict/failures.hpp"
 
+#include "scan/extract/identity.hpp"
 #include "scan/extract/select.hpp"
 #include "scan/extract/signature.hpp"
-#include "verdict/noise.hpp"
+#include "verdict/accounting/noise.hpp"
 #include "verdict/sighting.hpp"
 
 namespace redcause {
@@ -13,6 +14,7 @@ void blame_lost_runner(std::vector<Failure>& failures) {
   std::erase_if(failures, [](const Failure& failure) { return failure.kind == Kind::opaque; });
   Failure lost{.kind = Kind::infra, .message = "The runner was lost.", .transient = true, .stops = true};
   sign(lost);
+  identify(lost, {});
   failures.push_back(std::move(lost));
 }
 

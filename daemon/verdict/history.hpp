@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/event.hpp"
+#include "model/scan.hpp"
 
 namespace redcause {
 
@@ -17,7 +18,7 @@ using RunKey = std::int64_t;
 /// A failure, as far as other runs' verdicts depend on it.
 struct Mark {
   Hash identity = 0;
-  Hash variant = 0;
+  Hash details = 0;
   Hash subject = 0;
   Hash tool = 0;
   std::int32_t kind = 0;
@@ -134,6 +135,10 @@ public:
   virtual std::optional<Change> change_at(std::int64_t pr, Time time) = 0;
   virtual std::vector<std::int64_t> pulls_with_patch(std::string_view patch_id) = 0;
 
+  /// By its id. Nothing for a run that is not trusted.
+  virtual std::optional<RunFacts> run(std::string_view id) = 0;
+  /// How far a run got, for one whose facts have been read.
+  virtual Reach reach(RunKey run) = 0;
   /// Untrusted runs too.
   virtual std::vector<RunFacts> runs_on(std::string_view commit, Hash stem) = 0;
   /// A family's runs at each position that has any, starting at `from`. `to` may lie on either side.

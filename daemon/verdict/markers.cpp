@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "verdict/accounting/noise.hpp"
 #include "verdict/dossier.hpp"
-#include "verdict/noise.hpp"
 
 namespace redcause {
 namespace {

@@ -25,7 +25,7 @@ int stage_of(std::int32_t kind) {
 
 Mark mark_of(const Failure& failure, std::string_view repo, bool stopped_early) {
   return {.identity = identity_of(failure, repo),
-          .variant = failure.variant,
+          .details = failure.details,
           .subject = failure.subject.empty() ? 0 : test_key(failure.subject),
           .tool = hash_of(tool_of(failure.pattern)),
           .kind = static_cast<std::int32_t>(failure.kind),

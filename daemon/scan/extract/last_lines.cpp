@@ -9,6 +9,7 @@ namespace redcause {
 namespace {
 
 constexpr LineNumber max_lines_added_before = 10;
+constexpr LineNumber max_lines_beside = 8;
 /// A shorter name may turn up in a line by chance.
 constexpr std::size_t min_distinct_name = 12;
 
@@ -35,6 +36,12 @@ bool LastLines::is_totals(LineNumber line) const {
 Excerpt LastLines::around(LineNumber focus) const {
   const auto last = std::min(m_ending.last, focus + Excerpt::max_lines / 2);
   return excerpt(std::min(focus, std::max(first(), last - Excerpt::max_lines + 1)), last);
+}
+
+std::string LastLines::beside(LineNumber focus) const {
+  auto last = focus;
+  while (last < std::min(m_ending.last, focus + max_lines_beside) && !is_command(last + 1)) ++last;
+  return excerpt(focus, last).text;
 }
 
 void LastLines::widen(Excerpt& excerpt, LineNumber last) const {

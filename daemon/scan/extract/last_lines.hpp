@@ -20,6 +20,8 @@ public:
   [[nodiscard]] bool is_totals(LineNumber line) const;
 
   [[nodiscard]] Excerpt around(LineNumber focus) const;
+  /// The lines that most likely go with an error whose pattern does not say where its report ends.
+  [[nodiscard]] std::string beside(LineNumber focus) const;
   /// Fills an excerpt that has room, with the lines up to `last` and then with a few before it.
   void widen(Excerpt& excerpt, LineNumber last) const;
   /// Many runners mark a test as they go and explain it at the end. Moves each of the tests to its explanation.

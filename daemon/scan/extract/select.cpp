@@ -1,8 +1,10 @@
 #include "scan/extract/select.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
+#include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/step_selection.hpp"
 
@@ -33,7 +35,26 @@ void add_timeout(const Scan& scan, std::vector<Failure>& failures) {
   timeout.subject = scan.running;
   timeout.nameless = timeout.subject.empty();
   sign(timeout);
+  identify(timeout, {});
   failures.push_back(std::move(timeout));
+}
+
+/// One for each signature, and none but the first on the line that a rule matched.
+std::vector<Failure> distinct(std::vector<Failure> failures, LineNumber rule_line) {
+  std::vector<Failure> kept;
+  std::map<Hash, std::size_t> places;
+  std::set<Hash> details;
+  for (auto& failure : failures) {
+    if (failure.line == rule_line && !kept.empty()) continue;
+    identify(failure, failure.excerpt.text);
+    const bool has_new_details = details.insert(failure.details).second;
+    if (const auto [place, added] = places.try_emplace(failure.signature, kept.size()); added) {
+      kept.push_back(std::move(failure));
+    } else if (has_new_details) {
+      kept[place->second].details = both_details(kept[place->second].details, failure.details);
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -62,12 +83,7 @@ std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNois
   if (ended == Ended::timed_out) add_timeout(scan, failures);
   if (failures.empty() && failed) failures.push_back(without_a_line(Kind::opaque, "The job has no log."));
 
-  std::set<Hash> signatures;
-  const auto rule_line = scan.rule_match.empty() ? -1 : scan.rule_match.front().line;
-  std::erase_if(failures, [&](const Failure& failure) {
-    return (failure.line == rule_line && !signatures.empty()) || !signatures.insert(failure.signature).second;
-  });
-  return failures;
+  return distinct(std::move(failures), scan.rule_match.empty() ? -1 : scan.rule_match.front().line);
 }
 
 }  // namespace redcause

@@ -186,12 +186,17 @@ std::string checkout_path(std::string_view path) {
   return result;
 }
 
+std::string_view folder_and_name(std::string_view path) {
+  const auto name = path.rfind('/');
+  const auto folder = name == npos || name == 0 ? npos : path.rfind('/', name - 1);
+  return folder == npos ? path : path.substr(folder + 1);
+}
+
 void sign(Failure& failure) {
   std::string_view subject = failure.subject;
   // What is left of an unknown workspace differs between hosts.
   if (subject == failure.file && (subject.starts_with('/') || has(subject, ":/"))) {
-    const auto folder = subject.rfind('/', subject.rfind('/') - 1);
-    if (folder != npos) subject.remove_prefix(folder + 1);
+    subject = folder_and_name(subject);
   }
   const auto identity = hash_of(subject, hash_of(name_of(failure.kind)));
   failure.signature = failure.variant = identity;

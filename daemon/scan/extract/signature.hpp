@@ -16,6 +16,9 @@ std::string masked(std::string_view text, Numbers numbers = Numbers::mask);
 /// A path relative to the checkout, as far as the workspace folders of CI systems show it.
 std::string checkout_path(std::string_view path);
 
+/// The last two parts of a path.
+std::string_view folder_and_name(std::string_view path);
+
 /// A quick test, which is true only if `printable` would leave the text as it is.
 bool is_plain(std::string_view text, std::size_t limit = 500);
 

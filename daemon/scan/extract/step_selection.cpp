@@ -4,6 +4,7 @@
 #include <ranges>
 #include <set>
 
+#include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 
 namespace redcause {
@@ -111,6 +112,11 @@ StepSelection::StepSelection(const Scan& scan, const Ending& ending, Guessing gu
 
 std::vector<Failure> StepSelection::failures() const {
   auto found = m_causes.empty() ? without_causes() : with_causes();
+  for (auto& failure : found) {
+    const bool is_loose = failure.tier != Tier::cause || failure.kind == Kind::opaque;
+    identify(failure,
+             is_loose && !m_lines.text(failure.line).empty() ? m_lines.beside(failure.line) : failure.excerpt.text);
+  }
   if (!found.empty()) {
     m_lines.widen(found.front().excerpt,
                   std::max({last_mention(), m_ending.guesses.empty() ? 0 : m_ending.guesses.back().line,

@@ -33,13 +33,15 @@ enum class Role : std::uint8_t {
   job_failed,
   job_passed,
   job_end,
+  stage,
+  alarm,
   sign,
   noise,
   fallback,
 };
 BOOST_DESCRIBE_ENUM(Role, secret, rule_skip, rule, step, epilogue, mute, rerun, test_start, failure, test_pass,
                     test_skip, test_flaky, recover, retries_failed, unreadable, stopped, step_error, step_failed,
-                    step_passed, job_failed, job_passed, job_end, sign, noise, fallback)
+                    step_passed, job_failed, job_passed, job_end, stage, alarm, sign, noise, fallback)
 
 struct Pattern {
   std::string id;

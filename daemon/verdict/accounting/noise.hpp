@@ -14,7 +14,14 @@ public:
   /// Whether two or more of those runs, and a fifth of them, printed it.
   bool operator()(Hash printed);
 
+  [[nodiscard]] bool ever_printed(Hash printed) { return times_printed(printed) > 0; }
+  /// Whether any such run has a log or a report.
+  [[nodiscard]] bool is_known() { return !baselines().empty(); }
+
 private:
+  const std::vector<History::HashList>& baselines();
+  std::ptrdiff_t times_printed(Hash printed);
+
   History& m_history;
   const RunFacts& m_run;
   std::optional<std::vector<History::HashList>> m_baselines;

@@ -1,0 +1,118 @@
+#include "scan/extract/identity.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "scan/extract/signature.hpp"
+#include "scan/extract/values.hpp"
+#include "scan/match/line.hpp"
+#include "scan/match/regex.hpp"
+
+namespace redcause {
+namespace {
+
+/// A file below /tmp is stored without the first folder there, but the workspace may lie deeper.
+bool lies_below_tmp(const Failure& failure) {
+  for (const std::string_view text : {std::string_view{failure.text}, std::string_view{failure.excerpt.text}}) {
+    const auto file = text.find('/' + failure.file);
+    if (file == std::string_view::npos) continue;
+    const auto folders = text.substr(0, file);
+    if (folders.substr(0, folders.rfind('/')).ends_with("/tmp")) return true;
+  }
+  return false;
+}
+
+/// As much of the file's path as is the same in any workspace.
+std::string_view portable_file(const Failure& failure) {
+  const std::string_view file = failure.file;
+  const bool has_workspace = file.starts_with('/') || has(file, ":/") || lies_below_tmp(failure);
+  return has_workspace ? folder_and_name(file) : file;
+}
+
+/// Whether a line of a report says what went wrong, rather than where, or what else went on.
+bool is_telling(std::string_view text) {
+  thread_local const Regex telling{
+      R"(^\s*[-+](?: |[^-+\s])|^E  |^\s*(?:Caused by: )?[\w.$:]*(?:Error|Exception)\b:)"
+      R"(|(?i)\b(?:expected|actual|got|want(?:ed)?|received|obtained|but was|which is)\b|^\s*(?:left|right)\s*:)"};
+  // Quoted source, stack frames, results of other tests, and totals.
+  thread_local const Regex aside{R"(^\s*(?:>? *\d+ ?\||>|at |✓|✔|ok |PASS|- Snapshot  |[-+] (?:Expected|Received)  ))"
+                                 R"(|(?i)expected (?:fail|pass)|\.\.\. (?:ok|skipped))"};
+  return telling.matches(text) && !aside.matches(text);
+}
+
+/// A test's own complaint, as in "quote_test.go:31: quote is stale".
+bool is_placed_message(std::string_view text) {
+  thread_local const Regex placed{R"(^\s+[\w./-]+\.\w+:\d+: \S)"};
+  return placed.matches(text);
+}
+
+/// The function in which a crash or a race happened, as Go, the sanitizers and debuggers print it.
+std::string_view top_frame(std::string_view report) {
+  thread_local const Regex frame{R"((?m)^\s+(?:#0 (?:0x[0-9a-f]+ in )?([\w:~<>]+)|([\w./-]+\.[\w.()*]+)\(\)$))"};
+  const auto groups = frame.groups(report);
+  return groups.empty() ? "" : groups[1].empty() ? groups[2] : groups[1];
+}
+
+}  // namespace
+
+Hash place_of(const Failure& failure) {
+  const bool is_a_test = failure.kind == Kind::test && !failure.subject.empty();
+  auto file = is_a_test && !failure.file.empty() ? portable_file(failure) : "";
+  if (has(failure.subject, file)) file = {};
+  if (file.empty() && failure.stream.empty() && failure.suite.empty()) return 0;
+  return hash_of(file, hash_of(masked(failure.suite), hash_of(failure.stream)));
+}
+
+Hash details_in(std::string_view report) {
+  std::set<Hash> wordings;
+  std::set<Hash> values;
+  const auto add = [&](std::string_view text) {
+    const auto wording = hash_of(masked(text));
+    wordings.insert(wording);
+    values.insert(hash_of(values_in(text), wording));
+  };
+  // Earlier ones may be what the test logged on its way.
+  std::string_view last_placed;
+  for (const auto line : split(report, "\n")) {
+    const auto text = clean_line(0, line).text;
+    if (is_telling(text)) add(text);
+    if (is_placed_message(text)) last_placed = text;
+  }
+  if (!last_placed.empty()) add(last_placed);
+  const auto folded = [](const std::set<Hash>& hashes) {
+    Hash all = 0;
+    for (const auto hash : hashes) all = hash_of(hash, all);
+    return all;
+  };
+  return details_of(folded(wordings), folded(values));
+}
+
+void identify(Failure& failure, std::string_view report) {
+  if (failure.details != 0) return;
+  const auto as_scanned = failure.signature;
+  if (!failure.file.empty() && failure.subject == failure.file && lies_below_tmp(failure)) {
+    Failure moved{.kind = failure.kind, .subject = std::string{portable_file(failure)}, .message = failure.message};
+    sign(moved);
+    if (moved.subject != failure.subject) failure.signature = moved.signature;
+  }
+  if (const auto place = place_of(failure); place != 0) {
+    failure.signature = hash_of(place, failure.signature);
+    failure.variant = hash_of(place, failure.variant);
+  }
+  if (failure.signature != as_scanned) failure.former_signature = as_scanned;
+
+  const auto reported = details_in(report);
+  auto wording = hash_of(details_of(reported, 0), failure.kind == Kind::opaque ? failure.variant : failure.signature);
+  if (failure.kind == Kind::crash) wording = hash_of(masked(top_frame(report)), wording);
+  // Where a long report is cut depends on the lines before it, so what lies beyond only keeps it from being the same.
+  const auto values = hash_of(values_in(failure.message), hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
+  failure.details = details_of(wording, values);
+}
+
+Hash both_details(Hash details, Hash other) {
+  if (details == other) return details;
+  const auto either_way = [](Hash a, Hash b) { return a == b ? a : hash_of(std::min(a, b), std::max(a, b)); };
+  return details_of(either_way(details_of(details, 0), details_of(other, 0)), either_way(details, other));
+}
+
+}  // namespace redcause

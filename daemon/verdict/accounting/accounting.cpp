@@ -1,0 +1,19 @@
+#include "verdict/accounting/accounting.hpp"
+
+#include "verdict/accounting/leftovers.hpp"
+#include "verdict/accounting/reach.hpp"
+
+namespace redcause {
+
+Accounting account_for(History& history, const Accused& accused, const Scan& scan,
+                       std::span<const JudgedFailure> failures) {
+  const WitnessLogs witnesses{history, accused, failures};
+  Noise noise{history, accused.facts};
+  Accounting result{.leftovers = leftovers_of(scan, failures, witnesses, noise), .missing = scan.cut};
+  if (result.missing.empty() && scan.more_alarms) result.missing = "the log has too many alarming lines to compare";
+  if (result.missing.empty()) result.missing = check_totals(scan, failures.size(), witnesses, noise);
+  result.not_run = what_did_not_run(history, accused, scan, failures, witnesses);
+  return result;
+}
+
+}  // namespace redcause

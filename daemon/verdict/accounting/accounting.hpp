@@ -1,0 +1,28 @@
+// Whether a run's excused failures are all that its log holds, and whether it got as far as a green run.
+// docs/comparing.md explains the comparison.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/scan.hpp"
+#include "verdict/accused.hpp"
+
+namespace redcause {
+
+struct Accounting {
+  /// Alarming lines that no witness or green run printed. Each is a failure that nothing excuses.
+  std::vector<Failure> leftovers;
+  /// Why a failure may be missing from the list, as a clause that follows "because". Then no excuse holds.
+  std::string missing;
+  /// What did not run, as a sentence. Then the run is masked.
+  std::string not_run;
+};
+
+/// For a run whose `failures` are all excused. Its witnesses are the runs that their decisions give as evidence.
+/// Only the scan's candidates and endings may have been dropped.
+Accounting account_for(History& history, const Accused& accused, const Scan& scan,
+                       std::span<const JudgedFailure> failures);
+
+}  // namespace redcause

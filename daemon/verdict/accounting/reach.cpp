@@ -1,0 +1,200 @@
+#include "verdict/accounting/reach.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <ranges>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "verdict/relatedness.hpp"
+
+namespace redcause {
+namespace {
+
+using enum Stage::Is;
+
+/// A stage that only one of two green runs has depends on something else, such as a cache.
+constexpr std::size_t wanted_green_runs = 2;
+constexpr int max_green_runs_searched = 4;
+constexpr int max_searched = 100;
+constexpr Time max_age = 30 * day;
+
+/// The latest green runs of the job on trunk that have a log, at or before the base.
+std::vector<RunFacts> green_runs(History& history, const Accused& accused) {
+  const auto& own = accused.facts;
+  std::vector<RunFacts> found;
+  int searched = 0;
+  int green = 0;
+  const auto take = [&](const RunFacts& run) {
+    if (!run.green() || run.shard != own.shard || run.commit == own.commit) return;
+    ++green;
+    if (run.scanned && found.size() < wanted_green_runs) found.push_back(run);
+  };
+  const auto goes_on = [&] {
+    return found.size() < wanted_green_runs && green < max_green_runs_searched && ++searched < max_searched;
+  };
+  if (accused.base > 0) {
+    history.walk_commits(Lane::trunk, own.family, accused.base, accused.base - whole_chain, [&](Position, auto runs) {
+      std::ranges::for_each(runs, take);
+      return goes_on();
+    });
+  } else {
+    history.walk_time(true, own.family, own.started, own.started - max_age, [&](const RunFacts& run) {
+      take(run);
+      return goes_on();
+    });
+  }
+  return found;
+}
+
+bool is_test_file(std::string_view path) {
+  const auto name = lower(path);
+  return has(name, "test") || has(name, "spec") || name.ends_with(".rs") || name.ends_with(".t");
+}
+
+/// Sets a run beside green runs of its job.
+class Comparison {
+public:
+  Comparison(History& history, const Accused& accused, const Scan& scan, std::span<const JudgedFailure> failures,
+             const WitnessLogs& witnesses, std::span<const RunFacts> greens)
+      : m_history{history},
+        m_accused{accused},
+        m_own{scan.reach},
+        m_witnesses{witnesses},
+        m_greens{greens},
+        m_green{history.reach(greens.front().key)} {
+    for (const auto& [failure, decision] : failures) {
+      m_failed_tests.insert(test_key(failure.subject));
+      // A report's lines are not the log's.
+      const auto line = tool_of(failure.pattern) == "junit-xml" || failure.line == 0 ? scan.lines : failure.line;
+      m_failed_at = std::max(m_failed_at, line);
+    }
+  }
+
+  [[nodiscard]] std::string shortfall() const {
+    if (const auto* stage = first_missing_stage()) {
+      const auto* noun = stage->is == step ? "the step " : stage->is == test ? "the test " : "";
+      return fmt::format("Green runs go on to {}{}, and this run did not.", noun, backticked(stage->name));
+    }
+    if (!lacks_tests()) return {};
+    return fmt::format("Green runs report {}, and this run reported {}.", counted(m_green.tests, "test"),
+                       m_own.tests == 0 ? "none" : fmt::format("only {}", m_own.tests));
+  }
+
+private:
+  [[nodiscard]] bool listed(Hash list, Hash entry) const {
+    return list != 0 && std::ranges::binary_search(*m_history.list(list), entry);
+  }
+
+  [[nodiscard]] bool reached(const RunFacts& run, const Stage& stage) const {
+    if (stage.is != test) return listed(run.printed, stage.hash);
+    return listed(run.passed, stage.hash) || listed(run.skipped, stage.hash) || m_failed_tests.contains(stage.hash);
+  }
+
+  /// The green run's stages after the last that this run shared with it before it failed.
+  [[nodiscard]] std::span<const Stage> stages_ahead(std::ptrdiff_t& stand_ins) const {
+    for (const auto& stage : m_own.stages | std::views::reverse) {
+      if (stage.line > m_failed_at || stage.is == totals || stage.is == test) continue;
+      const auto shared = std::ranges::find(m_green.stages, stage.hash, &Stage::hash);
+      if (shared != m_green.stages.end()) return {shared + 1, m_green.stages.end()};
+      if (!reached(m_greens.front(), stage)) ++stand_ins;
+    }
+    return m_green.stages;
+  }
+
+  [[nodiscard]] const Stage* first_missing_stage() const {
+    // A step or command that green runs lack is one of theirs under another name, or with other arguments.
+    std::ptrdiff_t stand_ins = 0;
+    std::vector<const Stage*> missing;
+    for (const auto& stage : stages_ahead(stand_ins)) {
+      if (stage.is == totals) continue;
+      if (!reached(m_accused.facts, stage)) {
+        if (stage.is == test || --stand_ins < 0) missing.push_back(&stage);
+      } else if (stage.is != step) {
+        // The step went on past what it lacks. A later step shows no such thing, as it may run whatever happens.
+        while (!missing.empty() && missing.back()->is != step) missing.pop_back();
+      }
+    }
+    const auto found = std::ranges::find_if(missing, [&](const Stage* stage) {
+      return reached(m_greens.back(), *stage) && !(stage->is == test ? test_is_gone(*stage) : was_removed(*stage));
+    });
+    return found == missing.end() ? nullptr : *found;
+  }
+
+  /// A witness failed alike and still got there, so it is the change that did away with it.
+  [[nodiscard]] bool was_removed(const Stage& stage) const {
+    return m_witnesses.printed(stage.hash) &&
+           (edits_tests(m_accused.files) || touches_ci_or_dependencies(m_accused.files));
+  }
+
+  [[nodiscard]] bool test_is_gone(const Stage& stage) const {
+    if (m_own.went_on || is_resharded() || (m_witnesses.passed(stage.hash) && edits_tests(m_accused.files)))
+      return true;
+    // The change's own edit of a test's file is no sign, since it may as well have broken the test.
+    return trunk_has_changed([&](const Files& files) {
+      return files && std::ranges::any_of(*files, [&](const std::string& file) {
+               return is_test_file(file) && has(stage.name, std::filesystem::path{file}.stem().native());
+             });
+    });
+  }
+
+  [[nodiscard]] bool lacks_tests() const {
+    if (m_own.tests >= m_green.tests) return false;
+    if (m_own.totals >= m_green.totals) {
+      return !m_own.went_on && m_accused.facts.shard == 0 && !edits_tests(m_accused.files) &&
+             !trunk_has_changed(edits_tests);
+    }
+    // With two totals after the failure, another suite ran after the one that failed.
+    return std::ranges::count_if(
+               m_own.stages, [&](const Stage& stage) { return stage.is == totals && stage.line > m_failed_at; }) < 2;
+  }
+
+  [[nodiscard]] bool is_resharded() const {
+    const auto& own = m_accused.facts;
+    const auto& green = m_greens.front();
+    if (own.shard == 0) return false;
+    return own.shards != green.shards ||
+           !std::ranges::includes(*m_history.list(green.passed), *m_history.list(own.passed));
+  }
+
+  /// Files that are not known may be any.
+  static bool edits_tests(const Files& files) { return !files || std::ranges::any_of(*files, is_test_file); }
+
+  /// Whether it holds for the files of any commit between the green run and the base.
+  template <class Test>
+  [[nodiscard]] bool trunk_has_changed(Test holds) const {
+    const auto green = m_greens.front().position;
+    for (auto position = m_accused.base; position > std::max(green, m_accused.base - max_searched); --position) {
+      if (const auto commit = m_history.commit_at(position); commit && holds(commit->files)) return true;
+    }
+    return false;
+  }
+
+  History& m_history;
+  const Accused& m_accused;
+  const Reach& m_own;
+  const WitnessLogs& m_witnesses;
+  std::span<const RunFacts> m_greens;
+  Reach m_green;
+  std::set<Hash> m_failed_tests;
+  LineNumber m_failed_at = 0;
+};
+
+}  // namespace
+
+std::string what_did_not_run(History& history, const Accused& accused, const Scan& scan,
+                             std::span<const JudgedFailure> failures, const WitnessLogs& witnesses) {
+  if (scan.stopped_early) return "The test runner stopped at a failure, so later tests did not run.";
+  if (accused.run.cut_short) return "The failure kept the job's later steps from running.";
+  if (std::ranges::any_of(failures, [](const JudgedFailure& judged) { return judged.failure.stops; })) {
+    return "The failure stopped the job, so what comes after it did not run.";
+  }
+  // A scan that was made before stages were recorded has no reach to compare.
+  if (!scan.reach.recorded) return {};
+  const auto greens = green_runs(history, accused);
+  return greens.empty() ? "" : Comparison{history, accused, scan, failures, witnesses, greens}.shortfall();
+}
+
+}  // namespace redcause
