@@ -53,4 +53,12 @@ bool is_always_skipped(Database& db, Hash family) {
       .value_or(false);
 }
 
+std::int64_t revision_of(Database& db, std::string_view repo, std::int64_t pr) {
+  return db.value<std::int64_t>("SELECT revision FROM pulls WHERE repo = ? AND pr = ?", repo, pr).value_or(0);
+}
+
+void raise_revision(Database& db, std::string_view repo, std::int64_t pr) {
+  db.run("INSERT INTO pulls VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1", repo, pr);
+}
+
 }  // namespace redcause

@@ -18,4 +18,8 @@ bool is_superseded(Database& db, const StoredRun& stored);
 /// Whether no PR has lately run this family of jobs, even a PR with no failure.
 bool is_always_skipped(Database& db, Hash family);
 
+/// Counts the changes to a PR's runs and verdicts. 0 if there were none.
+std::int64_t revision_of(Database& db, std::string_view repo, std::int64_t pr);
+void raise_revision(Database& db, std::string_view repo, std::int64_t pr);
+
 }  // namespace redcause

@@ -85,6 +85,7 @@ void delete_frames(Database& db, LogId log) {
 void delete_log(Database& db, LogId log) {
   delete_frames(db, log);
   delete_timing(db, log);
+  db.run("DELETE FROM rescans WHERE log = ?", log);
   db.run("DELETE FROM logs WHERE id = ?", log);
 }
 

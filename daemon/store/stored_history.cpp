@@ -4,7 +4,6 @@
 
 #include "base/sorted.hpp"
 #include "store/facts.hpp"
-#include "store/held.hpp"
 #include "store/judgements.hpp"
 #include "store/logs.hpp"
 #include "store/runs.hpp"
@@ -183,26 +182,21 @@ Hash StoredHistory::scanner_of(RunKey run) {
 }
 
 std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Time from, Time to, int limit) {
-#define REDCAUSE_OTHERS(table) \
-  "SELECT " REDCAUSE_OCCURRENCE " FROM " table " WHERE identity = ?1 AND run != ?2 AND trusted"
-#define REDCAUSE_OTHERS_IN(table)                                                                  \
-  (from < to ? REDCAUSE_OTHERS(table) " AND time BETWEEN ?3 AND ?4 ORDER BY time, run_id LIMIT ?5" \
-             : REDCAUSE_OTHERS(table) " AND time BETWEEN ?4 AND ?3 ORDER BY time DESC, run_id DESC LIMIT ?5")
+#define REDCAUSE_OTHERS "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences WHERE identity = ?1 AND run != ?2 AND trusted"
   auto found = read_occurrences(
-      m_db.query(any_held(m_db) ? REDCAUSE_OTHERS_IN("latest_occurrences") : REDCAUSE_OTHERS_IN("occurrences"),
+      m_db.query(from < to ? REDCAUSE_OTHERS " AND time BETWEEN ?3 AND ?4 ORDER BY time, run_id LIMIT ?5"
+                           : REDCAUSE_OTHERS " AND time BETWEEN ?4 AND ?3 ORDER BY time DESC, run_id DESC LIMIT ?5",
                  identity, m_run, from, to, limit));
   watch(Topic::occurrences, identity, from, std::ssize(found) == limit ? found.back().time : to);
   return found;
 }
 
 std::vector<TrunkFailure> StoredHistory::trunk_failures(Hash identity, Position from, Position to, int limit) {
-#define REDCAUSE_PLACED(table) "SELECT " REDCAUSE_TRUNK_FAILURE " FROM " table " WHERE identity = ?1"
-#define REDCAUSE_PLACED_IN(table)                                                                          \
-  (from < to ? REDCAUSE_PLACED(table) " AND position BETWEEN ?2 AND ?3 ORDER BY position, run_id LIMIT ?4" \
-             : REDCAUSE_PLACED(table) " AND position BETWEEN ?3 AND ?2 ORDER BY position DESC, run_id LIMIT ?4")
+#define REDCAUSE_PLACED \
+  "SELECT " REDCAUSE_TRUNK_FAILURE " FROM trunk_failures INDEXED BY trunk_failures_by_position WHERE identity = ?1"
   auto found = read_trunk_failures(
-      m_db.query(any_held(m_db) ? REDCAUSE_PLACED_IN("latest_trunk_failures")
-                                : REDCAUSE_PLACED_IN("trunk_failures INDEXED BY trunk_failures_by_position"),
+      m_db.query(from < to ? REDCAUSE_PLACED " AND position BETWEEN ?2 AND ?3 ORDER BY position, run_id LIMIT ?4"
+                           : REDCAUSE_PLACED " AND position BETWEEN ?3 AND ?2 ORDER BY position DESC, run_id LIMIT ?4",
                  identity, from, to, limit));
   watch(Topic::trunk_failures, identity, from, std::ssize(found) == limit ? found.back().position : to);
   return found;
@@ -211,12 +205,10 @@ std::vector<TrunkFailure> StoredHistory::trunk_failures(Hash identity, Position 
 Position StoredHistory::fixed_by(Hash identity, Hash family, Position position) {
   Position last = position + whole_chain;
   Position fix = 0;
-#define REDCAUSE_NEXT_FIX(table)          \
-  "SELECT position, fixed_by FROM " table \
-  " WHERE identity = ? AND family = ? AND fixed_by != 0 AND position BETWEEN ? AND ? ORDER BY position"
-  m_db.query(any_held(m_db) ? REDCAUSE_NEXT_FIX("latest_trunk_failures")
-                            : REDCAUSE_NEXT_FIX("trunk_failures INDEXED BY window_ends"),
-             identity, family, position, last)
+  m_db.query(
+          "SELECT position, fixed_by FROM trunk_failures INDEXED BY window_ends"
+          " WHERE identity = ? AND family = ? AND fixed_by != 0 AND position BETWEEN ? AND ? ORDER BY position",
+          identity, family, position, last)
       .next(last, fix);
   watch(Topic::window_ends, hash_of(family, identity), position, last);
   return fix;

@@ -59,4 +59,9 @@ using IsAlwaysSkipped = std::function<bool(Hash family)>;
 Gate decide_gate(const GateRules& rules, const std::optional<Change>& change, std::span<GateJob> jobs,
                  const IsAlwaysSkipped& is_always_skipped);
 
+/// For a head with a failed job, while verdicts are half old and half new.
+Gate gate_while_reclassifying();
+/// A fleet's host has not heard of other hosts' jobs, so it lets nothing pass.
+Gate gate_on_fleet_host(Gate own);
+
 }  // namespace redcause

@@ -6,6 +6,7 @@
 #include "store/facts.hpp"
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
+#include "store/rescans.hpp"
 #include "views/failure_json.hpp"
 #include "views/verdict_json.hpp"
 
@@ -34,13 +35,14 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
   Pull pull{.repo = repo, .pr = pr, .head = newest_head(db, repo, pr)};
   if (pull.head.empty()) throw NotFound{fmt::format("nothing is known of PR {} of {}", pr, printable(repo))};
   pull.change = find_change(db, repo, pr, pull.head);
-  pull.revision = db.value<std::int64_t>("SELECT revision FROM pulls WHERE repo = ? AND pr = ?", repo, pr).value_or(0);
+  pull.revision = revision_of(db, repo, pr);
   for (const auto key : latest_attempts(db, repo, pull.head, pr)) {
     auto& job = pull.jobs.emplace_back(Pull::Job{load_run(db, key).value()});
     if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
   }
   pull.gate = decide_gate(rules, pull.change, pull.jobs, [&](Hash family) { return is_always_skipped(db, family); });
   for (const auto& job : pull.jobs) count(job, pull.counts);
+  if (pull.counts.failed > 0 && is_reclassifying(db)) pull.gate = gate_while_reclassifying();
   return pull;
 }
 

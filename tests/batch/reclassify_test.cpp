@@ -4,7 +4,6 @@
 
 #include "batch/widgets.hpp"
 #include "service/batch/needles.hpp"
-#include "store/held.hpp"
 
 namespace redcause::test {
 namespace {
@@ -51,7 +50,6 @@ TEST_CASE("Reclassifying equals a fresh import, whatever the change") {
     CHECK(after == fresh_import(box, flags));
     before = after;
   }
-  CHECK(box.run("ls store.db-reclassify*").out.empty());
 }
 
 TEST_CASE("A dry run reports what the real one does, and changes nothing") {
@@ -63,6 +61,7 @@ TEST_CASE("A dry run reports what the real one does, and changes nothing") {
   CHECK_THAT(ok(box, "reclassify --db store.db --patterns widget.toml --dry-run").out,
              holds("4       0") && holds("acme.widget"));
   CHECK(contents_of(box) == before);
+  CHECK(box.run("ls store.db-dry-run*").out.empty());
   CHECK_THAT(dry.err, holds("4 scanned again, 5 that the change cannot affect") && holds("nothing was written"));
 
   const auto real = ok(box, reclassify("--patterns widget.toml"));
@@ -85,10 +84,10 @@ TEST_CASE("An interrupted pass shows nothing, and the next goes on from it") {
   {
     const Config config{.db = box / "store.db", .patterns = {box / "widget.toml"}};
     Service service{config, WriteLock::try_take(config.db).value()};
-    const auto reader = open_for_reading(config.db);
+    Reclassifier reclassifier{service};
     const auto step = [&](std::string_view after) {
       const RunWalk one_run{.deadline = std::chrono::steady_clock::time_point::min()};
-      return reclassify_step(service, *reader, {*service.patterns(), one_run, false, 10}, after).at("next").as_string();
+      return reclassifier.step({[&] { return service.patterns(); }, one_run, false, 10}, after).at("next").as_string();
     };
     const auto overtaken = step("");
     auto next = step("");
@@ -107,71 +106,90 @@ TEST_CASE("An interrupted pass shows nothing, and the next goes on from it") {
   }
 }
 
-TEST_CASE("A switch that gives way to live work shows nothing until its end, and then equals a fresh import") {
+TEST_CASE("Nothing acts on a reclassify that is half done, and however it goes on it equals a fresh import") {
   const Sandbox box;
   import_history(box);
   const bool forwards = GENERATE(true, false);
   if (!forwards) ok(box, reclassify("--patterns widget.toml"));
   const std::string flags = forwards ? "--patterns widget.toml" : "";
-  const auto before = verdicts_and_windows(box);
-  const auto expected = ok(box, reclassify("--dry-run " + flags)).rows();
-  REQUIRE(!expected.empty());
-
   Config config{.db = box / "store.db"};
   if (forwards) config.patterns = {box / "widget.toml"};
-  std::optional<Service> service{std::in_place, config, WriteLock::try_take(config.db).value()};
   const auto reader = open_for_reading(config.db);
-  const auto pass = [&](bool dry_run, const std::function<void()>& meanwhile) {
-    const Switch impatient{.patience = {}, .before_release = meanwhile};
-    return reclassify_step(*service, *reader, {*service->patterns(), {}, dry_run, 10, impatient}, "").at("verdicts");
+
+  // With no time for a slice, each stores one scan or judges one run.
+  const auto pass_until = [&](const std::function<bool(Service&)>& stop) {
+    Service service{config, WriteLock::try_take(config.db).value()};
+    const Slicing slicing{.length = {}, .should_stop = [&] { return stop(service); }};
+    Reclassifier{service}.step({[&] { return service.patterns(); }, {}, false, 10, slicing}, "");
+  };
+  const auto cut_short = [&](int slices) {
+    pass_until([&](Service&) { return slices-- == 0; });
+    REQUIRE(is_reclassifying(*reader));
   };
 
-  SECTION("a dry run works on a copy") {
-    const auto contents = contents_of(box);
-    CHECK(std::ranges::equal(pass(true, {}).as_array(), expected));
-    CHECK(contents_of(box) == contents);
-    CHECK(box.run("ls store.db-rehearsal*").out.empty());
-    return;
+  SECTION("the gate waits, and there is no comment") {
+    cut_short(GENERATE(1, 6));
+    const auto gate = box.run("redcause gate --db store.db --repo acme/app --pr 1");
+    CHECK(gate.status != 0);
+    CHECK_THAT(gate.out, holds("being reclassified"));
+    CHECK_THAT(box.run("redcause comment --db store.db --repo acme/app --pr 1").err, holds("being reclassified"));
+    const auto dry = ok(box, reclassify("--dry-run " + flags));
+    CHECK(ok(box, reclassify(flags)).out == dry.out);
   }
-  SECTION("undisturbed") {
-    const auto listed = pass(false, [&] {
-      CHECK(any_held(*reader));
-      CHECK(verdicts_and_windows(box) == before);
-    });
-    CHECK(std::ranges::equal(listed.as_array(), expected));
-    CHECK(reader->value<int>("SELECT count(*) FROM stream WHERE type = 'verdict' AND data ->> 'run' = 'p2'") == 1);
+  SECTION("a daemon finishes it unasked") {
+    cut_short(GENERATE(2, 7));
+    const Daemon daemon{box, flags};
+    CHECK(eventually([&] { return daemon.get("/v1/windows?settled=true").status == 200; }));
   }
-  SECTION("with live events, which are judged on the new evidence") {
-    pass(false, [&] {
-      const auto live = change(4) + pull_run(4, 3, wobbly("gear")) + change(5) + pull_run(5, 4, wobbly("cog")) +
-                        pull_run(2, 4, "", {{"id", "p2 again"}, {"attempt", 2}});
+  SECTION("live events come between all the slices") {
+    int pr = 3;
+    pass_until([&](Service& service) {
+      if (++pr > 16) return false;
+      const auto live = change(pr) + pull_run(pr, 3 + pr % 2, wobbly(pr % 3 == 0 ? "gear" : "cog"));
       box.append("events.jsonl", live);
-      service->add_events(live, Trust::operator_);
-      fresh_import(box, flags);
-      for (const auto* run : {"p4", "p5", "p2"}) {
-        CAPTURE(run);
-        const auto now = verdict_of(box, run);
-        const auto rows = ok(box, "verdicts --json --db fresh.db").rows();
-        CHECK(std::ranges::any_of(rows, [&](const json::value& row) {
-          return row.at("run") == run && row.at("verdict") == now.at("verdict") && row.at("reason") == now.at("reason");
-        }));
-      }
+      service.add_events(live, Trust::operator_);
+      return false;
     });
   }
-  SECTION("cut short, and finished by the next pass") {
-    CHECK_THROWS_WITH(pass(false, [] { throw std::runtime_error{"power cut"}; }), "power cut");
-    service.reset();
-    CHECK(verdicts_and_windows(box) == before);
-    CHECK(ok(box, reclassify("--dry-run " + flags)).rows() == expected);
-    CHECK(ok(box, reclassify(flags)).rows() == expected);
-  }
-  CHECK_FALSE(any_held(*reader));
+  CHECK_FALSE(is_reclassifying(*reader));
   CHECK(verdicts_and_windows(box) == fresh_import(box, flags));
   const auto tallies = [&](const std::string& db) {
     return open_for_reading(box / db)->column<std::string>(
         "SELECT label || opaque || sum(runs) FROM tallies GROUP BY label, opaque HAVING sum(runs) > 0");
   };
   CHECK(tallies("store.db") == tallies("fresh.db"));
+}
+
+TEST_CASE("A daemon scans again what another release scanned, once") {
+  const Sandbox box;
+  import_history(box);
+  {
+    Database db{box / "store.db", Database::Mode::write};
+    db.script("UPDATE logs SET patterns = 7; UPDATE pattern_sets SET hash = 7");
+  }
+  const auto expected = fresh_import(box, "--patterns widget.toml");
+  REQUIRE(verdicts_and_windows(box) != expected);
+  const auto reader = open_for_reading(box / "store.db");
+  {
+    const Daemon daemon{box, "--patterns widget.toml"};
+    CHECK(eventually([&] { return read_meta(*reader, "caught_up_with") != 0; }));
+  }
+  CHECK(verdicts_and_windows(box) == expected);
+
+  const Config other_patterns{.db = box / "store.db"};
+  Service service{other_patterns, WriteLock::try_take(other_patterns.db).value()};
+  CHECK_FALSE(Reclassifier{service}.catch_up(*reader, {}));
+  CHECK(verdicts_and_windows(box) == expected);
+}
+
+TEST_CASE("A first rule has only the logs scanned again that may match it") {
+  const Sandbox box;
+  const std::string end = "##[error]Process completed with exit code 1.\n";
+  import_history(box, commit(1) + trunk_run(1, "") + pull_run(1, 1, failed_test("test_a") + end) +
+                          pull_run(2, 1, "the flux capacitor has melted\n" + end));
+  box.write("rule.toml", "[[rule]]\nname = 'Melted'\npattern = 'capacitor has melted'\n");
+  CHECK_THAT(ok(box, reclassify("--patterns rule.toml")).err, holds("1 scanned again, 2 that"));
+  CHECK(verdicts_and_windows(box) == fresh_import(box, "--patterns rule.toml"));
 }
 
 TEST_CASE("Beside a daemon it goes through the socket") {

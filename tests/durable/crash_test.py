@@ -204,7 +204,7 @@ def outcome(daemon: Daemon) -> Json:
         ),
         "tallies": site.sql("SELECT repo, label, sum(runs) FROM tallies WHERE runs GROUP BY 1, 2"),
         "logs": site.count("logs"),
-        "held": site.count("held_verdicts") + site.count("unannounced"),
+        "unfinished": site.count("rescans") + site.count("stale_runs"),
         "announced": site.sql(
             "SELECT data ->> 'run', data ->> '$.failure.line' FROM stream WHERE type = 'failure' ORDER BY 1, 2"
         ),

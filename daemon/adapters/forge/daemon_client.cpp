@@ -49,7 +49,7 @@ Reply DaemonClient::ask(Call call) {
 }
 
 json::value DaemonClient::find(const std::string& target) {
-  const auto reply = exchange({.url = target});
+  const auto reply = exchange({.url = target + "&settled=true"});
   if (!reply.ok() && reply.status != 404) throw InputError{fmt::format("{}: status {}", target, reply.status)};
   return reply.ok() ? reply.parsed() : nullptr;
 }

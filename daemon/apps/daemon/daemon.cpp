@@ -144,9 +144,14 @@ private:
     auto* writing = m_writing.load();
     const auto config = writing != nullptr ? writing->service.config() : m_config.load();
     const auto db = reader();
-    auto context = writing != nullptr
-                       ? Context{*db, *config, &writing->service, &writing->follower, {}, &writing->membership}
-                       : Context{.db = *db, .config = *config, .fault = m_fault};
+    auto context = writing != nullptr ? Context{*db,
+                                                *config,
+                                                &writing->service,
+                                                &writing->follower,
+                                                {},
+                                                &writing->membership,
+                                                &writing->reclassifier}
+                                      : Context{.db = *db, .config = *config, .fault = m_fault};
     auto response = redcause::answer(request, context);
     // The writer tells of a full disk once, however many requests it fails.
     const bool told =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "service/batch/reclassify.hpp"
 #include "service/fleet/membership.hpp"
 #include "service/follow/follower.hpp"
 
@@ -13,6 +14,8 @@ struct Writing {
   Service service;
   Membership membership{service};
   Follower follower;
+  Reclassifier reclassifier{service};
+  std::jthread catching_up = start_catching_up(service, reclassifier);
   std::jthread jenkins;
   std::jthread clones;
   std::jthread upkeep;

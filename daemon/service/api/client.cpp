@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "service/api/remote.hpp"
 #include "service/api/routes.hpp"
+#include "service/batch/reclassify.hpp"
 
 namespace redcause {
 
@@ -22,11 +23,15 @@ std::optional<WriteLock> Client::lock_store() {
 Response Client::call(const Request& request) {
   if (m_socket.empty() && !m_reader) m_reader = open_for_reading(m_config.db);
   if (request.method != "GET" && !m_service) {
-    if (auto lock = lock_store()) m_service = std::make_unique<Service>(m_config, std::move(*lock));
+    if (auto lock = lock_store()) {
+      m_service = std::make_unique<Service>(m_config, std::move(*lock));
+      m_reclassifier = std::make_shared<Reclassifier>(*m_service);
+    }
   }
   auto response = [&] {
     if (!m_socket.empty()) return call_remote(m_socket, request);
     Context context{*m_reader, m_config, m_service.get()};
+    context.reclassifier = m_reclassifier.get();
     return answer(request, context);
   }();
   if (response.status == 404) throw NotFound{detail_of(response)};

@@ -7,6 +7,8 @@
 
 namespace redcause {
 
+class Reclassifier;
+
 /// Calls the routes: through a daemon's socket, or on a store in this process.
 /// A write to a store that a daemon holds goes through that daemon, since a second writer would starve it.
 class Client {
@@ -27,6 +29,7 @@ private:
   Config m_config;
   std::string m_socket;
   std::unique_ptr<Service> m_service;
+  std::shared_ptr<Reclassifier> m_reclassifier;
   std::unique_ptr<Database> m_reader;
 };
 

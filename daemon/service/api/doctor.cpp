@@ -9,7 +9,7 @@
 #include "base/file.hpp"
 #include "base/git.hpp"
 #include "store/facts.hpp"
-#include "store/held.hpp"
+#include "store/rescans.hpp"
 
 namespace redcause {
 namespace {
@@ -182,9 +182,9 @@ void examine_history(Database& db, const std::function<bool(std::string_view)>& 
     found.push_back({"no_runs", "no run has been reported yet",
                      "Set up a source of runs: redcause-bot, jenkins_home, a watched folder or `redcause run`."});
   }
-  if (is_mid_switch(db)) {
+  if (is_reclassifying(db)) {
     found.push_back({"reclassify", "a reclassify is under way or was cut short, so some verdicts are out of date",
-                     "If none is running, run `redcause reclassify` again."});
+                     "A daemon finishes it by itself. Without one, run `redcause reclassify` again."});
   }
   for (const auto& repo : repos) examine_repo(db, repo, found);
 }

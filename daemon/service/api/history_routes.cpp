@@ -49,7 +49,7 @@ SentPatterns patterns_in(const Request& request) try {
 /// A daemon reads its pattern files again, and unless this is a dry run its live logs then use them too.
 std::shared_ptr<const PatternCatalog> catalog_for(const Request& request, const Context& context, bool dry_run) {
   const bool is_daemon = context.follower != nullptr;
-  if (is_daemon && !dry_run && request.text("after").empty()) context.service->reload(context.config);
+  if (is_daemon && !dry_run) context.service->reload(context.config);
   if (trim(request.body).empty()) {
     return is_daemon && dry_run ? std::make_shared<PatternCatalog>(context.config) : context.service->patterns();
   }
@@ -67,11 +67,14 @@ Response post_reclassify(const Request& request, Context& context) {
   if (!is_dry && request.query.contains("dry_run") && dry_run != "false" && dry_run != "0") {
     throw InputError{R"(the parameter "dry_run" must be true or false)"};
   }
-  auto walk = walk_for(request, context);
-  const auto catalog = catalog_for(request, context, is_dry);
-  walk.deadline = std::chrono::steady_clock::now() + step_time;
-  return {.json = reclassify_step(*context.service, context.db, {*catalog, std::move(walk), is_dry, request.limit()},
-                                  request.text("after"))};
+  ReclassifyRequest work{.patterns = [&] { return catalog_for(request, context, is_dry); },
+                         .walk = walk_for(request, context),
+                         .dry_run = is_dry,
+                         .limit = request.limit()};
+  work.walk.deadline = std::chrono::steady_clock::now() + step_time;
+  // No live event waits behind a dry run, or where there is no daemon.
+  if (is_dry || context.follower == nullptr) work.slicing.length = step_time;
+  return {.json = context.reclassifier->step(work, request.text("after"))};
 }
 
 Response get_search(const Request& request, Context& context) {

@@ -79,9 +79,7 @@ Pull requested_pull(const Request& request, const Context& context) {
   const auto& own = context.config.repo(repo);
   auto pull = load_pull(context.db, repo, request.required_number("pr"), {own.required_jobs, own.summary_jobs});
   std::erase_if(pull.jobs, [&](const auto& job) { return !is_within_link(request, context.db, job.stored); });
-  if (context.config.fleet.role == FleetRole::host && pull.gate.passes()) {
-    pull.gate = {{{Gate::Why::not_started, "*"}}, "This is a fleet's host, which knows only its own jobs: ask a hub."};
-  }
+  if (context.config.fleet.role == FleetRole::host) pull.gate = gate_on_fleet_host(std::move(pull.gate));
   return pull;
 }
 

@@ -5,6 +5,7 @@
 #include "service/api/dashboard_routes.hpp"
 #include "service/api/fleet_routes.hpp"
 #include "service/api/route_rights.hpp"
+#include "store/rescans.hpp"
 
 namespace redcause {
 namespace {
@@ -62,6 +63,11 @@ const auto table = std::to_array<Route>({
     {"GET", "/metrics", get_metrics},
 });
 
+/// Whether the caller acts on the answer, and so must not see a reclassify half done.
+bool wants_settled_verdicts(const Request& request) {
+  return request.path == "/v1/comment" || request.path == "/v1/viable" || request.text("settled") == "true";
+}
+
 }  // namespace
 
 std::span<const Route> routes() {
@@ -79,6 +85,8 @@ Response answer(const Request& request, Context& context) try {
     std::optional<Transaction> snapshot;
     if (route.method == "GET") snapshot.emplace(context.db);
     if (route.scope == Scope::named_run) refuse_unlinked_run(request, context.db);
+    if (wants_settled_verdicts(request) && is_reclassifying(context.db))
+      return problem(503, "verdicts are being reclassified; ask again when that has ended");
     return route.answer(request, context);
   }
   if (auto file = dashboard_file(request)) return std::move(*file);

@@ -9,14 +9,16 @@
 namespace redcause {
 
 class Membership;
+class Reclassifier;
 
 struct Context {
   Database& db;  ///< For reading. A GET sees one consistent state.
   const Config& config;
-  Service* service = nullptr;        ///< Only for routes that write, when a command calls them in its own process.
-  Follower* follower = nullptr;      ///< Only in the daemon.
-  std::string fault;                 ///< Why a daemon has neither of those two yet.
-  Membership* membership = nullptr;  ///< Only in the daemon, with `service`.
+  Service* service = nullptr;            ///< Only for routes that write, when a command calls them in its own process.
+  Follower* follower = nullptr;          ///< Only in the daemon.
+  std::string fault;                     ///< Why a daemon has neither of those two yet.
+  Membership* membership = nullptr;      ///< Only in the daemon, with `service`.
+  Reclassifier* reclassifier = nullptr;  ///< With `service`.
 };
 
 /// Whose data a route reads or writes, which decides whether a token for only some repositories may call it.

@@ -3,35 +3,38 @@
 #include <map>
 #include <set>
 
-#include "service/batch/staging.hpp"
-#include "views/verdict_json.hpp"
+#include <boost/json/object.hpp>
+
+#include "store/database.hpp"
+#include "verdict/history.hpp"
 
 namespace redcause {
 
-/// Sums up how verdicts have changed, and puts each whose label has into the staging's report.
+/// Tells how verdicts have changed.
 class Comparison {
 public:
-  /// `db` has the new verdicts' windows.
-  Comparison(Database& db, Staging& staging) : m_db{db}, m_staging{staging}, m_verdicts{db} {}
-
-  void add(RunKey run, const std::optional<Verdict>& before, const std::optional<Verdict>& after);
-  /// As docs/history.md describes it.
-  [[nodiscard]] boost::json::object summary() const;
-
-private:
-  struct Tally {
-    std::int64_t found = 0, lost = 0, verdicts = 0;
+  struct Changed {
+    RunKey run;
+    Label was;
+  };
+  struct Result {
+    boost::json::object summary;  ///< As docs/history.md describes it.
+    std::vector<Changed> verdicts;
   };
 
-  void count_unshared(const Verdict& in, const Verdict& other, std::int64_t Tally::* counter,
-                      std::set<std::string>& patterns);
+  /// Call before the run's verdict may change. Only the first call for a run counts.
+  void remember(Database& db, RunKey run);
+  /// Compares those verdicts with the ones that are stored now.
+  [[nodiscard]] Result compare(Database& db) const;
 
-  Database& m_db;
-  Staging& m_staging;
-  VerdictWriter m_verdicts;
-  std::map<std::pair<Label, Label>, std::int64_t> m_moves;
-  std::map<std::string, Tally> m_patterns;
-  std::int64_t m_with_other_failures = 0;
+  /// As much of a verdict as is compared.
+  struct Outline {
+    Label label = Label::unknown;
+    std::set<std::pair<std::string, Hash>> failures;  ///< Each one's pattern and signature.
+  };
+
+private:
+  std::map<RunKey, std::optional<Outline>> m_before;
 };
 
 }  // namespace redcause

@@ -7,6 +7,7 @@
 
 #include "base/codec.hpp"
 #include "service/engine/scanner_hash.hpp"
+#include "store/pattern_sets.hpp"
 
 namespace redcause {
 namespace {
@@ -40,15 +41,27 @@ std::vector<Listed> take_unshared(std::vector<Listed>& from, const std::vector<L
 }  // namespace
 
 PatternChange::PatternChange(Database& db, Hash scanner, const PatternSet& to) {
-  const auto text = db.value<std::string>("SELECT patterns FROM pattern_sets WHERE hash = ?", scanner).value_or("[]");
+  const auto text = load_pattern_set(db, scanner);
   auto before = listed(text);
   auto after = listed(to.text());
   std::vector<std::string> changed, secrets;
+  bool rule_skips_changed = false;
+  const auto note = [&](const Pattern& pattern) {
+    if (pattern.role == Role::rule_skip) {
+      rule_skips_changed = true;
+    } else {
+      changed.push_back(pattern.regex);
+    }
+  };
   for (const auto& [hash, added] : take_unshared(after, before)) {
-    changed.push_back(added.regex);
+    note(added);
     if (added.role == Role::secret) secrets.push_back(added.regex);
   }
-  for (const auto& [hash, removed] : take_unshared(before, after)) changed.push_back(removed.regex);
+  for (const auto& [hash, removed] : take_unshared(before, after)) note(removed);
+  // These come with the first `[[rule]]`, and match in most failed logs. They matter only where a rule matches too.
+  for (const auto& [hash, kept] : after) {
+    if (rule_skips_changed && kept.role == Role::rule) changed.push_back(kept.regex);
+  }
   if (!secrets.empty()) m_secrets = std::make_unique<Needles>(secrets);
 
   const bool same_code = scanner_hash(hash_of(text)) == scanner;

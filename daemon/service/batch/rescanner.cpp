@@ -8,14 +8,6 @@
 namespace redcause {
 namespace {
 
-bool is_stored(Database& db, LogId log, const Digest& stored, const Scan& scan) {
-  const auto lists = [](const Digest& digest) {
-    return std::tie(digest.printed, digest.passed, digest.skipped, digest.listing);
-  };
-  return lists(stored) == lists(scan.digest) &&
-         db.value<bool>("SELECT scan = ? FROM logs WHERE id = ?", pack(scan), log) == true;
-}
-
 /// Whether some of the log never reached the store, which the stored text cannot show. The other limits count
 /// failures, and so depend on the patterns.
 bool lost_text(const Scan& scan) {
@@ -52,9 +44,7 @@ void Rescanner::examine(const StoredRun& stored, const Run& report, LogId log, R
     return;
   }
   const auto stamp = stamp_of(log, *row);
-  if (m_earlier.contains(Staging::key_of(stamp, scanner))) {
-    to.resumed.push_back(log);
-    to.patterns[scanner] = patterns;
+  if (m_resumes && has_rescan(m_db, stamp)) {
     ++tally.resumed;
     return;
   }
@@ -63,25 +53,29 @@ void Rescanner::examine(const StoredRun& stored, const Run& report, LogId log, R
   const auto matcher = m_matchers.of(patterns);
   const auto text_bytes = stored_bytes(m_db, log);
   const bool whole = text_bytes == row->bytes;
-  StagedScan staged{.log = stamp,
-                    .run = stored.facts.key,
-                    .failed = stored.run.failed(),
-                    .scanner = whole ? scanner : row->scanner,
-                    .hides_secrets = change.adds_secrets()};
   auto frames = change.may_redact(m_db, log) ? redacted_frames(m_db, log, *matcher) : std::vector<Frame>{};
   const bool scans = whole && text_bytes > 0 && change.may_change_scan(m_db, log);
   const bool redacts = change.adds_secrets() && (!whole || text_bytes == 0);
+  bool changes = false;
   if (scans || redacts) {
     const auto before = load_whole_scan(m_db, log);
-    auto after = scans ? rescan(log, before, report, *matcher) : redacted_scan(before, *matcher);
-    if (!is_stored(m_db, log, before.digest, after)) staged.scan = std::move(after);
+    const auto after = scans ? rescan(log, before, report, *matcher) : redacted_scan(before, *matcher);
+    changes = pack(before) != pack(after) || pack(before.digest) != pack(after.digest);
+    if (changes) {
+      to.scans.push_back({.log = stamp,
+                          .run = stored.facts.key,
+                          .scanner = whole ? scanner : row->scanner,
+                          .hides_secrets = change.adds_secrets(),
+                          .scan = pack(after),
+                          .digest = pack(after.digest)});
+    }
   }
 
   ++(scans ? tally.scanned : whole ? tally.skipped : text_bytes > 0 ? tally.incomplete : tally.pruned);
-  if (!frames.empty() || (redacts && staged.scan)) ++counts.redacted;
+  if (!frames.empty() || (redacts && changes)) ++counts.redacted;
   if (!frames.empty()) to.texts.push_back({stamp, std::move(frames)});
   if (whole) to.patterns[scanner] = patterns;
-  if (whole || staged.scan) to.scans.push_back(std::move(staged));
+  if (whole && !changes) to.unchanged.emplace_back(stamp, scanner);
 }
 
 Scan Rescanner::rescan(LogId log, const Scan& before, const Run& report, Matcher& matcher) {

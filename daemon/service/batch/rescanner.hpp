@@ -3,8 +3,8 @@
 #include <map>
 
 #include "service/batch/pattern_change.hpp"
-#include "service/batch/staging.hpp"
 #include "service/engine/pattern_catalog.hpp"
+#include "store/rescans.hpp"
 #include "store/runs.hpp"
 
 namespace redcause {
@@ -30,10 +30,10 @@ struct Rescans {
     std::vector<Frame> frames;
   };
 
-  std::vector<StagedScan> scans;
-  std::vector<LogId> resumed;
+  std::vector<Rescan> scans;
+  std::vector<std::pair<LogStamp, Hash>> unchanged;  ///< Their scans hold, and need only the new scanner hash.
   std::vector<Redacted> texts;
-  std::map<Hash, SharedPatterns> patterns;  ///< By the scanner hashes in `scans`.
+  std::map<Hash, SharedPatterns> patterns;  ///< By scanner hash.
   LogCounts counts;
 };
 
@@ -41,8 +41,9 @@ struct Rescans {
 /// For one thread.
 class Rescanner {
 public:
-  Rescanner(Database& db, const PatternCatalog& catalog, const Staging::Earlier& earlier)
-      : m_db{db}, m_catalog{catalog}, m_earlier{earlier} {}
+  /// With `resumes`, the new scans that wait in the store are by these patterns.
+  Rescanner(Database& db, const PatternCatalog& catalog, bool resumes)
+      : m_db{db}, m_catalog{catalog}, m_resumes{resumes} {}
 
   void operator()(const StoredRun& stored, Rescans& to);
 
@@ -52,7 +53,7 @@ private:
 
   Database& m_db;
   const PatternCatalog& m_catalog;
-  const Staging::Earlier& m_earlier;
+  bool m_resumes;
   Matchers m_matchers;
   std::map<std::pair<Hash, Hash>, PatternChange> m_changes;
 };

@@ -4,7 +4,9 @@
 #include "scan/extract/junit.hpp"
 #include "store/facts.hpp"
 #include "store/gaps.hpp"
+#include "store/heads.hpp"
 #include "store/open.hpp"
+#include "store/rescans.hpp"
 #include "verdict/failures.hpp"
 #include "verdict/markers.hpp"
 
@@ -49,54 +51,49 @@ void Engine::forget() {
 }
 
 void Engine::rebuild() {
-  m_db.script(
-      "DELETE FROM judgements; DELETE FROM watches; DELETE FROM occurrences; DELETE FROM trunk_failures;"
-      "DELETE FROM held_verdicts; DELETE FROM held_occurrences; DELETE FROM held_trunk_failures;"
-      "DELETE FROM volumes; UPDATE runs SET marks = x'', flaked = 0, evidence = 0");
-  for (const auto key : m_db.column<RunKey>("SELECT key FROM runs ORDER BY key")) m_state->facts.refresh(key);
+  delete_all_judgements(m_db);
+  for (const auto key : all_runs(m_db)) m_state->facts.refresh(key);
 }
 
 Engine::Changes Engine::settle() {
   auto& pending = m_state->pending;
-  const bool holding = std::exchange(m_state->holding, false);
-  const auto go_on = std::exchange(m_state->go_on, {});
-  if (holding) pending.pulls.clear();
+  auto& revised = m_state->revised;
   if (std::exchange(pending.rulings_changed, false)) m_state->rulings.clear();
-  struct Revised {
-    Fingerprints fingerprint;
-    std::pair<std::string, std::int64_t> pull;
-  };
-  std::map<RunKey, Revised> revised;
-  for (;;) {
-    pending.runs.flush_volumes();
-    const auto keys = pending.backlog.take(m_db);
-    if (keys.empty()) break;
-    const bool in_bulk = revised.empty() && keys.size() >= min_bulk_runs && !holding;
-    auto cases = in_bulk ? introduce(keys) : std::map<RunKey, Case>{};
+  for (auto keys = take_backlog(); !keys.empty(); keys = take_backlog()) {
+    auto cases = revised.empty() && keys.size() >= min_bulk_runs ? introduce(keys) : std::map<RunKey, Case>{};
     for (const auto key : keys) {
-      if (go_on && !go_on()) return {};
-      pending.backlog.judging(key);
-      const auto kept = cases.extract(key);
-      auto one = kept ? std::move(kept.mapped()) : open_case(key);
-      if (!one) continue;
-      const auto* stored = &one->stored;
-      const auto fingerprint = judge_run(*one, holding);
-      revised.try_emplace(key, Revised{fingerprint, {stored->run.repo, stored->facts.pr}})
-          .first->second.fingerprint.after = fingerprint.after;
+      if (const auto kept = cases.extract(key)) {
+        pending.backlog.judging(key);
+        judge_run(kept.mapped());
+      } else {
+        judge_again(key);
+      }
     }
   }
 
   m_state->outcomes.flush(m_db);
   Changes changes{.pulls = std::exchange(pending.pulls, {})};
-  for (const auto& [key, one] : revised) {
+  for (const auto& [key, one] : std::exchange(revised, {})) {
     if (one.fingerprint.before == one.fingerprint.after) continue;
     if (one.fingerprint.after != 0) changes.verdicts.push_back(key);
     if (one.pull.second != 0) changes.pulls.insert(one.pull);
   }
-  for (const auto& [repo, pr] : changes.pulls) {
-    m_db.run("INSERT INTO pulls VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1", repo, pr);
-  }
+  for (const auto& [repo, pr] : changes.pulls) raise_revision(m_db, repo, pr);
   return changes;
+}
+
+void Engine::judge_again(RunKey key) {
+  m_state->pending.backlog.judging(key);
+  if (auto one = open_case(key)) judge_run(*one);
+}
+
+void Engine::postpone_judging() {
+  add_stale_runs(m_db, take_backlog());
+}
+
+std::vector<RunKey> Engine::take_backlog() {
+  m_state->pending.runs.flush_volumes();
+  return m_state->pending.backlog.take(m_db);
 }
 
 std::optional<Engine::Case> Engine::open_case(RunKey key) {
@@ -123,7 +120,7 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
   for (std::size_t at = 0; at < keys.size(); at += max_bulk_runs) {
     std::vector<Case> newcomers;
     for (const auto key : keys.subspan(at, std::min(max_bulk_runs, keys.size() - at))) {
-      auto one = m_db.value<int>("SELECT 1 FROM judgements WHERE run = ?", key) ? std::nullopt : open_case(key);
+      auto one = has_judgement(m_db, key) ? std::nullopt : open_case(key);
       if (one && one->stored.judged) newcomers.push_back(std::move(*one));
     }
     for (auto& one : newcomers) {
@@ -141,7 +138,7 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
   return kept;
 }
 
-Fingerprints Engine::judge_run(Case& one, bool holding) {
+void Engine::judge_run(Case& one) {
   auto& pending = m_state->pending;
   auto& stored = one.stored;
   const auto& run = stored.run;
@@ -151,9 +148,11 @@ Fingerprints Engine::judge_run(Case& one, bool holding) {
   pending.runs.set_flaked(stored, judgement.flaked);
   std::ranges::copy(history.take_watches(), std::back_inserter(one.watches));
   coalesce(one.watches);
-  const auto fingerprint = save_judgement(m_db, pending.backlog, stored, judgement, one.watches, holding);
-  if (!fingerprint.held) m_state->outcomes.note(stored, judgement.verdict);
-  return fingerprint;
+  const auto fingerprint = save_judgement(m_db, pending.backlog, stored, judgement, one.watches);
+  m_state->outcomes.note(stored, judgement.verdict);
+  const auto entry =
+      m_state->revised.try_emplace(stored.facts.key, Revised{fingerprint, {run.repo, stored.facts.pr}}).first;
+  entry->second.fingerprint.after = fingerprint.after;
 }
 
 const std::vector<Ruling>& Engine::rulings(const std::string& repo) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "service/engine/fact_writer.hpp"
@@ -26,16 +25,20 @@ public:
   void add(const PreparedEvent& event) { m_state->facts.add(event); }
   [[nodiscard]] FactWriter& facts() { return m_state->facts; }
   Changes settle();
-  /// Keeps what the next `settle` changes from readers, as store/held.hpp says.
-  void hold_changes() { m_state->holding = true; }
-  /// The next `settle` asks this before each run, and stops short if it says no. Then the caller must roll back.
-  void settle_while(std::function<bool()> go_on) { m_state->go_on = std::move(go_on); }
+  /// Judges one run. Those that this affects wait for `settle`.
+  void judge_again(RunKey key);
+  /// Lists the runs that wait to be judged in the store as stale, and `settle` leaves them. For a task that goes alone.
+  void postpone_judging();
   /// Throws away every judgement and queues it anew.
   void rebuild();
   /// Call after a rollback.
   void forget();
 
 private:
+  struct Revised {
+    Fingerprints fingerprint;
+    std::pair<std::string, std::int64_t> pull;
+  };
   struct State {
     State(Database& db, const JudgeSettings& settings) : pending{db}, facts{db, settings, pending} {}
 
@@ -44,14 +47,14 @@ private:
     std::map<std::string, std::vector<Ruling>> rulings;
     ListCache lists;
     OutcomeWriter outcomes;
-    bool holding = false;
-    std::function<bool()> go_on;
+    std::map<RunKey, Revised> revised;  ///< Judged since the last `settle`.
   };
   struct Case;
 
+  std::vector<RunKey> take_backlog();
   std::optional<Case> open_case(RunKey key);
   std::map<RunKey, Case> introduce(std::span<const RunKey> keys);
-  Fingerprints judge_run(Case& one, bool holding);
+  void judge_run(Case& one);
   const std::vector<Ruling>& rulings(const std::string& repo);
 
   Database& m_db;

@@ -5,6 +5,7 @@
 #include "service/engine/scanner_hash.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "store/pattern_sets.hpp"
 #include "store/trunk_layout.hpp"
 #include "verdict/merge_reports.hpp"
 
@@ -171,18 +172,14 @@ void FactWriter::store_logs(Run& report, const PreparedEvent& event) {
     if (scanner == scanner_hash(event.patterns->hash())) {
       remember(*event.patterns);
     } else {
-      // An imported scan, whose patterns are not known here.
-      m_db.run("INSERT OR IGNORE INTO pattern_sets VALUES (?, '[]')", scanner);
+      save_unknown_pattern_set(m_db, scanner);
     }
   }
 }
 
 void FactWriter::remember(const PatternSet& patterns) {
   const auto scanner = scanner_hash(patterns.hash());
-  if (m_known_patterns.insert(scanner).second &&
-      !m_db.value<int>("SELECT 1 FROM pattern_sets WHERE hash = ? AND patterns != '[]'", scanner)) {
-    m_db.run("REPLACE INTO pattern_sets VALUES (?, ?)", scanner, patterns.text());
-  }
+  if (m_known_patterns.insert(scanner).second) save_pattern_set(m_db, scanner, patterns.text());
 }
 
 void FactWriter::remove(const StoredRun& run) {

@@ -1,5 +1,7 @@
 #include "service/engine/pattern_catalog.hpp"
 
+#include "service/engine/scanner_hash.hpp"
+
 namespace redcause {
 namespace {
 
@@ -33,6 +35,12 @@ const SharedPatterns& PatternCatalog::for_repo(std::string_view repo) const {
     if (!repo.empty() && glob_matches(name, repo)) return patterns;
   }
   return m_default;
+}
+
+Hash PatternCatalog::hash() const {
+  auto hash = scanner_hash(m_default->hash());
+  for (const auto& [repo, patterns] : m_repos) hash = hash_of(repo, hash_of(patterns->hash(), hash));
+  return hash;
 }
 
 std::shared_ptr<Matcher> Matchers::of(const SharedPatterns& patterns) {

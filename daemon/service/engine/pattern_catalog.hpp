@@ -18,6 +18,8 @@ public:
   explicit PatternCatalog(const Config& config, const std::vector<PatternSource>& extra = {});
 
   [[nodiscard]] const SharedPatterns& for_repo(std::string_view repo) const;
+  /// Of all its sets, and of the code that scans with them.
+  [[nodiscard]] Hash hash() const;
 
 private:
   SharedPatterns m_default;

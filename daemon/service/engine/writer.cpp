@@ -6,6 +6,7 @@
 
 #include "base/counters.hpp"
 #include "base/journal.hpp"
+#include "store/heads.hpp"
 #include "store/open.hpp"
 #include "store/stream.hpp"
 #include "store/unwritable.hpp"
@@ -30,10 +31,9 @@ std::vector<Label> publish_changes(Database& db, const Engine::Changes& changes)
     labels.push_back(enum_named<Label>(verdict.at("verdict").as_string()).value());
   }
   for (const auto& [repo, pr] : changes.pulls) {
-    const auto revision = db.value<std::int64_t>("SELECT revision FROM pulls WHERE repo = ? AND pr = ?", repo, pr);
-    publish(
-        db, "pr", repo,
-        boost::json::serialize(boost::json::object{{"repo", repo}, {"pr", pr}, {"revision", revision.value_or(0)}}));
+    const auto revision = revision_of(db, repo, pr);
+    publish(db, "pr", repo,
+            boost::json::serialize(boost::json::object{{"repo", repo}, {"pr", pr}, {"revision", revision}}));
   }
   return labels;
 }
@@ -88,11 +88,6 @@ Writer::Status Writer::status() const {
   const std::lock_guard lock{m_mutex};
   const auto at = Clock::now();
   return {at - m_waiting_since.value_or(m_queue.empty() ? at : m_queue.front().since), m_fault};
-}
-
-Writer::Clock::duration Writer::queue_wait() const {
-  const std::lock_guard lock{m_mutex};
-  return m_queue.empty() ? Clock::duration{} : Clock::now() - m_queue.front().since;
 }
 
 bool Writer::is_stuck(Clock::time_point at) const {
@@ -151,6 +146,7 @@ std::exception_ptr Writer::commit(std::span<const Queued> group) {
     }
     const auto labels = publish_changes(m_engine.db(), changes);
     transaction.commit();
+    if (!m_on_commit) return nullptr;  // Only the daemon's own verdicts are counted, not a dry run's.
     for (const auto label : labels) ++counters.verdicts.at(static_cast<std::size_t>(label));
     return nullptr;
   } catch (const Unwritable& error) {

@@ -42,8 +42,6 @@ public:
     std::string fault;      ///< Why the store takes no writes, from when one fails until `probe` succeeds.
   };
   [[nodiscard]] Status status() const;
-  /// How long the oldest task that has not begun has waited.
-  [[nodiscard]] std::chrono::steady_clock::duration queue_wait() const;
   /// Whether the current group of tasks has taken far longer than any should.
   [[nodiscard]] bool is_stuck(Clock::time_point at = Clock::now()) const;
   /// Tries a write of some size, to learn whether a fault is over.

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "store/gaps.hpp"
 #include "store/judgements.hpp"
 #include "store/retention/steps.hpp"
@@ -12,17 +10,15 @@ constexpr int runs_per_step = 400;
 constexpr int max_runs_on_commit = 2000;
 
 /// Gives the edge of a window that a pruned run held to the nearest failure that is left.
-void mend_window(Database& db, std::string_view table, const TrunkFailure& gone) {
+void mend_window(Database& db, const TrunkFailure& gone) {
 #define REDCAUSE_SAME " identity = ?1 AND family = ?2 AND position"
   if (gone.opens && gone.fixed_by == 0) {
-    db.run(fmt::format("UPDATE {0} SET opens = 1 WHERE" REDCAUSE_SAME
-                       " = (SELECT min(position) FROM {0} WHERE" REDCAUSE_SAME " BETWEEN ?3 AND ?4)",
-                       table),
+    db.run("UPDATE trunk_failures SET opens = 1 WHERE" REDCAUSE_SAME
+           " = (SELECT min(position) FROM trunk_failures WHERE" REDCAUSE_SAME " BETWEEN ?3 AND ?4)",
            gone.identity, gone.family, gone.position, gone.position + whole_chain);
   } else if (!gone.opens && gone.fixed_by != 0) {
-    db.run(fmt::format("UPDATE {0} SET fixed_by = ?5 WHERE fixed_by = 0 AND" REDCAUSE_SAME
-                       " = (SELECT max(position) FROM {0} WHERE" REDCAUSE_SAME " BETWEEN ?4 AND ?3)",
-                       table),
+    db.run("UPDATE trunk_failures SET fixed_by = ?5 WHERE fixed_by = 0 AND" REDCAUSE_SAME
+           " = (SELECT max(position) FROM trunk_failures WHERE" REDCAUSE_SAME " BETWEEN ?4 AND ?3)",
            gone.identity, gone.family, gone.position, gone.position - whole_chain, gone.fixed_by);
   }
 }
@@ -37,9 +33,7 @@ void prune_run(Database& db, Backlog& backlog, RunWriter& runs, RunKey key) {
   // This also takes its outcome off the tallies.
   runs.remove(stored);
   runs.flush_volumes();
-  for (const auto& edge : edges) {
-    for (const auto* table : {"trunk_failures", "held_trunk_failures"}) mend_window(db, table, edge);
-  }
+  for (const auto& edge : edges) mend_window(db, edge);
   if (stored.in_history && facts.lane != Lane::other) extend_horizon(db, stored);
   for (const auto& report : stored.reports) {
     for (const auto& log : {report.log, report.junit}) {

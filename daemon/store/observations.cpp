@@ -1,0 +1,91 @@
+#include "store/observations.hpp"
+
+#include <algorithm>
+
+namespace redcause {
+namespace {
+
+/// Calls `visit` with each item that only one of the lists holds, and says whether it is in `after`.
+/// Both are sorted by identity, which no two items share.
+template <class Item, class Visit>
+void for_each_difference(const std::vector<Item>& before, const std::vector<Item>& after, Visit visit) {
+  const auto holds = [](const std::vector<Item>& items, const Item& item) {
+    const auto found = std::ranges::lower_bound(items, item.identity, {}, &Item::identity);
+    return found != items.end() && *found == item;
+  };
+  for (const auto& item : before) {
+    if (!holds(after, item)) visit(item, false);
+  }
+  for (const auto& item : after) {
+    if (!holds(before, item)) visit(item, true);
+  }
+}
+
+void replace_occurrences(Database& db, Backlog& backlog, RunKey run, const std::vector<Occurrence>& after) {
+  const auto before = read_occurrences(db.query(
+      "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences INDEXED BY occurrences_by_run WHERE run = ? ORDER BY identity",
+      run));
+  for_each_difference(before, after, [&](const Occurrence& o, bool added) {
+    backlog.touch(Topic::occurrences, o.identity, o.time, run);
+    if (added) {
+      db.run("REPLACE INTO occurrences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')", o.identity, o.run,
+             o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack, o.party.author,
+             o.party.patch, o.trust, o.close, o.chance, o.broke);
+    } else {
+      db.run("DELETE FROM occurrences WHERE identity = ? AND time = ? AND run_id = ?", o.identity, o.time, o.run_id);
+    }
+  });
+}
+
+void replace_trunk_failures(Database& db, Backlog& backlog, RunKey run, const std::vector<TrunkFailure>& after) {
+  const auto before = read_trunk_failures(
+      db.query("SELECT " REDCAUSE_TRUNK_FAILURE
+               " FROM trunk_failures INDEXED BY trunk_failures_by_run WHERE run = ? ORDER BY identity",
+               run));
+  for_each_difference(before, after, [&](const TrunkFailure& f, bool added) {
+    backlog.touch(Topic::trunk_failures, f.identity, f.position);
+    if (f.fixed_by != 0) backlog.touch(Topic::window_ends, hash_of(f.family, f.identity), f.position);
+    if (added) {
+      db.run("REPLACE INTO trunk_failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", f.identity, f.family, f.position, f.run_id,
+             f.opens, f.last_good, f.fixed_by, run);
+    } else {
+      db.run("DELETE FROM trunk_failures WHERE identity = ? AND family = ? AND position = ? AND run_id = ?", f.identity,
+             f.family, f.position, f.run_id);
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<Occurrence> read_occurrences(Rows rows) {
+  std::vector<Occurrence> all;
+  for (Occurrence o; rows.next(o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position,
+                               o.party.stack, o.party.author, o.party.patch, o.trust, o.close, o.chance, o.broke);) {
+    all.push_back(o);
+  }
+  return all;
+}
+
+std::vector<TrunkFailure> read_trunk_failures(Rows rows) {
+  std::vector<TrunkFailure> all;
+  for (TrunkFailure f; rows.next(f.identity, f.family, f.position, f.run_id, f.opens, f.last_good, f.fixed_by);) {
+    all.push_back(f);
+  }
+  return all;
+}
+
+void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement) {
+  std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
+  std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
+  replace_occurrences(db, backlog, run, judgement.occurrences);
+  replace_trunk_failures(db, backlog, run, judgement.trunk_failures);
+}
+
+void label_occurrences(Database& db, const StoredRun& run, const Verdict& verdict) {
+  for (const auto& [failure, decision] : verdict.failures) {
+    db.run("UPDATE occurrences SET label = ?1 WHERE identity = ?2 AND time = ?3 AND run_id = ?4 AND label != ?1",
+           name_of(decision.label), identity_of(failure, run.run.repo), run.facts.time, run.facts.id);
+  }
+}
+
+}  // namespace redcause

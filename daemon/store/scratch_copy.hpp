@@ -1,0 +1,25 @@
+#pragma once
+
+#include "store/database.hpp"
+
+namespace redcause {
+
+/// A copy of all in a store that judging reads, for trying a change out. It lacks the logs' text, lies beside the
+/// store as `DB-dry-run`, and is removed with this object.
+class ScratchCopy {
+public:
+  explicit ScratchCopy(const std::filesystem::path& store);
+  ScratchCopy(const ScratchCopy&) = delete;
+  ScratchCopy& operator=(const ScratchCopy&) = delete;
+  ~ScratchCopy();
+
+  [[nodiscard]] Database& db() const { return *m_db; }
+
+private:
+  void remove() noexcept;
+
+  std::string m_path;
+  std::unique_ptr<Database> m_db;
+};
+
+}  // namespace redcause
