@@ -21,7 +21,7 @@ constexpr bool excuses(Label label) {
 enum class Action : std::uint8_t { fix, wait, rebase, retry, none };
 BOOST_DESCRIBE_ENUM(Action, fix, wait, rebase, retry, none)
 
-/// The rule that decided. docs/verdicts.md explains each.
+/// The rule, or the weightiest evidence, that decided. docs/verdicts.md explains each.
 enum class Reason : std::uint8_t {
   no_evidence,
   no_log,
@@ -57,13 +57,14 @@ enum class Reason : std::uint8_t {
   ruled_breakage,
   unstable_job,
   overruled,
+  external,
 };
 BOOST_DESCRIBE_ENUM(Reason, no_evidence, no_log, nothing_recognised, lost, unconfirmed, log_cut, base_unknown,
                     base_untested, single_timeout, maybe_flaky, merge_conflict, new_flake, reverted_landing, inherited,
                     base_passed, touches_failing_code, repeats, passed_on_retry, infrastructure, outage, flaked_at_base,
                     known_flake, passed_on_later_commits, broken_at_base, broken_around_base, broken_at_the_time,
                     others_fail_alike, passed_on_other_base, environment, stale_base, ruled_flake, ruled_breakage,
-                    unstable_job, overruled)
+                    unstable_job, overruled, external)
 
 /// A commit's place on trunk: a child's is its parent's plus one. Only differences mean anything.
 /// Chains of commits that are not known to join lie far apart. Zero and below are "not on trunk".
@@ -72,20 +73,45 @@ using Position = std::int64_t;
 /// Further than any two commits of one chain are apart, and nearer than another chain.
 constexpr Position whole_chain = Position{1} << 28U;
 
+/// A number for each thing that can cause a failure.
+struct Causes {
+  double change = 1;
+  double trunk = 1;
+  double environment = 1;
+  double chance = 1;
+};
+BOOST_DESCRIBE_STRUCT(Causes, (), (change, trunk, environment, chance))
+
+/// One piece of evidence, and the factors by which it multiplies each cause's odds.
+struct Weight {
+  std::string name;
+  std::string text;
+  Causes factors;
+};
+BOOST_DESCRIBE_STRUCT(Weight, (), (name, text, factors))
+
+/// The most blame at which an author is told that a failure is probably not theirs.
+constexpr double reassuring_blame = 0.1;
+
 /// What judging makes of one failure, or of a whole run.
 struct Decision {
   Label label = Label::unknown;
   Reason reason = Reason::no_evidence;
   Action action = Action::retry;
   bool provisional = false;
+  bool proven = false;  ///< It is an excuse, and rests on proof. docs/verdicts.md lists the proofs.
+  double blame = 0.5;   ///< The chance that the change is the cause.
   std::string explanation;
+  std::string to_prove;               ///< For an excuse that is only likely: what would prove it.
   std::vector<std::string> evidence;  ///< Run ids.
   std::string rebase_onto;            ///< The first commit known to help.
   std::string broken_at;              ///< A trunk commit inside the window that explains it.
   Hash broken_in = 0;                 ///< The family that failed there.
+  std::vector<Weight> weights;        ///< The starting odds first. Empty if a certain rule decided.
 };
 BOOST_DESCRIBE_STRUCT(Decision, (),
-                      (label, reason, action, provisional, explanation, evidence, rebase_onto, broken_at, broken_in))
+                      (label, reason, action, provisional, proven, blame, explanation, to_prove, evidence, rebase_onto,
+                       broken_at, broken_in, weights))
 
 struct JudgedFailure {
   Failure failure;

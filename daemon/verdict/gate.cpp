@@ -22,13 +22,6 @@ bool forge_means(const std::string& name, const std::string& job) {
   return job == name || job.ends_with(" / " + name);
 }
 
-void withhold_excuse(Verdict& verdict) {
-  verdict.decision = {.reason = Reason::no_log,
-                      .explanation = "An outside system reported this check, so there is no log to compare."};
-  verdict.masked = false;
-  for (auto& judged : verdict.failures) judged.decision = verdict.decision;
-}
-
 class Gatekeeper {
 public:
   Gatekeeper(const GateRules& rules, const std::optional<Change>& change, std::span<Job> jobs,
@@ -39,7 +32,6 @@ public:
 
   void settle_jobs() {
     for (auto& job : m_jobs) {
-      if (job.verdict && job.stored.run.external) withhold_excuse(*job.verdict);
       job.required = is_required(job.stored.run);
     }
     const Verdict* worst = nullptr;
@@ -67,7 +59,9 @@ public:
     for (const auto& job : m_jobs) {
       if (!job.required) continue;
       const auto& run = job.stored.run;
-      if (const auto why = objection_to(job)) found.push_back({*why, run.job, run.id});
+      if (const auto why = objection_to(job)) {
+        found.push_back({*why, run.job, run.id, why == Why::unproven ? job.verdict->decision.to_prove : ""});
+      }
       tested = tested || (run.conclusion != Conclusion::skipped && !run.external);
     }
     const auto await = [&](const std::string& name, auto matches) {
@@ -119,7 +113,9 @@ private:
       if (label == Label::introduced) return Why::introduced;
       if (!is_trusted(run.source)) return Why::unconfirmed;
       if (!excuses(label)) return Why::unknown;
-      return job.verdict->masked ? std::optional{Why::masked} : std::nullopt;
+      if (job.verdict->masked) return Why::masked;
+      if (job.verdict->decision.proven || m_rules.accept_likely_excuses) return std::nullopt;
+      return Why::unproven;
     }
     if (!is_trusted(run.source)) return Why::unconfirmed;
     if (run.conclusion == Conclusion::success) return std::nullopt;
@@ -151,6 +147,7 @@ std::string sentence_for(const std::vector<Gate::Blocker>& blocking, std::span<c
                                       "failed, and is not excused",
                                       "failed in an outside system",
                                       "stopped before the change was tested",
+                                      "is probably not this PR's fault, but that is not proven",
                                       "was cancelled",
                                       "was skipped, and has not tested the change",
                                       "has only its own word for its result",
@@ -165,8 +162,9 @@ std::string sentence_for(const std::vector<Gate::Blocker>& blocking, std::span<c
   if (first.job == "*" && first.run.empty()) return "No job has tested this head yet.";
   const auto rest = std::ssize(blocking) - 1;
   return fmt::format(
-      "{} {}{}.", backticked(printable(first.job, 60)), phrases.at(static_cast<std::size_t>(first.why)),
-      rest == 0 ? "" : fmt::format("; {} {} too", counted(rest, "more job"), rest == 1 ? "blocks" : "block"));
+      "{} {}{}.{}", backticked(printable(first.job, 60)), phrases.at(static_cast<std::size_t>(first.why)),
+      rest == 0 ? "" : fmt::format("; {} {} too", counted(rest, "more job"), rest == 1 ? "blocks" : "block"),
+      first.to_prove.empty() ? "" : ' ' + first.to_prove);
 }
 
 }  // namespace

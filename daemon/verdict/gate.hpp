@@ -13,6 +13,7 @@ namespace redcause {
 struct GateRules {
   std::vector<std::string> required_jobs;
   std::vector<std::string> summary_jobs;
+  bool accept_likely_excuses = false;
 };
 
 struct Gate {
@@ -22,19 +23,21 @@ struct Gate {
     unknown,
     external,
     masked,
+    unproven,
     cancelled,
     skipped,
     unconfirmed,
     running,
     not_started
   };
-  BOOST_DESCRIBE_NESTED_ENUM(Why, introduced, unknown, external, masked, cancelled, skipped, unconfirmed, running,
-                             not_started)
+  BOOST_DESCRIBE_NESTED_ENUM(Why, introduced, unknown, external, masked, unproven, cancelled, skipped, unconfirmed,
+                             running, not_started)
 
   struct Blocker {
     Why why;
     std::string job;
     std::string run;
+    std::string to_prove;  ///< For `unproven`.
   };
 
   std::vector<Blocker> blocking;  ///< Most pressing first.

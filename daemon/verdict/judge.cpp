@@ -24,6 +24,19 @@ Decision decide(Dossier& dossier) {
   return blame_or_unknown(dossier);
 }
 
+void settle_proof(Decision& decision) {
+  static constexpr std::array proofs{Reason::broken_at_base, Reason::broken_around_base, Reason::passed_on_retry,
+                                     Reason::ruled_flake,    Reason::ruled_breakage,     Reason::unstable_job,
+                                     Reason::overruled};
+  static constexpr std::array blames{0.95, 0.5, 0.01, 0.01};
+  decision.blame = blames.at(static_cast<std::size_t>(decision.label));
+  if (!excuses(decision.label)) return;
+  decision.proven = std::ranges::count(proofs, decision.reason) > 0;
+  if (decision.proven) return;
+  decision.to_prove = decision.label == Label::flaky ? "A rerun that passes would prove it."
+                                                     : "A run of this job on trunk at the base would prove it.";
+}
+
 Occurrence occurrence_of(const Accused& accused, Hash identity) {
   const auto& facts = accused.facts;
   return {.identity = identity,
@@ -102,7 +115,10 @@ Decision worst_of(const std::vector<JudgedFailure>& failures, History& history) 
     return commit ? commit->position : 0;
   };
   for (const auto& [failure, decision] : failures) {
+    worst.blame = std::max(worst.blame, decision.blame);
     if (excuses(worst.label)) {
+      worst.proven = worst.proven && decision.proven;
+      if (worst.to_prove.empty()) worst.to_prove = decision.to_prove;
       worst.provisional = worst.provisional || decision.provisional;
     } else if (decision.label == worst.label) {
       worst.provisional = worst.provisional && decision.provisional;
@@ -170,6 +186,7 @@ Judgement judge(History& history, const JudgeSettings& settings, const StoredRun
   for (std::size_t i = 0; i < failures.size(); ++i) {
     Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
     auto decision = decide(dossier);
+    settle_proof(decision);
     decision.evidence.resize(std::min(decision.evidence.size(), max_evidence));
     add_observations(dossier, result);
     verdict.failures.push_back({std::move(failures[i]), std::move(decision)});
@@ -192,7 +209,13 @@ Judgement judge(History& history, const JudgeSettings& settings, const StoredRun
   verdict.masked = excuses(verdict.decision.label) && std::ranges::any_of(verdict.failures, [&](const auto& judged) {
                      return hid_the_change(judged, scan.stopped_early || run.cut_short);
                    });
-  if (auto overruled = by_overruling(history, run)) {
+  if (run.external) {
+    verdict.decision = {.reason = Reason::external,
+                        .explanation = "An outside system reported this check, so there is nothing to compare."};
+    verdict.masked = false;
+    for (auto& judged : verdict.failures) judged.decision = verdict.decision;
+  } else if (auto overruled = by_overruling(history, run)) {
+    settle_proof(*overruled);
     verdict.decision = *overruled;
     verdict.masked = false;
     for (auto& judged : verdict.failures) judged.decision = *overruled;

@@ -48,8 +48,9 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
 
 json::object gate_json(const Gate& gate) {
   json::array blocking;
-  for (const auto& [why, job, run] : gate.blocking) {
-    blocking.push_back(json::object{{"job", job}, {"run", or_null(run)}, {"why", name_of(why)}});
+  for (const auto& [why, job, run, to_prove] : gate.blocking) {
+    blocking.push_back(
+        json::object{{"job", job}, {"run", or_null(run)}, {"why", name_of(why)}, {"to_prove", or_null(to_prove)}});
   }
   return {{"pass", gate.passes()}, {"pending", gate.pending()}, {"summary", gate.summary}, {"blocking", blocking}};
 }

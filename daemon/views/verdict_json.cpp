@@ -19,6 +19,9 @@ void add_decision(json::object& to, const Decision& decision) {
   to["explanation"] = decision.explanation;
   to["action"] = name_of(decision.action);
   to["provisional"] = decision.provisional;
+  to["proven"] = decision.proven;
+  to["blame"] = decision.blame;
+  to["to_prove"] = or_null(decision.to_prove);
   to["evidence"] = json::array(decision.evidence.begin(), decision.evidence.end());
 }
 

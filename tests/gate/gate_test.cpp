@@ -78,6 +78,14 @@ TEST_CASE("The gate passes what passed or is excused, and names the rest, worst 
   CHECK_THAT(text.out, holds("blocked: `unit` failed because of this PR.\n  introduced   unit  run unit\n"));
 }
 
+TEST_CASE("An excuse that is only likely blocks and says what would prove it, unless the repository accepts it") {
+  const auto likely = trunk_run(1, failed_test("test_old")) + job("test", failed_test("test_old"));
+  CHECK(gate(likely) == "blocked test:unproven");
+  CHECK_THAT(Checked{likely}.run("check").out, holds("on trunk at the base would prove it"));
+  CHECK(gate(likely, "accept_likely_excuses = true") == "pass");
+  CHECK(gate(likely + trunk_run(2, failed_test("test_old"))) == "pass");
+}
+
 TEST_CASE("A head that nothing has tested does not pass") {
   CHECK(gate("") == "pending *:not_started");
   CHECK(gate(ended("test", "skipped") + job("cla", "", {{"external", true}})) == "pending *:not_started");

@@ -44,7 +44,8 @@ int check(const Options& options) {
         {"pass", false},
         {"pending", true},
         {"summary", fmt::format("The newest known head is {}, not {}.", backticked(head), backticked(options.head))},
-        {"blocking", json::array{json::object{{"job", "*"}, {"run", nullptr}, {"why", "not_started"}}}}};
+        {"blocking",
+         json::array{json::object{{"job", "*"}, {"run", nullptr}, {"why", "not_started"}, {"to_prove", nullptr}}}}};
   }
   gate["head"] = head;
   options.json ? print_json(gate) : print_gate(gate, pull.at("jobs").as_array());
@@ -55,13 +56,14 @@ int check(const Options& options) {
 
 Command check_command() {
   const auto options = std::make_shared<Options>();
-  Command command{"check",
-                  "The merge gate: exit with 0 if every required job has passed or is excused, else say what blocks",
-                  {{"--repo", &options->repo, "The repository", true},
-                   {"--pr", &options->pr, "The PR's number", true},
-                   {"--head", &options->head, "Pass only if this full commit id is the PR's newest head"},
-                   {"--json", &options->json, "Print JSON"}},
-                  [options] { return check(*options); }};
+  Command command{
+      "check",
+      "The merge gate: exit with 0 if every required job has passed or has a proven excuse, else say what blocks",
+      {{"--repo", &options->repo, "The repository", true},
+       {"--pr", &options->pr, "The PR's number", true},
+       {"--head", &options->head, "Pass only if this full commit id is the PR's newest head"},
+       {"--json", &options->json, "Print JSON"}},
+      [options] { return check(*options); }};
   options->settings.add_store_flags(command);
   return command;
 }

@@ -77,7 +77,8 @@ void refuse_unlinked_run(const Request& request, Database& db) {
 Pull requested_pull(const Request& request, const Context& context) {
   const auto repo = request.required_text("repo");
   const auto& own = context.config.repo(repo);
-  auto pull = load_pull(context.db, repo, request.required_number("pr"), {own.required_jobs, own.summary_jobs});
+  auto pull = load_pull(context.db, repo, request.required_number("pr"),
+                        {own.required_jobs, own.summary_jobs, own.accept_likely_excuses});
   std::erase_if(pull.jobs, [&](const auto& job) { return !is_within_link(request, context.db, job.stored); });
   if (context.config.fleet.role == FleetRole::host) pull.gate = gate_on_fleet_host(std::move(pull.gate));
   return pull;

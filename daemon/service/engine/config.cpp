@@ -15,10 +15,10 @@ void read_judge(const TomlTable& table, JudgeSettings& to) {
   read_between(table, "reach_commits", to.reach_commits, 1, 1000);
   read_between(table, "flake_days", to.flake_days, 1, 1000);
   read_between(table, "flake_risk", to.flake_risk, 0.0, 1.0);
-  read_between(table, "prior_far", to.prior_far, 1e-12, 1.0);
-  read_between(table, "prior_near", to.prior_near, 1e-12, 1.0);
-  read_between(table, "prior_close", to.prior_close, 1e-12, 1.0);
-  read_between(table, "prior_nameless_timeout", to.prior_nameless_timeout, 1e-12, 1.0);
+  for (const auto* key : {"prior_far", "prior_near", "prior_close", "prior_nameless_timeout"}) {
+    if (table.has(key))
+      table.fail(key, fmt::format("delete {}: the starting odds now come from each job's own history", key));
+  }
   table.refuse_other_keys();
 }
 
@@ -108,6 +108,7 @@ Config load_config(const std::string& path) {
     read_paths(table, "patterns", repo.patterns);
     table.read("required_jobs", repo.required_jobs);
     table.read("summary_jobs", repo.summary_jobs);
+    table.read("accept_likely_excuses", repo.accept_likely_excuses);
     table.read("trunks", repo.trunks);
     table.read("jenkins_jobs", repo.jenkins_jobs);
     table.read("readers", repo.readers);
