@@ -26,3 +26,40 @@ DROP TABLE held_verdicts;
 DROP TABLE held_occurrences;
 DROP TABLE held_trunk_failures;
 DROP TABLE unannounced;
+
+-- Retention and the fleet
+
+-- Jobs that had not passed on a head when its runs were pruned. `pull` and `head` are as in `runs`.
+CREATE TABLE pruned_results (
+  pull INTEGER NOT NULL,
+  head INTEGER NOT NULL,
+  job TEXT NOT NULL,
+  PRIMARY KEY (pull, head, job)
+) STRICT, WITHOUT ROWID;
+
+-- 0 a fact, 1 a run that passed, 2 a notice of dropped facts, 3 a heartbeat
+ALTER TABLE outbox ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX outbox_notices ON outbox (kind, repo, source) WHERE kind > 1;
+
+-- Unfinished runs: on a host its own, and on a hub those for which hosts send heartbeats.
+CREATE TABLE fleet_running (
+  repo TEXT NOT NULL,
+  id TEXT NOT NULL,
+  source INTEGER NOT NULL,
+  heard_at INTEGER NOT NULL,
+  PRIMARY KEY (repo, id, source)
+) STRICT, WITHOUT ROWID;
+
+-- Gaps in what a hub has been told.
+CREATE TABLE missing_facts (
+  repo TEXT NOT NULL,  -- empty for all
+  cause INTEGER NOT NULL,  -- 0 the stream dropped them, 1 it was replaced, 2 their sender dropped them
+  notice INTEGER NOT NULL,  -- the id of the sender's notice, with its count in `facts`
+  facts INTEGER NOT NULL,
+  until INTEGER NOT NULL,
+  accepted INTEGER NOT NULL,
+  PRIMARY KEY (repo, cause, notice)
+) STRICT, WITHOUT ROWID;
+INSERT INTO missing_facts
+  SELECT '', key = 'replaced', 0, 0, value ->> 'last_at', 0 FROM inbox, json_each(progress)
+  WHERE channel = 0 AND key IN ('missed', 'replaced') AND iif(type = 'object', value ->> 'last_at', 0);

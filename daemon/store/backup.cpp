@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/journal.hpp"
 #include "base/time.hpp"
 #include "store/disk.hpp"
+#include "store/fleet/outbox.hpp"
 #include "store/open.hpp"
 #include "store/stream.hpp"
 
@@ -75,6 +77,17 @@ void give_to_folder_owner(const fs::path& file) {
   if (::lchown(file.c_str(), folder.st_uid, folder.st_gid) != 0) throw StoreError{with_errno(file.native())};
 }
 
+/// A fleet's member may have acknowledged facts that no hub has yet.
+void keep_unsent_facts(const fs::path& replaced, Database& restored) try {
+  Database old{replaced, Database::Mode::read};
+  if (format_of(old) != format_of(restored) || read_meta(old, "fleet_role") == 0) return;
+  Transaction transaction{restored};
+  copy_outbox(old, restored);
+  transaction.commit();
+} catch (const std::exception& error) {
+  journal(fmt::format("cannot look for facts that a fleet has yet to get: {}", error.what()));
+}
+
 }  // namespace
 
 void back_up(const fs::path& store, const fs::path& to, bool replace) {
@@ -105,6 +118,7 @@ fs::path restore(const fs::path& backup, const fs::path& store) {
     // Readers of the stream hold ids that the backup has not reached, and must not take new events for those.
     db.run("INSERT INTO stream VALUES (?, 'reset', '', '{}')", std::max(last_stream_id(db) + 1, now() * 1000));
     erase_stream(db);
+    if (exists(place)) keep_unsent_facts(place, db);
   }
   give_to_folder_owner(copy.path());
 

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "base/error.hpp"
+#include "store/damage.hpp"
 #include "store/unwritable.hpp"
 
 namespace redcause {
@@ -55,6 +56,7 @@ void Database::fail() const {
   if (!reads && (code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_READONLY || code == SQLITE_BUSY)) {
     throw Unwritable{"cannot write " + message};
   }
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) note_damage(m_path);
   if (code == SQLITE_NOTADB || code == SQLITE_CANTOPEN) throw InputError{message};
   throw StoreError{message};
 }

@@ -1,6 +1,33 @@
 #include "store/live_logs.hpp"
 
 namespace redcause {
+namespace {
+
+std::vector<NamedLiveLog> read_live_logs(Rows rows) {
+  std::vector<NamedLiveLog> logs;
+  for (NamedLiveLog one; rows.next(one.name, one.row.log, one.row.checkpoint);) logs.push_back(one);
+  return logs;
+}
+
+}  // namespace
+
+std::vector<GrowingLog> growing_logs(Database& db) {
+  std::vector<GrowingLog> logs;
+  auto rows = db.query("SELECT name, log FROM live_logs WHERE log != 0 ORDER BY log");
+  for (GrowingLog one; rows.next(one.name, one.log);) logs.push_back(one);
+  return logs;
+}
+
+std::vector<NamedLiveLog> live_logs_up_to(Database& db, LogId last) {
+  return read_live_logs(db.query("SELECT name, log, checkpoint FROM live_logs WHERE log <= ?", last));
+}
+
+std::vector<NamedLiveLog> old_upload_receipts(Database& db, int kept) {
+  return read_live_logs(
+      db.query("SELECT name, log, checkpoint FROM live_logs WHERE log = 0 AND name GLOB 'upload:*'"
+               " ORDER BY rowid DESC LIMIT -1 OFFSET ?",
+               kept));
+}
 
 LiveLogRow load_live_log(Database& db, std::string_view name) {
   LiveLogRow row;

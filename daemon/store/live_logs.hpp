@@ -13,6 +13,23 @@ struct LiveLogRow {
   std::string checkpoint;
 };
 
+struct GrowingLog {
+  std::string name;
+  LogId log = 0;
+};
+
+struct NamedLiveLog {
+  std::string name;
+  LiveLogRow row;
+};
+
+/// The logs that have text and whose runs have not ended, in the order of their ids.
+std::vector<GrowingLog> growing_logs(Database& db);
+/// Those up to a log's id, and all whose runs have ended.
+std::vector<NamedLiveLog> live_logs_up_to(Database& db, LogId last);
+/// What finished uploads have left, but for the newest.
+std::vector<NamedLiveLog> old_upload_receipts(Database& db, int kept);
+
 LiveLogRow load_live_log(Database& db, std::string_view name);
 std::vector<std::string> live_log_names(Database& db, const std::string& prefix);
 

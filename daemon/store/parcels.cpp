@@ -21,6 +21,11 @@ std::string wrap_parcel(std::string_view json) {
   return compress_frame(json);
 }
 
+void append_log_frames(Database& db, LogId log, std::string& parcel) {
+  auto rows = db.query("SELECT data FROM frames WHERE log = ? ORDER BY first_line", log);
+  for (std::string_view frame; rows.next(frame);) parcel += frame;
+}
+
 std::string take_frame(std::string_view& parcel) {
   const auto length = ZSTD_findFrameCompressedSize(parcel.data(), parcel.size());
   if (ZSTD_isError(length) != 0) refuse(ZSTD_getErrorName(length));

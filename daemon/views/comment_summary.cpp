@@ -128,6 +128,7 @@ std::string comment_summary(Database& db, const Pull& pull) {
     text += fmt::format("**{}/{}{}: {}\n\n", jobs.size(), pull.counts.failed, text.empty() ? " failed jobs" : "",
                         about(db, pull, label, jobs));
   });
+  if (!pull.missing.empty()) text += fmt::format("**Results may be missing.** {} ", pull.missing);
   if (text.empty())
     text = pull.counts.pending > 0 || pull.jobs.empty() ? "**No failures so far.** " : "**No failures.** ";
   const auto masked =

@@ -7,6 +7,8 @@
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
 #include "store/rescans.hpp"
+#include "store/retention/pruned_results.hpp"
+#include "verdict/missing_results.hpp"
 #include "views/failure_json.hpp"
 #include "views/verdict_json.hpp"
 
@@ -41,6 +43,12 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
     if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
   }
   pull.gate = decide_gate(rules, pull.change, pull.jobs, [&](Hash family) { return is_always_skipped(db, family); });
+  const auto pruned = pruned_jobs(db, repo, pr, pull.head);
+  await_pruned_jobs(pull.gate, pruned);
+  if (!pruned.empty()) {
+    pull.missing =
+        fmt::format("{} had not passed before being pruned, and must run again.", counted(std::ssize(pruned), "job"));
+  }
   for (const auto& job : pull.jobs) count(job, pull.counts);
   if (pull.counts.failed > 0 && is_reclassifying(db)) pull.gate = gate_while_reclassifying();
   return pull;

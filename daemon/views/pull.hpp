@@ -26,6 +26,7 @@ struct Pull {
   std::vector<Job> jobs;
   Counts counts;
   Gate gate;
+  std::string missing;  ///< Why results may be missing, as a sentence; empty if none are.
 };
 
 /// Throws NotFound if no event has named the PR.

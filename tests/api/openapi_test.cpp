@@ -162,6 +162,8 @@ TEST_CASE("The OpenAPI document has every route and no other, and describes real
       request.path = path.key();
       request.query["signature"] = signature.as_string();
       box.write("body", request.body);
+      // A hub is healthy only just after its link has said that it is up to date.
+      if (name == "get /healthz") daemon.post("/v1/fleet/inbox?channel=facts", "{\"caught_up\": true}\n");
       const auto answer =
           daemon.get(request.target(), method.key() == "get" ? "-D headers" : "-D headers --data-binary @body");
       CAPTURE(name, answer.body);

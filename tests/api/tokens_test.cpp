@@ -69,6 +69,14 @@ TEST_CASE("Reading can be opened for some repositories") {
   CHECK(served.post("", commit(1)) == 401);
 }
 
+TEST_CASE("An empty list of open repositories opens nothing, also with no tokens") {
+  const Sandbox box;
+  const Served served{box, "open_repos = []\n"};
+  CHECK(served.status("", "/v1/verdicts?repo=acme/app") == 401);
+  CHECK(served.status("", "/v1/verdicts") == 401);
+  CHECK(served.status("", "/metrics") == 401);
+}
+
 TEST_CASE("No route shows one repository to a reader of another") {
   const Sandbox box;
   const Served served{box, "open_repos = ['acme/app']\n" + all_tokens(box)};

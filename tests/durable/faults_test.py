@@ -46,6 +46,34 @@ class Store(WatchCase):
         daemon.post(APP.history(11, 12))
         self.assertEqual(self.site.faults(), [])
 
+    def test_a_damaged_page_shows_in_health_metrics_and_doctor_until_a_restore(self) -> None:
+        self.site.add(APP.history(1, 10))
+        self.site.run("backup", "good.db")
+        page = self.site.sql("SELECT rootpage FROM sqlite_schema WHERE name = 'runs'")[0][0]
+        daemon = self.start()
+        self.assertEqual(daemon.request("/healthz")[0], 200)
+        with self.site.store.open("r+b") as store:
+            store.seek((page - 1) * 4096)
+            store.write(bytes(4096))
+
+        for _ in range(2):  # A restart does not hide it.
+            doctor = self.site.attempt("doctor")
+            self.assertEqual(doctor.returncode, 1)
+            self.assertRegex(doctor.stdout, "damaged\n.*redcause restore")
+            status, text = daemon.request("/healthz")
+            self.assertEqual(status, 503)
+            self.assertRegex(text, "damaged.*redcause restore")
+            self.assertEqual((daemon.metrics()["store_writable"], daemon.metrics()["store_damaged"]), (0, 1))
+            daemon.stop()
+            daemon = self.start().says("is damaged")
+        self.assertEqual(daemon.request("/v1/events", json_lines(APP.history(11, 12)))[0], 503)
+        daemon.stop()
+        self.assertIn("damaged", self.site.attempt("doctor", "--db", "data/store.db").stdout)
+        self.site.run("restore", "good.db")
+        daemon = self.start()
+        self.assertNotIn("damaged", self.site.attempt("doctor").stdout)
+        self.assertEqual(daemon.request("/healthz")[0], 200)
+
     def test_a_store_that_has_filled_its_disk_can_still_be_pruned(self) -> None:
         daemon = self.start(self.in_namespace("mount -t tmpfs -o size=12m tmpfs data"))
         number = 1

@@ -5,7 +5,7 @@ import signal
 import unittest
 
 from running import Daemon, Json, SiteCase
-from stories import APP, WIDGET_PATTERN, at, chatter, failed
+from stories import APP, WIDGET_PATTERN, Repo, at, chatter, failed
 
 
 def decisions(daemon: Daemon) -> dict[str, list[object]]:
@@ -100,8 +100,10 @@ class Retention(SiteCase):
         self.assertEqual([one["id"] for one in daemon.call("/v1/rulings")["rulings"]], ["lasting"])
         windows = [(one["first_bad"], one["fixed_by"]) for one in daemon.call("/v1/windows")["windows"]]
         self.assertEqual(windows, [("c224", "c227"), ("c214", "c217"), ("c205", "c207")])
+        unmerged = self.site.count("(SELECT DISTINCT pull FROM pruned_results)")
+        self.assertLess(unmerged, 150)
         for table in "changes", "pulls":
-            self.assertEqual(self.site.count(table), 26, table)
+            self.assertEqual(self.site.count(table), 26 + unmerged, table)
         self.assertEqual(self.site.count("logs"), self.site.count("runs"))
         self.assertEqual(self.site.count("outcomes"), len(after))
         self.assertEqual(self.site.count("tallies WHERE runs = 0") + self.site.count("volumes WHERE runs = 0"), 0)
@@ -180,6 +182,51 @@ class Retention(SiteCase):
         self.age(old, [APP.pull_run(1, 1, id="app-lint", job="lint")])
         gate = self.prune().call("/v1/pr", repo="acme/app", pr=1)["gate"]
         self.assertEqual([job["run"] for job in gate["blocking"]], ["app-p1"])
+
+    def assert_awaits_a_rerun(self, daemon: Daemon) -> None:
+        def gate() -> Json:
+            answer: Json = daemon.call("/v1/pr", repo="acme/app", pr=1)["gate"]
+            return answer
+
+        self.assertEqual(daemon.request("/v1/run", repo="acme/app", id="app-p1")[0], 404)
+        daemon.post([APP.change(1), APP.pull_run(1, 1, id="app-lint", job="lint")])
+        self.assertEqual((gate()["pass"], [job["job"] for job in gate()["blocking"]]), (False, ["test"]))
+        self.assertNotIn("No failures", daemon.request("/v1/comment", repo="acme/app", pr=1)[1])
+        daemon.post([APP.pull_run(1, 1, id="app-skipped", attempt=2, conclusion="skipped")])
+        self.assertFalse(gate()["pass"])
+        daemon.post([APP.pull_run(1, 1, id="app-again", attempt=3)])
+        self.assertTrue(gate()["pass"])
+
+    def test_a_failure_that_is_pruned_by_age_still_blocks_until_it_is_run_again(self) -> None:
+        retried = [APP.pull_run(1, 1, log, id=f"e{n}", job="e2e", attempt=n) for n, log in ((1, failed("e")), (2, ""))]
+        self.age([APP.change(1), APP.pull_run(1, 1, failed("test_own")), *retried], [APP.commit(1)])
+        self.assert_awaits_a_rerun(self.prune())
+
+    def test_a_branchs_failure_that_is_pruned_blocks_the_pr_that_is_opened_later(self) -> None:
+        self.age([APP.pull_run(1, 1, failed("test_own")) | {"pr": None, "branch": "topic"}], [APP.commit(1)])
+        self.assert_awaits_a_rerun(self.prune())
+
+    def test_a_failure_that_is_pruned_by_size_still_blocks_until_it_is_run_again(self) -> None:
+        self.site.add([APP.change(1), APP.pull_run(1, 1, failed("test_own")), *APP.history(2, 1200)])
+        self.assert_awaits_a_rerun(self.prune("[retention]\nmax_mb = 3\n"))
+
+    def test_an_open_prs_required_jobs_outlast_its_runs(self) -> None:
+        self.age([APP.change(1, state="open", required_jobs=["test", "lint"]), APP.trunk_run(1)], [APP.commit(1)])
+        daemon = self.prune()
+        daemon.post([APP.pull_run(1, 1, job="lint")])
+        self.assertFalse(daemon.call("/v1/pr", repo="acme/app", pr=1)["gate"]["pass"])
+
+    def test_a_busy_repository_does_not_use_up_a_quiet_ones_history(self) -> None:
+        busy = Repo("busy")
+        self.site.add([APP.commit(1), APP.trunk_run(1), APP.change(1), APP.pull_run(1, 1, failed("test_own"))])
+        self.site.add(busy.history(1, 1200) + busy.history(1201, 1230, lines=2000))
+        daemon = self.prune("[retention]\nmax_mb = 4\n")
+        self.assertEqual(daemon.request("/v1/run", id="busy-t4")[0], 404)
+        self.assertEqual(daemon.call("/v1/lines", id="busy-t1201")["total"], 0)
+        self.assertEqual(daemon.call("/v1/lines", id="app-p1")["total"], 1)
+        daemon.post([APP.pull_run(1, 1, id="app-lint", job="lint")])
+        gate = daemon.call("/v1/pr", repo="acme/app", pr=1)["gate"]
+        self.assertEqual([(job["run"], job["why"]) for job in gate["blocking"]], [("app-p1", "introduced")])
 
     def test_a_jump_of_the_clock_counts_as_one_day(self) -> None:
         self.site.add(APP.history(1, 10))

@@ -133,6 +133,7 @@ class Hubs(FleetCase):
         self.assertNotIn("fleet_missed", restored.findings())
         self.assertEqual(late.status()["streams"]["facts"]["missed"], len(history(1, 10)))
         self.assertIn("never saw", late.command("doctor", status=1))
+        self.assertIn("never saw", late.command("doctor", "--db", "late/store.db", status=1))
         self.assertIn('redcause_fleet_missed_total{stream="facts"} 80\n', late.text("/metrics"))
 
     def test_a_hub_that_was_away_says_that_the_stream_dropped_its_end_or_was_replaced(self) -> None:
@@ -155,6 +156,8 @@ class Hubs(FleetCase):
         self.hub.start_link()
         self.settle()
         self.assertIn("fleet_replaced", self.hub.findings())
+        self.assertRegex(self.hub.command("fleet", "status"), "facts: .* replaced 1 time")
+        self.assertIn('redcause_fleet_replaced_total{stream="facts"} 1\n', self.hub.text("/metrics"))
         self.assertEqual(self.hub.verdict("t4"), self.members[-1].verdict("t4"))
         self.assertIsNotNone(self.hub.verdict("t4"))
 

@@ -143,6 +143,9 @@ class Member:
         verdict: str | None = self.ask(f"/v1/run?repo={repo}&id={run_id}").get("verdict")
         return verdict
 
+    def gate(self, pr: int, repo: str = REPO) -> Any:
+        return self.ask(f"/v1/pr?repo={repo}&pr={pr}")["gate"]
+
     def findings(self) -> dict[str, str]:
         return {finding["code"]: finding["problem"] for finding in self.ask("/v1/doctor")["findings"]}
 

@@ -70,7 +70,7 @@ class Rights(FleetCase):
         host = self.add("host", "forge")
         host.post({"type": "change", "repo": REPO, "pr": 1, "head": "h1", "time": at(1)}, pull_run(1, 1, ""))
         self.settle()
-        self.hub.command("check", "--repo", REPO, "--pr", "1")
+        self.eventually(lambda: self.hub.gate(1)["pass"])
         self.assertIn("ask a hub", host.command("check", "--repo", REPO, "--pr", "1", status=1))
 
     def test_a_refused_subject_holds_up_no_other_and_is_kept(self) -> None:

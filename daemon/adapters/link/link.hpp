@@ -19,7 +19,7 @@ public:
   explicit Link(Config settings) : config{std::move(settings)} {}
 
   const Config config;
-  Trust right = Trust::job;
+  Trust right = config.right.value_or(Trust::job);
 
   /// How far the hub is with the stream of facts. It is behind by -1 while it cannot tell.
   std::atomic<std::int64_t> facts_read = 0, facts_behind = -1;

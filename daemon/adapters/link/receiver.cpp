@@ -14,6 +14,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t batch_messages = 2000;
+/// How often an idle link confirms to its hub that there is nothing new.
+constexpr std::chrono::milliseconds idle_interval{500};
+/// On a busy stream a few messages are always on their way.
+constexpr std::int64_t in_transit = 100;
 constexpr std::int64_t fetched_at_once = 16;
 constexpr std::size_t batch_bytes = std::size_t{4} << 20U;
 
@@ -42,11 +46,12 @@ public:
 
   void step() {
     const auto waited_from = Clock::now();
-    if (auto first = m_stream.next(std::min<std::chrono::milliseconds>(m_link.config.lease / 6, 2s))) {
+    if (auto first = m_stream.next(std::min(m_link.config.lease / 6, idle_interval))) {
       take(std::move(*first));
       while (!is_full() && m_stream.has_queued()) {
         if (auto message = m_stream.next(1ms)) take(std::move(*message));
       }
+      m_batch.caught_up = !is_full() && m_stream.pending() <= in_transit;
       deliver();
       tell_progress(m_stream.pending(), waited_from);
       return;
@@ -58,6 +63,7 @@ public:
       fetch_up_to(std::min(last, std::max(read(), m_stream.span().first - 1) + fetched_at_once));
       m_stream.read_after(read());
     }
+    m_batch.caught_up = last == read();
     // Even with nothing in it, this finds out if the hub's store has been restored from a backup.
     deliver();
     tell_progress(last - read(), waited_from);
@@ -109,6 +115,7 @@ private:
       deliver();
       m_batch.to = {std::clamp(m_stream.span().first - 1, read() + 1, last), 0, m_batch.to.selection};
       m_batch.missed = true;
+      m_batch.missed_until = m_stream.at(read() + 1).value_or(Message{}).stamp;
       deliver();
     }
   }

@@ -14,10 +14,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::int64_t max_part_bytes = std::int64_t{256} << 10U;
+constexpr std::int64_t max_part_bytes = std::int64_t{64} << 10U;
 constexpr std::int64_t header_room = 1024;
-/// As much as a slow network can carry before the acknowledgements are overdue.
-constexpr std::size_t window_bytes = std::size_t{512} << 10U;
+/// What is sent before waiting for acknowledgements. It starts small, and grows while they come quickly.
+constexpr std::int64_t least_window_bytes = max_part_bytes, most_window_bytes = std::int64_t{512} << 10U;
+constexpr std::int64_t slowest_bytes_per_second = 8000;
 constexpr Clock::duration shortest_pause = 250ms, longest_pause = 30s;
 
 /// Publishes parcels without waiting for each, and finds out which have failed.
@@ -34,15 +35,24 @@ public:
       const auto data = std::string_view{parcel.data}.substr(static_cast<std::size_t>(part.number * size),
                                                              static_cast<std::size_t>(size));
       publish(parcel.subject, part, data);
-      m_in_flight += data.size();
-      if (m_in_flight >= window_bytes) wait();
+      m_in_flight += std::ssize(data);
+      if (m_in_flight >= m_window) wait();
     }
   }
 
   /// Afterwards, all that was added is in the stream unless its subject has failed.
   void wait() {
-    jsPubOptions options{.MaxWait = patience};
-    if (js_PublishAsyncComplete(m_connection.jetstream(), &options) != NATS_OK) {
+    // The part that fills the window may go beyond it.
+    jsPubOptions options{.MaxWait =
+                             patience + std::min(m_in_flight, 2 * max_part_bytes) * 1000 / slowest_bytes_per_second};
+    const auto start = Clock::now();
+    const bool answered = js_PublishAsyncComplete(m_connection.jetstream(), &options) == NATS_OK;
+    if (const auto taken = Clock::now() - start; taken > 2s) {
+      m_window = least_window_bytes;
+    } else if (taken < 500ms && m_in_flight >= m_window) {
+      m_window = std::min(m_window * 2, most_window_bytes);
+    }
+    if (!answered) {
       m_connection.check_open();
       natsMsgList unanswered{};
       js_PublishAsyncGetPendingList(&unanswered, m_connection.jetstream());
@@ -68,7 +78,7 @@ public:
     return m_failed.empty() ? "" : m_failed.begin()->first + ": " + m_failed.begin()->second;
   }
 
-  void forgive() {
+  void forget_failures() {
     const std::lock_guard lock{m_mutex};
     m_failed.clear();
   }
@@ -107,7 +117,8 @@ private:
   std::map<std::string, std::string> m_failed;  // Why, by subject.
   jsOptions m_options{};
   Connection m_connection;
-  std::size_t m_in_flight = 0;
+  std::int64_t m_in_flight = 0;
+  std::int64_t m_window = least_window_bytes;
 };
 
 /// Gives the id of the last row that it tried, or 0 if there was none.
@@ -122,9 +133,9 @@ std::int64_t send_next(const Link& link, Publisher& publisher, Channel channel, 
   if (batch.messages.empty()) return 0;
   for (const auto& parcel : batch.messages) publisher.add(parcel);
   publisher.wait();
-  std::vector<std::int64_t> sent;
+  std::vector<SentRow> sent;
   for (const auto& parcel : batch.messages) {
-    if (!publisher.has_failed(parcel.subject)) sent.push_back(parcel.number);
+    if (!publisher.has_failed(parcel.subject)) sent.push_back({parcel.number, parcel.checksum});
   }
   if (!sent.empty()) link.ask_daemon({.method = "POST", .path = "/v1/fleet/sent", .body = pack(sent)});
   return batch.messages.back().number;
@@ -135,7 +146,7 @@ std::int64_t send_next(const Link& link, Publisher& publisher, Channel channel, 
 // A subject that the server refuses is passed over until the next sweep of the outbox, so that it holds up no other.
 void send(Link& link, Channel channel, const std::string& job) {
   Publisher publisher{link};
-  for (auto pause = shortest_pause;; publisher.forgive()) {
+  for (auto pause = shortest_pause;; publisher.forget_failures()) {
     std::optional<Clock::time_point> next_sweep;
     std::int64_t after = 0;
     for (bool at_end = false; !next_sweep || Clock::now() < *next_sweep || !at_end;) {

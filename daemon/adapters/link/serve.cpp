@@ -37,7 +37,8 @@ public:
   /// Gives the daemon's role, or nothing if it is away. Throws Forbidden.
   std::optional<FleetRole> report() try {
     const auto start = Clock::now();
-    LinkReport report{.wanted_millis = m_link.config.lease.count() / 2 + 1000};
+    LinkReport report{
+        .wanted_millis = m_link.config.lease.count() / 2 + 1000, .right = m_link.right, .repos = m_link.config.repos};
     claim_leases(report);
     for (auto& lease : report.leases) lease.millis -= (Clock::now() - start) / 1ms;
     report.problem = m_link.problem();

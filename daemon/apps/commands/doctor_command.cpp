@@ -30,7 +30,7 @@ public:
   json::array examine() {
     try {
       const auto config = m_options.settings.config();
-      if (m_options.settings.db.empty()) {
+      if (m_options.settings.db.empty() || !m_options.settings.socket.empty()) {
         ask_daemon(config);
       } else {
         take(Client{config, {}}.call({.path = "/v1/doctor"}).json);

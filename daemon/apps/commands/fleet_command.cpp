@@ -40,13 +40,19 @@ std::string waiting(const json::object& status) {
 void print_hub(const json::object& status) {
   for (const auto& [name, value] : status.at("streams").as_object()) {
     const auto& stream = value.as_object();
-    print(fmt::format("{:<9}read up to {}; {} missed, {} set aside\n", std::string{name} + ':',
-                      field(stream.at("place").as_object(), "sequence"), field(stream, "missed"),
-                      field(stream, "set_aside")));
+    print(fmt::format("{:<9}read up to {}; {} missed, {} set aside, {} dropped by hosts; replaced {}\n",
+                      std::string{name} + ':', field(stream.at("place").as_object(), "sequence"),
+                      field(stream, "missed"), field(stream, "set_aside"), field(stream, "dropped"),
+                      counted(stream.at("replaced").to_number<std::int64_t>(), "time")));
   }
   print(fmt::format("behind:  {}\n", status.at("behind").is_null()
                                          ? "not known"
                                          : counted(status.at("behind").to_number<std::int64_t>(), "fact")));
+  if (const auto why = field(status, "outdated"); !why.empty())
+    print(fmt::format("pending: {}\n", styled(Style::red, why)));
+  for (const auto& why : status.at("missing").as_array()) {
+    print(fmt::format("missing: {}\n", styled(Style::red, std::string_view{why.as_string()})));
+  }
   for (const auto& each : status.at("lagging").as_array()) {
     const auto& host = each.as_object();
     print(fmt::format("lagging: {}  {} in {}\n", time_field(host, "time"), field(host, "host"), field(host, "repo")));
@@ -105,6 +111,12 @@ int drain(const Options& options) {
   }
 }
 
+int accept_gaps(const Options& options) {
+  const auto config = options.settings.config();
+  Client{config, config.socket}.call({.method = "POST", .path = "/v1/fleet/accept-gaps"});
+  return exit_done;
+}
+
 }  // namespace
 
 Command fleet_command() {
@@ -119,7 +131,11 @@ Command fleet_command() {
        "Wait until every run has ended and been sent, so that this host can be destroyed",
        {{"--timeout", &options->timeout, "Give up after this many seconds, with status 3 (default: 300)"},
         {"--ignore-running", &options->ignore_running, "Do not wait for logs that are still growing"}},
-       [options] { return drain(*options); }}};
+       [options] { return drain(*options); }},
+      {"accept-gaps",
+       "Let this hub's gates pass again, once the facts that it missed have been brought back or made again",
+       {},
+       [options] { return accept_gaps(*options); }}};
   for (auto& each : command.subcommands) options->settings.add_daemon_flags(each);
   return command;
 }

@@ -78,7 +78,7 @@ Access::Access(Config config, const std::vector<std::string>& addresses) : m_con
         fmt::format("cannot listen on {}: with no [[token]] configured, only loopback addresses are allowed", *outer)};
   }
   const bool has_port = std::ranges::any_of(addresses, [](const auto& address) { return !address.starts_with('/'); });
-  if (has_port && m_config.open_repos.empty()) m_config.open_repos = {"*"};
+  if (has_port && !m_config.open_repos_given) m_config.open_repos = {"*"};
 }
 
 void Access::identify(Request& request, std::optional<uid_t> user) const {

@@ -6,6 +6,8 @@
 #include "service/api/remote.hpp"
 #include "service/api/routes.hpp"
 #include "service/batch/reclassify.hpp"
+#include "service/api/sockets.hpp"
+#include "service/engine/outbox.hpp"
 
 namespace redcause {
 
@@ -20,8 +22,20 @@ std::optional<WriteLock> Client::lock_store() {
   return lock;
 }
 
+/// Only its daemon knows whether a hub is up to date.
+void Client::prefer_daemon_of_hub() {
+  if (!m_socket.empty() || load_fleet_config(*m_reader).role != FleetRole::hub) return;
+  try {
+    if (auto socket = WriteLock::socket_of_holder(m_config.db); !socket.empty() && connect_to_path(socket)) {
+      m_socket = std::move(socket);
+    }
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a backup has no lock file, and no daemon
+  }
+}
+
 Response Client::call(const Request& request) {
   if (m_socket.empty() && !m_reader) m_reader = open_for_reading(m_config.db);
+  if (request.path == "/v1/pr" || request.path == "/v1/comment" || request.path == "/v1/doctor") prefer_daemon_of_hub();
   if (request.method != "GET" && !m_service) {
     if (auto lock = lock_store()) {
       m_service = std::make_unique<Service>(m_config, std::move(*lock));

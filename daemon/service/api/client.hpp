@@ -26,6 +26,8 @@ public:
   [[nodiscard]] const Config& config() const { return m_config; }
 
 private:
+  void prefer_daemon_of_hub();
+
   Config m_config;
   std::string m_socket;
   std::unique_ptr<Service> m_service;

@@ -10,6 +10,7 @@
 #include "base/git.hpp"
 #include "store/facts.hpp"
 #include "store/rescans.hpp"
+#include "store/setup_checks.hpp"
 
 namespace redcause {
 namespace {
@@ -17,7 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t max_entries_seen = 200'000;
-constexpr std::int64_t recent_runs = 20'000;
 constexpr std::uintmax_t least_free_bytes = std::uintmax_t{256} << 20U;
 
 bool check_readable(const fs::path& path, std::vector<Finding>& found) {
@@ -75,7 +75,7 @@ void examine_access(const Config& config, std::vector<Finding>& found) {
                        "Give it to the daemon's user, run `chmod 400` on it, and change it."});
     }
   }
-  if (!config.listen.empty() && config.tokens.empty() && config.open_repos.empty()) {
+  if (!config.listen.empty() && config.tokens.empty() && !config.open_repos_given) {
     found.push_back({"open_port",
                      fmt::format("every user and job of this host may read everything at {}", config.listen),
                      "Add a [[token]], or name what may be read in `open_repos`.", false});
@@ -89,15 +89,9 @@ bool names_a_source(const Config& config) {
 }
 
 void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& found) {
-  std::int64_t runs = 0, trusted = 0, on_trunk = 0, of_pulls = 0, baseless = 0, off_trunk = 0, unconfirmed_logs = 0;
-  db.query(
-        "SELECT count(*), sum(trusted), sum(lane = 2 AND evidence), sum(lane = 1), sum(lane = 1 AND position = 0),"
-        " sum(lane = 1 AND position < 0), sum(lane = 2 AND trusted AND NOT evidence)"
-        " FROM runs WHERE key > (SELECT max(key) FROM runs) - ? AND +repo = ? AND conclusion > 0",
-        recent_runs, repo)
-      .next(runs, trusted, on_trunk, of_pulls, baseless, off_trunk, unconfirmed_logs);
+  const auto [runs, trusted, on_trunk, of_pulls, baseless, off_trunk, unconfirmed_logs] = count_recent_runs(db, repo);
   if (runs == 0) return;
-  const bool has_trunk = db.value<int>("SELECT 1 FROM trunks WHERE repo = ?", repo).has_value();
+  const bool has_trunk = has_any_trunk(db, repo);
   if (trusted * 2 < runs) {
     found.push_back(
         {"unconfirmed",
@@ -131,14 +125,11 @@ void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& f
                                  counted(of_pulls, "recent PR run")),
                      "List the PRs' target under `trunks`, and check that its commits are reported."});
   }
-  const auto strangers = db.column<std::string>(
-      "SELECT min(job) FROM runs WHERE key > (SELECT max(key) FROM runs) - ? AND +repo = ? AND conclusion > 0"
-      " GROUP BY family HAVING max(lane) = 1 AND max(conclusion) > 2 ORDER BY 1 LIMIT 5",
-      recent_runs, repo);
-  if (on_trunk > 0 && !strangers.empty()) {
+  const auto pull_only = jobs_only_on_pulls(db, repo);
+  if (on_trunk > 0 && !pull_only.empty()) {
     found.push_back(
         {"pull_only_jobs",
-         fmt::format("{}: these jobs fail on PRs and have no recent run on trunk: {}", repo, join(strangers, ", ")),
+         fmt::format("{}: these jobs fail on PRs and have no recent run on trunk: {}", repo, join(pull_only, ", ")),
          "If trunk runs them under other names, join them with a [[family]].", false});
   }
 }
@@ -168,7 +159,7 @@ std::vector<Finding> examine_host(const Config& config) {
 }
 
 void examine_trust(Database& db, const Config& config, std::vector<Finding>& found) {
-  if (names_a_source(config) || db.value<int>("SELECT 1 FROM runs INDEXED BY runs_by_start WHERE evidence")) return;
+  if (names_a_source(config) || has_any_run_in_history(db)) return;
   found.push_back({"no_trusted_source",
                    "no trusted source is set up or has reported a run, so what jobs report will excuse nothing",
                    "Run redcause-bot, set jenkins_home, or give a [[token]] the right `forge`. Root, the daemon's own "

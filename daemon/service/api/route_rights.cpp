@@ -1,6 +1,7 @@
 #include "service/api/route_rights.hpp"
 
 #include "service/api/routes.hpp"
+#include "service/fleet/completeness.hpp"
 #include "store/facts.hpp"
 #include "store/runs.hpp"
 
@@ -79,8 +80,8 @@ Pull requested_pull(const Request& request, const Context& context) {
   const auto& own = context.config.repo(repo);
   auto pull = load_pull(context.db, repo, request.required_number("pr"),
                         {own.required_jobs, own.summary_jobs, own.accept_likely_excuses});
+  allow_for_missing_results(context.db, fleet_role(context.db, context.config), context.membership, pull);
   std::erase_if(pull.jobs, [&](const auto& job) { return !is_within_link(request, context.db, job.stored); });
-  if (context.config.fleet.role == FleetRole::host) pull.gate = gate_on_fleet_host(std::move(pull.gate));
   return pull;
 }
 

@@ -52,6 +52,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/slow", get_slow, Trust::job, Scope::named_repo},
     {"GET", "/v1/slowed", get_slowed, Trust::job, Scope::named_pull},
     {"GET", "/v1/fleet", get_fleet},
+    {"POST", "/v1/fleet/accept-gaps", post_accept_gaps, Trust::operator_},
     {"GET", "/v1/fleet/outbox", get_outbox, Trust::operator_},
     {"POST", "/v1/fleet/sent", post_sent, Trust::operator_},
     {"POST", "/v1/fleet/inbox", post_inbox, Trust::operator_},

@@ -10,6 +10,7 @@
 #include "scan/extract/junit.hpp"
 #include "service/batch/run_walk.hpp"
 #include "service/engine/kept_scans.hpp"
+#include "service/engine/outbox.hpp"
 
 namespace redcause {
 namespace {
@@ -60,7 +61,7 @@ public:
     if (report.log && !add_text(*report.log, event)) kept["log"] = kept_scan(m_db, *report.log);
     if (report.junit) kept["junit"] = kept_scan(m_db, *report.junit);
     if (!kept.empty()) event[kept_scans_field] = std::move(kept);
-    add(event);
+    add(std::move(event));
   }
 
   Exported finish() {
@@ -72,7 +73,11 @@ public:
 private:
   static constexpr auto unfinished = "unfinished.jsonl";
 
-  void add(const json::object& event) {
+  /// A host must not vouch for more in an export than its link may.
+  void add(json::object event) {
+    const auto* source = event.if_contains("source");
+    const auto claimed = source != nullptr ? enum_named<Trust>(source->as_string()) : Trust::operator_;
+    if (claimed > m_trust) event["source"] = name_of(m_trust);
     m_events.write(json::serialize(event) + '\n');
     ++m_exported.events;
   }
@@ -116,6 +121,7 @@ private:
   }
 
   Database& m_db;
+  Trust m_trust = trust_of_store(m_db);
   fs::path m_folder;
   OutputFile m_events;
   Exported m_exported;

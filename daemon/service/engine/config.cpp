@@ -99,6 +99,7 @@ Config load_config(const std::string& path) {
   top.read("readers", config.readers);
   read_between(top, "job_mib_per_day", config.job_mib_per_day, 1, INT32_MAX);
   top.read("open_repos", config.open_repos);
+  config.open_repos_given = top.has("open_repos");
   top.read("host_names", config.host_names);
   for (const auto& table : top.tables("token")) config.tokens.push_back(read_token(table, file.parent_path()));
   read_paths(top, "patterns", config.patterns);
@@ -110,6 +111,9 @@ Config load_config(const std::string& path) {
     table.read("summary_jobs", repo.summary_jobs);
     table.read("accept_likely_excuses", repo.accept_likely_excuses);
     table.read("trunks", repo.trunks);
+    if (table.has("trunks") && repo.trunks.empty()) {
+      table.fail("trunks", "trunks is empty; leave it out to take the default branch");
+    }
     table.read("jenkins_jobs", repo.jenkins_jobs);
     table.read("readers", repo.readers);
     read_path(table, "clone", repo.clone);

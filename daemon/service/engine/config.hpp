@@ -66,6 +66,7 @@ struct Config {
   int job_mib_per_day = 65536;
   std::vector<TokenConfig> tokens;
   std::vector<std::string> open_repos;
+  bool open_repos_given = false;  ///< An empty list opens nothing, and no list may open everything.
   std::vector<std::string> host_names;
   std::vector<std::string> patterns;
   bool builtin_patterns = true;

@@ -31,6 +31,8 @@ public:
   void refresh(RunKey key);
   /// Removes a run with its judgement, and leaves its logs.
   void remove(const StoredRun& run);
+  /// Tells the readers of a PR to look at it again.
+  void touch_pull(const std::string& repo, std::int64_t pr) { m_pending.pulls.emplace(repo, pr); }
   /// Keeps the text of a set that has made a stored scan.
   void remember(const PatternSet& patterns);
   /// Call when stored logs have been given other scanner hashes.

@@ -9,6 +9,10 @@ namespace redcause {
 FleetConfig load_fleet_config(Database& db);
 void save_fleet_config(Database& db, const FleetConfig& fleet);
 
+/// The most that this store's facts count as elsewhere: on a fleet's host, its link's right.
+Trust trust_of_store(Database& db);
+void save_link_right(Database& db, Trust right);
+
 void queue_for_fleet(Database& db, const PreparedEvent& event, const FleetConfig& fleet);
 
 }  // namespace redcause

@@ -14,8 +14,9 @@ constexpr std::int64_t max_text_bytes = std::int64_t{1} << 30U;
 struct LogHead {
   std::string run;
   Hash content = 0;
+  bool dropped = false;
 };
-BOOST_DESCRIBE_STRUCT(LogHead, (), (run, content))
+BOOST_DESCRIBE_STRUCT(LogHead, (), (run, content, dropped))
 
 /// A run's reports may each have a copy. A sender may give text only to those that it could have made.
 std::vector<LogRef> copies_of(Database& db, const Address& sender, const LogHead& head) {
@@ -32,7 +33,7 @@ std::vector<LogRef> copies_of(Database& db, const Address& sender, const LogHead
 }
 
 bool has_text(Database& db, const LogRef& log) {
-  return db.value<int>("SELECT 1 FROM frames WHERE log = ?", log.id).has_value();
+  return stored_bytes(db, log.id) > 0;
 }
 
 }  // namespace
@@ -42,11 +43,10 @@ std::string log_parcel(Database& db, const std::string& repo, const std::string&
   for (const auto& log : copies_of(db, {.right = Trust::operator_, .repo = repo}, head)) {
     if (!has_text(db, log)) continue;
     auto parcel = wrap_parcel(pack(head));
-    auto rows = db.query("SELECT data FROM frames WHERE log = ? ORDER BY first_line", log.id);
-    for (std::string_view frame; rows.next(frame);) parcel += frame;
+    append_log_frames(db, log.id, parcel);
     return parcel;
   }
-  return {};
+  return wrap_parcel(pack(LogHead{run, content, true}));
 }
 
 std::optional<LogText> open_log_parcel(Database& db, const Address& sender, std::string_view parcel) {
@@ -54,6 +54,7 @@ std::optional<LogText> open_log_parcel(Database& db, const Address& sender, std:
   const auto copies = copies_of(db, sender, head);
   if (copies.empty()) throw InputError{"no report that the sender could have made has this log"};
   if (std::ranges::all_of(copies, [&](const LogRef& log) { return has_text(db, log); })) return std::nullopt;
+  if (head.dropped) return LogText{.dropped = true};
 
   const bool was_cut = parcel.size() >= FrameWriter::max_stored_bytes;
   FrameWriter text;

@@ -6,7 +6,7 @@
 
 namespace redcause {
 
-/// Empty if the store no longer has the text.
+/// If the text has been pruned, the parcel says only that.
 std::string log_parcel(Database& db, const std::string& repo, const std::string& run, Hash content);
 
 struct LogText {
@@ -14,6 +14,7 @@ struct LogText {
   std::string run;
   Hash content = 0;
   std::vector<Frame> frames;
+  bool dropped = false;  ///< The sender pruned the text before it could send it.
 };
 
 /// Nothing if the store has the text already. Throws InputError if it is not that of a report within the sender's

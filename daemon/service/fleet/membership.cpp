@@ -1,16 +1,84 @@
 #include "service/fleet/membership.hpp"
 
+#include <fmt/core.h>
+
 #include "base/codec.hpp"
 #include "service/engine/outbox.hpp"
+#include "service/fleet/heartbeats.hpp"
+#include "service/follow/poller.hpp"
 
 namespace redcause {
 
 using std::chrono::milliseconds;
 
-Membership::Membership(Service& service) {
+namespace {
+
+/// An idle link confirms four times as often that there is nothing new.
+constexpr std::chrono::seconds longest_lag{2};
+
+}  // namespace
+
+Membership::Membership(Service& service) : m_service{service} {
   const auto config = service.config();
-  if (pack(load_fleet_config(*open_for_reading(config->db))) == pack(config->fleet)) return;
-  service.writer().write([&](Engine& engine) { engine.facts().join(config->fleet); });
+  const std::shared_ptr reader = open_for_reading(config->db);
+  if (pack(load_fleet_config(*reader)) != pack(config->fleet)) {
+    service.writer().write([&](Engine& engine) { engine.facts().join(config->fleet); });
+  }
+  if (config->fleet.role == FleetRole::none) return;
+  m_chores = start_polling([this, reader, complaints = Complaints{}](const std::stop_token&) mutable {
+    complaints.attempt("cannot look after the fleet's runs", [&] { do_chores(*reader); });
+    return false;
+  });
+}
+
+void Membership::do_chores(Database& reader) {
+  const auto time = Clock::now();
+  if (m_service.config()->fleet.role == FleetRole::host) {
+    if (time < m_next_heartbeat) return;
+    m_next_heartbeat = time + heartbeat_interval;
+    send_heartbeats(m_service.writer(), reader);
+  } else if (why_outdated().empty()) {
+    release(Awaited::catching_up);
+    std::unique_lock lock{m_mutex};
+    const bool has_listened = time - m_reading_since >= longest_host_silence;
+    lock.unlock();
+    if (has_listened) lose_silent_runs(m_service.writer(), reader);
+  }
+}
+
+void Membership::caught_up(Clock::time_point time) {
+  const std::lock_guard lock{m_mutex};
+  // NATS may have been down, and then no host could be heard.
+  if (!m_caught_up_at || time - *m_caught_up_at > heartbeat_interval) m_reading_since = time;
+  m_caught_up_at = time;
+}
+
+std::string Membership::why_outdated() const {
+  const auto [problem, behind] = link();
+  const std::lock_guard lock{m_mutex};
+  if (m_caught_up_at && Clock::now() - *m_caught_up_at <= longest_lag) return {};
+  if (problem.empty() && behind > 0) return fmt::format("this hub is {} behind its fleet", counted(*behind, "fact"));
+  return "this hub is cut off from its fleet";
+}
+
+bool Membership::takes(std::string_view repo) const {
+  const std::lock_guard lock{m_mutex};
+  return !m_heard_at || std::ranges::any_of(m_report.repos, [&](const auto& glob) { return glob_matches(glob, repo); });
+}
+
+void Membership::hold(Awaited awaited, const std::string& repo, std::int64_t pr) {
+  const std::lock_guard lock{m_mutex};
+  m_held[awaited].emplace(repo, pr);
+}
+
+void Membership::release(Awaited awaited) {
+  std::unique_lock lock{m_mutex};
+  const auto pulls = std::exchange(m_held[awaited], {});
+  lock.unlock();
+  if (pulls.empty()) return;
+  m_service.writer().write([&](Engine& engine) {
+    for (const auto& [repo, pr] : pulls) engine.facts().touch_pull(repo, pr);
+  });
 }
 
 std::vector<std::string> Membership::hear(const LinkReport& report) {

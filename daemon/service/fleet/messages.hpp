@@ -1,19 +1,13 @@
 // What the daemon and its link say to each other, and the subjects that messages have in NATS.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
 #include "model/event.hpp"
+#include "store/fleet/inbox.hpp"
 
 namespace redcause {
-
-/// Each has a stream of its own, so that no fact waits behind a log.
-enum class Channel : std::uint8_t { facts, logs };
-BOOST_DESCRIBE_ENUM(Channel, facts, logs)
-
-inline constexpr std::array channels{Channel::facts, Channel::logs};
 
 /// Messages are cut far smaller, so a larger one is not from a link.
 constexpr std::int64_t max_message_bytes = std::int64_t{4} << 20U;
@@ -47,41 +41,27 @@ struct Message {
   std::string part;
   std::int64_t size = 0;  ///< Past `max_message_bytes`, a hub is not given the data.
   std::string data;
+  Hash checksum = 0;  ///< Of its row in the outbox.
 };
-BOOST_DESCRIBE_STRUCT(Message, (), (number, stamp, subject, host, part, size))
+BOOST_DESCRIBE_STRUCT(Message, (), (number, stamp, subject, host, part, size, checksum))
 
-/// The last message that a hub has read from a stream.
-struct StreamCursor {
-  std::int64_t sequence = 0;
-  std::int64_t stamp = 0;  ///< Tells it from another message that has been given its number.
-  Hash selection = 0;      ///< Of the repositories that the hub took.
-
-  bool operator==(const StreamCursor&) const = default;
+/// A row of the outbox that the stream has acknowledged.
+struct SentRow {
+  std::int64_t id = 0;
+  Hash checksum = 0;
 };
-BOOST_DESCRIBE_STRUCT(StreamCursor, (), (sequence, stamp, selection))
-
-/// How often something has gone wrong, and when it last did.
-struct Mishaps {
-  std::int64_t count = 0;
-  Time last_at = 0;
-};
-BOOST_DESCRIBE_STRUCT(Mishaps, (), (count, last_at))
-
-struct Progress {
-  StreamCursor place;
-  std::int64_t furthest = 0;  ///< A stream that is read again has nothing new to count up to here.
-  Mishaps missed, set_aside, replaced;
-};
-BOOST_DESCRIBE_STRUCT(Progress, (), (place, furthest, missed, set_aside, replaced))
+BOOST_DESCRIBE_STRUCT(SentRow, (), (id, checksum))
 
 /// Messages from the outbox, or for a hub. Only the latter use the other members.
 struct Batch {
   std::vector<Message> messages;
   StreamCursor from, to;
-  bool missed = false;    ///< The stream has dropped all that came between them.
-  bool replaced = false;  ///< The stream no longer has the history that led to `from`.
+  bool missed = false;            ///< The stream has dropped all that came between them.
+  bool replaced = false;          ///< The stream no longer has the history that led to `from`.
+  std::int64_t missed_until = 0;  ///< The stamp of the message after those missed, if there is one.
+  bool caught_up = false;         ///< A moment ago, the stream had next to nothing after `to`.
 };
-BOOST_DESCRIBE_STRUCT(Batch, (), (messages, from, to, missed, replaced))
+BOOST_DESCRIBE_STRUCT(Batch, (), (messages, from, to, missed, replaced, missed_until, caught_up))
 
 /// A line of JSON, and then each message's data.
 std::string wire_form(const Batch& batch);
@@ -100,8 +80,10 @@ struct LinkReport {
   std::optional<std::int64_t> behind;  ///< Facts that a hub has yet to read, if it can tell.
   std::vector<Lease> leases;
   std::int64_t wanted_millis = 0;  ///< The answer lists the repositories that a bot has asked for within this time.
+  Trust right = Trust::job;        ///< The most that this member's facts count as.
+  std::vector<std::string> repos;  ///< Those that a hub takes. They may hold `*`.
 };
 BOOST_DESCRIBE_STRUCT(LinkReport::Lease, (), (repo, millis, rival))
-BOOST_DESCRIBE_STRUCT(LinkReport, (), (problem, behind, leases, wanted_millis))
+BOOST_DESCRIBE_STRUCT(LinkReport, (), (problem, behind, leases, wanted_millis, right, repos))
 
 }  // namespace redcause

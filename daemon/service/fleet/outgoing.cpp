@@ -1,42 +1,25 @@
 #include "service/fleet/outgoing.hpp"
 
 #include "service/fleet/log_text.hpp"
+#include "store/fleet/outbox.hpp"
 
 namespace redcause {
 
 Batch read_outbox(Database& db, Channel channel, std::int64_t after, Trust right) {
   constexpr std::int64_t enough_bytes = std::int64_t{1} << 20U;
-  auto rows = db.query(
-      "SELECT id, repo, source, run, content, parcel FROM outbox WHERE channel = ? AND id > ? ORDER BY id LIMIT 1000",
-      channel, after);
+  constexpr std::size_t enough_rows = 1000;
   Batch batch;
-  Address address{channel};
-  std::string run;
-  Hash content = 0;
-  for (std::int64_t bytes = 0; bytes < enough_bytes && rows.next();) {
+  std::int64_t bytes = 0;
+  visit_outbox(db, channel, after, [&](OutboxRow& row) {
     auto& message = batch.messages.emplace_back();
-    rows.read(message.number, address.repo, address.right, run, content, message.data);
-    if (channel == Channel::logs) message.data = log_parcel(db, address.repo, run, content);
-    address.right = std::min(address.right, right);
-    message.subject = subject_of(address);
+    message.number = row.id;
+    message.checksum = row.checksum();
+    message.subject = subject_of({channel, std::min(row.source, right), row.repo});
+    message.data = channel == Channel::logs ? log_parcel(db, row.repo, row.run, row.content) : std::move(row.parcel);
     bytes += message.size = std::ssize(message.data);
-  }
+    return bytes < enough_bytes && batch.messages.size() < enough_rows;
+  });
   return batch;
-}
-
-void mark_sent(Database& db, std::span<const std::int64_t> ids) {
-  for (const auto id : ids) {
-    db.run(
-        "INSERT INTO outbox SELECT NULL, ?, queued_at, repo, source, run, content, x'' FROM outbox"
-        " WHERE id = ? AND channel = ? AND run != ''",
-        Channel::logs, id, Channel::facts);
-    db.run("DELETE FROM outbox WHERE id = ?", id);
-  }
-}
-
-Waiting waiting_in_outbox(Database& db, Channel channel) {
-  return {db.value<std::int64_t>("SELECT count(*) FROM outbox WHERE channel = ?", channel).value_or(0),
-          db.value<Time>("SELECT queued_at FROM outbox WHERE channel = ? ORDER BY id LIMIT 1", channel).value_or(0)};
 }
 
 }  // namespace redcause

@@ -23,7 +23,7 @@ std::optional<std::string> Parts::add(Database& reader, const Message& message) 
   const auto key = hash_of(message.subject, hash_of(part->count, part->parcel));
   auto& [fresh, joined] = m_parcels[key];
   fresh[part->number] = message.data;
-  auto stored = reader.column<std::int64_t>("SELECT number FROM inbox_parts WHERE parcel = ? AND NOT ?", key, joined);
+  auto stored = joined ? std::vector<std::int64_t>{} : stored_part_numbers(reader, key);
   std::erase_if(stored, [&, &here = fresh](auto number) { return here.contains(number); });
   if (std::ssize(stored) + std::ssize(fresh) < part->count) return std::nullopt;
 
@@ -32,11 +32,7 @@ std::optional<std::string> Parts::add(Database& reader, const Message& message) 
   std::string parcel;
   for (std::int64_t number = 0; number < part->count; ++number) {
     const auto found = here.find(number);
-    parcel +=
-        found != here.end()
-            ? std::string{found->second}
-            : reader.value<std::string>("SELECT data FROM inbox_parts WHERE parcel = ? AND number = ?", key, number)
-                  .value_or("");
+    parcel += found != here.end() ? std::string{found->second} : load_part(reader, key, number);
   }
   if (hash_of(parcel) != part->parcel) throw InputError{"its parts do not make the parcel that they name"};
   return parcel;
@@ -44,12 +40,12 @@ std::optional<std::string> Parts::add(Database& reader, const Message& message) 
 
 void Parts::save(Database& db, Channel channel, Time time) const {
   for (const auto& [key, held] : m_parcels) {
-    if (held.joined) db.run("DELETE FROM inbox_parts WHERE parcel = ?", key);
+    if (held.joined) delete_parts(db, key);
     for (const auto& [number, data] : held.fresh) {
-      db.run("REPLACE INTO inbox_parts VALUES (?, ?, ?, ?, ?)", key, number, channel, time, Blob{data});
+      save_part(db, key, number, channel, time, data);
     }
   }
-  db.run("DELETE FROM inbox_parts WHERE channel = ? AND sent_at < ?", channel, time - longest_wait);
+  delete_parts_before(db, channel, time - longest_wait);
 }
 
 }  // namespace redcause

@@ -1,29 +1,37 @@
 #include "service/fleet/status.hpp"
 
 #include "service/engine/scanner_hash.hpp"
+#include "service/fleet/incoming.hpp"
+#include "store/live_logs.hpp"
 
 namespace redcause {
 
-FleetStatus fleet_status(Database& db, const Service& service, const Membership& membership) {
-  FleetStatus status{.role = service.config()->fleet.role};
+FleetStatus fleet_status(Database& db, const Config& config) {
+  constexpr std::size_t max_logs_named = 5;
+  FleetStatus status{.role = fleet_role(db, config)};
   if (status.role == FleetRole::none) return status;
-  status.link = membership.link();
-  for (const auto& name : db.column<std::string>("SELECT name FROM live_logs WHERE log != 0 LIMIT 5")) {
-    status.growing_logs.push_back(printable(name));
+  status.missing = load_missing_facts(db);
+  for (const auto& growing : growing_logs(db)) {
+    if (status.growing_logs.size() < max_logs_named) status.growing_logs.push_back(printable(growing.name));
   }
   for (const auto channel : channels) {
-    status.outbox.at(static_cast<std::size_t>(channel)) = waiting_in_outbox(db, channel);
+    status.outbox.at(static_cast<std::size_t>(channel)) = unsent_in_outbox(db, channel);
     status.streams.at(static_cast<std::size_t>(channel)) = load_progress(db, channel);
   }
-  status.set_aside = db.column<std::string>("SELECT message FROM set_aside ORDER BY id DESC");
+  status.set_aside = load_set_aside(db);
+  return status;
+}
 
-  constexpr std::size_t max_named = 1000;
+FleetStatus fleet_status(Database& db, const Service& service, const Membership& membership) {
+  constexpr std::size_t max_hosts_named = 1000;
+  auto status = fleet_status(db, *service.config());
+  if (status.role == FleetRole::none) return status;
+  status.link = membership.link();
+  if (status.role == FleetRole::hub) status.outdated = membership.why_outdated();
   const auto patterns = service.patterns();
-  auto rows = db.query("SELECT host, repo, sent_at, label FROM fleet_hosts WHERE sent_at > ? ORDER BY sent_at DESC",
-                       now() - host_memory);
-  LaggingHost host;
-  for (Hash scanner = 0; status.lagging.size() < max_named && rows.next(host.host, host.repo, host.sent_at, scanner);) {
-    if (scanner != scanner_hash(patterns->for_repo(host.repo)->hash())) status.lagging.push_back(host);
+  for (auto& scan : host_scans_since(db, now() - host_memory)) {
+    if (status.lagging.size() == max_hosts_named) break;
+    if (scan.scanner != scanner_hash(patterns->for_repo(scan.repo)->hash())) status.lagging.push_back(std::move(scan));
   }
   return status;
 }

@@ -1,4 +1,3 @@
-// Rows that nothing refers to any more. Finding them takes a look at every run, which the writer must not wait for.
 #pragma once
 
 #include "service/engine/service.hpp"

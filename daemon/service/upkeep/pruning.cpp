@@ -5,15 +5,18 @@
 #include "base/counters.hpp"
 #include "base/journal.hpp"
 #include "service/upkeep/leftovers.hpp"
+#include "store/fleet/outbox.hpp"
 #include "store/retention/days.hpp"
+#include "store/retention/order.hpp"
 #include "store/retention/steps.hpp"
+#include "store/space.hpp"
 #include "store/stream.hpp"
 
 namespace redcause {
 namespace {
 
 /// Size alone never takes the newest of these.
-constexpr std::int64_t newest_runs = 1000;
+constexpr std::size_t newest_runs = 1000;
 constexpr std::int64_t newest_events = 1000;
 /// A window's suspects lie up to this far before its first run.
 constexpr int suspects_reach = 50;
@@ -36,16 +39,16 @@ public:
   void by_size() {
     // Going well below the limit makes this rare.
     const auto target = m_retention.max_bytes() / 10 * 9;
-    const auto text = [&](LogId last) {
-      repeat(m_logs, [&](Database& db, LogId after) { return prune_text(db, after, last, target); });
-    };
+    // An outbox that cannot be sent may take half of the room from the history, and no more.
+    outbox_down_to(target / 2);
     // However many runs there are, the latest logs are worth more than the oldest of them.
-    text(log_past_newest(m_reader, target / 4));
+    text_down_to(target, target / 4);
     if (!is_over(target)) return;
     repeat(m_events, [](Database& db, std::int64_t) { return prune_stream(db, last_stream_id(db) - newest_events); });
-    // A flood of growing logs, or a link that is down, must not cost the history.
+    // A flood of growing logs must not cost the history.
     runs_down_to(target + unfinished_bytes(m_reader));
-    if (is_over(m_retention.max_bytes())) text(INT64_MAX);
+    if (is_over(m_retention.max_bytes())) text_down_to(target, 0);
+    if (is_over(m_retention.max_bytes())) outbox_down_to(target / 4);
   }
 
   void finish(std::string_view why) {
@@ -55,7 +58,8 @@ public:
                                       {m_commits, "commit"},
                                       {m_changes, "PR head"},
                                       {m_rulings, "ruling"},
-                                      {m_events, "stream event"}}) {
+                                      {m_events, "stream event"},
+                                      {m_unsent, "unsent fact"}}) {
       if (count > 0) parts.push_back(counted(count, what));
     }
     counters.pruned_logs += m_logs;
@@ -82,13 +86,8 @@ private:
   }
 
   void give_back_room() {
-    for (bool more = true; more && !m_stop.stop_requested() && m_reader.value<int>("PRAGMA freelist_count") > 0;) {
-      m_service.writer().write([&](Engine& engine) {
-        const auto pages = [&] { return engine.db().value<std::int64_t>("PRAGMA page_count"); };
-        const auto before = pages();
-        engine.db().script("PRAGMA incremental_vacuum(1000)");
-        more = pages() < before;
-      });
+    for (bool more = true; more && !m_stop.stop_requested() && has_free_pages(m_reader);) {
+      m_service.writer().write([&](Engine& engine) { more = release_free_pages(engine.db()); });
     }
   }
 
@@ -96,16 +95,29 @@ private:
     return !m_stop.stop_requested() && used_bytes(m_reader) > bytes;
   }
 
+  void outbox_down_to(std::int64_t bytes) {
+    const auto excess = outbox_bytes(m_reader) - bytes;
+    if (excess <= 0) return;
+    repeat(m_unsent, [&](Database& db, std::int64_t freed) {
+      const auto dropped = drop_from_outbox(db, excess - freed);
+      return Step{freed + dropped.bytes, dropped.count, dropped.count == 0 || freed + dropped.bytes >= excess};
+    });
+  }
+
+  void text_down_to(std::int64_t target, std::int64_t kept_bytes) {
+    if (!is_over(target)) return;
+    const auto logs = logs_in_pruning_order(m_reader, kept_bytes);
+    repeat(m_logs, [&](Database& db, std::int64_t next) { return prune_text(db, logs, next, target); });
+  }
+
   /// Runs leave their lists and commits behind, so they go a tenth at a time, and those are cleared in between.
   void runs_down_to(std::int64_t target) {
-    RunKey first = 0, last = 0;
-    m_reader.query("SELECT (SELECT min(key) FROM runs), (SELECT max(key) FROM runs) - ?", newest_runs)
-        .next(first, last);
-    const auto stride = (last - first) / 10 + 1;
-    for (auto reached = first - 1; reached < last && is_over(target);) {
-      reached = std::min(reached + stride, last);
-      repeat(m_runs, [&](Database& db, RunKey after) { return prune_runs(db, after, reached, target); });
-      facts(older_than_every_run);
+    const auto keys = runs_in_pruning_order(m_reader, newest_runs);
+    for (std::span rest{keys}; !rest.empty() && is_over(target);) {
+      const auto some = rest.first(std::min(rest.size(), keys.size() / 10 + 1));
+      rest = rest.subspan(some.size());
+      repeat(m_runs, [&](Database& db, std::int64_t next) { return prune_runs(db, some, next, target); });
+      facts([newest = std::ranges::max(some)](Database& db) { return older_than_run(db, newest); });
       leftovers();
     }
   }
@@ -125,7 +137,7 @@ private:
   std::stop_token m_stop;
   std::shared_ptr<const Config> m_config;
   const Retention& m_retention = m_config->retention;
-  std::int64_t m_logs = 0, m_runs = 0, m_commits = 0, m_changes = 0, m_rulings = 0, m_events = 0;
+  std::int64_t m_logs = 0, m_runs = 0, m_commits = 0, m_changes = 0, m_rulings = 0, m_events = 0, m_unsent = 0;
 };
 
 }  // namespace

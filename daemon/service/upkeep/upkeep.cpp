@@ -4,9 +4,10 @@
 
 #include "service/follow/poller.hpp"
 #include "service/upkeep/pruning.hpp"
+#include "store/damage.hpp"
 #include "store/disk.hpp"
 #include "store/retention/days.hpp"
-#include "store/retention/steps.hpp"
+#include "store/space.hpp"
 
 namespace redcause {
 namespace {
@@ -26,9 +27,10 @@ public:
   void look(const std::stop_token& stop) {
     auto& writer = m_service.writer();
     if (const auto config = m_service.config(); std::exchange(m_config, config) != config) {
-      m_aged = false;
+      m_pruned_by_age = false;
       m_next_try = {};
     }
+    if (!std::exchange(m_checked, true)) m_complaints.attempt("cannot check the store", [&] { check_for_damage(); });
     m_complaints.attempt("cannot look at the store's disk", [&] { keep_reserve(); });
     if (!writer.status().fault.empty()) m_complaints.attempt("cannot probe the store", [&] { writer.probe(); });
     // Pruning is tried even so, since it may make the room that is lacking.
@@ -40,6 +42,12 @@ public:
   }
 
 private:
+  /// A restart must not make a damaged store look well.
+  void check_for_damage() const {
+    look_for_damage(m_config->db);
+    if (is_damaged(m_config->db)) journal(fmt::format("{} is damaged. {}", m_config->db, how_to_restore));
+  }
+
   /// Deleting goes through the write-ahead log too, so a store that took its disk's last byte could never be pruned.
   void keep_reserve() {
     const auto& path = m_config->db;
@@ -49,11 +57,7 @@ private:
     const auto limit = room - std::min(room / 2, max_wal_bytes);
     // A busy disk's free space never stands still, and matters only as the store comes near it.
     if (std::abs(limit - m_size_limit) <= std::abs(limit - own) / 8) return;
-    m_service.writer().write([&](Engine& engine) {
-      auto& db = engine.db();
-      db.script(fmt::format("PRAGMA max_page_count = {}",
-                            std::min<std::int64_t>(limit / db.value<int>("PRAGMA page_size").value() + 1, INT32_MAX)));
-    });
+    m_service.writer().write([&](Engine& engine) { limit_file_size(engine.db(), limit); });
     m_size_limit = limit;
   }
 
@@ -64,10 +68,10 @@ private:
       m_service.writer().write([&](Engine& engine) { counted = count_day(engine.db(), time, retention.run_days); });
       if (counted) m_next_day = Clock::now() + shortest_day;
       m_date = time / day;
-      m_aged = false;
+      m_pruned_by_age = false;
     }
-    if (!m_aged) prune_by_age(m_service, *m_reader, stop);
-    m_aged = true;
+    if (!m_pruned_by_age) prune_by_age(m_service, *m_reader, stop);
+    m_pruned_by_age = true;
 
     const auto is_too_large = [&] { return !stop.stop_requested() && used_bytes(*m_reader) > retention.max_bytes(); };
     if (is_too_large()) prune_by_size(m_service, *m_reader, stop);
@@ -83,7 +87,8 @@ private:
   Complaints m_complaints;
   std::optional<Time> m_date;
   std::int64_t m_size_limit = 0;
-  bool m_aged = false;
+  bool m_pruned_by_age = false;
+  bool m_checked = false;
   Clock::time_point m_next_day, m_next_try;
 };
 

@@ -37,9 +37,8 @@ Cutoff older_than(Database& db, int days) {
   return cutoff_in(db.query(REDCAUSE_CUTOFF " ORDER BY number DESC LIMIT 1 OFFSET ?", days));
 }
 
-Cutoff older_than_every_run(Database& db) {
-  return cutoff_in(
-      db.query(REDCAUSE_CUTOFF " WHERE runs > 0 AND runs < (SELECT min(key) FROM runs) ORDER BY number DESC"));
+Cutoff older_than_run(Database& db, std::int64_t run) {
+  return cutoff_in(db.query(REDCAUSE_CUTOFF " WHERE runs > 0 AND runs <= ? ORDER BY number DESC", run));
 }
 
 void lower_cutoffs(Database& db) {

@@ -16,8 +16,8 @@ struct Cutoff {
 bool count_day(Database& db, Time time, int kept);
 
 Cutoff older_than(Database& db, int days);
-/// The start of the latest day that no stored run is older than.
-Cutoff older_than_every_run(Database& db);
+/// The start of the day on which a run was stored.
+Cutoff older_than_run(Database& db, std::int64_t run);
 
 /// Call in each transaction that deletes rows. SQLite gives out a table's highest keys again, and a new row must not
 /// pass for an old one.

@@ -1,6 +1,8 @@
 #include "base/codec.hpp"
 #include "store/facts.hpp"
 #include "store/gaps.hpp"
+#include "store/heads.hpp"
+#include "store/retention/pruned_results.hpp"
 #include "store/retention/steps.hpp"
 #include "verdict/merge_reports.hpp"
 
@@ -21,6 +23,13 @@ bool is_needed(Database& db, const PlacedCommit& placed, int reach) {
          db.value<std::string>(
              "SELECT sha FROM commits WHERE repo = ? AND branch = ? AND position > 0 ORDER BY time DESC", commit.repo,
              commit.branch) == commit.sha;
+}
+
+/// A PR's newest head says which runs its gate is about, and which jobs it requires.
+bool is_needed_by_gate(Database& db, const Change& change) {
+  if (change.state == PullState::merged || newest_head(db, change.repo, change.pr) != change.head) return false;
+  return change.state == PullState::open || (!change.state && change.required_jobs) ||
+         !pruned_jobs(db, change.repo, change.pr, change.head).empty();
 }
 
 bool is_needed(Database& db, const Ruling& ruling) {
@@ -71,6 +80,9 @@ Step prune_changes(Database& db, std::int64_t after, std::int64_t last) {
              .next(step.after, repo, pr, head, patch);
     if (step.done) break;
     if (has_runs(db, repo, pr) || db.value<int>("SELECT 1 FROM runs WHERE head = ?", key_of(repo, head))) continue;
+    const auto change = find_change(db, repo, pr, head);
+    if (change && is_needed_by_gate(db, *change)) continue;
+    if (change && change->state == PullState::merged && is_trusted(change->source)) forget_pruned_results(db, repo, pr);
     db.run("DELETE FROM changes WHERE rowid = ?", step.after);
     forget_pull_if_empty(db, repo, pr);
     backlog.touch(Topic::pull, key_of(repo, pr));

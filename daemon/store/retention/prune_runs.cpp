@@ -1,6 +1,8 @@
 #include "store/gaps.hpp"
 #include "store/judgements.hpp"
+#include "store/retention/pruned_results.hpp"
 #include "store/retention/steps.hpp"
+#include "store/space.hpp"
 
 namespace redcause {
 namespace {
@@ -9,7 +11,7 @@ constexpr int runs_per_step = 400;
 /// A commit with more runs than any pipeline has goes in parts, its passes first.
 constexpr int max_runs_on_commit = 2000;
 
-/// Gives the edge of a window that a pruned run held to the nearest failure that is left.
+/// If a pruned run opened or closed a window, the nearest failure that is left takes its place.
 void mend_window(Database& db, const TrunkFailure& gone) {
 #define REDCAUSE_SAME " identity = ?1 AND family = ?2 AND position"
   if (gone.opens && gone.fixed_by == 0) {
@@ -45,32 +47,65 @@ void prune_run(Database& db, Backlog& backlog, RunWriter& runs, RunKey key) {
   forget_pull_if_empty(db, run.repo, facts.pr);
 }
 
+/// The runs that one transaction prunes.
+class RunPruner {
+public:
+  RunPruner(Database& db, std::int64_t after) : m_db{db}, m_step{after} {}
+
+  [[nodiscard]] bool has_time() const { return m_work < runs_per_step; }
+  [[nodiscard]] std::int64_t after() const { return m_step.after; }
+
+  /// If no run on its commit is newer than `newest`, prunes them all. Goes on to `next` unless some are left.
+  void take(RunKey key, RunKey newest, std::int64_t next) {
+    ++m_work;
+    const auto head = m_db.value<Hash>("SELECT head FROM runs WHERE key = ?", key);
+    if (head && m_db.value<RunKey>("SELECT max(key) FROM runs WHERE head = ?", *head) <= newest) {
+      note_pruned_results(m_db, *head);
+      const auto keys = m_db.column<RunKey>("SELECT key FROM runs WHERE head = ? ORDER BY judged, key LIMIT ?", *head,
+                                            max_runs_on_commit);
+      for (const auto each : keys) prune_run(m_db, m_backlog, m_runs, each);
+      m_step.pruned += std::ssize(keys);
+      m_work += std::ssize(keys);
+      if (std::ssize(keys) == max_runs_on_commit) return;
+    }
+    m_step.after = next;
+  }
+
+  Step finish(bool done) {
+    seal_readers(m_db, m_backlog);
+    m_step.done = done;
+    return m_step;
+  }
+
+private:
+  Database& m_db;
+  Step m_step;
+  Backlog m_backlog;
+  RunWriter m_runs{m_db, m_backlog};
+  std::int64_t m_work = 0;
+};
+
 }  // namespace
 
-Step prune_runs(Database& db, RunKey after, RunKey last, std::int64_t enough) {
-  Backlog backlog;
-  RunWriter runs{db, backlog};
-  Step step{after};
-  for (int left = runs_per_step; left > 0; --left) {
-    RunKey key = 0;
-    Hash head = 0;
-    step.done = !db.query("SELECT key, head FROM runs WHERE key > ? AND key <= ? ORDER BY key", step.after, last)
-                     .next(key, head) ||
-                (enough > 0 && used_bytes(db) <= enough);
-    if (step.done) break;
-    if (db.value<RunKey>("SELECT max(key) FROM runs WHERE head = ?", head) > last) {
-      step.after = key;
-      continue;
-    }
-    for (const auto each : db.column<RunKey>("SELECT key FROM runs WHERE head = ? ORDER BY judged, key LIMIT ?", head,
-                                             max_runs_on_commit)) {
-      prune_run(db, backlog, runs, each);
-      ++step.pruned;
-      --left;
-    }
+Step prune_runs(Database& db, RunKey after, RunKey last) {
+  RunPruner pruner{db, after};
+  while (pruner.has_time()) {
+    const auto key =
+        db.value<RunKey>("SELECT key FROM runs WHERE key > ? AND key <= ? ORDER BY key", pruner.after(), last);
+    if (!key) return pruner.finish(true);
+    pruner.take(*key, last, *key);
   }
-  seal_readers(db, backlog);
-  return step;
+  return pruner.finish(false);
+}
+
+Step prune_runs(Database& db, std::span<const RunKey> keys, std::int64_t next, std::int64_t target_bytes) {
+  RunPruner pruner{db, next};
+  while (pruner.has_time()) {
+    if (pruner.after() == std::ssize(keys) || used_bytes(db) <= target_bytes) return pruner.finish(true);
+    const auto key = keys[static_cast<std::size_t>(pruner.after())];
+    pruner.take(key, key, pruner.after() + 1);
+  }
+  return pruner.finish(false);
 }
 
 void forget_pull_if_empty(Database& db, std::string_view repo, std::int64_t pr) {

@@ -12,25 +12,24 @@ struct Step {
   bool done = false;
 };
 
-/// What the store's rows take, without its free pages.
-std::int64_t used_bytes(Database& db);
-
 // prune_logs.cpp
 
-/// The text of logs up to `last` that have stopped growing, until `used_bytes` is down to `enough`. Their scans stay.
-Step prune_text(Database& db, LogId after, LogId last, std::int64_t enough = 0);
+/// The text of logs up to `last` that have stopped growing. Their scans stay.
+Step prune_text(Database& db, LogId after, LogId last);
+/// The text of these logs, from index `next` on, until the store is down to `target_bytes`.
+Step prune_text(Database& db, std::span<const LogId> logs, std::int64_t next, std::int64_t target_bytes);
 /// Never the latest event, from which readers go on.
 Step prune_stream(Database& db, std::int64_t last);
-/// The newest log that, with the newer ones, takes more than `bytes`; or 0. It reads that much of the store.
-LogId log_past_newest(Database& db, std::int64_t bytes);
-/// What growing logs and a fleet's messages take, which pruning must leave alone.
+/// What growing logs and half-received parcels take, which pruning must leave alone.
 std::int64_t unfinished_bytes(Database& db);
 
 // prune_runs.cpp
 
-/// Runs up to `last`, with their logs, until `used_bytes` is down to `enough`. No other verdict changes.
-/// The runs on one commit go together, or the gate could see a PR's passes without its failure.
-Step prune_runs(Database& db, RunKey after, RunKey last, std::int64_t enough = 0);
+// Runs go with their logs, and no other verdict changes. The runs on one commit go together, with the newest of them.
+
+Step prune_runs(Database& db, RunKey after, RunKey last);
+/// These runs, from index `next` on, until the store is down to `target_bytes`.
+Step prune_runs(Database& db, std::span<const RunKey> keys, std::int64_t next, std::int64_t target_bytes);
 void forget_pull_if_empty(Database& db, std::string_view repo, std::int64_t pr);
 
 // prune_facts.cpp: each takes only rows up to `last` that no stored run needs.

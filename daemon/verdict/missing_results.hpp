@@ -1,0 +1,17 @@
+// Keeps a gate shut while results that could block it may be missing from the store.
+#pragma once
+
+#include "verdict/gate.hpp"
+
+namespace redcause {
+
+/// These jobs had not passed when their runs were pruned, so each must run again.
+void await_pruned_jobs(Gate& gate, const std::vector<std::string>& jobs);
+
+/// A gate that would pass is pending instead, and `why` is its summary.
+void await_missing_results(Gate& gate, const std::string& why);
+
+/// Whether a head came after a time, so that no result from before then can be one of its own.
+bool is_head_newer_than(Time time, const std::optional<Change>& change, std::span<const GateJob> jobs, Time present);
+
+}  // namespace redcause
