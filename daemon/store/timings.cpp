@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/codec.hpp"
+#include "store/report_period.hpp"
 
 namespace redcause {
 namespace {
@@ -70,8 +71,9 @@ std::vector<StoredRun> green_runs_before(Database& db, const StoredRun& stored) 
 
 std::vector<std::string> trunk_jobs(Database& db, std::string_view repo) {
   std::vector<std::string> jobs;
-  while (auto next = db.value<std::string>("SELECT job " REDCAUSE_GREEN " AND job > ? ORDER BY job LIMIT 1", repo,
-                                           jobs.empty() ? "" : jobs.back())) {
+  while (auto next =
+             db.value<std::string>("SELECT job " REDCAUSE_GREEN " AND job > ? AND time <= ? ORDER BY job LIMIT 1", repo,
+                                   jobs.empty() ? "" : jobs.back(), latest_plausible_time())) {
     jobs.push_back(std::move(*next));
   }
   return jobs;
@@ -83,7 +85,7 @@ Time first_green_run(Database& db, std::string_view repo, std::string_view job) 
 
 std::vector<TimedRun> green_runs(Database& db, std::string_view repo, std::string_view job, Time until, int limit) {
   auto rows = db.query("SELECT key, time " REDCAUSE_GREEN " AND job = ? AND time <= ? ORDER BY time DESC, id LIMIT ?",
-                       repo, job, until, limit);
+                       repo, job, std::min(until, latest_plausible_time()), limit);
   std::vector<TimedRun> runs;
   for (TimedRun run; rows.next(run.key, run.time);) runs.push_back(run);
   return runs;

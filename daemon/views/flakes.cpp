@@ -5,6 +5,7 @@
 
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "store/report_period.hpp"
 #include "views/failure_json.hpp"
 #include "views/window_json.hpp"
 
@@ -26,8 +27,8 @@ void add_flakes(Database& db, const std::string& repo, Time span, std::vector<Fl
       " sum(iif(o.label != '', max(r.time - r.started, 0), 0)), max(o.time), o.run"
       " FROM judgements j CROSS JOIN occurrences o INDEXED BY occurrences_by_run ON o.run = j.run"
       " CROSS JOIN runs r ON r.key = o.run WHERE j.repo = ?1 AND o.label IN ('flaky', '')"
-      " AND j.time >= (SELECT max(time) FROM judgements WHERE repo = ?1) - ?2 GROUP BY identity",
-      repo, span);
+      " AND j.time BETWEEN ?2 AND ?3 GROUP BY identity",
+      repo, end_of_reports(db, repo) - span, latest_plausible_time());
   for (Flake one{repo};
        rows.next(one.identity, one.runs, one.recovered, one.pulls, one.seconds, one.last, one.last_run);) {
     to.push_back(one);

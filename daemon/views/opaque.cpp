@@ -6,6 +6,7 @@
 
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "store/report_period.hpp"
 #include "views/failure_json.hpp"
 #include "views/window_json.hpp"
 
@@ -27,9 +28,9 @@ struct Group {
 void add_groups(Database& db, const std::string& repo, Time span, std::vector<Group>& to) {
   auto rows = db.query(
       "SELECT j.run, j.pr, j.time, j.id, job FROM judgements j CROSS JOIN runs ON key = j.run"
-      " WHERE j.repo = ?1 AND label != '' AND j.time >= (SELECT max(time) FROM judgements WHERE repo = ?1) - ?2"
+      " WHERE j.repo = ?1 AND label != '' AND j.time BETWEEN ?2 AND ?3"
       " AND instr(verdict, '\"opaque\"') ORDER BY j.time, j.id",
-      repo, span);
+      repo, end_of_reports(db, repo) - span, latest_plausible_time());
   std::map<Hash, Group> groups;
   RunKey run = 0;
   std::int64_t pr = 0;

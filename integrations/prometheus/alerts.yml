@@ -51,7 +51,7 @@ groups:
         annotations:
           summary: "redcause on {{ $labels.instance }} is cut off from its fleet."
       - alert: RedcauseMissedFacts
-        expr: increase(redcause_fleet_missed_total{stream="facts"}[1h]) > 0
+        expr: redcause_fleet_gaps > 0
         labels: { severity: critical }
         annotations:
           summary: "The stream dropped facts that the hub {{ $labels.instance }} never saw."

@@ -77,6 +77,12 @@ TEST_CASE("An empty list of open repositories opens nothing, also with no tokens
   CHECK(served.status("", "/metrics") == 401);
 }
 
+TEST_CASE("An empty list is never taken for a missing one") {
+  const Sandbox box;
+  box.write("conf", "[[repo]]\nname = 'acme/app'\ntrunks = []\n");
+  CHECK_THROWS_WITH(load_config(box / "conf"), Catch::Matchers::ContainsSubstring("trunks is empty"));
+}
+
 TEST_CASE("No route shows one repository to a reader of another") {
   const Sandbox box;
   const Served served{box, "open_repos = ['acme/app']\n" + all_tokens(box)};

@@ -49,7 +49,7 @@ class Retention(SiteCase):
         daemon = self.prune()
         self.assertRegex(daemon.journal(), f"pruned {logs} logs.* by age")
         self.assertEqual(daemon.metrics()["pruned_logs_total"], logs)
-        self.assertLess(self.site.store.stat().st_size, size / 3)
+        self.assertLess(self.site.store.stat().st_size, size / 2)
         self.assertEqual((daemon.verdicts(), daemon.call("/v1/windows")), (before, windows))
         self.assertEqual(daemon.call("/v1/lines", id="app-p20")["total"], 11)
         lines = daemon.call("/v1/lines", id="app-t4")

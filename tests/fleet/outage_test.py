@@ -143,7 +143,10 @@ class Outbox(Outage, FleetCase):
         host = self.add("host", "forge", "retention.max_mb = 3")
         host.link.kill()
         dice = random.Random(1)
-        runs = [result(pr, "a", "" if pr % 20 else FLUSH, url=f"https://ci/{dice.randbytes(700).hex()}") for pr in range(1, 3001)]
+        runs = [
+            result(pr, "a", "" if pr % 20 else FLUSH, url=f"https://ci/{dice.randbytes(700).hex()}")
+            for pr in range(1, 3001)
+        ]
         for first in range(0, len(runs), 500):
             host.post(*runs[first : first + 500])
         host.daemon.stop()
@@ -154,7 +157,7 @@ class Outbox(Outage, FleetCase):
         self.hub.post(head(1, repo="acme/other"), result(1, "a", repo="acme/other"))
         self.settle()
 
-        arrived = sum("id" in self.hub.ask(f"/v1/run?repo={REPO}&id={run['id']}") for run in runs)
+        arrived = sum("job" in self.hub.ask(f"/v1/run?repo={REPO}&id={run['id']}") for run in runs)
         streams = self.hub.status()["streams"]
         self.assertEqual(arrived + streams["facts"]["dropped"], len(runs))
         failed = [run["id"] for run in runs if run["conclusion"] == "failure"]
@@ -208,7 +211,9 @@ class DeadHost(Outage, FleetCase):
         living.post(result(2, "a", conclusion=None, log=None, finished_at=None))
         identity = ["--repo", REPO, "--id", "p1a", "--job", "test a", "--commit", "h1", "--pr", "1"]
         command = [str(BUILD / "redcause"), "run", "--socket", "api.sock", *identity, "--", "cat"]
-        self.enterContext(subprocess.Popen(command, cwd=doomed.folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL))
+        self.enterContext(
+            subprocess.Popen(command, cwd=doomed.folder, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        )
 
         def is_lost(run: str) -> object:
             return self.hub.ask(f"/v1/run?repo={REPO}&id={run}").get("lost")

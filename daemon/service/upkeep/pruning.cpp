@@ -47,7 +47,7 @@ public:
     repeat(m_events, [](Database& db, std::int64_t) { return prune_stream(db, last_stream_id(db) - newest_events); });
     // A flood of growing logs must not cost the history.
     runs_down_to(target + unfinished_bytes(m_reader));
-    if (is_over(m_retention.max_bytes())) text_down_to(target, 0);
+    if (is_over(m_retention.max_bytes())) text_down_to(target, target / 32);
     if (is_over(m_retention.max_bytes())) outbox_down_to(target / 4);
   }
 

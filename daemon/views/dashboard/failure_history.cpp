@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "store/judgements.hpp"
+#include "store/report_period.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/failure_json.hpp"
 #include "views/flakes.hpp"
@@ -59,7 +60,10 @@ json::object failure_history_json(Database& db, Hash identity, Time span) {
   std::int64_t count = 0;
   Time first = 0;
   Time last = 0;
-  db.query("SELECT count(*), min(time), max(time) FROM occurrences WHERE identity = ?", identity)
+  db.query(
+        "SELECT count(*), min(time), coalesce(max(time) FILTER (WHERE time <= ?), min(time)) FROM occurrences"
+        " WHERE identity = ?",
+        latest_plausible_time(), identity)
       .next(count, first, last);
   if (count == 0) throw NotFound{"no stored run has a failure with this signature"};
 
@@ -67,8 +71,8 @@ json::object failure_history_json(Database& db, Hash identity, Time span) {
   std::map<std::string, int> runners;
   json::array runs;
   std::optional<Failure> failure;
-  auto rows = db.query("SELECT run, label FROM occurrences WHERE identity = ? ORDER BY time DESC LIMIT ?", identity,
-                       runs_sampled);
+  auto rows = db.query("SELECT run, label FROM occurrences WHERE identity = ? AND time <= ? ORDER BY time DESC LIMIT ?",
+                       identity, last, runs_sampled);
   RunKey key = 0;
   for (std::string_view label; rows.next(key, label);) {
     const auto run = load_run(db, key).value().run;

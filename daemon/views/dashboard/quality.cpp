@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "store/report_period.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/window_json.hpp"
 
@@ -25,8 +26,9 @@ void add_tallies(Database& db, const std::string& repo, Time first_day, json::ob
   const auto blank = totals;
 
   auto rows = db.query(
-      "SELECT day, first, label, opaque, overruled, runs FROM tallies WHERE repo = ? AND day >= ? AND runs > 0", repo,
-      first_day);
+      "SELECT day, first, label, opaque, overruled, runs FROM tallies WHERE repo = ? AND day BETWEEN ? AND ? AND runs "
+      "> 0",
+      repo, first_day, latest_plausible_time() / day);
   Time number = 0;
   std::string first;
   std::string label;
@@ -108,8 +110,7 @@ void add_mistakes(Database& db, const std::string& repo, Time since, json::objec
 }  // namespace
 
 json::object quality_json(Database& db, const std::string& repo, std::int64_t days) {
-  const auto last_day =
-      db.value<Time>("SELECT day FROM tallies WHERE repo = ? AND runs > 0 ORDER BY day DESC", repo).value_or(0);
+  const auto last_day = end_of_reports(db, repo) / day;
   const auto first_day = last_day - days + 1;
   json::object object;
   add_tallies(db, repo, first_day, object);

@@ -4,6 +4,7 @@
 
 #include "base/codec.hpp"
 #include "store/judgements.hpp"
+#include "store/report_period.hpp"
 #include "views/failure_json.hpp"
 #include "views/verdict_json.hpp"
 
@@ -42,7 +43,7 @@ json::object summary_json(Database& db, RunKey run) {
 }
 
 std::vector<RunKey> recent_failures(Database& db, const std::string& repo, RunKey after, std::int64_t limit) {
-  Time time = INT64_MAX;
+  Time time = latest_plausible_time();
   std::string id;
   db.query("SELECT time, id FROM runs WHERE key = ?", after).next(time, id);
   return db.column<RunKey>(
