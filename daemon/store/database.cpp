@@ -20,8 +20,9 @@ Database::Database(const std::filesystem::path& path, Mode mode) : m_path{path} 
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const int access = mode == Mode::write ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
   sqlite3* connection = nullptr;
-  // Made absolute, since SQLite gives names such as ":memory:" a meaning of their own.
-  const int status = sqlite3_open_v2(absolute(path).c_str(), &connection, access | SQLITE_OPEN_NOMUTEX, nullptr);
+  // No path means a store in memory. Others are made absolute, since SQLite gives some names a meaning of their own.
+  const std::filesystem::path name = path.empty() ? ":memory:" : absolute(path);
+  const int status = sqlite3_open_v2(name.c_str(), &connection, access | SQLITE_OPEN_NOMUTEX, nullptr);
   m_connection.reset(connection);
   if (status != SQLITE_OK) fail();
   sqlite3_busy_timeout(connection, lock_patience_ms);

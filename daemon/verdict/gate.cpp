@@ -182,9 +182,4 @@ Gate gate_while_reclassifying() {
   return {{{Why::running, "*"}}, "Verdicts are being reclassified. The gate decides when that has ended."};
 }
 
-Gate gate_on_fleet_host(Gate own) {
-  if (!own.passes()) return own;
-  return {{{Why::not_started, "*"}}, "This is a fleet's host, which knows only its own jobs: ask a hub."};
-}
-
 }  // namespace redcause

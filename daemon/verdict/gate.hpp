@@ -64,7 +64,5 @@ Gate decide_gate(const GateRules& rules, const std::optional<Change>& change, st
 
 /// For a head with a failed job, while verdicts are half old and half new.
 Gate gate_while_reclassifying();
-/// A fleet's host has not heard of other hosts' jobs, so it lets nothing pass.
-Gate gate_on_fleet_host(Gate own);
 
 }  // namespace redcause

@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "service/api/remote.hpp"
 #include "service/api/routes.hpp"
-#include "service/batch/reclassify.hpp"
 #include "service/api/sockets.hpp"
+#include "service/batch/reclassify.hpp"
 #include "service/engine/outbox.hpp"
 
 namespace redcause {
