@@ -75,6 +75,7 @@ function failureItem(failure, run, around, unfolded) {
       facts(
         failure.kind === "opaque" ? "best guess" : failure.kind,
         failure.step && h("span", "step ", h("code", failure.step)),
+        failure.stream && h("span", "in ", h("code", failure.stream)),
         hasLine && h("a", { href: logAddress(run.run, failure.line) }, `line ${failure.line} of the log`),
         failure.line > 0 && h("a", { href: historyAddress(failure, run.run) }, "history"),
       ),

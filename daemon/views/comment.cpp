@@ -77,6 +77,7 @@ std::string place_of(const Entry::Location& place, const Links& links) {
   const auto& failure = place.judged->failure;
   auto text = "- Job " + code(run.job);
   if (!failure.step.empty()) text += ", step " + code(failure.step, 100);
+  if (!failure.stream.empty()) text += ", in " + code(failure.stream, 100);
   if (failure.line > 0) text += fmt::format(", line {}", failure.line);
   if (run.attempt > 1) text += fmt::format(", attempt {}", run.attempt);
   if (!place.job->required) text += ", not required";

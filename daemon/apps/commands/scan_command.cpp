@@ -66,7 +66,8 @@ std::string as_text(const LogResult& result) {
     const auto* gap = !failure.subject.empty() && !failure.message.empty() ? ": " : "";
     text += fmt::format("{}  {} {}{}{} {}\n", i <= max_excerpts ? "\n" : "", styled(Style::red, name_of(failure.kind)),
                         styled(Style::bold, failure.subject), gap, failure.message,
-                        styled(Style::dim, fmt::format("(line {})", failure.line)));
+                        styled(Style::dim, fmt::format("(line {}{}{})", failure.line,
+                                                       failure.stream.empty() ? "" : ", in ", failure.stream)));
     if (i < max_excerpts) text += numbered_lines(failure.excerpt.text, failure.excerpt.first, failure.line);
   }
   return failures.empty() ? text : text + '\n';

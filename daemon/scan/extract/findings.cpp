@@ -10,7 +10,7 @@ namespace {
 /// Only those near a step's end can explain it, so older ones make way.
 constexpr std::ptrdiff_t max_wrappers_per_step = 40;
 constexpr std::size_t max_weak = 1000;
-constexpr std::size_t max_open = 16;
+constexpr std::size_t max_open = 32;
 constexpr std::size_t max_announced = 200;
 constexpr int max_symptoms_announced = 20;
 
@@ -24,7 +24,9 @@ void Findings::add(Reading reading, int step) {
   const bool lasts = reading.pattern().tier == Tier::cause ||
                      (!reading.value("unit_above").empty() && m_all.size() - m_weak.size() < max_causes);
   if (m_open.size() >= max_open) close(m_open.front());
-  const auto place = m_all.insert(m_all.end(), Finding{.reading = std::move(reading), .step = step});
+  const bool uncertain = reading.stream() && !reading.has_what_it_needs();
+  const auto place =
+      m_all.insert(m_all.end(), Finding{.reading = std::move(reading), .step = step, .was_uncertain = uncertain});
   m_open.push_back(place);
   if (lasts) return;
 
@@ -69,7 +71,7 @@ void Findings::close(Iterator place) {
   if (reading.pattern().yields) {
     place->yielded = std::any_of(std::next(place), m_all.end(), [&](const Finding& inner) {
       return inner.reading.line() > reading.line() && inner.reading.pattern().tier == Tier::cause &&
-             inner.reading.has_what_it_needs();
+             inner.reading.has_what_it_needs() && encloses(reading.stream(), inner.reading.stream());
     });
   }
   m_on_closed(*place);
@@ -81,9 +83,9 @@ Findings::Iterator Findings::erase(Iterator place) {
   return m_all.erase(place);
 }
 
-const Pattern* Findings::owner() const {
+const Pattern* Findings::owner(const SharedStream& stream) const {
   for (const auto place : m_open) {
-    if (place->reading.pattern().owns) return &place->reading.pattern();
+    if (place->reading.pattern().owns && encloses(place->reading.stream(), stream)) return &place->reading.pattern();
   }
   return nullptr;
 }
@@ -135,7 +137,8 @@ std::vector<Failure> Findings::announce() {
     if (pattern.tier == Tier::symptom && ++m_symptoms_announced > max_symptoms_announced) continue;
     for (auto& failure : finding.reading.failures()) {
       const bool named_test = failure.kind == Kind::test && !failure.subject.empty();
-      if (m_announced.insert(named_test ? test_key(failure.subject) : failure.signature).second) {
+      const auto key = named_test ? test_key(failure.subject) : failure.signature;
+      if (m_announced.insert(hash_of(failure.stream, key)).second) {
         shorten(news.emplace_back(std::move(failure)));
       }
     }

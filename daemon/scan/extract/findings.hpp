@@ -21,6 +21,7 @@ public:
   struct Finding {
     Reading reading;
     int step = 0;
+    bool was_uncertain = false;  ///< Only later lines could show its prefix to be a stream's.
     bool open = true;
     bool yielded = false;
     bool announced = false;
@@ -40,8 +41,8 @@ public:
   void close_all();
 
   [[nodiscard]] bool any_open() const { return !m_open.empty(); }
-  /// The pattern that owns the current line, if any.
-  [[nodiscard]] const Pattern* owner() const;
+  /// The pattern that owns the current line of this stream, if any.
+  [[nodiscard]] const Pattern* owner(const SharedStream& stream) const;
   [[nodiscard]] LineNumber last_line() const { return m_all.empty() ? 0 : m_all.back().reading.line(); }
 
   /// Removes and returns those from line `since` on that the filter takes.

@@ -63,13 +63,14 @@ bool is_informative(const Line& line, const Suspects& suspects) {
 }
 
 /// `later` holds the lines after this one, the last first. The patterns come in order of priority.
-std::optional<Candidate> fallback_on(const Line& line, LookBack behind, const std::vector<Line>& later,
-                                     int least_priority, const Suspects& suspects, Matcher& matcher) {
+std::optional<Candidate> fallback_on(const Line& line, const SharedStream& stream, LookBack behind,
+                                     const std::vector<Line>& later, int least_priority, const Suspects& suspects,
+                                     Matcher& matcher) {
   for (const auto index : suspects.with(Role::fallback)) {
     if (matcher.patterns()[index].priority < least_priority) break;
     if (!suspects.matches(index, line)) continue;
     const auto& compiled = matcher.compiled(index);
-    Reading reading{compiled, line, behind};
+    Reading reading{compiled, line, behind, {}, stream};
     for (auto next = later.rbegin(); next != later.rend() && reading.take(*next);) ++next;
     if (!reading.has_what_it_needs()) continue;
     Candidate candidate{.failure = std::move(reading.failures().front()),
@@ -123,22 +124,26 @@ Ending ending_with_guesses(const Steps::Tail& tail, Matcher& matcher, const Mark
   ending.lines.reserve(later.capacity());
   const auto weighed = LookBack{tail.text, tail.last}.nearest(std::min(count, tail.last - scope.after));
   Suspects suspects{matcher, weighed};
+  Streams streams;
+  streams.learn({tail.text, tail.last});
   for (LookBack behind{tail.text, tail.last}; !behind.done() && std::ssize(ending.lines) < count;) {
-    auto line = behind.previous();
-    ending.lines.push_back(printable(line.tagged));
-    line = {line.number, line.tagged.substr(0, 1000), line.text.substr(0, 1000)};
+    auto whole = behind.previous();
+    whole = {whole.number, whole.tagged.substr(0, 1000), whole.text.substr(0, 1000)};
+    const auto [line, stream] = streams.split(whole);
+    // Where streams mix, a reader needs their prefixes.
+    ending.lines.push_back(printable(streams.size() > 1 ? whole.tagged : line.tagged));
     if (line.number > scope.after) suspects.move_to(behind.text().size() - (tail.text.size() - weighed.size()));
     if (line.number > scope.after && !std::ranges::binary_search(markers, line.number) &&
         is_informative(line, suspects)) {
-      ending.guesses.push_back({line.number, alarm_of(line, suspects, matcher), line_hash(line)});
+      ending.guesses.push_back({line.number, alarm_of(line, suspects, matcher), line_hash(whole)});
       const auto least = scope.no_echoes && ending.guesses.back().alarm < 0 ? TailScope::none : scope.least_priority;
-      if (auto found = fallback_on(line, behind, later, least, suspects, matcher)) {
+      if (auto found = fallback_on(line, stream, behind, later, least, suspects, matcher)) {
         if (scope.best_only) scope.least_priority = found->priority;
         if (trace) trace(line.number, found->failure.pattern, trace_matched);
         ending.fallbacks.push_back(std::move(*found));
       }
     }
-    later.push_back(line);
+    later.push_back(whole);
   }
   std::ranges::reverse(ending.lines);
   std::ranges::reverse(ending.guesses);

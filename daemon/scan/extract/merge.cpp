@@ -19,6 +19,11 @@ bool names_a_test(const Failure& failure) {
          (failure.kind == Kind::test || failure.kind == Kind::crash || failure.kind == Kind::timeout);
 }
 
+/// A wrapper may sum up, without a prefix, what its streams have said.
+bool share_a_stream(const Failure& a, const Failure& b) {
+  return a.stream == b.stream || a.stream.empty() || b.stream.empty();
+}
+
 /// The lines on which the first pattern to give some signature gave it.
 struct Repeats {
   std::string_view pattern;
@@ -42,6 +47,7 @@ struct Group {
 
   [[nodiscard]] bool admits(const Candidate& candidate) const {
     return std::ranges::find(patterns, candidate.failure.pattern) == patterns.end() &&
+           share_a_stream(best->failure, candidate.failure) &&
            same_test(best->failure.subject, candidate.failure.subject);
   }
 
@@ -59,6 +65,7 @@ struct Group {
       kept.subject = other.failure.subject;
     if (kept.message.empty()) kept.message = other.failure.message;
     if (kept.file.empty()) kept.file = other.failure.file;
+    if (kept.stream.empty()) kept.stream = other.failure.stream;
     kept.stops = kept.stops || other.failure.stops;
     best->first_seen = std::min(best->first_seen, other.first_seen);
     sign(kept);
@@ -87,11 +94,11 @@ void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& tra
 
 /// A test that goes on after a failed assertion is one failure, with all of its distinct reasons.
 void join_assertions(std::vector<Candidate>& candidates, const Trace& trace) {
-  Candidate* last_test = nullptr;
-  std::set<Hash> reasons;
+  std::map<std::string_view, std::pair<Candidate*, std::set<Hash>>> last_of_streams;
   drop(candidates, [&](Candidate& candidate) {
     const auto& failure = candidate.failure;
     if (!names_a_test(failure)) return false;
+    auto& [last_test, reasons] = last_of_streams[failure.stream];
     if (failure.message.empty() || last_test == nullptr || last_test->step != candidate.step ||
         last_test->failure.pattern != failure.pattern || last_test->failure.subject != failure.subject ||
         last_test->failure.file != failure.file || last_test->yielded || candidate.yielded) {
@@ -133,7 +140,7 @@ void group_tests(std::vector<Candidate>& candidates, const Trace& trace) {
     const auto& failure = candidate.failure;
     const auto says_more = [&](const Group& group) {
       const auto& other = group.best->failure;
-      return &other != &failure && other.subject.size() >= failure.subject.size() &&
+      return &other != &failure && share_a_stream(other, failure) && other.subject.size() >= failure.subject.size() &&
              (failure.message.empty() ? !other.message.empty()
                                       : other.message == failure.message && other.subject != failure.subject) &&
              same_test(other.subject, failure.subject);
@@ -150,7 +157,8 @@ void drop_repeats(std::vector<Candidate>& candidates, const Trace& trace) {
   std::pmr::unordered_map<Hash, Repeats> seen{candidates.size(), &memory};
   drop(candidates, [&](Candidate& candidate) {
     auto& failure = candidate.failure;
-    const auto [place, first] = seen.try_emplace(hash_of(candidate.step, failure.signature), Repeats{failure.pattern});
+    const auto [place, first] =
+        seen.try_emplace(hash_of(failure.stream, hash_of(candidate.step, failure.signature)), Repeats{failure.pattern});
     auto& [pattern, texts] = place->second;
     const bool new_text = failure.kind == Kind::lint && pattern == failure.pattern && texts.insert(failure.text).second;
     if (first) return false;

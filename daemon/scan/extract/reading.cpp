@@ -18,6 +18,8 @@ constexpr std::size_t usual_lines = 14;
 constexpr int max_gathered_lines = 4;
 /// How much of an excerpt may come before the line that it is about.
 constexpr LineNumber max_lead = 21;
+/// How many lines of other streams may come between two of a report's, and how many lines an excerpt may then span.
+constexpr LineNumber max_gap = 500, max_span = 200;
 
 /// The first group that took part in the match, or else the whole text.
 std::string_view first_group(const Regex& regex, std::string_view text) {
@@ -42,8 +44,13 @@ bool names_loopback(std::string_view text) {
 
 }  // namespace
 
-Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running)
-    : m_compiled{&compiled}, m_line{line.number}, m_below_found(compiled.below.size(), 0), m_first{line.number} {
+Reading::Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running,
+                 SharedStream stream)
+    : m_compiled{&compiled},
+      m_stream{std::move(stream)},
+      m_line{line.number},
+      m_below_found(compiled.below.size(), 0),
+      m_first{line.number} {
   capture(compiled.regex, compiled.view(line), m_line, m_captures);
   if (!running.empty()) m_captures.push_back({"running", std::move(running), m_line});
   if (pattern().before > 0) look_above(behind);
@@ -57,7 +64,10 @@ void Reading::look_above(LookBack behind) {
   lines.reserve(usual_lines);
   std::size_t found = 0;  // How many lines back `above` matched.
   while (!behind.done() && std::ssize(lines) < pattern().before && m_above == 0) {
-    const auto text = m_compiled->view(lines.emplace_back(behind.previous()));
+    const auto line = m_stream ? m_stream->own_part(behind.previous()) : behind.previous();
+    if (!line && (lines.empty() ? m_line : lines.back().number) - behind.last() > max_gap) break;
+    if (!line) continue;
+    const auto text = m_compiled->view(lines.emplace_back(*line));
     if (found == 0 && m_compiled->above.matches(text)) found = lines.size();
     if (in_sections) {
       if (!m_compiled->section.matches(text)) continue;
@@ -70,15 +80,19 @@ void Reading::look_above(LookBack behind) {
   }
   if (!pattern().is_failure()) return;
   if (m_above == 0 && !pattern().above.empty()) lines.resize(std::min<std::size_t>(lines.size(), 2));
-  m_first -= std::ssize(lines);
+  if (!lines.empty()) m_first = lines.back().number;
   for (const auto& line : lines | std::views::reverse) keep(line);
 }
 
-bool Reading::take(const Line& line) {
+bool Reading::take(const Line& whole) {
+  if (whole.number == m_line) return true;
+  const auto own = m_stream ? m_stream->take(whole) : whole;
+  if (!own) return whole.number - last() <= (m_stream->is_likely() ? max_gap : Excerpt::max_lines);
+  const auto& line = *own;
   const auto text = m_compiled->view(line);
-  if (line.number == m_line) return true;
-  if (line.number - m_line > pattern().lines || m_compiled->until.matches(text)) return false;
-  if (m_ends.size() >= max_lines_kept) return true;
+  m_body_lines = m_stream ? m_body_lines + 1 : line.number - m_line;
+  if (m_body_lines > pattern().lines || m_compiled->until.matches(text)) return false;
+  if (m_ends.size() >= max_lines_kept * (m_stream ? 4 : 1)) return true;
   keep(line);
   for (std::size_t i = 0; i < m_below_found.size(); ++i) {
     if (m_below_found[i] == 0 && m_compiled->below[i].matches(text)) {
@@ -96,12 +110,13 @@ bool Reading::take(const Line& line) {
 }
 
 bool Reading::has_what_it_needs() const {
+  if (m_stream && !m_stream->is_likely()) return false;
   return std::ranges::all_of(pattern().needs, [&](const auto& name) { return find(m_captures, name) != nullptr; }) &&
          (pattern().each.empty() || !pattern().is_failure() || !m_items.empty());
 }
 
 bool Reading::reads_on() const {
-  return !pattern().below.empty() || !pattern().each.empty();
+  return !pattern().below.empty() || !pattern().each.empty() || (m_stream && !m_stream->is_likely());
 }
 
 std::string_view Reading::value(std::string_view name) const {
@@ -173,11 +188,21 @@ std::string Reading::filled(std::string_view form, const Captures& captures) {
 void Reading::keep(const Line& line) {
   // Of the parts of a line between carriage returns, the first to come is the one that a pattern may have matched.
   if (line.number < m_first + std::ssize(m_ends)) return;
+  if (m_stream) {
+    m_ends.resize(static_cast<std::size_t>(line.number - m_first), static_cast<std::uint32_t>(m_text.size()));
+    m_own.push_back(line.number);
+  }
   auto text = line.tagged;
   if (text.starts_with("##[error]")) text.remove_prefix(9);
   m_text.append(text.substr(0, max_text + 1));
   if (m_ends.size() == 1) m_ends.reserve(usual_lines);
   m_ends.push_back(static_cast<std::uint32_t>(m_text.size()));
+}
+
+LineNumber Reading::moved(LineNumber line, LineNumber count) const {
+  if (!m_stream) return std::clamp(line + count, m_first, last());
+  const auto index = std::ranges::lower_bound(m_own, line) - m_own.begin() + count;
+  return m_own[static_cast<std::size_t>(std::clamp<LineNumber>(index, 0, std::ssize(m_own) - 1))];
 }
 
 std::string_view Reading::kept(LineNumber line) const {
@@ -202,6 +227,7 @@ Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quot
                  .subject = subject_of(captures),
                  .message = made_printable(std::move(message), max_capture),
                  .file = made_printable(filled("{file}", captures), max_text),
+                 .stream = m_stream ? m_stream->name() : "",
                  .transient = pattern().transient && !names_loopback(kept(line)),
                  .stops = pattern().stops};
   result.nameless = (result.kind == Kind::timeout && result.subject.empty()) ||
@@ -219,9 +245,10 @@ Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quot
 
 Excerpt Reading::excerpt(LineNumber focus) const {
   const auto end = last();
-  Excerpt result{.first = std::max(m_first, std::min(focus - max_lead, end - Excerpt::max_lines + 1))};
+  Excerpt result{
+      .first = std::max(focus - max_span / 2, std::min(moved(focus, -max_lead), moved(end, 1 - Excerpt::max_lines)))};
   while (result.first < focus && kept(result.first).empty()) ++result.first;
-  result.last = std::min(end, result.first + Excerpt::max_lines - 1);
+  result.last = std::min(moved(result.first, Excerpt::max_lines - 1), result.first + max_span - 1);
   while (result.last > focus && kept(result.last).empty()) --result.last;
   result.text.reserve(
       static_cast<std::size_t>(kept(result.last).end() - kept(result.first).begin() + result.last - result.first));

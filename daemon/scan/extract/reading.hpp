@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/scan.hpp"
-#include "scan/match/line_scanner.hpp"
+#include "scan/extract/streams.hpp"
 
 namespace redcause {
 
@@ -15,13 +15,16 @@ public:
   enum class Quoting : std::uint8_t { none, full };
 
   /// `line` matches the pattern. `running` is the test in progress, if the pattern needs it.
-  Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running = {});
+  /// With a stream, `line` has lost its prefix, and only that stream's lines are read.
+  Reading(const CompiledPattern& compiled, const Line& line, LookBack behind, std::string running = {},
+          SharedStream stream = {});
 
-  /// Offers the next line of the log. Returns false once the body has ended, which it did before this line.
-  bool take(const Line& line);
+  /// Offers the next line of the log, whole. Returns false once the body has ended, which it did before this line.
+  bool take(const Line& whole);
 
   [[nodiscard]] const Pattern& pattern() const { return m_compiled->pattern; }
   [[nodiscard]] LineNumber line() const { return m_line; }
+  [[nodiscard]] const SharedStream& stream() const { return m_stream; }
   /// Where `above` matched, or 0.
   [[nodiscard]] LineNumber above() const { return m_above; }
   [[nodiscard]] bool has_what_it_needs() const;
@@ -51,13 +54,17 @@ private:
 
   void look_above(LookBack behind);
   void keep(const Line& line);
+  /// The kept line that is `count` of the stream's own lines from this one, or the nearest to that.
+  [[nodiscard]] LineNumber moved(LineNumber line, LineNumber count) const;
   [[nodiscard]] std::string_view kept(LineNumber line) const;
   [[nodiscard]] std::string subject_of(const Captures& captures) const;
   [[nodiscard]] Failure failure(const Captures& captures, LineNumber line, Quoting quoting) const;
   [[nodiscard]] Excerpt excerpt(LineNumber focus) const;
 
   const CompiledPattern* m_compiled;
+  SharedStream m_stream;
   LineNumber m_line;
+  LineNumber m_body_lines = 0;
   LineNumber m_above = 0;
   Captures m_captures;
   std::string m_below_found;  // A flag for each; unlike a vector, a short string allocates nothing.
@@ -68,6 +75,7 @@ private:
   LineNumber m_first;  // The number of the first line kept.
   std::string m_text;
   std::vector<std::uint32_t> m_ends;
+  std::vector<LineNumber> m_own;  // With a stream, which of them are its own. The others are kept empty.
 };
 
 }  // namespace redcause

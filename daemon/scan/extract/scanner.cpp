@@ -33,6 +33,11 @@ bool ends_a_step(Role role) {
   return role == Role::step || role == Role::epilogue || (role >= Role::step_failed && role <= Role::job_end);
 }
 
+/// What a CI system says counts only at the start of a line, since a job can print anything behind a prefix.
+bool is_a_tools(Role role) {
+  return role >= Role::mute && role <= Role::stopped;
+}
+
 bool is_test_result(Role role) {
   return role == Role::test_pass || role == Role::test_skip || role == Role::test_flaky;
 }
@@ -61,30 +66,27 @@ bool Scanner::wants_every_line() const {
   return m_muted.by != nullptr || m_findings.any_open() || m_rules.wants_every_line();
 }
 
-void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) {
+void Scanner::on_line(const Line& whole, std::span<const PatternIndex> suspects) {
   const auto& patterns = m_matcher.patterns();
   std::size_t rules = 0;
   while (rules < suspects.size() && patterns[suspects[rules]].role <= Role::rule) ++rules;
-  if (rules > 0 || m_rules.wants_every_line()) m_rules.on_line(m_matcher, line, suspects.first(rules), m_lines);
+  if (rules > 0 || m_rules.wants_every_line()) m_rules.on_line(m_matcher, whole, suspects.first(rules), m_lines);
   const auto is_unreadable = [&](PatternIndex index) { return patterns[index].role == Role::unreadable; };
-  if (is_muted(line) && std::ranges::none_of(suspects, is_unreadable)) {
+  if (is_muted(whole) && std::ranges::none_of(suspects, is_unreadable)) {
     // A step's header echoes its script, whose options may tell a runner to give up early.
     const auto says_stop = [&](PatternIndex index) {
-      return patterns[index].role == Role::stopped && m_matcher.compiled(index).matches(line);
+      return patterns[index].role == Role::stopped && m_matcher.compiled(index).matches(whole);
     };
     if (m_muted.by->pattern.role == Role::step && std::ranges::any_of(suspects, says_stop)) m_scan.stopped_early = true;
     return;
   }
 
-  m_matched.clear();
-  for (const auto index : suspects.subspan(rules)) {
-    if (!matters(patterns[index].role)) continue;
-    const auto& compiled = m_matcher.compiled(index);
-    if (!compiled.matches(line)) continue;
-    m_matched.push_back(&compiled);
-    if (ends_a_step(compiled.pattern.role) && compiled.pattern.confirm.empty()) m_findings.close_all();
-  }
-  m_findings.offer(line);
+  const auto line = match(whole, suspects.subspan(rules));
+  const auto ends_the_step = [](const auto* one) {
+    return ends_a_step(one->pattern.role) && one->pattern.confirm.empty();
+  };
+  if (std::ranges::any_of(m_matched, ends_the_step)) m_findings.close_all();
+  m_findings.offer(whole);
 
   std::optional<Role> settled;
   for (const auto* compiled : m_matched) {
@@ -92,27 +94,79 @@ void Scanner::on_line(const Line& line, std::span<const PatternIndex> suspects) 
     if (role == settled) continue;
     const bool taken = role == Role::failure  ? on_failure(*compiled, line)
                        : is_test_result(role) ? on_test_result(*compiled, line)
-                                              : on_marker(*compiled, line);
+                                              : on_marker(*compiled, role == Role::sign ? whole : line);
     if (!taken) continue;
     if (role != Role::recover) settled = role;
     if (m_trace && role != Role::failure) m_trace(line.number, compiled->pattern.id, trace_matched);
   }
 }
 
+Line Scanner::match(const Line& whole, std::span<const PatternIndex> suspects) {
+  const auto& patterns = m_matcher.patterns();
+  const auto match_all = [&](const Line& line) {
+    m_matched.clear();
+    for (const auto index : suspects) {
+      const auto role = patterns[index].role;
+      if (!matters(role)) continue;
+      const auto& compiled = m_matcher.compiled(index);
+      if (compiled.matches(is_a_tools(role) ? line : whole)) m_matched.push_back(&compiled);
+    }
+  };
+  const auto may_match = [&](PatternIndex index) {
+    return is_a_tools(patterns[index].role) && matters(patterns[index].role);
+  };
+  const auto is_the_systems = [](const auto* one) {
+    return !is_a_tools(one->pattern.role) && one->pattern.role != Role::sign;
+  };
+  m_stream.reset();
+  match_all(whole);
+  if (std::ranges::none_of(suspects, may_match) || std::ranges::any_of(m_matched, is_the_systems)) return whole;
+
+  const auto means_something = [&](const Line& line) {
+    return std::ranges::any_of(suspects,
+                               [&](auto index) { return may_match(index) && m_matcher.compiled(index).matches(line); });
+  };
+  const bool matches_whole = !m_matched.empty() && is_a_tools(m_matched.front()->pattern.role);
+  auto part = m_streams.split(whole, matches_whole, std::cref(means_something), [this] { return m_lines.look_back(); });
+  m_stream = std::move(part.stream);
+  if (m_stream) match_all(part.line);
+  return part.line;
+}
+
+Reading Scanner::read(const CompiledPattern& compiled, const Line& line) {
+  auto running = !uses_running_test(compiled.pattern) ? "" : (tests().is_running() ? tests() : m_tests).running();
+  return {compiled, line, m_lines.look_back(), std::move(running), m_stream};
+}
+
+const TestResults& Scanner::last_to_start() const {
+  const auto* last = &m_tests;
+  for (const auto& [stream, tests] : m_tests_of_streams) {
+    if (stream->is_likely() && tests.started_at() > last->started_at()) last = &tests;
+  }
+  return *last;
+}
+
+bool Scanner::in_reach(const Finding& finding) const {
+  return encloses(m_stream, finding.reading.stream());
+}
+
 /// Passing tests are most of the lines that a pattern matches, and usually change nothing.
 bool Scanner::matters(Role role) const {
   if (role == Role::sign) return m_printed.size() < max_printed && !line_is(Role::sign);
   if (role != Role::test_pass && role != Role::test_skip) return true;
-  return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running();
+  return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running() || !m_tests_of_streams.empty();
 }
 
 bool Scanner::line_is(Role role) const {
   return std::ranges::any_of(m_matched, [&](const auto* compiled) { return compiled->pattern.role == role; });
 }
 
-bool Scanner::is_muted(const Line& line) {
+bool Scanner::is_muted(const Line& whole) {
   const auto* by = m_muted.by;
   if (by == nullptr) return false;
+  const auto own = m_muted.stream && whole.number <= m_muted.until ? m_muted.stream->own_part(whole) : whole;
+  if (!own) return false;
+  const auto& line = *own;
   const auto text = by->view(line);
   if (m_muted.unconfirmed_step && !text.empty()) {
     // A script can print a header just like the runner's, but only the runner follows it with the script.
@@ -141,6 +195,7 @@ void Scanner::begin_step(std::string name, bool epilogue) {
   m_findings.close_all();
   m_retried.clear();
   m_tests.end_rerun();
+  for (auto& [stream, tests] : m_tests_of_streams) tests.end_rerun();
   note_step_tail();
   m_steps.begin(std::move(name), epilogue, m_lines.look_back());
 }
@@ -148,7 +203,7 @@ void Scanner::begin_step(std::string name, bool epilogue) {
 bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
   const auto& pattern = compiled.pattern;
   if (pattern.role == Role::test_start) {
-    m_tests.start(compiled, line);
+    tests().start(compiled, line);
     return true;
   }
   if (pattern.role == Role::sign) {
@@ -156,10 +211,10 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
     return true;
   }
   const auto behind = m_lines.look_back();
-  const Reading marker{compiled, line, behind};
+  const Reading marker{compiled, line, behind, {}, m_stream};
   if (!marker.has_what_it_needs()) return false;
   if (pattern.role != Role::step_error) note_marker(line.number);
-  if (!pattern.until.empty()) m_muted = {&compiled, line.number + pattern.lines, std::nullopt};
+  if (!pattern.until.empty()) m_muted = {&compiled, line.number + pattern.lines, std::nullopt, m_stream};
   switch (pattern.role) {
     case Role::step:
     case Role::epilogue:
@@ -171,9 +226,9 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
       break;
     case Role::rerun:
       if (marker.value("over").empty()) {
-        m_tests.announce_rerun(marker.subject());
+        tests().announce_rerun(marker.subject());
       } else {
-        m_tests.cancel_reruns();
+        tests().cancel_reruns();
       }
       break;
     case Role::recover: recover(marker); break;
@@ -214,10 +269,11 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
   // A body that runs on past its end must not be able to hide another failed test, or the job's death.
   const bool always_counts =
       pattern.tier == Tier::cause && (pattern.kind == Kind::test || pattern.kind == Kind::timeout);
-  if (const auto* owner = m_findings.owner(); owner != nullptr && !always_counts) return dropped("part of", owner->id);
+  if (const auto* owner = m_findings.owner(m_stream); owner != nullptr && !always_counts)
+    return dropped("part of", owner->id);
   if (const auto* noise = m_matcher.first_match(Role::noise, line)) return dropped("noise by", noise->pattern.id);
 
-  Reading reading{compiled, line, m_lines.look_back(), uses_running_test(pattern) ? m_tests.running() : ""};
+  auto reading = read(compiled, line);
   const bool certain = reading.has_what_it_needs();
   if (!certain && !reading.reads_on()) return dropped("it lacks", join(pattern.needs, ", "));
   if (pattern.tier == Tier::wrapper) note_marker(line.number);
@@ -225,8 +281,8 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
   const auto step = line_is(Role::step_failed) || line_is(Role::job_failed) ? m_steps.blamed() : m_steps.current();
   if (pattern.tier == Tier::cause && certain && step == m_steps.current()) m_steps.note_cause();
   if (pattern.tier == Tier::cause && pattern.kind == Kind::test && certain) {
-    m_tests.failed(reading.subject(), line_is(Role::rerun));
-    if (!uses_running_test(pattern)) m_tests.stop();
+    tests().failed(reading.subject(), line_is(Role::rerun));
+    if (!uses_running_test(pattern)) tests().stop();
   }
   // Only the end of a step can show more findings to be harmless, so one look for each step is enough.
   if (!m_findings.has_room_for(pattern) && std::exchange(m_cleared_in, m_steps.current()) != m_steps.current()) {
@@ -244,19 +300,19 @@ bool Scanner::on_failure(const CompiledPattern& compiled, const Line& line) {
 bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) {
   const auto& pattern = compiled.pattern;
   const auto tool = tool_of(pattern.id);
-  const auto since = m_tests.running_since(tool);
+  const auto since = tests().running_since(tool);
   const bool printed_errors = since > 0 && m_findings.last_line() >= since;
-  if (printed_errors || m_depth == Depth::everything || m_tests.any_failed() || pattern.role == Role::test_flaky) {
-    const Reading result{compiled, line, m_lines.look_back(), uses_running_test(pattern) ? m_tests.running() : ""};
+  if (printed_errors || m_depth == Depth::everything || tests().any_failed() || pattern.role == Role::test_flaky) {
+    const auto result = read(compiled, line);
     if (!result.has_what_it_needs()) return false;
     const auto test = result.subject();
-    if (printed_errors && (test.empty() || same_test(test, m_tests.running()))) {
+    if (printed_errors && (test.empty() || same_test(test, tests().running()))) {
       // A test that failed in between may only be running beside this one.
       const auto dropped = m_findings.drop(
           since,
           [&](const Finding& finding) {
             const auto& other = finding.reading.pattern();
-            return other.kind != Kind::test || (!test.empty() && tool_of(other.id) != tool);
+            return in_reach(finding) && (other.kind != Kind::test || (!test.empty() && tool_of(other.id) != tool));
           },
           "dropped: printed by a test that did not fail");
       for (const auto& finding : dropped) note_marker(finding.reading.line());
@@ -264,20 +320,20 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
     }
     if (pattern.role == Role::test_flaky && test.empty()) {
       recover_earlier_run(result);
-    } else if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && m_tests.passed(test))) {
+    } else if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && tests().passed(test))) {
       recover_test(test, line.number);
     }
     if (m_depth == Depth::everything) TestResults::record(pattern.role, tool, test, m_scan.digest);
   }
-  if (since > 0) m_tests.stop();
+  if (since > 0) tests().stop();
   return true;
 }
 
 void Scanner::on_closed(const Finding& finding) {
   const auto& pattern = finding.reading.pattern();
-  if (pattern.tier == Tier::cause && !pattern.needs.empty()) {
+  if (pattern.tier == Tier::cause && (!pattern.needs.empty() || finding.was_uncertain)) {
     m_steps.note_cause();
-    if (pattern.kind == Kind::test) m_tests.failed(finding.reading.subject());
+    if (pattern.kind == Kind::test) tests_of(finding.reading.stream()).failed(finding.reading.subject());
   }
   if (m_depth == Depth::everything && m_printed.size() < max_printed && pattern.kind != Kind::test) {
     for (const auto& failure : finding.reading.failures(Reading::Quoting::none)) note_printed(failure.signature);
@@ -292,7 +348,7 @@ void Scanner::recover(const Reading& marker) {
   auto dropped = m_findings.drop(
       since,
       [&](const Finding& finding) {
-        return finding.step == m_steps.current() &&
+        return finding.step == m_steps.current() && in_reach(finding) &&
                (pattern.kinds.empty() || std::ranges::count(pattern.kinds, finding.reading.pattern().kind) > 0);
       },
       m_trace ? fmt::format("dropped: {} on line {} shows that the job went on", pattern.id, marker.line()) : "");
@@ -310,7 +366,7 @@ void Scanner::recover(const Reading& marker) {
 /// A rerun that does not name the tests that it passes has named those that failed again.
 void Scanner::recover_earlier_run(const Reading& totals) {
   const auto is_tools = [&](const Finding& finding) {
-    return finding.reading.pattern().kind == Kind::test &&
+    return finding.reading.pattern().kind == Kind::test && in_reach(finding) &&
            tool_of(finding.reading.pattern().id) == tool_of(totals.pattern().id);
   };
   std::map<Hash, std::string> tests;
@@ -333,7 +389,7 @@ void Scanner::recover_test(const std::string& test, LineNumber line) {
       0,
       [&](const Finding& finding) {
         const auto kind = finding.reading.pattern().kind;
-        return (kind == Kind::test || kind == Kind::crash || kind == Kind::timeout) &&
+        return (kind == Kind::test || kind == Kind::crash || kind == Kind::timeout) && in_reach(finding) &&
                same_test(finding.reading.subject(), test);
       },
       m_trace ? fmt::format("dropped: the test passed on line {}", line) : "");
@@ -410,7 +466,7 @@ Scan Scanner::finish() {
                                            .trace = m_trace,
                                            .findings = m_findings,
                                            .steps = m_steps,
-                                           .tests = m_tests,
+                                           .tests = last_to_start(),
                                            .markers = m_markers,
                                            .recovered = std::move(m_recovered),
                                            .set_aside = std::move(m_set_aside),

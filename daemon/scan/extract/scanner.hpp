@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "scan/extract/findings.hpp"
@@ -45,12 +46,21 @@ private:
     const CompiledPattern* by = nullptr;
     LineNumber until = 0;
     std::optional<std::string> unconfirmed_step;
+    SharedStream stream;
   };
 
-  void on_line(const Line& line, std::span<const PatternIndex> suspects) override;
+  void on_line(const Line& whole, std::span<const PatternIndex> suspects) override;
   [[nodiscard]] bool wants_every_line() const override;
 
-  bool is_muted(const Line& line);
+  bool is_muted(const Line& whole);
+  /// Sets the line's stream and the patterns that match it. Returns it without that stream's prefix.
+  Line match(const Line& whole, std::span<const PatternIndex> suspects);
+  [[nodiscard]] Reading read(const CompiledPattern& compiled, const Line& line);
+  TestResults& tests_of(const SharedStream& stream) { return stream ? m_tests_of_streams[stream] : m_tests; }
+  TestResults& tests() { return tests_of(m_stream); }
+  [[nodiscard]] const TestResults& last_to_start() const;
+  /// Whether the current line can speak for the finding, which it cannot for another stream's.
+  [[nodiscard]] bool in_reach(const Findings::Finding& finding) const;
   [[nodiscard]] bool matters(Role role) const;
   [[nodiscard]] bool line_is(Role role) const;
   /// Each returns true if later patterns of the same role need not be tried on the line.
@@ -76,6 +86,9 @@ private:
   Steps m_steps;
   TestResults m_tests;
   RuleMatch m_rules;
+  Streams m_streams;
+  SharedStream m_stream;  // The current line's.
+  std::map<SharedStream, TestResults> m_tests_of_streams;
 
   Muted m_muted;
   int m_cleared_in = -1;  // The step in which room was last made for more findings.

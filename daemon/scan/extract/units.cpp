@@ -1,7 +1,9 @@
 #include "scan/extract/units.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -12,8 +14,13 @@ namespace {
 
 using Unit = Units::Unit;
 
+bool is_in_stream(const Unit& unit, const Candidate& candidate) {
+  return unit.stream.empty() || unit.stream == candidate.failure.stream;
+}
+
 bool holds(const Unit& unit, const Candidate& candidate) {
-  return candidate.step == unit.step && candidate.first_seen >= unit.first && candidate.first_seen <= unit.last;
+  return candidate.step == unit.step && is_in_stream(unit, candidate) && candidate.first_seen >= unit.first &&
+         candidate.first_seen <= unit.last;
 }
 
 bool fails_by(const Unit& unit, Kind kind) {
@@ -80,13 +87,16 @@ struct Account {
 }  // namespace
 
 Units::Units(const Findings& findings) {
+  std::map<std::string, LineNumber> last_of_streams;
   for (const auto& finding : findings.all()) {
     const auto& reading = finding.reading;
     const auto above = reading.value("unit_above");
     const auto name = above.empty() ? reading.value("unit") : above;
     if (name.empty()) continue;
-    const auto after_previous = m_units.empty() ? 0 : m_units.back().line + 1;
+    auto stream = reading.stream() ? reading.stream()->name() : "";
+    const auto after_previous = std::exchange(last_of_streams[stream], reading.line() + 1);
     m_units.push_back({.name = std::string{name},
+                       .stream = std::move(stream),
                        .pattern = &reading.pattern(),
                        .step = finding.step,
                        .line = reading.line(),
@@ -99,7 +109,8 @@ Units::Units(const Findings& findings) {
 void Units::qualify(std::vector<Candidate>& candidates) const {
   for (auto& candidate : candidates) {
     auto& failure = candidate.failure;
-    const auto unit = std::ranges::lower_bound(m_units, candidate.first_seen, {}, &Unit::line);
+    const auto unit = std::find_if(std::ranges::lower_bound(m_units, candidate.first_seen, {}, &Unit::line),
+                                   m_units.end(), [&](const Unit& later) { return is_in_stream(later, candidate); });
     if (unit == m_units.end() || !unit->output_above || !holds(*unit, candidate) || failure.nameless) continue;
     const bool of_a_test = failure.kind == Kind::test || failure.kind == Kind::crash || failure.kind == Kind::timeout;
     // A test's own name starts with a capital, and a package's does not.

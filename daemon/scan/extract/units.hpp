@@ -13,6 +13,7 @@ class Units {
 public:
   struct Unit {
     std::string name;
+    std::string stream;
     const Pattern* pattern = nullptr;
     int step = 0;
     LineNumber line = 0;

@@ -1,0 +1,83 @@
+// Takes apart the output of tasks and containers that share a log, by the prefixes that the log itself shows.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "scan/extract/prefixes.hpp"
+#include "scan/match/line_scanner.hpp"
+
+namespace redcause {
+
+/// The lines that have one prefix. A tool's own tag has the same shape, so it counts the signs of a wrapper.
+class Stream {
+public:
+  explicit Stream(std::string key) : m_key{std::move(key)}, m_name{stream_name(m_key)} {}
+
+  [[nodiscard]] const std::string& name() const { return m_name; }
+  /// Whether the prefix comes before all sorts of lines, and so is a wrapper's.
+  [[nodiscard]] bool is_certain() const { return m_flush > 0 && m_blank_or_indented > 0 && lines() >= 3; }
+  /// So many lines have the prefix that a pattern which needs it matches only by chance.
+  [[nodiscard]] bool is_established() const { return m_flush >= 4 && m_blank_or_indented >= 4 && lines() >= 20; }
+  /// Enough for a line that means nothing with its prefix.
+  [[nodiscard]] bool is_likely() const { return lines() >= (m_key.ends_with(':') && m_blank_or_indented == 0 ? 3 : 2); }
+  /// Whether the other is this stream, or one that is wrapped in it.
+  [[nodiscard]] bool encloses(const Stream& other) const;
+
+  /// The line without its prefix, if it is this stream's.
+  [[nodiscard]] std::optional<Line> own_part(const Line& line) const;
+  /// The same, and counts the line if it comes after those counted.
+  std::optional<Line> take(const Line& line);
+  /// Counts the line and the nearest before it.
+  void learn(const Line& line, LookBack behind);
+
+private:
+  [[nodiscard]] std::optional<Prefix> prefix_in(const Line& line) const;
+  [[nodiscard]] std::int64_t lines() const { return m_flush + m_blank_or_indented; }
+  void count(const Prefix& prefix) { ++(prefix.blank_or_indented ? m_blank_or_indented : m_flush); }
+
+  std::string m_key;
+  std::string m_name;
+  std::int64_t m_flush = 0, m_blank_or_indented = 0;
+  LineNumber m_counted_to = 0;
+};
+
+/// Null stands for the lines that are read whole.
+using SharedStream = std::shared_ptr<Stream>;
+
+/// Whether the inner is the outer stream or is wrapped in it. The whole log holds every stream.
+inline bool encloses(const SharedStream& outer, const SharedStream& inner) {
+  return !outer || (inner && outer->encloses(*inner));
+}
+
+/// The streams of one log. They are learned only at lines that mean something without their prefix.
+class Streams {
+public:
+  struct Part {
+    Line line;
+    SharedStream stream;
+  };
+
+  /// The line as it should be read: without its prefix if `means_something` is then true of it, or else whole.
+  /// A line that means something whole loses only the prefix of a certain stream.
+  Part split(const Line& line, bool means_something_whole, const std::function<bool(const Line&)>& means_something,
+             const std::function<LookBack()>& behind);
+
+  /// Learns from every line of a short text, such as a step's end. It keeps none unless they fill much of it.
+  void learn(LookBack text);
+  /// How many it has kept, if it learned from such a text.
+  [[nodiscard]] std::size_t size() const { return m_by_key.size(); }
+  /// The line without the longest prefix that is known to be a wrapper's.
+  [[nodiscard]] Part split(const Line& line) const;
+
+private:
+  SharedStream stream_of(const Prefix& prefix);
+
+  std::unordered_map<std::string, SharedStream> m_by_key;
+  std::size_t m_tidy_at = 0;
+};
+
+}  // namespace redcause
