@@ -54,4 +54,8 @@ LogId end_live_log(Database& db, std::string_view name, std::string_view checkpo
   return log;
 }
 
+std::optional<LogId> growing_log_of(Database& db, Hash run) {
+  return db.value<LogId>("SELECT log FROM live_logs WHERE run = ? AND log != 0", run);
+}
+
 }  // namespace redcause

@@ -40,4 +40,7 @@ void extend_live_log(Database& db, std::string_view name, Hash run, const std::v
 /// Gives up the stored text, which the caller must keep or delete. An empty checkpoint forgets the name too.
 [[nodiscard]] LogId end_live_log(Database& db, std::string_view name, std::string_view checkpoint);
 
+/// `run` is as for `extend_live_log`.
+std::optional<LogId> growing_log_of(Database& db, Hash run);
+
 }  // namespace redcause

@@ -138,4 +138,26 @@ void read_log(Database& db, LogId log, const std::function<bool(LineNumber, std:
   }
 }
 
+LineNumber line_count(Database& db, LogId log) {
+  return db.value<LineNumber>("SELECT lines FROM logs WHERE id = ?", log).value_or(0);
+}
+
+std::size_t compressed_bytes(Database& db, LogId log) {
+  return db.value<std::size_t>("SELECT sum(length(data)) FROM frames WHERE log = ?", log).value_or(0);
+}
+
+void for_each_frame(Database& db, LogId log, const std::function<bool(std::string_view grams)>& is_wanted,
+                    const std::function<bool(LineNumber, std::string_view frame)>& visit) {
+  auto rows = db.query("SELECT first_line, grams FROM frames WHERE log = ? ORDER BY first_line", log);
+  LineNumber first = 0;
+  for (std::string_view grams; rows.next(first, grams);) {
+    if (!is_wanted(grams)) continue;
+    // SQLite reads every column that a query names, so the data has a query of its own.
+    auto data = db.query("SELECT data FROM frames WHERE log = ? AND first_line = ?", log, first);
+    std::string_view frame;
+    data.next(frame);
+    if (!visit(first, frame)) return;
+  }
+}
+
 }  // namespace redcause

@@ -64,4 +64,13 @@ std::vector<Hash> load_list(Database& db, Hash key);
 void read_log(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit,
               LineNumber from = 1);
 
+/// Of its whole text, stored or not.
+LineNumber line_count(Database& db, LogId log);
+/// What its frames take in the store.
+std::size_t compressed_bytes(Database& db, LogId log);
+/// Passes on the compressed frames whose index `is_wanted` accepts, with the number of each one's first line, until
+/// `visit` returns false.
+void for_each_frame(Database& db, LogId log, const std::function<bool(std::string_view grams)>& is_wanted,
+                    const std::function<bool(LineNumber, std::string_view frame)>& visit);
+
 }  // namespace redcause

@@ -119,4 +119,22 @@ void write_meta(Database& db, std::string_view name, std::int64_t value) {
   db.run("REPLACE INTO meta VALUES (?, ?)", name, value);
 }
 
+void tune_for_live_writes(Database& db) {
+  db.script("PRAGMA wal_autocheckpoint = 1000; PRAGMA cache_size = -4000");
+}
+
+void begin_bulk_writes(Database& db) {
+  // A batch should not spill from the cache.
+  db.script("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -160000");
+}
+
+void end_bulk_writes(Database& db) {
+  db.script("PRAGMA synchronous = FULL");
+}
+
+void write_probe(Database& db, std::int64_t bytes) {
+  db.run("DELETE FROM probe");
+  if (bytes > 0) db.run("INSERT INTO probe VALUES (0, zeroblob(?))", bytes);
+}
+
 }  // namespace redcause

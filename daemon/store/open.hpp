@@ -34,4 +34,12 @@ void empty_write_ahead_log(Database& db);
 std::int64_t read_meta(Database& db, std::string_view name);
 void write_meta(Database& db, std::string_view name, std::int64_t value);
 
+/// For the daemon's writer. Every write waits behind a checkpoint, so they are kept short.
+void tune_for_live_writes(Database& db);
+/// For an import, which acknowledges nothing before its end. Commits are not synced until `end_bulk_writes`.
+void begin_bulk_writes(Database& db);
+void end_bulk_writes(Database& db);
+/// Stores this many bytes in place of those of the last call, to learn whether the disk takes them.
+void write_probe(Database& db, std::int64_t bytes);
+
 }  // namespace redcause

@@ -33,10 +33,6 @@ std::optional<RunKey> find_run(Database& db, std::string_view repo, std::string_
       repo, id);
 }
 
-std::vector<RunKey> all_runs(Database& db) {
-  return db.column<RunKey>("SELECT key FROM runs ORDER BY key");
-}
-
 std::int64_t rounded_volume(std::int64_t count) {
   return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)));
 }

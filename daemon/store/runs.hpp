@@ -19,8 +19,6 @@ std::optional<StoredRun> load_run(Database& db, RunKey key);
 /// By its id or an alias.
 std::optional<RunKey> find_run(Database& db, std::string_view repo, std::string_view id);
 
-std::vector<RunKey> all_runs(Database& db);
-
 /// Writes runs, and tells the backlog what that changes.
 class RunWriter {
 public:

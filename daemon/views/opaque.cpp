@@ -7,6 +7,7 @@
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
 #include "store/report_period.hpp"
+#include "store/verdict_lists.hpp"
 #include "views/failure_json.hpp"
 #include "views/window_json.hpp"
 
@@ -26,29 +27,24 @@ struct Group {
 };
 
 void add_groups(Database& db, const std::string& repo, Time span, std::vector<Group>& to) {
-  auto rows = db.query(
-      "SELECT j.run, j.pr, j.time, j.id, job FROM judgements j CROSS JOIN runs ON key = j.run"
-      " WHERE j.repo = ?1 AND label != '' AND j.time BETWEEN ?2 AND ?3"
-      " AND instr(verdict, '\"opaque\"') ORDER BY j.time, j.id",
-      repo, end_of_reports(db, repo) - span, latest_plausible_time());
   std::map<Hash, Group> groups;
-  RunKey run = 0;
-  std::int64_t pr = 0;
-  Time time = 0;
-  for (std::string id, job; rows.next(run, pr, time, id, job);) {
+  for (const auto run : opaque_failures_since(db, repo, end_of_reports(db, repo) - span)) {
+    const auto stored = load_run(db, run).value();
+    const auto& job = stored.run.job;
+    const auto& facts = stored.facts;
     auto verdict = load_verdict(db, run).value();
     for (auto& [failure, decision] : verdict.failures) {
       // No pattern can help a run that has no log.
       if (failure.kind != Kind::opaque || failure.line == 0) continue;
       // A bare exit status is alike everywhere, so only its job says what it is.
       const auto key = failure.nameless ? hash_of(job, failure.signature) : failure.signature;
-      auto& group = groups.try_emplace(key, Group{.repo = repo, .first = time}).first->second;
+      auto& group = groups.try_emplace(key, Group{.repo = repo, .first = facts.time}).first->second;
       ++group.runs;
       group.unknown += decision.label == Label::unknown ? 1 : 0;
-      if (pr != 0) group.pulls.insert(pr);
+      if (facts.pr != 0) group.pulls.insert(facts.pr);
       if (group.jobs.size() < max_jobs_listed) group.jobs.insert(job);
-      group.last = time;
-      group.last_run = id;
+      group.last = facts.time;
+      group.last_run = facts.id;
       group.example = std::move(failure);
     }
   }

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "scan/timing/compare.hpp"
 #include "scan/timing/duration.hpp"
+#include "store/run_lists.hpp"
 #include "store/timings.hpp"
 #include "views/window_json.hpp"
 
@@ -109,7 +110,7 @@ json::object series_json(Database& db, const Series& series) {
       {"job", series.job},
       {"seconds", seconds_of(series.now)},
       {"was", samples.size() >= 2 * compared ? json::value(seconds_of(median_in(samples.first(compared)))) : nullptr},
-      {"run", db.value<std::string>("SELECT id FROM runs WHERE key = ?", samples.back().run).value_or("")}};
+      {"run", run_id_of(db, samples.back().run)}};
   object["trend"] = std::move(trend);
   return object;
 }

@@ -11,6 +11,7 @@
 #include "store/facts.hpp"
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
+#include "store/trunks.hpp"
 
 namespace redcause {
 namespace {
@@ -68,22 +69,10 @@ bool is_viable(const std::deque<Tested>& commits, const std::vector<std::string>
 }  // namespace
 
 Commit trunk_tip(Database& db, const std::string& repo, const std::string& branch) {
-  const auto name = db.value<std::string>(
-      "SELECT branch FROM trunks WHERE repo = ?1 AND ?2 IN ('', branch) ORDER BY branch NOT IN ('main', 'master'), "
-      "branch",
-      repo, branch);
-  const auto latest = db.value<Position>(
-      "SELECT position FROM commits INDEXED BY commits_by_time WHERE repo = ? AND branch = ? AND position > 0"
-      " ORDER BY time DESC, sha",
-      repo, name.value_or(""));
-  if (!latest)
+  const auto tip = tip_of_trunk(db, repo, branch);
+  if (!tip)
     throw NotFound{fmt::format("no commit of {} is known", printable(branch.empty() ? repo : repo + ' ' + branch))};
-  // Clocks disagree, so the latest commit by time may have descendants.
-  const auto last = db.value<Position>(
-      "SELECT position FROM commits INDEXED BY commits_by_position WHERE position BETWEEN ? AND ? AND branch = ?"
-      " ORDER BY position DESC",
-      *latest, *latest + whole_chain, *name);
-  return commit_at(db, last.value_or(*latest)).value();
+  return commit_at(db, *tip).value();
 }
 
 std::optional<Commit> viable_commit(Database& db, const Commit& tip, const std::vector<std::string>& required) {

@@ -4,6 +4,7 @@
 
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "store/run_lists.hpp"
 #include "views/failure_json.hpp"
 
 namespace redcause {
@@ -61,7 +62,7 @@ json::object window_json(Database& db, const Window& window) {
           {"suspects", suspects_of(db, window)},
           {"reverted_by", or_null(revert.sha)},
           {"culprit", or_null(window.last_good + 1 == window.first_bad ? first.sha : revert.reverts)},
-          {"run", db.value<std::string>("SELECT id FROM runs WHERE key = ?", window.first_run).value_or("")}};
+          {"run", run_id_of(db, window.first_run)}};
 }
 
 }  // namespace

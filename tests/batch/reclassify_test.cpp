@@ -129,7 +129,7 @@ TEST_CASE("Nothing acts on a reclassify that is half done, and however it goes o
 
   SECTION("the gate waits, and there is no comment") {
     cut_short(GENERATE(1, 6));
-    const auto gate = box.run("redcause gate --db store.db --repo acme/app --pr 1");
+    const auto gate = box.run("redcause check --db store.db --repo acme/app --pr 1");
     CHECK(gate.status != 0);
     CHECK_THAT(gate.out, holds("being reclassified"));
     CHECK_THAT(box.run("redcause comment --db store.db --repo acme/app --pr 1").err, holds("being reclassified"));

@@ -5,6 +5,8 @@
 #include "adapters/git/commits.hpp"
 #include "service/follow/poller.hpp"
 #include "store/facts.hpp"
+#include "store/run_lists.hpp"
+#include "store/stream.hpp"
 
 namespace redcause {
 namespace {
@@ -33,7 +35,7 @@ public:
     if (const auto start = Clock::now(); start >= m_next_listing) {
       const auto refs = succeed({"for-each-ref", "--format=%(objectname) %(committerdate:unix) %(refname)",
                                  "refs/heads", "refs/remotes", "refs/pull/*/head", "refs/merge-requests/*/head"});
-      const auto version = m_db.value<std::int64_t>("SELECT max(id) FROM stream").value_or(0);
+      const auto version = last_stream_id(m_db);
       m_next_listing = start + 100 * (Clock::now() - start);
       const auto stamp = hash_of(refs, hash_of(join(trunks, "\n")));
       if (stamp != m_stamp) read_refs(refs, trunks);
@@ -111,12 +113,8 @@ private:
 
   void list_runs() {
     m_runs.clear();
-    auto rows = m_db.query(
-        "SELECT key, trusted FROM runs WHERE key > (SELECT max(key) FROM runs) - ? AND +repo = ? AND +lane = 1 ORDER "
-        "BY key",
-        recent_runs, m_repo);
     std::set<std::pair<RunKey, bool>> still_done;
-    for (std::pair<RunKey, bool> run; rows.next(run.first, run.second);) {
+    for (const auto& run : recent_pull_runs(m_db, m_repo, recent_runs)) {
       m_done.contains(run) ? void(still_done.insert(run)) : m_runs.push_back(run.first);
     }
     m_done = std::move(still_done);
@@ -135,9 +133,7 @@ private:
         m_missing.insert(run.commit);
         return;
       }
-      const auto first_run =
-          m_db.value<Time>("SELECT min(started) FROM runs WHERE head = ? AND started > 0 AND trusted >= ?",
-                           key_of(m_repo, run.commit), stored->facts.trusted());
+      const auto first_run = first_start_on(m_db, m_repo, run.commit, stored->facts.trust);
       describe({.repo = m_repo,
                 .pr = stored->facts.pr,
                 .head = run.commit,

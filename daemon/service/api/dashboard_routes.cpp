@@ -8,6 +8,8 @@
 #include "base/sorted.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "store/trunks.hpp"
+#include "store/verdict_lists.hpp"
 #include "views/dashboard/failure_history.hpp"
 #include "views/dashboard/log_lines.hpp"
 #include "views/dashboard/quality.hpp"
@@ -45,13 +47,13 @@ Hash requested_identity(const Request& request, Context& context) {
 }  // namespace
 
 Response get_repos(const Request& request, Context& context) {
-  auto names = context.db.column<std::string>("SELECT repo FROM trunks");
+  auto names = repositories_with_trunks(context.db);
   std::ranges::move(repositories(context.db), std::back_inserter(names));
   sort_without_repeats(names);
   std::erase_if(names, [&](const std::string& name) { return !request.rights.covers(name); });
   json::array repos;
   for (const auto& name : names) {
-    const auto branches = context.db.column<std::string>("SELECT branch FROM trunks WHERE repo = ?", name);
+    const auto branches = trunks_of(context.db, name);
     repos.push_back(json::object{{"repo", name}, {"branches", json::array(branches.begin(), branches.end())}});
   }
   return {.json = {{"repos", std::move(repos)}, {"source", name_of(request.sender)}}};
@@ -65,16 +67,10 @@ Response get_trunk(const Request& request, Context& context) {
 
 Response get_commit(const Request& request, Context& context) {
   const auto start = request.required_text("sha");
-  std::string sha;
-  std::string branch;
-  if (!context.db
-           .query(
-               "SELECT sha, branch FROM commits WHERE repo = ? AND sha >= ? AND sha < ? AND position > 0 ORDER BY sha",
-               request.required_text("repo"), start, start + '\xFF')
-           .next(sha, branch)) {
-    throw NotFound{fmt::format("no trunk commit starts with \"{}\"", printable(start))};
-  }
-  return {.json = {{"sha", sha}, {"branch", branch}}};
+  const auto repo = request.required_text("repo");
+  const auto sha = complete_sha(context.db, repo, start);
+  if (!sha) throw NotFound{fmt::format("no trunk commit starts with \"{}\"", printable(start))};
+  return {.json = {{"sha", *sha}, {"branch", find_commit(context.db, repo, *sha).value().commit.branch}}};
 }
 
 Response get_strip(const Request& request, Context& context) {

@@ -34,7 +34,7 @@ Time time_in(const Request& request, std::string_view name, Time into_day) {
 RunWalk walk_for(const Request& request, const Context& context) {
   RunFilter filter{request.text("repo"), request.text("job"), time_in(request, "since", 0),
                    time_in(request, "until", day)};
-  if (!filter.repo.empty() && !context.db.value<int>("SELECT 1 FROM runs WHERE repo = ?", filter.repo)) {
+  if (!filter.repo.empty() && !has_runs(context.db, filter.repo)) {
     throw NotFound{fmt::format("the store has no run of \"{}\"", printable(filter.repo, 200))};
   }
   return {std::move(filter), thread_count(request.number("jobs")), context.follower != nullptr};

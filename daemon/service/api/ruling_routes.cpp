@@ -5,6 +5,7 @@
 #include "service/api/routes.hpp"
 #include "service/engine/redact_fact.hpp"
 #include "store/facts.hpp"
+#include "store/reports.hpp"
 #include "views/ruling_preview.hpp"
 
 namespace redcause {
@@ -25,8 +26,8 @@ Ruling ruling_in(std::string_view text, const Request& request, const Context& c
 
 Response get_rulings(const Request& request, Context& context) {
   json::array listed;
-  const auto repos = context.db.column<std::string>(
-      "SELECT DISTINCT repo FROM rulings WHERE ?1 IN ('', repo) ORDER BY repo", request.text("repo"));
+  const auto wanted = request.text("repo");
+  const auto repos = wanted.empty() ? repositories_with_rulings(context.db) : std::vector{wanted};
   for (const auto& repo : repos) {
     for (const auto& ruling : load_rulings(context.db, repo)) {
       auto object = event_json(ruling);

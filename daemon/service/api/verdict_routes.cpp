@@ -2,6 +2,7 @@
 #include "service/api/link_key.hpp"
 #include "service/api/route_rights.hpp"
 #include "store/facts.hpp"
+#include "store/verdict_lists.hpp"
 #include "views/comment.hpp"
 #include "views/explanation.hpp"
 #include "views/verdict_json.hpp"
@@ -11,32 +12,11 @@ namespace {
 
 namespace json = boost::json;
 
-/// A place in the order of verdicts. On the wire it is its run's key.
-struct Cursor {
-  std::string repo;
-  Time time = INT64_MIN;
-  std::string id;
-};
-
-Cursor cursor_of(Database& db, RunKey after) {
-  Cursor cursor;
-  if (after != 0 &&
-      !db.query("SELECT repo, time, id FROM runs WHERE key = ?", after).next(cursor.repo, cursor.time, cursor.id)) {
-    throw InputError{R"(the parameter "after" is not the "next" of a recent page)"};
-  }
-  return cursor;
-}
-
-std::vector<RunKey> verdicts_after(Database& db, const Cursor& from, std::int64_t pr, std::int64_t limit) {
-  if (pr == 0) {
-    return db.column<RunKey>(
-        "SELECT run FROM judgements WHERE repo = ? AND label != '' AND (time, id) > (?, ?) ORDER BY time, id LIMIT ?",
-        from.repo, from.time, from.id, limit);
-  }
-  return db.column<RunKey>(
-      "SELECT run FROM judgements INDEXED BY verdicts_by_pr WHERE repo = ? AND pr = ? AND label != '' AND pr != 0"
-      " AND (time, id) > (?, ?) ORDER BY time, id LIMIT ?",
-      from.repo, pr, from.time, from.id, limit);
+/// A page's `next` is the key of its last run.
+RunOrder cursor_of(Database& db, RunKey after) {
+  const auto cursor = after != 0 ? order_of(db, after) : RunOrder{};
+  if (!cursor) throw InputError{R"(the parameter "after" is not the "next" of a recent page)"};
+  return *cursor;
 }
 
 }  // namespace
@@ -49,8 +29,8 @@ Response get_verdicts(const Request& request, Context& context) {
   std::vector<RunKey> keys;
   for (const auto& repo : wanted.empty() ? repositories(db) : std::vector{wanted}) {
     if (repo < from.repo) continue;
-    const auto more =
-        verdicts_after(db, repo == from.repo ? from : Cursor{repo}, request.number("pr"), limit + 1 - std::ssize(keys));
+    const auto more = verdicts_after(db, repo == from.repo ? from : RunOrder{repo}, request.number("pr"),
+                                     limit + 1 - std::ssize(keys));
     keys.insert(keys.end(), more.begin(), more.end());
   }
   const bool has_next = std::ssize(keys) > limit;

@@ -11,6 +11,8 @@
 #include "service/batch/run_walk.hpp"
 #include "service/engine/kept_scans.hpp"
 #include "service/engine/outbox.hpp"
+#include "store/reports.hpp"
+#include "store/run_lists.hpp"
 
 namespace redcause {
 namespace {
@@ -47,12 +49,8 @@ public:
   Exporter(Database& db, fs::path folder) : m_db{db}, m_folder{std::move(folder)}, m_events{m_folder / unfinished} {}
 
   /// Every report is written, not their merger, since more may yet be merged with them.
-  template <class Report>
-  void add_reports(std::string_view table, std::string_view order, const std::string& repo) {
-    auto rows = m_db.query(fmt::format("SELECT reports FROM {} WHERE ? IN ('', repo) ORDER BY {}", table, order), repo);
-    for (std::string_view text; rows.next(text);) {
-      for (const auto& report : unpack<std::vector<Report>>(text)) add(event_json(report));
-    }
+  void add_reports(const std::string& repo) {
+    for_each_report(m_db, repo, [&](const Fact& report) { add(event_json(report)); });
   }
 
   void add_run(const Run& report) {
@@ -98,7 +96,7 @@ private:
       write_frames(log.id, m_folder / name);
       event["log_file"] = name;
     }
-    return bytes == log.bytes && !m_db.value<int>("SELECT 1 FROM logs WHERE id = ? AND scan ->> 'cut' != ''", log.id);
+    return bytes == log.bytes && load_scan(m_db, log.id).cut.empty();
   }
 
   /// `import` would read such a file as JUnit XML.
@@ -115,8 +113,12 @@ private:
   void write_frames(LogId log, const fs::path& path) {
     create_directories(path.parent_path());
     OutputFile file{path};
-    auto rows = m_db.query("SELECT data FROM frames WHERE log = ? ORDER BY first_line", log);
-    for (std::string_view frame; rows.next(frame);) file.write(frame);
+    for_each_frame(
+        m_db, log, [](std::string_view) { return true; },
+        [&](LineNumber, std::string_view frame) {
+          file.write(frame);
+          return true;
+        });
     file.close();
   }
 
@@ -142,12 +144,9 @@ Exported export_store(Database& db, const fs::path& folder, const std::string& r
   const Transaction snapshot{db};
   Exporter exporter{db, folder};
   // In this order, `import` revises few verdicts.
-  exporter.add_reports<Commit>("commits", "position", repo);
-  exporter.add_reports<Change>("changes", "rowid", repo);
-  exporter.add_reports<Ruling>("rulings", "rowid", repo);
+  exporter.add_reports(repo);
   const auto total = last_run_key(db);
-  auto rows = db.query("SELECT key FROM runs WHERE ? IN ('', repo) ORDER BY key", repo);
-  for (RunKey key = 0; rows.next(key);) {
+  for (const auto key : all_runs(db, repo)) {
     const auto stored = load_run(db, key).value();
     for (const auto& report : stored.reports) exporter.add_run(report);
     on_progress(key, total);

@@ -28,22 +28,17 @@ Needles::Needles(Prefilter::Image image) : m_queries{queries_for(image.literals)
 void Needles::for_each_frame(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit) {
   const bool anywhere = !m_prefilter.unfiltered().empty();
   if (!anywhere && m_queries.empty()) return;
-  auto rows = db.query("SELECT first_line, grams FROM frames WHERE log = ? ORDER BY first_line", log);
-  LineNumber first = 0;
-  for (std::string_view grams; rows.next(first, grams);) {
-    if (!anywhere && std::ranges::none_of(m_queries, [&](const auto& query) { return query.may_be_in(grams); }))
-      continue;
-    // SQLite reads every column that a query names.
-    auto data = db.query("SELECT data FROM frames WHERE log = ? AND first_line = ?", log, first);
-    std::string_view frame;
-    data.next(frame);
+  const auto may_match = [&](std::string_view grams) {
+    return anywhere || std::ranges::any_of(m_queries, [&](const auto& query) { return query.may_be_in(grams); });
+  };
+  redcause::for_each_frame(db, log, may_match, [&](LineNumber first, std::string_view frame) {
     decompress(frame, m_text);
     const auto size = m_text.size();
     m_decoded_bytes += std::ssize(m_text);
     m_text.append(Prefilter::padding, '\0');
     const std::string_view text{m_text.data(), size};
-    if ((anywhere || !m_scratch.find(m_prefilter, text).empty()) && !visit(first, text)) return;
-  }
+    return (!anywhere && m_scratch.find(m_prefilter, text).empty()) || visit(first, text);
+  });
 }
 
 bool Needles::found_in(Database& db, LogId log) {

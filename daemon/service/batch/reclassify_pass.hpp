@@ -4,7 +4,7 @@
 #include "service/batch/rescanner.hpp"
 #include "service/batch/run_walk.hpp"
 #include "service/engine/service.hpp"
-#include "store/scratch_copy.hpp"
+#include "store/dry_run_copy.hpp"
 
 namespace redcause {
 
@@ -30,7 +30,7 @@ private:
   struct DryRun {
     explicit DryRun(const Config& config) : copy{config.db}, writer{copy.db(), config.judge, {}} {}
 
-    ScratchCopy copy;
+    DryRunCopy copy;
     Writer writer;
   };
 

@@ -5,17 +5,10 @@
 
 #include "base/parallel.hpp"
 #include "store/open.hpp"
+#include "store/run_lists.hpp"
 #include "store/runs.hpp"
 
 namespace redcause {
-
-/// An empty string or a zero lets every run through.
-struct RunFilter {
-  std::string repo;
-  std::string job;  ///< May hold `*`.
-  Time since = 0;
-  Time until = 0;  ///< The first time that is left out.
-};
 
 struct RunWalk {
   RunFilter filter;
@@ -26,9 +19,6 @@ struct RunWalk {
   std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
 };
 
-RunKey last_run_key(Database& db);
-/// The runs that pass the filter, have a log or a report, and have keys in (after, last].
-std::vector<RunKey> scanned_runs(Database& db, const RunFilter& filter, RunKey after, RunKey last);
 void lower_own_priority();
 
 /// `make_visitor(db)` is called on each thread, and gives a function that adds what it finds in a StoredRun to a
@@ -52,7 +42,7 @@ RunKey walk_runs(Database& db, const RunWalk& walk, MakeVisitor make_visitor, Co
     return [&, reader = std::move(own), visit = std::move(visit)](RunKey after) mutable {
       const Transaction snapshot{*reader};
       Found found;
-      for (const auto key : scanned_runs(*reader, walk.filter, after, after + stride)) {
+      for (const auto key : runs_with_logs(*reader, walk.filter, after, after + stride)) {
         visit(load_run(*reader, key).value(), found);
       }
       return found;

@@ -7,6 +7,7 @@
 #include "store/heads.hpp"
 #include "store/open.hpp"
 #include "store/rescans.hpp"
+#include "store/run_lists.hpp"
 #include "verdict/failures.hpp"
 #include "verdict/markers.hpp"
 
@@ -52,7 +53,7 @@ void Engine::forget() {
 
 void Engine::rebuild() {
   delete_all_judgements(m_db);
-  for (const auto key : all_runs(m_db)) m_state->facts.refresh(key);
+  for (const auto key : all_runs(m_db, "")) m_state->facts.refresh(key);
 }
 
 Engine::Changes Engine::settle() {

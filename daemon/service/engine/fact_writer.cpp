@@ -1,25 +1,17 @@
 #include "service/engine/fact_writer.hpp"
 
-#include "base/codec.hpp"
 #include "service/engine/outbox.hpp"
 #include "service/engine/scanner_hash.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
 #include "store/pattern_sets.hpp"
+#include "store/reports.hpp"
+#include "store/run_lists.hpp"
 #include "store/trunk_layout.hpp"
+#include "store/trunks.hpp"
 #include "verdict/merge_reports.hpp"
 
 namespace redcause {
-namespace {
-
-template <class Report>
-std::vector<Report> read_reports(Rows rows) {
-  std::string_view text;
-  return rows.next(text) ? unpack<std::vector<Report>>(text) : std::vector<Report>{};
-}
-
-}  // namespace
-
 FactWriter::FactWriter(Database& db, const JudgeSettings& settings, Pending& pending)
     : m_db{db}, m_settings{settings}, m_pending{pending}, m_fleet{load_fleet_config(db)} {}
 
@@ -39,17 +31,12 @@ void FactWriter::add(const PreparedEvent& event) {
 bool FactWriter::add_commit(Commit report) {
   const auto repo = report.repo;
   const auto sha = report.sha;
-  bool new_trunk = false;
-  if (is_trusted(report.source)) {
-    m_db.run("INSERT OR IGNORE INTO trunks VALUES (?, ?)", repo, report.branch);
-    new_trunk = m_db.changes() > 0;
-  }
+  const bool new_trunk = is_trusted(report.source) && add_trunk(m_db, repo, report.branch);
   const auto before = find_commit(m_db, repo, sha);
-  auto reports = read_reports<Commit>(m_db.query("SELECT reports FROM commits WHERE repo = ? AND sha = ?", repo, sha));
+  auto reports = load_commit_reports(m_db, repo, sha);
   if (!add_report(reports, std::move(report))) return false;
   const auto commit = merged(reports);
-  m_db.run("REPLACE INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", repo, sha, commit.branch, commit.parent,
-           commit.time, commit.pr, commit.reverts, before ? before->position : 0, pack(reports));
+  save_commit(m_db, commit, reports, before ? before->position : 0);
   if (!is_trusted(commit.source)) return true;
 
   TrunkLayout layout{m_db, repo};
@@ -57,11 +44,8 @@ bool FactWriter::add_commit(Commit report) {
   if (before) touch(before->commit, before->position);
   touch(commit, position_of(m_db, repo, sha));
   follow_moves(repo, layout.moved());
-  refresh_all(m_db.column<RunKey>("SELECT key FROM runs WHERE head = ?", key_of(repo, sha)));
-  if (new_trunk) {
-    refresh_all(m_db.column<RunKey>(
-        "SELECT key FROM runs WHERE repo = ? AND lane != 2 AND reports ->> '$[0].pr' IS NULL", repo));
-  }
+  refresh_all(runs_on_commit(m_db, repo, sha));
+  if (new_trunk) refresh_all(runs_without_lane(m_db, repo));
   return true;
 }
 
@@ -78,39 +62,35 @@ void FactWriter::follow_moves(const std::string& repo, const std::map<std::strin
   for (const auto& [sha, from] : moved) {
     if (const auto placed = find_commit(m_db, repo, sha)) touch(placed->commit, placed->position);
     m_pending.backlog.touch(Topic::layout, 0, from);
-    const auto there = m_db.column<RunKey>("SELECT key FROM runs WHERE lane IN (0, 1, 2) AND position = ?",
-                                           from > 0 ? from : off_trunk_position(repo, sha));
+    const auto there = runs_at_position(m_db, from > 0 ? from : off_trunk_position(repo, sha));
     runs.insert(runs.end(), there.begin(), there.end());
   }
   refresh_all(runs);
 }
 
 bool FactWriter::add_change(Change report) {
-  auto reports = read_reports<Change>(m_db.query("SELECT reports FROM changes WHERE repo = ? AND pr = ? AND head = ?",
-                                                 report.repo, report.pr, report.head));
+  auto reports = load_change_reports(m_db, report.repo, report.pr, report.head);
   const auto former_patch = reports.empty() ? "" : merged(reports).patch_id;
   if (!add_report(reports, std::move(report))) return false;
   const auto change = merged(reports);
   const auto& repo = change.repo;
-  m_db.run("REPLACE INTO changes VALUES (?, ?, ?, ?, ?, ?, ?)", repo, change.pr, change.head, change.time,
-           change.patch_id, is_trusted(change.source), pack(reports));
+  save_change(m_db, change, reports);
   m_pending.backlog.touch(Topic::change, key_of(repo, change.head));
   m_pending.backlog.touch(Topic::pull, key_of(repo, change.pr));
   for (const auto& patch : {former_patch, change.patch_id}) {
     if (!patch.empty()) m_pending.backlog.touch(Topic::patch, key_of(repo, patch));
   }
   m_pending.pulls.emplace(repo, change.pr);
-  refresh_all(m_db.column<RunKey>("SELECT key FROM runs WHERE head = ?", key_of(repo, change.head)));
+  refresh_all(runs_on_commit(m_db, repo, change.head));
   return true;
 }
 
 bool FactWriter::add_ruling(Ruling report) {
-  auto reports =
-      read_reports<Ruling>(m_db.query("SELECT reports FROM rulings WHERE repo = ? AND id = ?", report.repo, report.id));
+  auto reports = load_ruling_reports(m_db, report.repo, report.id);
   const auto before = reports;
   if (!add_report(reports, std::move(report))) return false;
   const auto ruling = merged(reports);
-  m_db.run("REPLACE INTO rulings VALUES (?, ?, ?)", ruling.repo, ruling.id, pack(reports));
+  save_ruling(m_db, ruling, reports);
   m_pending.rulings_changed = true;
   if (!before.empty()) queue_concerned(merged(before));
   queue_concerned(ruling);
@@ -225,13 +205,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   choose_lane(run, after.announced_by(), facts);
   facts.position = position_of(m_db, run.repo, facts.lane == Lane::trunk ? run.commit : run.base);
   facts.time = run.finished_at != 0 ? run.finished_at : run.started_at;
-  if (facts.time == 0) {
-    facts.time = m_db.value<Time>(
-                         "SELECT time FROM commits WHERE repo = ?1 AND sha = ?2 AND position > 0 UNION ALL"
-                         " SELECT min(time) FROM changes WHERE repo = ?1 AND head = ?2 AND trusted",
-                         run.repo, run.commit)
-                     .value_or(0);
-  }
+  if (facts.time == 0) facts.time = commit_time(m_db, run.repo, run.commit);
   facts.started = run.started_at != 0 ? run.started_at : facts.time;
   after.in_history = counts_in_history(run, after.reports);
   after.judged = run.failed() || (digest.recovered && run.ended());
@@ -246,15 +220,8 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
 
 void FactWriter::choose_lane(const Run& run, Trust announced_by, RunFacts& facts) {
   facts.pr = run.pr;
-  const bool on_trunk =
-      run.pr == 0 && m_db.value<int>("SELECT 1 FROM trunks WHERE repo = ? AND branch = ?", run.repo, run.branch);
-  if (run.pr == 0 && !on_trunk) {
-    facts.pr = m_db.value<std::int64_t>(
-                       "SELECT pr FROM changes INDEXED BY changes_by_head WHERE repo = ? AND head = ?"
-                       " AND trusted >= ? ORDER BY pr",
-                       run.repo, run.commit, is_trusted(announced_by))
-                   .value_or(0);
-  }
+  const bool on_trunk = run.pr == 0 && is_trunk(m_db, run.repo, run.branch);
+  if (run.pr == 0 && !on_trunk) facts.pr = pull_with_head(m_db, run.repo, run.commit, announced_by);
   const bool unnamed_trunk = facts.pr == 0 && run.branch.empty() && position_of(m_db, run.repo, run.commit) > 0;
   facts.lane = facts.pr != 0 ? Lane::pull : on_trunk || unnamed_trunk ? Lane::trunk : Lane::other;
 }

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "model/event_json.hpp"
 #include "service/engine/kept_scans.hpp"
+#include "store/open.hpp"
 #include "store/stream.hpp"
 
 namespace redcause {
@@ -102,8 +103,7 @@ std::function<std::optional<CheckedEvents::Block>()> CheckedEvents::blocks() con
 void import_events(Engine& engine, const CheckedEvents& events, const PatternCatalog& catalog, std::size_t threads,
                    const ImportHooks& hooks) {
   auto& db = engine.db();
-  // Nothing is acknowledged before the end, which is synced; and a batch should not spill from the cache.
-  db.script("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -160000");
+  begin_bulk_writes(db);
   std::optional<Transaction> transaction{std::in_place, db};
   std::int64_t count = 0;
   std::int64_t log_bytes = 0;
@@ -142,7 +142,7 @@ void import_events(Engine& engine, const CheckedEvents& events, const PatternCat
   settle();
   transaction->commit();
 
-  db.script("PRAGMA synchronous = FULL");
+  end_bulk_writes(db);
   // A bot that resumes the stream later has missed all this.
   publish(db, "reset", "", "{}");
 }

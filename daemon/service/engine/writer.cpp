@@ -98,8 +98,8 @@ bool Writer::is_stuck(Clock::time_point at) const {
 void Writer::probe() try {
   // This may be all the room that is needed.
   checkpoint();
-  write([](Engine& engine) { engine.db().run("REPLACE INTO probe VALUES (0, zeroblob(?))", probe_bytes); });
-  write([](Engine& engine) { engine.db().run("DELETE FROM probe"); });
+  write([](Engine& engine) { write_probe(engine.db(), probe_bytes); });
+  write([](Engine& engine) { write_probe(engine.db(), 0); });
   set_fault({});
 } catch (const Unwritable&) {  // NOLINT(bugprone-empty-catch): the fault stays
 }
@@ -112,8 +112,7 @@ void Writer::set_fault(const std::string& fault) {
 }
 
 void Writer::work() {
-  // Every task waits behind a checkpoint, so they are kept short.
-  m_engine.db().script("PRAGMA wal_autocheckpoint = 1000; PRAGMA cache_size = -4000");
+  tune_for_live_writes(m_engine.db());
   for (;;) {
     std::unique_lock lock{m_mutex};
     m_waiting_since.reset();

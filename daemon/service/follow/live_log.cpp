@@ -54,7 +54,7 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
                .recorder = [this](std::string_view lines) { record(lines); },
                .reach = m_far_sight ? LineScanner::reach : short_reach}} {
   const auto log = load_live_log(reader, m_name).log;
-  m_text.count_stored(reader.value<std::size_t>("SELECT sum(length(data)) FROM frames WHERE log = ?", log).value_or(0));
+  m_text.count_stored(compressed_bytes(reader, log));
   read_log(reader, log, [&](LineNumber, std::string_view lines) {
     m_text.skip(lines);
     ++m_frames_saved;

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "store/failure_records.hpp"
 #include "store/judgements.hpp"
-#include "store/report_period.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/failure_json.hpp"
 #include "views/flakes.hpp"
@@ -34,18 +34,15 @@ json::array weeks_json(Database& db, Hash identity, Time last, Time span) {
   const auto first_week = (last - span) / week;
   std::map<Time, std::int64_t> seen;
   std::set<Hash> families;
-  auto rows = db.query("SELECT time, family FROM occurrences WHERE identity = ? AND time >= ? AND trusted", identity,
-                       first_week * week);
-  Hash family = 0;
-  for (Time time = 0; rows.next(time, family);) {
-    ++seen[time / week];
-    families.insert(family);
+  for (const auto& one : occurrences_between(db, identity, first_week * week, INT64_MAX)) {
+    if (!is_trusted(one.trust)) continue;
+    ++seen[one.time / week];
+    families.insert(one.family);
   }
   std::map<Time, std::int64_t> runs;
   for (const auto each : families) {
-    auto volumes = db.query("SELECT week, runs FROM volumes WHERE family = ? AND week BETWEEN ? AND ? AND runs > 0",
-                            each, first_week, first_week + 2 * span / week);
-    for (std::int64_t number = 0, count = 0; volumes.next(number, count);) runs[number] += count;
+    for (const auto& [number, count] : runs_by_week(db, each, first_week, first_week + 2 * span / week))
+      runs[number] += count;
   }
   json::array weeks;
   for (const auto& [number, count] : runs) {
@@ -57,31 +54,22 @@ json::array weeks_json(Database& db, Hash identity, Time last, Time span) {
 }  // namespace
 
 json::object failure_history_json(Database& db, Hash identity, Time span) {
-  std::int64_t count = 0;
-  Time first = 0;
-  Time last = 0;
-  db.query(
-        "SELECT count(*), min(time), coalesce(max(time) FILTER (WHERE time <= ?), min(time)) FROM occurrences"
-        " WHERE identity = ?",
-        latest_plausible_time(), identity)
-      .next(count, first, last);
+  const auto [count, first, last, first_run] = occurrence_totals(db, identity);
   if (count == 0) throw NotFound{"no stored run has a failure with this signature"};
 
   std::map<std::string, int> jobs;
   std::map<std::string, int> runners;
   json::array runs;
   std::optional<Failure> failure;
-  auto rows = db.query("SELECT run, label FROM occurrences WHERE identity = ? AND time <= ? ORDER BY time DESC LIMIT ?",
-                       identity, last, runs_sampled);
-  RunKey key = 0;
-  for (std::string_view label; rows.next(key, label);) {
+  for (const auto& seen : latest_occurrences(db, identity, last, runs_sampled)) {
+    const auto key = seen.run;
     const auto run = load_run(db, key).value().run;
     ++jobs[run.job];
     if (!run.runner.empty()) ++runners[run.runner];
     if (!failure) failure = load_failure(db, key, identity);
     if (runs.size() == runs_listed) continue;
     auto summary = summary_json(db, key);
-    summary["result"] = result_named(label);
+    summary["result"] = result_named(seen.label);
     runs.push_back(std::move(summary));
   }
 
@@ -89,8 +77,7 @@ json::object failure_history_json(Database& db, Hash identity, Time span) {
   object["seen"] = count;
   object["sampled"] = std::min<std::int64_t>(count, runs_sampled);
   object["first_seen"] = time_or_null(first);
-  object["first_run"] =
-      db.value<std::string>("SELECT run_id FROM occurrences WHERE identity = ? ORDER BY time", identity).value_or("");
+  object["first_run"] = first_run;
   object["last_seen"] = time_or_null(last);
   object["jobs"] = ranked(jobs);
   object["runners"] = ranked(runners);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "scan/match/line.hpp"
+#include "store/live_logs.hpp"
 #include "store/logs.hpp"
 #include "views/failure_json.hpp"
 
@@ -22,7 +23,7 @@ struct OpenLog {
 
 OpenLog log_of(Database& db, const StoredRun& stored) {
   const auto& run = stored.run;
-  const auto live = db.value<LogId>("SELECT log FROM live_logs WHERE run = ? AND log != 0", key_of(run.repo, run.id));
+  const auto live = growing_log_of(db, key_of(run.repo, run.id));
   if (live && (!run.log || !run.ended())) return {*live, true};
   if (!run.log && run.ended()) throw NotFound{"this run has no log"};
   return {run.log ? run.log->id : 0, !run.ended()};
@@ -62,7 +63,7 @@ json::object lines_json(Database& db, const StoredRun& stored, LineNumber from, 
     return std::ssize(lines) < limit;
   };
   read_log(db, log.id, take, from);
-  const auto scanned = db.value<LineNumber>("SELECT lines FROM logs WHERE id = ?", log.id).value_or(0);
+  const auto scanned = line_count(db, log.id);
   json::object object{
       {"first", from}, {"total", total}, {"missing", std::max<LineNumber>(scanned - total, 0)}, {"live", log.live}};
   object["lines"] = std::move(lines);

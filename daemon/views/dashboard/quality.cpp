@@ -1,7 +1,9 @@
 #include "views/dashboard/quality.hpp"
 
+#include <algorithm>
 #include <set>
 
+#include "store/quality.hpp"
 #include "store/report_period.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/window_json.hpp"
@@ -25,15 +27,7 @@ void add_tallies(Database& db, const std::string& repo, Time first_day, json::ob
   for_each_enumerator<Label>([&](Label, std::string_view name) { totals[name] = 0; });
   const auto blank = totals;
 
-  auto rows = db.query(
-      "SELECT day, first, label, opaque, overruled, runs FROM tallies WHERE repo = ? AND day BETWEEN ? AND ? AND runs "
-      "> 0",
-      repo, first_day, latest_plausible_time() / day);
-  Time number = 0;
-  std::string first;
-  std::string label;
-  std::int64_t runs = 0;
-  for (bool opaque = false, overruled = false; rows.next(number, first, label, opaque, overruled, runs);) {
+  for (const auto& [number, first, label, opaque, overruled, runs] : tallies_since(db, repo, first_day)) {
     for (auto* counts : {&totals, &days.try_emplace(number, blank).first->second}) {
       add_to(*counts, "runs", runs);
       add_to(*counts, label, runs);
@@ -57,43 +51,17 @@ void add_tallies(Database& db, const std::string& repo, Time first_day, json::ob
 
 /// A known flake that a change makes permanent is taken for the flake at first, so the whole window must be asked.
 bool is_only_flakes(Database& db, const Window& window) {
-  auto rows = db.query(
-      "SELECT run FROM trunk_failures INDEXED BY trunk_failures_by_position WHERE identity = ? AND position BETWEEN ? "
-      "AND ?",
-      window.identity, window.first_bad, window.last_bad);
-  for (RunKey run = 0; rows.next(run);) {
-    if (!was_flake(db, run, window.identity)) return false;
-  }
-  return true;
+  return std::ranges::all_of(trunk_runs_with(db, window.identity, window.first_bad, window.last_bad),
+                             [&](RunKey run) { return was_flake(db, run, window.identity); });
 }
 
 /// A PR's failure that was excused, then or at first, and whose window on trunk opened with that PR's landing.
 void add_mistakes(Database& db, const std::string& repo, Time since, json::object& to) {
-  auto rows = db.query(
-      "SELECT f.identity, f.family, f.position, f.run, f.fixed_by, c.position, c.sha, c.pr, o.run_id"
-      " FROM trunks t CROSS JOIN commits seen INDEXED BY commits_by_time ON (seen.repo, seen.branch) = (t.repo, "
-      "t.branch)"
-      " CROSS JOIN trunk_failures f INDEXED BY window_starts_in_order ON f.position = seen.position AND f.opens"
-      " CROSS JOIN commits c INDEXED BY commits_by_position"
-      "  ON c.position BETWEEN max(f.last_good + 1, f.position - 50) AND f.position"
-      " CROSS JOIN judgements j INDEXED BY verdicts_by_pr"
-      "  ON (j.repo, j.pr) = (c.repo, c.pr) AND j.label != '' AND j.pr != 0"
-      " CROSS JOIN occurrences o ON (o.identity, o.time, o.run_id) = (f.identity, j.time, j.id)"
-      " CROSS JOIN outcomes ON outcomes.run = j.run"
-      " WHERE t.repo = ? AND seen.time >= ? AND f.last_good != 0 AND j.time <= c.time AND o.label != ''"
-      " AND (o.label IN ('upstream', 'flaky') OR first IN ('upstream', 'flaky')) ORDER BY seen.time DESC",
-      repo, since);
   WindowWriter windows{db};
   std::set<std::int64_t> pulls;
   json::array listed;
-  Hash identity = 0;
-  Hash family = 0;
-  Position position = 0;
-  RunKey trunk_run = 0;
-  Position fixed_by = 0;
-  Position landed = 0;
-  std::int64_t pr = 0;
-  for (std::string_view sha, run; rows.next(identity, family, position, trunk_run, fixed_by, landed, sha, pr, run);) {
+  for (const auto& [failure, fixed_by, landed, sha, pr, run] : excused_landings(db, repo, since)) {
+    const auto [identity, family, position, trunk_run] = failure;
     // Most windows are a single flake, which is quicker to see than the whole window.
     if (pulls.contains(pr) || (fixed_by != 0 && was_flake(db, trunk_run, identity))) continue;
     const auto window = window_at(db, identity, family, position);
@@ -110,8 +78,7 @@ void add_mistakes(Database& db, const std::string& repo, Time since, json::objec
 }  // namespace
 
 json::object quality_json(Database& db, const std::string& repo, std::int64_t days) {
-  const auto last_day = end_of_reports(db, repo) / day;
-  const auto first_day = last_day - days + 1;
+  const auto first_day = end_of_reports(db, repo) / day - days + 1;
   json::object object;
   add_tallies(db, repo, first_day, object);
   add_mistakes(db, repo, first_day * day, object);

@@ -7,8 +7,10 @@
 
 #include "base/error.hpp"
 #include "store/facts.hpp"
+#include "store/failure_records.hpp"
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
+#include "store/run_lists.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/failure_json.hpp"
 #include "views/viable.hpp"
@@ -35,23 +37,18 @@ json::object commit_json(const Commit& commit) {
 
 /// Those that cross the commits, or are still open and were seen near them. The open ones first, then the newest.
 std::vector<Window> windows_near(Database& db, Position first, Position last) {
-  auto rows = db.query(
-      "SELECT identity, family, position, run FROM trunk_failures INDEXED BY trunk_failures_in_order"
-      " WHERE position BETWEEN ? AND ? ORDER BY position DESC",
-      first - window_reach, last + window_reach);
   std::vector<Window> windows;
   std::map<Hash, Position> covered_from;
-  Hash identity = 0;
-  Hash family = 0;
-  Position position = 0;
-  for (RunKey run = 0; windows.size() < max_windows && rows.next(identity, family, position, run);) {
-    if (const auto seen = covered_from.find(identity); seen != covered_from.end() && position >= seen->second) continue;
-    if (was_flake(db, run, identity)) continue;
+  walk_trunk_failures(db, first - window_reach, last + window_reach, [&](const PlacedFailure& failure) {
+    const auto [identity, family, position, run] = failure;
+    const auto seen = covered_from.find(identity);
+    if ((seen != covered_from.end() && position >= seen->second) || was_flake(db, run, identity)) return true;
     const auto window = window_at(db, identity, family, position);
-    if (!window) continue;
+    if (!window) return true;
     covered_from[identity] = window->first_bad;
     if (window->first_bad <= last && (window->fixed_by == 0 || window->fixed_by > first)) windows.push_back(*window);
-  }
+    return windows.size() < max_windows;
+  });
   std::ranges::stable_sort(windows, std::greater{},
                            [](const Window& one) { return std::pair{one.fixed_by == 0, one.first_bad}; });
   return windows;
@@ -90,8 +87,7 @@ json::object trunk_json(Database& db, const TrunkQuery& query) {
     auto object = commit_json(commit);
     auto& runs = object["runs"].emplace_array();
     for (const auto key : latest_attempts(db, tip.repo, commit.sha, 0)) runs.push_back(result_json(db, key));
-    const auto failed = db.column<std::string>(
-        "SELECT DISTINCT job FROM runs WHERE head = ? AND +lane = 2 AND conclusion >= 3", key_of(tip.repo, commit.sha));
+    const auto failed = failed_trunk_jobs(db, tip.repo, commit.sha);
     object["failed"] = json::array(failed.begin(), failed.end());
     commits.push_back(std::move(object));
   }
@@ -110,10 +106,7 @@ json::object trunk_json(Database& db, const TrunkQuery& query) {
 json::object strip_json(Database& db, const StoredRun& stored) {
   const auto& facts = stored.facts;
   json::array attempts;
-  for (const auto key :
-       db.column<RunKey>("SELECT key FROM runs WHERE head = ? AND pr = ? AND job = ?"
-                         " ORDER BY attempt, started, id LIMIT ?",
-                         key_of(stored.run.repo, facts.commit), facts.pr, stored.run.job, max_attempts)) {
+  for (const auto key : attempts_of(db, stored.run, facts.pr, max_attempts)) {
     attempts.push_back(result_json(db, key));
   }
   std::map<Hash, std::string> signatures;
@@ -128,13 +121,11 @@ json::object strip_json(Database& db, const StoredRun& stored) {
     auto object = commit_json(commit);
     object["base"] = position == facts.position;
     auto& runs = object["runs"].emplace_array();
-    for (const auto key : db.column<RunKey>("SELECT key FROM runs WHERE lane = 2 AND position = ? AND family = ?"
-                                            " ORDER BY job, attempt, id",
-                                            position, facts.family)) {
+    for (const auto key : trunk_runs_of_family(db, facts.family, position)) {
       auto result = result_json(db, key);
       auto& shares = result["shares"].emplace_array();
-      const auto marks = db.value<std::vector<Mark>>("SELECT marks FROM runs WHERE key = ?", key);
-      for (const auto& mark : marks.value_or(std::vector<Mark>{})) {
+      const auto other = load_run(db, key).value();
+      for (const auto& mark : other.facts.marks) {
         if (const auto own = signatures.find(mark.identity); own != signatures.end()) shares.emplace_back(own->second);
       }
       runs.push_back(std::move(result));

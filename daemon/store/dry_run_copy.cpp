@@ -1,4 +1,4 @@
-#include "store/scratch_copy.hpp"
+#include "store/dry_run_copy.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -21,7 +21,7 @@ void copy_without_text(const std::filesystem::path& store, Database& to) {
 
 }  // namespace
 
-ScratchCopy::ScratchCopy(const std::filesystem::path& store) : m_path{store.native() + "-dry-run"} {
+DryRunCopy::DryRunCopy(const std::filesystem::path& store) : m_path{store.native() + "-dry-run"} {
   remove();
   try {
     m_db = std::make_unique<Database>(m_path, Database::Mode::write);
@@ -32,11 +32,11 @@ ScratchCopy::ScratchCopy(const std::filesystem::path& store) : m_path{store.nati
   }
 }
 
-ScratchCopy::~ScratchCopy() {
+DryRunCopy::~DryRunCopy() {
   remove();
 }
 
-void ScratchCopy::remove() noexcept {
+void DryRunCopy::remove() noexcept {
   // Once its file is gone, SQLite does not move the write-ahead log into it on closing.
   for (const auto* suffix : {"", "-wal", "-shm"}) ::unlink((m_path + suffix).c_str());
   m_db.reset();

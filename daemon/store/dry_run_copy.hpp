@@ -6,12 +6,12 @@ namespace redcause {
 
 /// A copy of all in a store that judging reads, for trying a change out. It lacks the logs' text, lies beside the
 /// store as `DB-dry-run`, and is removed with this object.
-class ScratchCopy {
+class DryRunCopy {
 public:
-  explicit ScratchCopy(const std::filesystem::path& store);
-  ScratchCopy(const ScratchCopy&) = delete;
-  ScratchCopy& operator=(const ScratchCopy&) = delete;
-  ~ScratchCopy();
+  explicit DryRunCopy(const std::filesystem::path& store);
+  DryRunCopy(const DryRunCopy&) = delete;
+  DryRunCopy& operator=(const DryRunCopy&) = delete;
+  ~DryRunCopy();
 
   [[nodiscard]] Database& db() const { return *m_db; }
 

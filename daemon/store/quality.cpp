@@ -1,0 +1,40 @@
+#include "store/quality.hpp"
+
+#include "store/report_period.hpp"
+
+namespace redcause {
+
+std::vector<DayTally> tallies_since(Database& db, std::string_view repo, Time first_day) {
+  auto rows = db.query(
+      "SELECT day, first, label, opaque, overruled, runs FROM tallies WHERE repo = ? AND day BETWEEN ? AND ?"
+      " AND runs > 0",
+      repo, first_day, latest_plausible_time() / day);
+  std::vector<DayTally> all;
+  for (DayTally one; rows.next(one.day, one.first, one.label, one.opaque, one.overruled, one.runs);) all.push_back(one);
+  return all;
+}
+
+std::vector<ExcusedLanding> excused_landings(Database& db, std::string_view repo, Time since) {
+  auto rows = db.query(
+      "SELECT f.identity, f.family, f.position, f.run, f.fixed_by, c.position, c.sha, c.pr, o.run_id"
+      " FROM trunks t CROSS JOIN commits seen INDEXED BY commits_by_time ON (seen.repo, seen.branch) = (t.repo, "
+      "t.branch)"
+      " CROSS JOIN trunk_failures f INDEXED BY window_starts_in_order ON f.position = seen.position AND f.opens"
+      " CROSS JOIN commits c INDEXED BY commits_by_position"
+      "  ON c.position BETWEEN max(f.last_good + 1, f.position - 50) AND f.position"
+      " CROSS JOIN judgements j INDEXED BY verdicts_by_pr"
+      "  ON (j.repo, j.pr) = (c.repo, c.pr) AND j.label != '' AND j.pr != 0"
+      " CROSS JOIN occurrences o ON (o.identity, o.time, o.run_id) = (f.identity, j.time, j.id)"
+      " CROSS JOIN outcomes ON outcomes.run = j.run"
+      " WHERE t.repo = ? AND seen.time >= ? AND f.last_good != 0 AND j.time <= c.time AND o.label != ''"
+      " AND (o.label IN ('upstream', 'flaky') OR first IN ('upstream', 'flaky')) ORDER BY seen.time DESC",
+      repo, since);
+  std::vector<ExcusedLanding> all;
+  ExcusedLanding one;
+  auto& [identity, family, position, run] = one.on_trunk;
+  while (rows.next(identity, family, position, run, one.fixed_by, one.landed, one.sha, one.pr, one.pull_run))
+    all.push_back(one);
+  return all;
+}
+
+}  // namespace redcause

@@ -1,0 +1,32 @@
+// How verdicts have turned out, for the dashboard.
+#pragma once
+
+#include "store/failure_records.hpp"
+
+namespace redcause {
+
+/// How many failed runs of one day were alike.
+struct DayTally {
+  Time day = 0;       ///< Numbered from 1970.
+  std::string first;  ///< The verdict that they had at first.
+  std::string label;
+  bool opaque = false;
+  bool overruled = false;
+  std::int64_t runs = 0;
+};
+
+/// A failure that was excused on a PR, and that began on trunk near the commit which landed the PR.
+struct ExcusedLanding {
+  PlacedFailure on_trunk;
+  Position fixed_by = 0;  ///< If the first failure on trunk was also the last.
+  Position landed = 0;
+  std::string sha;
+  std::int64_t pr = 0;
+  std::string pull_run;
+};
+
+std::vector<DayTally> tallies_since(Database& db, std::string_view repo, Time first_day);
+/// The latest first.
+std::vector<ExcusedLanding> excused_landings(Database& db, std::string_view repo, Time since);
+
+}  // namespace redcause
