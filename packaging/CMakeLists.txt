@@ -25,7 +25,7 @@ list(FILTER built_in INCLUDE REGEX "_LINK_LIBRARIES$|^BZIP2_LIBRARIES$")
 list(TRANSFORM built_in REPLACE "(.+)" "\${\\1}")
 string(CONFIGURE "${built_in}" built_in)
 list(FILTER built_in INCLUDE REGEX "\\.a$")
-list(APPEND built_in "${CLI11_DIR}")
+list(APPEND built_in "${CLI11_DIR}" "${highway_INCLUDEDIR}/hwy/highway.h")
 
 set(conffiles ${configurations})
 list(TRANSFORM conffiles PREPEND /etc/redcause/)

@@ -5,6 +5,7 @@
 #include "match/random_regex.hpp"
 #include "scan/match/builtin.hpp"
 #include "scan/match/line.hpp"
+#include "scan/match/precheck.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {
@@ -42,6 +43,33 @@ TEST_CASE("a regex matches and captures as RE2 does") {
     }
   }
   CHECK(matches > 20'000);
+}
+
+TEST_CASE("the precheck turns texts away by their ends and their rare bytes") {
+  const Precheck precheck{parse_regex(R"(^(?:ok|not ok) \d+ .*@.*\(\d+ms\)$)")};
+  CHECK(precheck.passes("not ok 1 a@b (12ms)"));
+  CHECK_FALSE(precheck.passes("not ok x a@b (12ms)"));
+  CHECK_FALSE(precheck.passes("not ok 1 a@b (12 s)"));
+  CHECK_FALSE(precheck.passes("not ok 1 a.b (12ms)"));
+  CHECK_FALSE(Precheck{parse_regex("^$|^error")}.passes("warning: unused"));
+}
+
+TEST_CASE("the precheck passes all that a regex with two anchors matches") {
+  Dice dice{11};
+  int matches = 0;
+  for (int round = 0; round < 3000; ++round) {
+    const auto source = "^(?:" + random_regex(dice, 1) + ").*(?:" + random_regex(dice, 1) + ")$";
+    const auto plain = plain_regex(source);
+    if (!plain->ok()) continue;
+    const Precheck precheck{parse_regex(source)};
+    for (int attempt = 0; attempt < 40; ++attempt) {
+      const auto text = random_text(dice) + random_text(dice);
+      if (text.size() < Precheck::edge_length || !RE2::PartialMatch(text, *plain)) continue;
+      ++matches;
+      if (!precheck.passes(text)) FAIL(source << " turns away \"" << text << '"');
+    }
+  }
+  CHECK(matches > 1000);
 }
 
 TEST_CASE("long choices keep their order") {

@@ -23,7 +23,7 @@ public:
   /// One thread's working memory.
   struct Scratch {
     std::unique_ptr<hs_scratch, Free> memory;
-    const Hyperscan* sized_for = nullptr;
+    std::vector<const Hyperscan*> sized_for;
   };
 
   /// A database for one or more literals, which loads hundreds of times faster than it compiles.

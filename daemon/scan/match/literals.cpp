@@ -234,13 +234,6 @@ ByteSet bytes_of_every_match(const Syntax& node) {
   return bytes;
 }
 
-ByteSet bytes_of_floating_matches(const Syntax& node) {
-  if (node.is != Is::choice) return is_anchored(node) ? ~ByteSet{} : bytes_of_every_match(node);
-  auto bytes = ~ByteSet{};
-  for (const auto& part : node.parts) bytes = bytes & bytes_of_floating_matches(part);
-  return bytes;
-}
-
 /// A search samples any gram of a whole window, so all of them should be rare.
 std::uint32_t rarest_window(const Literal& literal) {
   const std::string_view text = literal.text;
@@ -300,14 +293,13 @@ std::vector<Literal> required_literals(std::string_view regex) {
 }
 
 std::vector<Literal> required_floating_literals(std::string_view regex) {
-  auto tree = parse_regex(regex);
-  if (tree.is == Is::choice) std::erase_if(tree.parts, is_anchored);
-  return is_anchored(tree) ? Literals{} : literals_of(tree);
+  const auto floating = split_by_anchor(parse_regex(regex)).floating;
+  return floating.parts.empty() ? Literals{} : literals_of(floating);
 }
 
 std::string required_bytes(const Syntax& regex) {
   const auto bits = [](char c) { return byte_bits[static_cast<unsigned char>(c)]; };
-  auto bytes = bytes_of_floating_matches(regex).members();
+  auto bytes = bytes_of_every_match(regex).members();
   std::erase_if(bytes, [&](char c) { return bits(c) <= bits('x'); });
   std::ranges::sort(bytes, std::greater{}, bits);
   return bytes.substr(0, 2);

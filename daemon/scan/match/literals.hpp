@@ -57,7 +57,7 @@ std::vector<Literal> required_literals(std::string_view regex);
 /// The same for the alternatives that are not anchored to the start.
 std::vector<Literal> required_floating_literals(std::string_view regex);
 
-/// A few rare bytes, all of which a match holds unless it is anchored to the start.
+/// A few rare bytes, all of which every match holds.
 std::string required_bytes(const Syntax& regex);
 
 }  // namespace redcause

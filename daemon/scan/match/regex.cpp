@@ -1,10 +1,11 @@
 #include "scan/match/regex.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include <re2/re2.h>
 
-#include "scan/match/literals.hpp"
+#include "scan/match/precheck.hpp"
 
 namespace redcause {
 namespace {
@@ -24,33 +25,24 @@ std::string without_prefix_shortcut(std::string_view text) {
   return std::string{at_risk ? R"((?:\b|\B))" : ""}.append(text);
 }
 
-bool may_be_anchored(const Syntax& node) {
-  return node.is == Syntax::Is::start || std::ranges::any_of(node.parts, may_be_anchored);
+std::optional<Precheck> precheck_of(const Syntax& alternatives) {
+  return alternatives.parts.empty() ? std::nullopt : std::optional{Precheck{alternatives}};
 }
 
 }  // namespace
 
 struct Regex::Prepared {
-  Prepared(std::string_view source, const Syntax& tree)
-      : text{source},
-        anchored{is_anchored(tree)},
-        floats{!may_be_anchored(tree)},
-        rare_bytes{anchored ? "" : required_bytes(tree)} {}
+  explicit Prepared(const Alternatives& alternatives)
+      : anchored{precheck_of(alternatives.anchored)}, floating{precheck_of(alternatives.floating)} {}
 
-  const RE2& full() {
-    if (!compiled) compiled = compile(without_prefix_shortcut(text));
-    return *compiled;
+  /// How RE2 should search the text, or nothing if it need not.
+  [[nodiscard]] std::optional<RE2::Anchor> anchor_for(std::string_view text, Where where) const {
+    if (where == Where::anywhere && floating && floating->passes(text)) return RE2::UNANCHORED;
+    return anchored && anchored->passes(text) ? std::optional{RE2::ANCHOR_START} : std::nullopt;
   }
 
-  [[nodiscard]] bool may_float_in(std::string_view in) const {
-    return !anchored && std::ranges::all_of(rare_bytes, [&](char c) { return in.find(c) != std::string_view::npos; });
-  }
-
-  std::string_view text;
-  std::unique_ptr<RE2> compiled;
-  bool anchored;  ///< Every alternative is.
-  bool floats;    ///< None is.
-  std::string rare_bytes;
+  std::optional<Precheck> anchored;  ///< For the alternatives that are anchored to the start, if there are any.
+  std::optional<Precheck> floating;  ///< For the others.
 };
 
 Regex::Regex(std::string_view text) : m_text{text} {}
@@ -62,33 +54,33 @@ std::string Regex::error() const {
   return compile(m_text)->error();
 }
 
-Regex::Prepared& Regex::prepared() const {
-  if (!m_prepared) {
-    const auto tree = parse_regex(m_text);
-    m_prepared = std::make_unique<Prepared>(m_text, tree);
-    if (m_prepared->anchored && !may_be_empty(tree)) m_never_first = ~first_bytes(tree);
-  }
+const Regex::Prepared& Regex::prepared() const {
+  if (!m_prepared) m_prepared = std::make_unique<Prepared>(split_by_anchor(parse_regex(m_text)));
   return *m_prepared;
 }
 
+const RE2& Regex::compiled() const {
+  if (!m_compiled) m_compiled = compile(without_prefix_shortcut(m_text));
+  return *m_compiled;
+}
+
 bool Regex::may_match_a_part_of(std::string_view text) const {
-  return !prepared().floats || prepared().may_float_in(text);
+  const auto& [anchored, floating] = prepared();
+  return (floating && floating->has_rare_bytes(text)) || (anchored && anchored->has_rare_bytes(text));
 }
 
 bool Regex::search(std::string_view text, Where where) const {
-  auto& regex = prepared();
-  const bool at_start = where == Where::at_start || !regex.may_float_in(text);
-  if (at_start && regex.floats) return false;
-  return regex.full().Match({text.data(), text.size()}, 0, text.size(), at_start ? RE2::ANCHOR_START : RE2::UNANCHORED,
-                            nullptr, 0);
+  const auto anchor = prepared().anchor_for(text, where);
+  return anchor && compiled().Match({text.data(), text.size()}, 0, text.size(), *anchor, nullptr, 0);
 }
 
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
-  if (m_text.empty()) return {};
-  const auto& regex = prepared().full();
+  const auto anchor = m_text.empty() ? std::nullopt : prepared().anchor_for(text, Where::anywhere);
+  if (!anchor) return {};
+  const auto& regex = compiled();
   const int count = regex.NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> found(static_cast<std::size_t>(count));
-  if (!regex.Match({text.data(), text.size()}, start, text.size(), RE2::UNANCHORED, found.data(), count)) return {};
+  if (!regex.Match({text.data(), text.size()}, start, text.size(), *anchor, found.data(), count)) return {};
   std::vector<std::string_view> result(found.size());
   std::ranges::transform(found, result.begin(),
                          [](auto group) { return std::string_view{group.data(), group.size()}; });
@@ -96,7 +88,7 @@ std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t s
 }
 
 const std::map<std::string, int>& Regex::names() const {
-  return prepared().full().NamedCapturingGroups();
+  return compiled().NamedCapturingGroups();
 }
 
 }  // namespace redcause

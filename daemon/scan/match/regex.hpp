@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "scan/match/byte_set.hpp"
+namespace re2 {
+class RE2;
+}  // namespace re2
 
 namespace redcause {
 
@@ -29,7 +31,7 @@ public:
 
   /// An empty regex stands for "not given", and matches nothing.
   [[nodiscard]] bool matches(std::string_view text, Where where = Where::anywhere) const {
-    return !m_text.empty() && (text.empty() || !m_never_first.contains(text.front())) && search(text, where);
+    return !m_text.empty() && search(text, where);
   }
   /// A quick test, which is false only if no part of the text matches.
   [[nodiscard]] bool may_match_a_part_of(std::string_view text) const;
@@ -40,12 +42,13 @@ public:
 private:
   struct Prepared;
 
-  Prepared& prepared() const;
+  const Prepared& prepared() const;
+  const re2::RE2& compiled() const;
   [[nodiscard]] bool search(std::string_view text, Where where) const;
 
   std::string_view m_text;  // Its owner outlives us.
   mutable std::unique_ptr<Prepared> m_prepared;
-  mutable ByteSet m_never_first;  // No text that starts with one of these matches.
+  mutable std::unique_ptr<re2::RE2> m_compiled;
 };
 
 }  // namespace redcause

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include <span>
 
 #include "base/text.hpp"
 
@@ -205,24 +206,19 @@ Syntax parse_regex(std::string_view regex) {
   return Parser{regex}.whole();
 }
 
-bool is_anchored(const Syntax& node) {
-  if (node.is == Is::choice) return std::ranges::all_of(node.parts, is_anchored);
-  return node.is == Is::start || (node.is != Is::repeat && std::ranges::any_of(node.parts, is_anchored));
+bool is_anchored(const Syntax& node, Is edge) {
+  const auto anchored = [&](const Syntax& part) { return is_anchored(part, edge); };
+  if (node.is == Is::choice) return std::ranges::all_of(node.parts, anchored);
+  return node.is == edge || (node.is != Is::repeat && std::ranges::any_of(node.parts, anchored));
 }
 
-bool may_be_empty(const Syntax& node) {
-  if (node.is == Is::byte) return false;
-  if (node.is == Is::choice) return std::ranges::any_of(node.parts, may_be_empty);
-  return (node.is == Is::repeat && node.least == 0) || std::ranges::all_of(node.parts, may_be_empty);
-}
-
-ByteSet first_bytes(const Syntax& node) {
-  auto bytes = node.bytes;
-  for (const auto& part : node.parts) {
-    bytes = bytes | first_bytes(part);
-    if (node.is != Is::choice && !may_be_empty(part)) break;
+Alternatives split_by_anchor(Syntax regex) {
+  Alternatives split;
+  for (auto& option : regex.is == Is::choice ? std::span{regex.parts} : std::span{&regex, 1}) {
+    auto& side = is_anchored(option, Is::start) ? split.anchored : split.floating;
+    side.parts.push_back(std::move(option));
   }
-  return bytes;
+  return split;
 }
 
 }  // namespace redcause

@@ -30,10 +30,14 @@ struct Syntax {
 /// Reads a valid regex as RE2 does in Latin-1 mode. Where the syntax is unusual, the tree matches more than the regex.
 Syntax parse_regex(std::string_view regex);
 
-/// Whether every match starts at the start of the text.
-bool is_anchored(const Syntax& node);
-bool may_be_empty(const Syntax& node);
-/// The bytes that a match can start with, unless it is empty.
-ByteSet first_bytes(const Syntax& node);
+/// Whether every match touches that edge of the text, which is `start` or `end`.
+bool is_anchored(const Syntax& node, Syntax::Is edge);
+
+/// The alternatives of a regex, in two choices. Either may have no parts.
+struct Alternatives {
+  Syntax anchored{.is = Syntax::Is::choice};  ///< To the start of the text.
+  Syntax floating{.is = Syntax::Is::choice};
+};
+Alternatives split_by_anchor(Syntax regex);
 
 }  // namespace redcause
