@@ -48,7 +48,7 @@ TEST_CASE("a regex matches and captures as RE2 does") {
 TEST_CASE("the precheck turns texts away by their ends and their rare bytes") {
   const Precheck precheck{parse_regex(R"(^(?:ok|not ok) \d+ .*@.*\(\d+ms\)$)")};
   CHECK(precheck.passes("not ok 1 a@b (12ms)"));
-  CHECK_FALSE(precheck.passes("not ok x a@b (12ms)"));
+  CHECK_FALSE(precheck.passes("now ok 1 a@b (12ms)"));
   CHECK_FALSE(precheck.passes("not ok 1 a@b (12 s)"));
   CHECK_FALSE(precheck.passes("not ok 1 a.b (12ms)"));
   CHECK_FALSE(Precheck{parse_regex("^$|^error")}.passes("warning: unused"));
