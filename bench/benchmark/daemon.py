@@ -202,9 +202,6 @@ def post_events(daemon: Daemon, events: Path, stop: threading.Event) -> None:
 def get_pull(setting: Setting) -> Iterator[Row]:
     work, target = f"`GET /v1/pr` with {setting.history.runs:,} runs stored, while events arrive", "p99 5 ms"
     history = stored_history(setting)
-    if history is None:
-        yield Row(work, target, "It needs --events", None)
-        return
     times = []
     with serve(setting, history.db) as daemon, closing(Connection(daemon.socket)) as connection:
         # These are the PRs that a bot asks about: each has a failed run.
@@ -232,9 +229,6 @@ def switch(setting: Setting) -> Iterator[Row]:
     """Turning off the pytest patterns changes the failures of a large share of the simulated runs."""
     work, target = "A live event, while `reclassify` changes thousands of verdicts", "p99 100 ms"
     events = simulated_events(setting, SWITCHED_RUNS)
-    if events is None:
-        yield Row(work, target, "It needs --events", None)
-        return
     db, first, off = setting.scratch / "switch.db", setting.scratch / "first.jsonl", setting.scratch / "off.toml"
     off.write_text("disable = ['pytest.*']")
     with events.open("rb") as lines:

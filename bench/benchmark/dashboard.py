@@ -74,9 +74,6 @@ def calls_by_page(api: Api) -> dict[str, list[Call]]:
 
 def pages(setting: Setting) -> Iterator[Row]:
     history = stored_history(setting)
-    if history is None:
-        yield Row("The dashboard's pages", f"{LIMIT_MS} ms", "It needs --events", None)
-        return
     with serving(setting, history.db) as api:
         for page, calls in calls_by_page(api).items():
             yield row_for(setting, api, f"Dashboard, {setting.history.runs:,} runs: {page}", calls)

@@ -106,10 +106,10 @@ def job_delays(fleet: Fleet, others: Iterator[bytes]) -> list[float]:
 
 def simulated(setting: Setting) -> Iterator[Row]:
     work, target = f"A hub reading {RUNS:,} simulated runs from the stream, by the clock", "5,000 a second"
-    events = simulated_events(setting, RUNS)
-    if events is None or NATS_SERVER is None:
-        yield Row(work, target, "It needs --events and nats-server", None)
+    if NATS_SERVER is None:
+        yield Row(work, target, "It needs nats-server", None)
         return
+    events = simulated_events(setting, RUNS)
     with events.open("rb") as lines, fleet_of(setting) as fleet:
         part = fleet.folder / "part.jsonl"
         runs = write_part(lines, part, RUNS)

@@ -12,6 +12,7 @@ from pathlib import Path
 from . import daemon, dashboard, fleet, scan, store
 from .measure import Failed
 from .rows import HEADER, History, Logs, Rows, Setting
+from .vectors import cap_at_avx2
 
 ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS, **dashboard.ROWS, **fleet.ROWS}
 
@@ -27,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=5, help="take the best of this many runs (default: 5)")
     parser.add_argument("--redcause", type=Path, default=PROJECT / "build/redcause", help="the program to time")
     parser.add_argument("--ripgrep", default=shutil.which("rg"), help="ripgrep 15 (default: rg on the PATH)")
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from every program that is timed")
     parser.add_argument("--runs", type=int, default=1_000_000, help="how many runs to import (default: a million)")
     parser.add_argument("--events", type=Path, help="a history with more runs than that (default: a simulated one)")
     parser.add_argument("--history-mb", type=int, default=2000, help="how much to reclassify (default: 2000)")
@@ -76,6 +78,8 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="redcause-bench-") as scratch:
             logs = find_logs(arguments.logs)
             subsets = [Logs(name, logs.folder / name) for name in COLOUR_HEAVY if (logs.folder / name).is_dir()]
+            if arguments.avx2:
+                cap_at_avx2(Path(scratch))
             program = arguments.redcause.resolve()
             history = History(arguments.events, SIMULATE, arguments.runs, arguments.history_mb)
             setting = Setting(program, arguments.ripgrep, logs, subsets, Path(scratch), arguments.repeats, history)

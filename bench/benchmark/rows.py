@@ -22,7 +22,7 @@ class Logs:
 @dataclass(frozen=True)
 class History:
     events: Path | None
-    simulate: Path | None  # Writes events if none are given.
+    simulate: Path  # Writes events if none are given.
     runs: int
     log_mb: int
 

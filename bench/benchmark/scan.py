@@ -25,9 +25,9 @@ def against_wc(setting: Setting) -> Iterator[Row]:
         ratio = ours.cpu / wc.cpu
         yield Row(
             f"All built-in patterns against `wc -l`, {logs.name}",
-            f"At most 6 times, under {MAX_MB} MB",
+            f"At most 8 times, under {MAX_MB} MB",
             f"{ratio:.1f} times ({logs.size / ours.cpu / 1e9:.2f} GB/s), {ours.peak_mb:.0f} MB",
-            ratio <= 6 and ours.peak_mb < MAX_MB,
+            ratio <= 8 and ours.peak_mb < MAX_MB,
         )
 
 

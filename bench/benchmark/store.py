@@ -20,6 +20,7 @@ LARGE_LOG = 200_000
 PARTS = 10
 # It matches in a few of the corpus's logs.
 RARE_PATTERN = "[[pattern]]\nid = 'bench.rare'\nregex = 'Cannot allocate memory'\npriority = 9\n"
+RARE_RULE = "[[rule]]\nname = 'rare'\npattern = 'Cannot allocate memory'\n"
 
 
 def remove_store(db: Path) -> None:
@@ -72,8 +73,9 @@ def reclassify(setting: Setting) -> Iterator[Row]:
     copies = max(1, round(setting.history.log_mb * 1e6 / setting.logs.size))
     stored, db = setting.scratch / "stored.db", setting.scratch / "logs.db"
     import_into(setting, stored, write_events(setting, setting.logs.files * copies))
-    rare = setting.scratch / "rare.toml"
+    rare, rare_rule = setting.scratch / "rare.toml", setting.scratch / "rare-rule.toml"
     rare.write_text(RARE_PATTERN)
+    rare_rule.write_text(RARE_RULE)
 
     def timed(*flags: str | Path, outdated: bool = False) -> Usage:
         remove_store(db)
@@ -84,16 +86,18 @@ def reclassify(setting: Setting) -> Iterator[Row]:
                 store.executescript("UPDATE pattern_sets SET hash = ~hash; UPDATE logs SET patterns = 1 << 62")
         return measure([setting.redcause, "reclassify", "--db", db, *flags])
 
-    scans, one, every, searches = [], [], [], []
+    scans, one, dry, every, searches = [], [], [], [], []
     search: Command = [setting.redcause, "search", "--db", stored, "Cannot allocate memory"]
     for _ in range(setting.repeats):
         scans.append(measure(scan(setting, *[setting.logs.folder] * copies)))
         one.append(timed("--patterns", rare))
+        dry.append(timed("--dry-run", "--patterns", rare_rule))
         every.append(timed(outdated=True))
         searches.append(measure(search))
     amount = f"{copies * setting.logs.size / 1e9:.1f} GB"
     for work, usages, limit in [
         ("`reclassify` after adding one rare pattern", one, 0.2),
+        ("`reclassify --dry-run` with one new rare `[[rule]]`", dry, 0.2),
         ("`reclassify` of every log", every, 2.0),
         ("`search` for a rare line", searches, 0.2),
     ]:
@@ -137,28 +141,23 @@ def import_history(redcause: Path, events: Path, runs: int, scratch: Path) -> Im
     return Imported(db, part, parts)
 
 
-def simulated_events(setting: Setting, runs: int) -> Path | None:
+def simulated_events(setting: Setting, runs: int) -> Path:
     """A history with some thousands more runs than that."""
     events = setting.history.events or setting.scratch / f"simulated-{runs}/events.jsonl"
     if setting.history.events is None and not events.exists():
-        if setting.history.simulate is None:
-            return None
         measure([setting.history.simulate, "--seed", "11", "--runs", str(runs + 5000), events.parent])
     return events
 
 
-def stored_history(setting: Setting) -> Imported | None:
+def stored_history(setting: Setting) -> Imported:
     events = simulated_events(setting, setting.history.runs)
-    return import_history(setting.redcause, events, setting.history.runs, setting.scratch) if events else None
+    return import_history(setting.redcause, events, setting.history.runs, setting.scratch)
 
 
 def import_runs(setting: Setting) -> Iterator[Row]:
     work = f"`import` of {setting.history.runs:,} simulated runs, by the clock"
     target = "10,000 a second, and no slower at the end"
     history = stored_history(setting)
-    if history is None:
-        yield Row(work, target, "It needs --events", None)
-        return
     runs = sum(count for count, _ in history.parts)
     rate = runs / sum(usage.wall for _, usage in history.parts)
     cpu_rate = runs / sum(usage.cpu for _, usage in history.parts)
