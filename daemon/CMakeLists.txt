@@ -50,7 +50,7 @@ add_folder(views USES store scan)
 add_folder(service USES views LIBRARIES Boost::url PkgConfig::systemd)
 # Stored scans are labelled with the code that made them, so that `reclassify` knows which a new release outdates.
 file(GLOB_RECURSE scanner_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" scan/match/*pp
-  scan/extract/*pp model/scan.*pp base/text.*pp)
+  scan/extract/*pp model/scan.*pp base/text.*pp base/random_tokens.*pp)
 add_custom_command(
   OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256"
   COMMAND "${CMAKE_COMMAND}" -E sha256sum ${scanner_sources} > "${CMAKE_CURRENT_BINARY_DIR}/scanner.sha256"

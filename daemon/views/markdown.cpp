@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "base/random_tokens.hpp"
+
 namespace redcause::markdown {
 namespace {
 
@@ -20,7 +22,7 @@ std::string fence_for(std::string_view text, std::size_t least) {
 }  // namespace
 
 std::string code(std::string_view text, std::size_t limit) {
-  const auto safe = printable(trim(text), limit);
+  const auto safe = printable(without_random_tokens(trim(text)), limit);
   if (safe.empty()) return {};
   const auto fence = fence_for(safe, 1);
   const auto* gap = fence.size() > 1 ? " " : "";
@@ -38,7 +40,7 @@ std::string sentence(std::string_view text) {
 }
 
 std::string block(std::string_view language, std::string_view lines) {
-  return fmt::format("{0}{1}\n{2}\n{0}\n", fence_for(lines, 3), language, lines);
+  return fmt::format("{0}{1}\n{2}\n{0}\n", fence_for(lines, 3), language, without_random_tokens(lines));
 }
 
 std::string excerpt(const Excerpt& excerpt, LineNumber focus) {
@@ -46,7 +48,7 @@ std::string excerpt(const Excerpt& excerpt, LineNumber focus) {
   std::vector<std::string> lines;
   std::string_view text = excerpt.text;
   for (auto number = excerpt.first; !text.empty(); ++number) {
-    const auto line = text.substr(0, text.find('\n'));
+    const auto line = without_random_tokens(text.substr(0, text.find('\n')));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
     lines.push_back(fmt::format("{:>{}} {} {}", number, width, number == focus ? '>' : '|', printable(line, 240)));
   }
@@ -56,6 +58,8 @@ std::string excerpt(const Excerpt& excerpt, LineNumber focus) {
 std::string link(std::string_view label, std::string_view url) {
   constexpr std::size_t max_url_bytes = 600;
   if ((!url.starts_with("https://") && !url.starts_with("http://")) || url.size() > max_url_bytes) return {};
+  const auto query = url.substr(std::min(url.find('?'), url.size()));
+  if (without_random_tokens(query) != query) return {};
   std::string target;
   for (const char c : url) {
     const bool plain = is_alnum(c) || has(":/?#=&%+,._~-", {&c, 1});

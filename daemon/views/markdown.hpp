@@ -1,4 +1,5 @@
 // Text from logs and events enters Markdown only through these, as code: there it mentions nobody and links nowhere.
+// It is bound for a forge, so long random tokens are hidden too, in case no pattern knew them for secrets.
 #pragma once
 
 #include <string>
@@ -20,7 +21,7 @@ std::string block(std::string_view language, std::string_view lines);
 /// A block whose lines each start with their number, so that no bot takes one for a command.
 std::string excerpt(const Excerpt& excerpt, LineNumber focus);
 
-/// `label` is our own. Empty unless the URL is http or https.
+/// `label` is our own. Empty unless the URL is http or https, and has no random token in its query.
 std::string link(std::string_view label, std::string_view url);
 
 }  // namespace redcause::markdown

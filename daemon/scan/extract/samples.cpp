@@ -66,6 +66,9 @@ std::string problem_with(const Sample& sample, const Pattern& pattern, Matcher& 
   const auto alone = readings_alone(matcher, pattern, log);
   if (pattern.role == Role::secret || pattern.role == Role::sign || pattern.role == Role::noise)
     matched = !alone.empty();
+  // A name matches whatever its value is, so what counts is whether anything was hidden.
+  if (pattern.role == Role::secret)
+    matched = matched && std::ranges::count(redacted, '*') > std::ranges::count(log, '*');
   if (matched != sample.matches) return (matched ? "it matches" : "it does not match") + notes;
 
   std::string problem;

@@ -94,7 +94,7 @@ void LineScanner::scan_lines(std::span<char> block) {
   Hits hits = m_matcher.scratch().find(m_prefilter, text);
   const bool unfiltered = !m_prefilter.unfiltered().empty();
   for (std::size_t start = 0; start < text.size();) {
-    const bool every_line = unfiltered || m_open_secret != nullptr || m_sink.wants_every_line();
+    const bool every_line = unfiltered || m_redactor.is_open() || m_sink.wants_every_line();
     if (!every_line && hits.empty()) {
       m_lines += count_lines(text.substr(start));
       break;
@@ -124,7 +124,7 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
   const auto text = view_of(line);
   for (std::size_t start = 0; start <= text.size();) {
     // Progress that was overwritten matters only where a pattern may match it.
-    if (m_prefilter.unfiltered().empty()) {
+    if (m_prefilter.unfiltered().empty() && !m_redactor.is_open()) {
       const auto wanted = hits.empty() ? text.size() : hits.front().start - offset;
       start += last_part_start(text.substr(start, wanted - start), '\r');
     }
@@ -140,50 +140,22 @@ void LineScanner::scan_line(std::span<char> line, std::size_t offset, Hits hits)
 void LineScanner::scan_part(std::span<char> part, Hits hits) {
   const auto raw = view_of(part);
   auto suspects = m_prefilter.find_suspects(hits, m_suspects);
-  const bool may_hold_a_secret = m_open_secret != nullptr || (!suspects.empty() && is_secret(suspects.front()));
+  const bool may_hold_a_secret = m_redactor.is_open() || (!suspects.empty() && is_secret(suspects.front()));
   // Most lines with a secret's literal hold none, and are not worth cleaning.
   const auto harmless = [&](PatternIndex index) {
     return is_secret(index) && !m_matcher.compiled(index).regex.may_match_a_part_of(raw);
   };
-  if (m_open_secret == nullptr && std::ranges::all_of(suspects, harmless) && !m_sink.wants_every_line()) return;
+  if (!m_redactor.is_open() && std::ranges::all_of(suspects, harmless) && !m_sink.wants_every_line()) return;
 
   const auto line = clean_line(m_lines + 1, raw);
   if (may_hold_a_secret) {
     // The asterisks may complete another pattern's literal, as they will when the stored log is scanned.
-    if (redact_secrets(part, line, suspects))
+    if (m_redactor.redact(m_matcher, part, line,
+                          {suspects.begin(), std::ranges::lower_bound(suspects, m_secret_count)}))
       suspects = m_prefilter.find_suspects(m_matcher.line_scratch().find(m_prefilter, raw), m_suspects);
     while (!suspects.empty() && is_secret(suspects.front())) suspects = suspects.subspan(1);
   }
   m_sink.on_line(line, suspects);
-}
-
-bool LineScanner::redact_secrets(std::span<char> part, const Line& line, std::span<const PatternIndex> suspects) {
-  bool redacted = m_open_secret != nullptr && redact(m_open_secret->each, part, line.text);
-  if (!redacted) m_open_secret = nullptr;
-  for (const auto index : suspects) {
-    if (!is_secret(index)) break;
-    const auto& secret = m_matcher.compiled(index);
-    if (!secret.matches(line)) continue;
-    redact(secret.regex, part, secret.view(line));
-    redacted = true;
-    if (!secret.pattern.each.empty()) m_open_secret = &secret;
-  }
-  return redacted;
-}
-
-/// Overwrites each group in place, so that offsets hold and doing it again changes nothing.
-bool LineScanner::redact(const Regex& regex, std::span<char> part, std::string_view text) {
-  bool matched = false;
-  for (std::size_t from = 0; from <= text.size();) {
-    const auto groups = regex.groups(text, from);
-    if (groups.empty()) break;
-    matched = true;
-    for (const auto group : std::span{groups}.subspan(1)) {
-      if (!group.empty()) std::fill_n(part.begin() + (group.data() - part.data()), group.size(), '*');
-    }
-    from = std::max(from + 1, static_cast<std::size_t>(groups[0].data() - text.data()) + groups[0].size());
-  }
-  return matched;
 }
 
 }  // namespace redcause

@@ -7,6 +7,7 @@
 #include "scan/match/line_assembler.hpp"
 #include "scan/match/matcher.hpp"
 #include "scan/match/recent_text.hpp"
+#include "scan/match/secrets/redactor.hpp"
 
 namespace redcause {
 
@@ -75,10 +76,7 @@ private:
   void scan_lines(std::span<char> block);
   void scan_line(std::span<char> line, std::size_t offset, Hits hits);
   void scan_part(std::span<char> part, Hits hits);
-  /// Returns true if it changed the part.
-  bool redact_secrets(std::span<char> part, const Line& line, std::span<const PatternIndex> suspects);
   [[nodiscard]] bool is_secret(PatternIndex index) const { return index < m_secret_count; }
-  static bool redact(const Regex& regex, std::span<char> part, std::string_view text);
 
   Matcher& m_matcher;
   const Prefilter& m_prefilter;
@@ -94,7 +92,7 @@ private:
   std::size_t m_position = 0;  // Where the current line starts in it.
   LineNumber m_lines = 0;      // How many come before the current line.
   std::vector<PatternIndex> m_suspects;
-  const CompiledPattern* m_open_secret = nullptr;  // One that goes on over several lines.
+  Redactor m_redactor;
 };
 
 }  // namespace redcause

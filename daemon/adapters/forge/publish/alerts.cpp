@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/publish/publish.hpp"
+#include "base/random_tokens.hpp"
 #include "views/markdown.hpp"
 
 namespace redcause::bot {
@@ -33,7 +34,8 @@ std::string for_chat(std::string_view text) {
   static const std::map<char, std::string_view> safe{
       {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'`', "'"}, {'@', "@\u200B"}};
   std::string quoted = "`";
-  for (const char c : printable(text, 150)) quoted += safe.contains(c) ? safe.at(c) : std::string_view{&c, 1};
+  for (const char c : printable(without_random_tokens(text), 150))
+    quoted += safe.contains(c) ? safe.at(c) : std::string_view{&c, 1};
   return quoted + '`';
 }
 

@@ -1,0 +1,133 @@
+#include "base/random_tokens.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t min_token_length = 20;
+/// Base64 has a sign about every 32 characters, while paths and names have far more.
+constexpr std::size_t min_longest_piece = 10;
+
+/// For each letter, those that often follow it in English and in identifiers.
+constexpr std::array<std::string_view, 26> common_followers{"bcdgiklmnprstuvxy",
+                                                            "aeiloruy",
+                                                            "aehiklortu",
+                                                            "adeiorsu",
+                                                            "acdeflmnpqrstvwxy",
+                                                            "aefiloru",
+                                                            "aehilnru",
+                                                            "aeiot",
+                                                            "abcdefglmnoprstvxz",
+                                                            "aeos",
+                                                            "aeis",
+                                                            "adeilostuy",
+                                                            "abeimopu",
+                                                            "acdefginostuv",
+                                                            "bcdfgiklmnoprstuvw",
+                                                            "aehiloprtu",
+                                                            "u",
+                                                            "acdegimnorstuvy",
+                                                            "acehilopstuy",
+                                                            "acehiloprstuy",
+                                                            "abcefilmnprst",
+                                                            "aei",
+                                                            "aehior",
+                                                            "aceipt",
+                                                            "nps",
+                                                            "ei"};
+
+bool follows_naturally(char first, char second) {
+  if (is_digit(first) || is_digit(second)) return is_digit(first) && is_digit(second);
+  if (is_lower(first) && is_upper(second)) return false;
+  const auto followers = common_followers.at(static_cast<std::size_t>(to_lower(first) - 'a'));
+  return followers.find(to_lower(second)) != std::string_view::npos;
+}
+
+bool is_hex(std::string_view text) {
+  return text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+bool joins_pieces(char c) {
+  return c == '+' || c == '/' || c == '_' || c == '-';
+}
+
+/// How often a letter meets a digit, or a capital follows a small letter.
+std::size_t count_switches(std::string_view text) {
+  std::size_t switches = 0;
+  for (std::size_t i = 1; i < text.size(); ++i) {
+    const char first = text[i - 1];
+    const char second = text[i];
+    if (!is_alnum(first) || !is_alnum(second)) continue;
+    if (is_digit(first) != is_digit(second) || (is_lower(first) && is_upper(second))) ++switches;
+  }
+  return switches;
+}
+
+/// A piece is a run of letters and digits. A short one proves nothing, since chance spells those too.
+bool is_written_piece(std::string_view piece) {
+  const bool names_a_test = piece.starts_with("test") || piece.starts_with("Test");
+  return names_a_test || (piece.size() >= 6 && (is_hex(piece) || reads_as_words(piece)));
+}
+
+/// Many services' keys are hexadecimal, but 40 and 64 digits are the hashes of commits and images.
+bool is_hex_key(std::string_view piece) {
+  return piece.size() >= 32 && piece.size() != 40 && piece.size() != 64 && is_hex(piece) &&
+         count_switches(piece) >= piece.size() / 6;
+}
+
+bool is_random(std::string_view pieces) {
+  if (pieces.size() < min_token_length || count_switches(pieces) < pieces.size() / 8) return false;
+  const auto is_long = [](std::string_view piece) { return piece.size() >= min_longest_piece; };
+  return std::ranges::any_of(split(pieces, "+/_-"), is_long) && !reads_as_words(pieces);
+}
+
+/// `token` is pieces and the signs that join them. Each stretch between its written pieces is judged as a whole.
+void hide_random_parts(std::string_view token, char* to) {
+  if (token.starts_with("_Z") || token.starts_with("__Z") || token.starts_with("_RN")) return;
+  const auto hide = [&](std::string_view part) { std::fill_n(to + (part.data() - token.data()), part.size(), '*'); };
+  std::string_view stretch;
+  const auto end_stretch = [&] {
+    if (is_random(stretch)) hide(stretch);
+    stretch = {};
+  };
+  for (const auto piece : split(token, "+/_-")) {
+    if (is_written_piece(piece)) {
+      end_stretch();
+      if (is_hex_key(piece)) hide(piece);
+    } else {
+      stretch = {stretch.empty() ? piece.begin() : stretch.begin(), piece.end()};
+    }
+  }
+  end_stretch();
+}
+
+}  // namespace
+
+bool reads_as_words(std::string_view text) {
+  std::size_t pairs = 0;
+  std::size_t natural = 0;
+  for (std::size_t i = 1; i < text.size(); ++i) {
+    if (!is_alnum(text[i - 1]) || !is_alnum(text[i])) continue;
+    ++pairs;
+    if (follows_naturally(text[i - 1], text[i])) ++natural;
+  }
+  // Random letters and digits come to about 25%, and identifiers to about 85%.
+  return natural * 100 >= pairs * 58;
+}
+
+std::string without_random_tokens(std::string_view text) {
+  std::string result{text};
+  for (std::size_t start = 0; start < text.size(); ++start) {
+    auto end = start;
+    while (end < text.size() && (is_alnum(text[end]) || joins_pieces(text[end]))) ++end;
+    if (end - start >= min_token_length) hide_random_parts(text.substr(start, end - start), &result[start]);
+    start = end;
+  }
+  return result;
+}
+
+}  // namespace redcause

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "scan/match/matcher.hpp"
+#include "scan/match/secrets/names.hpp"
+#include "scan/match/secrets/private_key.hpp"
+
+namespace redcause {
+
+/// Applies the `secret` patterns to the lines of one log, in order.
+///
+/// Every pattern reads the line as it was printed, and only then is anything overwritten, so none can undo another.
+/// Secrets are overwritten in place, so offsets hold.
+class Redactor {
+public:
+  /// While true, a secret may go on in the next line, which must be passed in even if no pattern suspects it.
+  [[nodiscard]] bool is_open() const {
+    return m_continued != nullptr || m_key.is_open() || m_value_below != Secrecy::none;
+  }
+
+  /// `line` is a view of `bytes`, and `suspects` are secret patterns. Returns true if it changed the bytes.
+  bool redact(Matcher& matcher, std::span<char> bytes, const Line& line, std::span<const PatternIndex> suspects);
+
+private:
+  using Secrets = std::vector<std::string_view>;
+
+  void find_continued(const Line& line, Secrets& secrets);
+  /// Returns whether the regex matched.
+  bool find(const Regex& regex, std::string_view text, Secrets& secrets);
+
+  const CompiledPattern* m_continued = nullptr;  // One whose `each` takes the following lines.
+  PrivateKeyReader m_key;
+  Secrecy m_value_below = Secrecy::none;
+};
+
+}  // namespace redcause
