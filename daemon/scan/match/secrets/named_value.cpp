@@ -93,7 +93,7 @@ std::optional<Tie> take_tie(std::string_view before, std::string_view name, std:
   if ((quoted || before.ends_with('<') || before.ends_with(':')) && take(text, {"><![CDATA[", ">"})) return Tie::colon;
   const bool spaced = skip(text, blanks);
   std::optional<Tie> tie;
-  if (text.starts_with("::")) return tie;
+  if (take(text, {"::"})) return before.ends_with("name=") ? std::optional{Tie::colon} : tie;
   if (take(text, {"===", "==", "!=", "|", "is: ", "is ", "to ", "-> "}) || (quoted && take(text, {","}))) {
     tie = Tie::loose;
   } else if (take(text, {":=", "?="})) {
@@ -222,6 +222,8 @@ bool take_type(const Value& type, std::string_view& text) {
 }  // namespace
 
 NamedValue read_named_value(std::string_view line, std::string_view part) {
+  while (part.size() > 1 && !name_bytes.contains(part.front())) part.remove_prefix(1);
+  while (part.size() > 1 && !name_bytes.contains(part.back())) part.remove_suffix(1);
   auto start = static_cast<std::size_t>(part.data() - line.data());
   auto end = start + part.size();
   while (start > 0 && name_bytes.contains(line[start - 1])) --start;

@@ -13,7 +13,7 @@ struct NamedValue {
   Secrecy next_line = Secrecy::none;  ///< Set if the line ends before the value.
 };
 
-/// `part` lies in `line`, and is any part of a name.
+/// `part` lies in `line`, and is any part of a name, with or without the marks around it.
 NamedValue read_named_value(std::string_view line, std::string_view part);
 
 /// The secret in the line after such a name: YAML's `value: …`, or a value alone.
