@@ -63,3 +63,6 @@ CREATE TABLE missing_facts (
 INSERT INTO missing_facts
   SELECT '', key = 'replaced', 0, 0, value ->> 'last_at', 0 FROM inbox, json_each(progress)
   WHERE channel = 0 AND key IN ('missed', 'replaced') AND iif(type = 'object', value ->> 'last_at', 0);
+
+-- This release knows more secrets, so what is stored is redacted again before anything is read from it.
+REPLACE INTO meta SELECT 'redaction_step', 1 WHERE EXISTS (SELECT 1 FROM meta);

@@ -48,6 +48,11 @@ void extend_live_log(Database& db, std::string_view name, Hash run, const std::v
          name, log, run, checkpoint);
 }
 
+void note_lost_text(Database& db, std::string_view name, std::string_view why) {
+  db.run("UPDATE logs SET scan = json_object('cut', ?) WHERE id = (SELECT log FROM live_logs WHERE name = ?)", why,
+         name);
+}
+
 LogId end_live_log(Database& db, std::string_view name, std::string_view checkpoint) {
   const auto log = db.value<LogId>("DELETE FROM live_logs WHERE name = ? RETURNING log", name).value_or(0);
   if (!checkpoint.empty()) db.run("INSERT INTO live_logs VALUES (?, 0, 0, ?)", name, checkpoint);

@@ -37,6 +37,9 @@ std::vector<std::string> live_log_names(Database& db, const std::string& prefix)
 void extend_live_log(Database& db, std::string_view name, Hash run, const std::vector<Frame>& frames,
                      std::string_view checkpoint);
 
+/// Records why the stored text is not all that was read. `load_scan` gives it as the `cut` until the log ends.
+void note_lost_text(Database& db, std::string_view name, std::string_view why);
+
 /// Gives up the stored text, which the caller must keep or delete. An empty checkpoint forgets the name too.
 [[nodiscard]] LogId end_live_log(Database& db, std::string_view name, std::string_view checkpoint);
 

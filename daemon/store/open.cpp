@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "embedded_migrations.hpp"
 #include "store/disk.hpp"
+#include "store/redaction.hpp"
 #include "store/unwritable.hpp"
 
 namespace redcause {
@@ -96,6 +97,9 @@ std::unique_ptr<Database> open_for_reading(const std::filesystem::path& path) {
     if (!lock)
       throw StoreError{fmt::format("{}: has an older format, and is in use; restart its daemon", path.native())};
     open_for_writing(path, *lock);
+  }
+  if (awaits_redaction(*db)) {
+    throw AwaitsRedaction{fmt::format("{}: is being redacted again after an upgrade; try later", path.native())};
   }
   return db;
 }

@@ -20,6 +20,12 @@ private:
   Descriptor m_file;
 };
 
+/// A store that an earlier release wrote is not read until it has been redacted again.
+class AwaitsRedaction : public StoreError {
+public:
+  using StoreError::StoreError;
+};
+
 /// Creates the store or brings its schema up to date. A file that is not ours, or is newer, is refused untouched.
 std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, const WriteLock& lock);
 std::unique_ptr<Database> open_for_reading(const std::filesystem::path& path);

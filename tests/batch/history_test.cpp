@@ -69,6 +69,16 @@ TEST_CASE("An export reads back to the same verdicts") {
   CHECK(daemon.post("/v1/events", pull_run(1, 1, "x", {{"kept_scans", 3}})).status == 400);
 }
 
+TEST_CASE("A log that is not UTF-8 is exported as valid JSON, and reads back to the same bytes") {
+  const Sandbox box;
+  import_history(box, pull_run(1, 1, "caf\xE9\n"));
+  ok(box, "export --db store.db out");
+  ok(box, "import --db copy.db out");
+  ok(box, "export --db copy.db again");
+  CHECK(box.run("iconv -f UTF-8 -t UTF-8 out/events.jsonl").status == 0);
+  CHECK(box.run("zstd -dc again/logs/*/*").out == "caf\xE9\n");
+}
+
 TEST_CASE("Opaque failures are ranked until a pattern explains them") {
   const Sandbox box;
   std::string events = pull_run(1, 1, "The gizmo is sulking\n") + pull_run(2, 1, failed_test("test_a")) +

@@ -73,16 +73,43 @@ TEST_CASE_METHOD(Followed, "A log that began and was rotated while the daemon wa
   CHECK(failures(1) == "test_a test_b");
 }
 
-TEST_CASE_METHOD(Followed, "A run is not excused if a part of its log was rotated away unread") {
+TEST_CASE_METHOD(Followed, "A run is not excused if a part of its log was truncated or rotated away unread") {
+  const std::string loss = GENERATE("mv a.log a.log.1; echo done >a.log; gzip a.log.1", "echo done >a.log", "rm a.log",
+                                    "gzip <a.log >a.log.2.gz; echo | gzip >a.log.1.gz; echo done >a.log");
+  CAPTURE(loss);
   daemon->post("/v1/events", commit(1) + trunk_run(1, failed_test("test_a")));
   begin(1);
   fail("test_a");
   kill();
   box.append("logs/a.log", failed_test("test_own"));
-  box.run("cd logs; mv a.log a.log.1; echo done >a.log; gzip a.log.1");
+  box.run("cd logs; " + loss);
   end(1);
   start();
   CHECK(daemon->verdict_of("p1").at("reason") == "log_cut");
+  CHECK_THAT(daemon->process().err(), holds("before all of it was read"));
+}
+
+TEST_CASE_METHOD(Followed, "A run is not excused if its log's start was compressed before the daemon saw it") {
+  daemon->post("/v1/events", commit(1) + trunk_run(1, failed_test("test_a")));
+  kill();
+  box.write("logs/a.log.1", failed_test("test_own"));
+  box.run("gzip logs/a.log.1");
+  box.write("logs/a.log", failed_test("test_a"));
+  end(1);
+  start();
+  CHECK(daemon->verdict_of("p1").at("reason") == "log_cut");
+}
+
+TEST_CASE_METHOD(Followed, "A line that was cut counts after a restart, and a line that says so does not") {
+  const bool is_cut = GENERATE(true, false);
+  daemon->post("/v1/events", commit(1) + trunk_run(1, failed_test("test_a")));
+  begin(1);
+  box.append("logs/a.log", (is_cut ? std::string(2U << 20U, 'x') : "[line cut]") + '\n');
+  fail("test_a");
+  kill();
+  end(1);
+  start();
+  CHECK((daemon->verdict_of("p1").at("reason") == "log_cut") == is_cut);
 }
 
 TEST_CASE_METHOD(Followed, "A renamed log is followed until its writer moves on") {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/random_tokens.hpp"
 #include "base/text.hpp"
 #include "match/scanned.hpp"
 #include "scan/match/builtin.hpp"
@@ -31,6 +32,9 @@ const std::vector<std::string> leaks{
     // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
     "-----BEGIN RSA PRIVATE KEY-----«»\nProc-Type: 4,ENCRYPTED\n\n«ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\n«ZXhhbQ==»\n"
     "-----END RSA PRIVATE KEY-----\nDone",
+    "SSH_PRIVATE_KEY=-----BEGIN RSA PRIVATE KEY-----«»\r«ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\r-----END RSA PRIVATE KEY-----",
+    "PASSPHRASE=«correct horse battery»",
+    "host=db password=«opensesame» dbname=app",
     "12:00:01 -----BEGIN OPENSSH PRIVATE KEY-----«»\r\n12:00:01 «ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\r\n"
     "12:00:01 -----END OPENSSH PRIVATE KEY-----",
 };
@@ -94,6 +98,34 @@ TEST_CASE("text that only resembles a secret is left alone") {
       "error: --password requires an argument\n"
       "-----BEGIN CERTIFICATE-----\nZXhhbXBsZWV4YW1wbGVleGFtcGxl\n";
   CHECK(Scanned{matcher, log}.stored == log);
+}
+
+TEST_CASE("tests whose names differ only in a secret keep different names") {
+  Matcher matcher{load_patterns({})};
+  const std::string line = GENERATE("FAILED tests/test_db.py::test_login[password=«SECRET»] - OSError",
+                                    "--- FAIL: TestLogin/password=«SECRET» (0.00s)", "  ● rejects password=«SECRET»");
+  const auto stored_with = [&](const char* secret) {
+    return Scanned{matcher, with_secrets(line, [&](std::string_view) { return secret; })}.stored;
+  };
+  const auto first = stored_with("hunter2000");
+  CHECK_FALSE(has(first, "hunter"));
+  CHECK(first != stored_with("hunter2001"));
+  CHECK(Scanned{matcher, first}.stored == first);
+}
+
+TEST_CASE("random tokens are hidden from text that leaves the host, and hashes and names are not") {
+  for (const auto* leak : {"got «Zq7xK9wJ3vQz8LpXn2Rk5TbW» back", "«Zq7xK9/wJ3vQz8LpXn2Rk+5TbW7yHc4MfG9sJd»==",
+                           "https://example.org/hooks/«k3x9q7zj2w8v5xq1z6kj4n0p»/events",
+                           "deploy_«3f786850e387550fdab836ed7e6dc881»"}) {
+    CHECK(without_random_tokens(printed(leak)) == redacted(leak));
+  }
+  for (const std::string kept :
+       {"HEAD is now at 3f786850e387550fdab836ed7e6dc881de23001b",
+        "sha256:87428fc522803d31065e7bce3cf03fe475096631e5e07bbd7a0fde60c4cf25c7", "78924453-3ea4-4aa8-acbf-8ff434a1b2c3",
+        "test_conv2d_NHWC_f16xf32_3x3s2p1", "TestX509v3CRLv2SHA256withRSA2048", "Http2FrameCodecBuilderTest.shouldUseTLSv13",
+        "_ZNSt3__16vectorIiNS_9allocatorIiEEE9push_backEOi", "build/x86_64-linux-gnu/Qt5/gfx/v8/libQt5WebKit"}) {
+    CHECK(without_random_tokens(kept) == kept);
+  }
 }
 
 TEST_CASE("cutting an overlong line leaves no part of a secret") {

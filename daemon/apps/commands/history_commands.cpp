@@ -7,6 +7,7 @@
 #include "base/cli/progress.hpp"
 #include "base/cli/terminal.hpp"
 #include "service/batch/export.hpp"
+#include "service/engine/upgrade.hpp"
 
 namespace redcause {
 namespace {
@@ -97,7 +98,7 @@ int list_opaque(const Options& options) {
 }
 
 int export_history(const Options& options) {
-  const auto db = open_for_reading(options.settings.config().db);
+  const auto db = open_upgraded_for_reading(options.settings.config());
   const auto exported = [&] {
     Progress progress{"runs"};
     return export_store(*db, options.folder, options.runs.repo, std::bind_front(&Progress::show, &progress));

@@ -11,6 +11,7 @@
 #include "model/event_json.hpp"
 #include "service/engine/importer.hpp"
 #include "service/engine/kept_scans.hpp"
+#include "service/engine/upgrade.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -75,7 +76,7 @@ void send_events(Client& client, const CheckedEvents& events, Progress& progress
 
 void store_events(const Options& options, const Config& config, const PatternCatalog& catalog, const WriteLock& lock,
                   const CheckedEvents& events, Progress& progress) {
-  const auto db = open_for_writing(config.db, lock);
+  const auto db = open_upgraded(config, lock);
   Engine engine{*db, config.judge};
   ImportHooks hooks{.on_progress = [&](std::int64_t done) { progress.show(done, events.count()); }};
   if (options.emit) hooks.on_verdict = [&](RunKey run) { print_json(VerdictWriter{*db}.json(run)); };

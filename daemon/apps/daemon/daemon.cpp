@@ -54,6 +54,7 @@ private:
 void start_unless_stopped(std::function<void()> start) {
   auto started = std::async(std::launch::async, std::move(start));
   while (started.wait_for(std::chrono::milliseconds{100}) != std::future_status::ready) {
+    ::sd_notify(0, "EXTEND_TIMEOUT_USEC=60000000");  // The first start after an upgrade reads every stored log.
     sigset_t pending;
     ::sigpending(&pending);
     if (sigismember(&pending, SIGTERM) == 0 && sigismember(&pending, SIGINT) == 0) continue;

@@ -442,11 +442,11 @@ void Scanner::forget_findings() {
 
 std::string_view Scanner::finish_recording() {
   m_lines.finish();
-  return m_lines.assembler().cut_a_line() ? "a line is longer than 1 MiB" : "";
+  return lost_text();
 }
 
 Scan Scanner::finish() {
-  const auto lost_text = finish_recording();
+  const auto lost = finish_recording();
   m_findings.close_all();
   note_step_tail();
   m_steps.finish(m_lines.look_back());
@@ -455,7 +455,7 @@ Scan Scanner::finish() {
   if (m_steps.failed().size() >= Steps::max_failed_steps) {
     m_scan.cut = fmt::format("{} or more steps report a failure", Steps::max_failed_steps);
   }
-  if (!lost_text.empty()) m_scan.cut = lost_text;
+  if (!lost.empty()) m_scan.cut = lost;
   if (m_scan.lines == 1 && m_returns_in_first_line > 1) m_scan.cut = "its lines end in CR alone; convert them to LF";
   if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
 

@@ -32,6 +32,10 @@ public:
   std::vector<Failure> tentative_failures() { return m_findings.announce(); }
   /// How many of the bytes fed belong to a line that has not ended.
   [[nodiscard]] std::uint64_t pending() const { return m_lines.assembler().pending(); }
+  /// Why the text recorded so far is not the whole log, if it is not.
+  [[nodiscard]] std::string_view lost_text() const {
+    return m_lines.assembler().cut_a_line() ? "a line is longer than 1 MiB" : "";
+  }
   /// Call once.
   Scan finish();
 

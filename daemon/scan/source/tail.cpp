@@ -69,8 +69,8 @@ bool is_rotation_of(std::string_view name, std::string_view other) {
 
 }  // namespace
 
-Tail::Tail(const Folder& folder, fs::path name, TailPosition from)
-    : m_folder{folder}, m_name{std::move(name)}, m_at{from} {}
+Tail::Tail(const Folder& folder, fs::path name, TailPosition from, std::int64_t start_offset)
+    : m_folder{folder}, m_name{std::move(name)}, m_at{from}, m_start_offset{start_offset} {}
 
 bool Tail::holds(const Folder& folder, const fs::path& name, TailPosition position) {
   const auto file = folder.open(name);
@@ -119,13 +119,14 @@ std::optional<std::string_view> Tail::read_on(std::string& buffer) {
     m_at.before = fingerprint_at(m_file, m_at.offset);
   }
   if (bytes.empty()) return bytes;
-  m_in_hole = false;
+  m_in_hole = m_at.with_rotated = false;
   m_mid_line = bytes.back() != '\n';
   return bytes;
 }
 
 bool Tail::find_position() {
   if (m_at.offset == 0) {
+    if (m_at.with_rotated && has_compressed_rotation()) m_lost_its_place = true;
     if (m_at.inode == 0) return m_at.with_rotated && start_at_oldest();
     if (const auto named = m_folder.open(m_name); named && inode_of(named) == m_at.inode) return false;
   } else if (auto named = m_folder.open(m_name); named && inode_of(named) == m_at.inode && holds_bytes(named, m_at)) {
@@ -139,14 +140,28 @@ bool Tail::find_position() {
     return m_at.offset > 0 ? holds_bytes(file, m_at) : inode_of(file) == m_at.inode;
   });
   if (found == files.end()) {
+    // A file that was open and read to its end has lost nothing that could be known of.
+    const bool was_behind = !m_file || !m_caught_up;
     const auto named = m_folder.open(m_name);
-    m_lost_its_place = m_lost_its_place || (!m_file && m_at.offset > 0 && (!named || inode_of(named) != m_at.inode));
+    const bool is_rewritten_for_us = m_at.offset == m_start_offset && named && inode_of(named) == m_at.inode;
+    if (was_behind && !is_rewritten_for_us) m_lost_its_place = true;
     return false;
   }
   m_file = std::move(*found);
   m_at.inode = inode_of(m_file);
   m_caught_up = false;
   return true;
+}
+
+bool Tail::has_compressed_rotation() const {
+  if (!m_folder.open(m_name)) return false;
+  // With `delaycompress`, the second rotation is the first that is compressed.
+  for (const auto* number : {".1", ".2"}) {
+    for (const auto* format : {".gz", ".zst", ".xz", ".bz2"}) {
+      if (m_folder.open(m_name.native() + number + format)) return true;
+    }
+  }
+  return false;
 }
 
 bool Tail::start_at_oldest() {
@@ -180,7 +195,8 @@ bool Tail::move_to_successor() {
 
 void Tail::start(Descriptor file) {
   m_file = std::move(file);
-  m_at = {.inode = m_file ? inode_of(m_file) : 0};
+  m_at = {.inode = m_file ? inode_of(m_file) : 0, .with_rotated = m_at.with_rotated};
+  m_start_offset = 0;
   m_in_hole = m_caught_up = true;
 }
 

@@ -14,7 +14,7 @@ struct TailPosition {
   std::int64_t offset = 0;
   Hash before = 0;
   std::int64_t inode = 0;
-  bool with_rotated = false;  ///< For a file not yet opened: its rotated forms are a part of it.
+  bool with_rotated = false;  ///< Until a byte is read: its rotated forms are a part of it.
 };
 BOOST_DESCRIBE_STRUCT(TailPosition, (), (offset, before, inode, with_rotated))
 
@@ -25,13 +25,14 @@ BOOST_DESCRIBE_STRUCT(TailPosition, (), (offset, before, inode, with_rotated))
 /// Where descriptors run short, the file is closed between reads, and found again as after a restart.
 class Tail {
 public:
-  Tail(const Folder& folder, std::filesystem::path name, TailPosition from);
+  /// The bytes before `start_offset` belong to an earlier log. Until more are read, truncating them loses nothing.
+  Tail(const Folder& folder, std::filesystem::path name, TailPosition from, std::int64_t start_offset = 0);
 
   /// The next bytes, in `buffer`; empty if there are none for now. Only a `thorough` read notices a rotation.
   std::string_view read(std::string& buffer, bool thorough);
   /// Whether the last read reached the end of its file.
   [[nodiscard]] bool caught_up() const { return m_caught_up; }
-  /// Whether the file that it was to resume in is gone, with whatever it had not yet read.
+  /// Whether bytes that it had yet to read may be gone: deleted, truncated away or compressed.
   [[nodiscard]] bool lost_its_place() const { return m_lost_its_place; }
   /// The place `back` bytes before the next read, if that is in the current file.
   [[nodiscard]] std::optional<TailPosition> position(std::int64_t back = 0) const;
@@ -43,6 +44,7 @@ private:
   std::string_view read_next(std::string& buffer, bool thorough);
   std::optional<std::string_view> read_on(std::string& buffer);
   bool find_position();
+  [[nodiscard]] bool has_compressed_rotation() const;
   bool start_at_oldest();
   bool move_to_successor();
   void start(Descriptor file);
@@ -52,6 +54,7 @@ private:
   std::filesystem::path m_name;
   Descriptor m_file;
   TailPosition m_at;
+  std::int64_t m_start_offset;
   bool m_mid_line = false;
   bool m_in_hole = false;
   bool m_lost_its_place = false;

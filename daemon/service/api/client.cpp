@@ -8,6 +8,7 @@
 #include "service/api/sockets.hpp"
 #include "service/batch/reclassify.hpp"
 #include "service/engine/outbox.hpp"
+#include "service/engine/upgrade.hpp"
 
 namespace redcause {
 
@@ -34,7 +35,7 @@ void Client::prefer_daemon_of_hub() {
 }
 
 Response Client::call(const Request& request) {
-  if (m_socket.empty() && !m_reader) m_reader = open_for_reading(m_config.db);
+  if (m_socket.empty() && !m_reader) m_reader = open_upgraded_for_reading(m_config);
   if (request.path == "/v1/pr" || request.path == "/v1/comment" || request.path == "/v1/doctor") prefer_daemon_of_hub();
   if (request.method != "GET" && !m_service) {
     if (auto lock = lock_store()) {

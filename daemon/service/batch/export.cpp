@@ -1,5 +1,6 @@
 #include "service/batch/export.hpp"
 
+#include <algorithm>
 #include <fstream>
 
 #include <fmt/core.h>
@@ -21,6 +22,13 @@ namespace fs = std::filesystem;
 
 /// A smaller log goes into its event, or a long history would make millions of files.
 constexpr std::int64_t min_file_bytes = std::int64_t{32} << 10U;
+
+/// JSON can hold no other bytes.
+bool is_utf8(std::string_view text) {
+  boost::system::error_code error;
+  json::parse(json::serialize(text), error);
+  return !error;
+}
 
 class OutputFile {
 public:
@@ -85,18 +93,30 @@ private:
     const auto bytes = stored_bytes(m_db, log.id);
     if (bytes == 0) return false;
     ++m_exported.logs;
-    if (bytes < min_file_bytes || passes_for_a_report(log.id)) {
-      auto& text = event["log"].emplace_string();
-      read_log(m_db, log.id, [&](LineNumber, std::string_view lines) {
-        text.append(lines);
-        return true;
-      });
+    const bool must_be_inline = passes_for_a_report(log.id);
+    const auto text = bytes < min_file_bytes || must_be_inline ? text_of(log.id) : "";
+    if (!text.empty() && is_utf8(text)) {
+      event["log"] = text;
+    } else if (must_be_inline) {
+      auto ascii = text;
+      std::ranges::replace_if(ascii, [](char c) { return static_cast<unsigned char>(c) > 0x7F; }, '?');
+      event["log"] = ascii;
+      return false;
     } else {
       const auto name = fmt::format("logs/{}/{}.log.zst", log.id / 1000, log.id);
       write_frames(log.id, m_folder / name);
       event["log_file"] = name;
     }
     return bytes == log.bytes && load_scan(m_db, log.id).cut.empty();
+  }
+
+  std::string text_of(LogId log) {
+    std::string text;
+    read_log(m_db, log, [&](LineNumber, std::string_view lines) {
+      text.append(lines);
+      return true;
+    });
+    return text;
   }
 
   /// `import` would read such a file as JUnit XML.

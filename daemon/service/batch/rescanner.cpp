@@ -2,7 +2,7 @@
 
 #include "base/codec.hpp"
 #include "scan/extract/scanner.hpp"
-#include "service/batch/redact.hpp"
+#include "service/engine/redact_stored.hpp"
 #include "service/engine/scanner_hash.hpp"
 
 namespace redcause {

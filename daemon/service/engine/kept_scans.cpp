@@ -6,6 +6,8 @@
 #include "base/error.hpp"
 #include "base/json_size.hpp"
 #include "service/engine/foreign_scan.hpp"
+#include "service/engine/redact_stored.hpp"
+#include "service/engine/scanner_hash.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {
@@ -30,12 +32,20 @@ struct KeptScans {
 };
 BOOST_DESCRIBE_STRUCT(KeptScans, (), (log, junit))
 
-void replace(std::optional<ScannedLog>& made, std::string_view packed) {
+void replace(std::optional<ScannedLog>& made, std::string_view packed, const SharedPatterns& patterns) {
   if (packed.empty()) return;
   if (has_more_than(packed, '{', max_objects) || has_more_than(packed, ',', max_values)) {
     throw InputError{"a scan has too many values"};
   }
   auto kept = unpack<KeptScan>(packed);
+  // An earlier release, or another host's patterns, may have known fewer secrets.
+  if (patterns && kept.label != scanner_hash(patterns->hash())) {
+    thread_local Matchers matchers;
+    json::value value;
+    encode(kept, value);
+    redact_quotations(value, *matchers.of(patterns));
+    decode(value, kept = {});
+  }
   auto frames = made ? std::move(made->frames) : std::vector<Frame>{};
   kept.scan.digest = std::move(kept.digest);
   vet(kept.scan);
@@ -75,8 +85,8 @@ void take_kept_scans(std::string_view line, Trust sender, PreparedEvent& event) 
   try {
     KeptScans kept;
     decode(*field, kept);
-    replace(event.log, kept.log);
-    replace(event.junit, kept.junit);
+    replace(event.log, kept.log, event.patterns);
+    replace(event.junit, kept.junit, event.patterns);
   } catch (const InputError&) {
     throw;
   } catch (const std::exception&) {

@@ -22,6 +22,21 @@ std::string redacted_name(Matcher& matcher, std::string_view name) {
   return with_hash(name.substr(0, last)) + " / " + with_hash(name.substr(last + 3));
 }
 
+bool is_free_text(std::string_view field) {
+  return field == "url" || field == "step" || field == "runner" || field == "why";
+}
+
+void redact_packed_field(json::value& value, std::string_view field, Matcher& matcher) {
+  if (auto* text = value.if_string()) {
+    if (is_free_text(field)) *text = redacted_line(matcher, *text);
+    if (field == "job" || field == "required_jobs") *text = redacted_name(matcher, *text);
+  } else if (auto* array = value.if_array()) {
+    for (auto& item : *array) redact_packed_field(item, field, matcher);
+  } else if (auto* object = value.if_object()) {
+    for (auto& member : *object) redact_packed_field(member.value(), member.key(), matcher);
+  }
+}
+
 template <class Report, class Visit>
 void for_each_text(Report& report, Visit visit) {
   for_each_member<Report>([&](auto member) {
@@ -45,8 +60,7 @@ void redact_report(Report& report, Matcher& matcher) {
   for_each_text(report, [&](std::string_view, const std::string& text) { all.append(text) += '\n'; });
   if (redacted(matcher, all) == all) return;
   for_each_text(report, [&](std::string_view field, std::string& text) {
-    const bool is_name = field != "url" && field != "step" && field != "runner" && field != "why";
-    text = is_name ? redacted_name(matcher, text) : redacted_line(matcher, text);
+    text = is_free_text(field) ? redacted_line(matcher, text) : redacted_name(matcher, text);
   });
 }
 
@@ -55,6 +69,10 @@ void redact_report(Report& report, Matcher& matcher) {
 void redact_fact(Fact& fact, const PatternCatalog& catalog) {
   thread_local Matchers matchers;
   std::visit([&](auto& report) { redact_report(report, *matchers.of(catalog.for_repo(report.repo))); }, fact);
+}
+
+void redact_packed_facts(json::value& value, Matcher& matcher) {
+  redact_packed_field(value, {}, matcher);
 }
 
 void redact_messages(const SharedPatterns& patterns) {

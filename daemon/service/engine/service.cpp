@@ -8,6 +8,7 @@
 #include "service/engine/kept_scans.hpp"
 #include "service/engine/redact_fact.hpp"
 #include "service/engine/rights.hpp"
+#include "service/engine/upgrade.hpp"
 
 namespace redcause {
 
@@ -15,7 +16,7 @@ Service::Service(Config config, WriteLock lock, std::function<void()> on_commit)
     : m_lock{std::move(lock)},
       m_config{std::make_shared<const Config>(config)},
       m_patterns{std::make_shared<const PatternCatalog>(config)},
-      m_db{open_for_writing(config.db, m_lock)},
+      m_db{open_upgraded(config, m_lock)},
       m_writer{*m_db, std::move(config.judge), std::move(on_commit)} {
   redact_messages(patterns()->for_repo(""));
 }

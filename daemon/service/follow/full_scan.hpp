@@ -23,13 +23,11 @@ struct FullScan {
     if (first < next_line) return;
     next_line = first + count_lines(lines);
     bytes += std::ssize(lines);
-    has_cut_line = has_cut_line || has(lines, "[line cut]");
     scanner.feed(lines);
   }
 
   LineNumber next_line = 1;
   std::int64_t bytes = 0;
-  bool has_cut_line = false;  ///< After a restart, only the stored text tells of it.
   std::optional<FrameWriter> text;
   Stopwatch stopwatch{Detail::stored};
   Scanner scanner;

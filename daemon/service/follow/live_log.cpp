@@ -18,14 +18,14 @@ constexpr std::int64_t slice_bytes = std::int64_t{512} << 10U;
 constexpr std::int64_t all_bytes = std::int64_t{1} << 60U;
 /// More than a scanner can hold back.
 constexpr std::size_t longest_pending = 4 * LineAssembler::max_line;
-constexpr std::size_t short_reach = std::size_t{4} << 10U;
+constexpr std::size_t short_look_back = std::size_t{4} << 10U;
 /// Frames that average less than this compress badly, and have no index.
 constexpr std::int64_t small_frame = std::int64_t{8} << 10U;
 
 /// Bounds how many of a thread's logs have something costly.
-class Places {
+class Permits {
 public:
-  explicit Places(int count) : m_count{count} {}
+  explicit Permits(int count) : m_count{count} {}
 
   /// Null if all are taken.
   [[nodiscard]] std::shared_ptr<const void> take() const {
@@ -37,7 +37,7 @@ private:
   std::shared_ptr<const void> m_holders = std::make_shared<char>();
 };
 
-thread_local const Places far_sighted_scouts{128}, early_scans{32}, closing_scans{16}, unwritten_scans{16};
+thread_local const Permits long_look_backs{128}, early_scans{32}, closing_scans{16}, unwritten_scans{16};
 
 }  // namespace
 
@@ -48,22 +48,24 @@ LiveLog::LiveLog(Database& reader, WriteChain& writes, std::string name, std::sh
       m_name{std::move(name)},
       m_matcher{std::move(matcher)},
       m_decoder{encoding},
-      m_far_sight{far_sighted_scouts.take()},
-      m_scout{*m_matcher,
-              {.depth = Depth::failures,
-               .recorder = [this](std::string_view lines) { record(lines); },
-               .reach = m_far_sight ? LineScanner::reach : short_reach}} {
+      m_long_look_back{long_look_backs.take()},
+      m_light_scanner{*m_matcher,
+                      {.depth = Depth::failures,
+                       .recorder = [this](std::string_view lines) { record(lines); },
+                       .reach = m_long_look_back ? LineScanner::reach : short_look_back}} {
   const auto log = load_live_log(reader, m_name).log;
   m_text.count_stored(compressed_bytes(reader, log));
+  m_lost_text = load_scan(reader, log).cut;
   read_log(reader, log, [&](LineNumber, std::string_view lines) {
     m_text.skip(lines);
     ++m_frames_saved;
-    m_stored_before += count_lines(lines);
-    m_newly_redacted -= std::ranges::count(lines, '*');
-    m_scout.feed(lines);
+    for (auto rest = lines; !rest.empty(); rest.remove_prefix(rest.find('\n') + 1)) {
+      m_stored_lines.push_back(hash_of(rest.substr(0, rest.find('\n') + 1)));
+    }
+    m_light_scanner.feed(lines);
     if (announced) {
-      m_scout.tentative_failures();
-      m_scout.forget_findings();
+      m_light_scanner.tentative_failures();
+      m_light_scanner.forget_findings();
     }
     return true;
   });
@@ -74,40 +76,44 @@ LiveLog::~LiveLog() = default;
 
 void LiveLog::end_part() {
   take(m_decoder.finish());
-  if (m_scout.pending() > 0) take("\n");
+  if (m_light_scanner.pending() > 0) take("\n");
 }
 
 void LiveLog::take(std::string_view text) {
   // Text past the limit is not kept, so the full scan must be there when it comes.
   if (!m_scan && m_text.bytes() > small_log) {
-    m_scan_place = early_scans.take();
-    if (m_scan_place || m_text.stored() > FrameWriter::max_stored_bytes / 2) begin_full_scan(false);
+    m_scan_permit = early_scans.take();
+    if (m_scan_permit || m_text.stored() > FrameWriter::max_stored_bytes / 2) begin_full_scan(false);
   }
   const bool near_limit = m_text.stored() + text.size() + longest_pending > FrameWriter::max_stored_bytes;
   if (near_limit) begin_full_scan(false);
   if (m_scan) catch_up(near_limit ? all_bytes : slice_bytes / 4 + 2 * std::ssize(text));
-  m_scout.feed(text);
-  scan_fresh_lines();
+  m_light_scanner.feed(text);
+  scan_just_recorded();
 }
 
 void LiveLog::record(std::string_view lines) {
-  const auto all = lines;
-  for (; m_stored_before > 0 && !lines.empty(); --m_stored_before) lines.remove_prefix(lines.find('\n') + 1);
-  m_newly_redacted += std::ranges::count(all.substr(0, all.size() - lines.size()), '*');
+  while (!m_stored_lines.empty() && !lines.empty()) {
+    const auto line = lines.substr(0, lines.find('\n') + 1);
+    m_stored_text_changed = m_stored_text_changed || hash_of(line) != m_stored_lines.front();
+    m_stored_lines.pop_front();
+    lines.remove_prefix(line.size());
+  }
   m_text.add(lines);
-  if (m_caught_up) m_fresh += lines;
+  if (m_caught_up) m_just_recorded += lines;
 }
 
-void LiveLog::scan_fresh_lines() {
+void LiveLog::scan_just_recorded() {
   std::string lines;
-  lines.swap(m_fresh);
+  lines.swap(m_just_recorded);
   if (!lines.empty()) m_scan->add(m_scan->next_line, lines);
 }
 
 void LiveLog::begin_full_scan(bool at_end) {
   if (m_scan) return;
-  const bool trickled = m_frames_saved > 1 && m_text.bytes() < std::min(m_frames_saved * small_frame, 4 * small_log);
-  m_scan = std::make_unique<FullScan>(*m_matcher, at_end && trickled);
+  const bool has_small_frames =
+      m_frames_saved > 1 && m_text.bytes() < std::min(m_frames_saved * small_frame, 4 * small_log);
+  m_scan = std::make_unique<FullScan>(*m_matcher, at_end && has_small_frames);
 }
 
 void LiveLog::catch_up(std::int64_t bytes) {
@@ -133,8 +139,8 @@ void LiveLog::catch_up(std::int64_t bytes) {
 
 bool LiveLog::prepare_to_finish() {
   if (!m_scan && m_text.bytes() > slice_bytes) {
-    m_scan_place = closing_scans.take();
-    if (!m_scan_place) return false;
+    m_scan_permit = closing_scans.take();
+    if (!m_scan_permit) return false;
   }
   begin_full_scan(true);
   catch_up(slice_bytes + 1);
@@ -142,9 +148,10 @@ bool LiveLog::prepare_to_finish() {
 }
 
 bool LiveLog::should_save(const Run* run) {
-  if (run != nullptr && !m_full) std::ranges::move(m_scout.tentative_failures(), std::back_inserter(m_news));
-  if (run != nullptr || m_full) m_scout.forget_findings();
-  return !m_full && (!m_news.empty() || m_text.has_frames());
+  if (run != nullptr && !m_full)
+    std::ranges::move(m_light_scanner.tentative_failures(), std::back_inserter(m_unannounced));
+  if (run != nullptr || m_full) m_light_scanner.forget_findings();
+  return !m_full && (!m_unannounced.empty() || m_text.has_frames());
 }
 
 void LiveLog::save(const Run* run, std::string checkpoint) {
@@ -153,14 +160,14 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
   // Past the limit no text is kept, so after a restart the rest must be read from the source again.
   m_full = m_text.full();
   if (m_full) return;
-  std::vector<std::string> news;
-  for (const auto& failure : std::exchange(m_news, {})) {
+  std::vector<std::string> announcements;
+  for (const auto& failure : std::exchange(m_unannounced, {})) {
     if (run == nullptr) break;
-    news.push_back(boost::json::serialize(boost::json::object{{"repo", run->repo},
-                                                              {"run", run->id},
-                                                              {"job", run->job},
-                                                              {"pr", pr_or_null(run->pr)},
-                                                              {"failure", failure_json(failure)}}));
+    announcements.push_back(boost::json::serialize(boost::json::object{{"repo", run->repo},
+                                                                       {"run", run->id},
+                                                                       {"job", run->job},
+                                                                       {"pr", pr_or_null(run->pr)},
+                                                                       {"failure", failure_json(failure)}}));
   }
   auto frames = std::make_shared<const Frames>(m_text.take());
   m_frames_saved += std::ssize(*frames);
@@ -168,9 +175,11 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
   m_unwritten.emplace_back(frames);
   m_writes.submit([name = m_name, repo = run != nullptr ? run->repo : "",
                    key = run != nullptr ? key_of(run->repo, run->id) : 0, frames = std::move(frames),
-                   checkpoint = std::move(checkpoint), news = std::move(news)](Engine& engine) {
+                   checkpoint = std::move(checkpoint), announcements = std::move(announcements),
+                   lost = std::string{m_light_scanner.lost_text()}](Engine& engine) {
     extend_live_log(engine.db(), name, key, *frames, checkpoint);
-    for (const auto& data : news) publish(engine.db(), "failure", repo, data);
+    if (!lost.empty()) note_lost_text(engine.db(), name, lost);
+    for (const auto& data : announcements) publish(engine.db(), "failure", repo, data);
   });
 }
 
@@ -178,29 +187,29 @@ void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_vi
   take(m_decoder.finish());
   begin_full_scan(true);
   catch_up(all_bytes);
-  if (const auto lost = m_scout.finish_recording(); cut.empty()) cut = lost;
-  scan_fresh_lines();
-  if (cut.empty() && m_scan->has_cut_line) cut = "a line is longer than 1 MiB";
+  if (const auto lost = m_light_scanner.finish_recording(); cut.empty()) cut = lost;
+  scan_just_recorded();
+  if (cut.empty()) cut = m_lost_text;
   if (m_scan->bytes != m_text.bytes()) cut = "a part of the log went from the store while it grew";
   auto scan = m_scan->scanner.finish();
   if (!cut.empty()) scan.cut = cut;
   const bool repacked = m_scan->text.has_value();
   if (m_text.bytes() > 0) {
     // With no scanner hash, the next `reclassify` redacts the frames that were stored before a secret pattern came.
-    const auto scanner = repacked || m_newly_redacted == 0 ? scanner_hash(patterns()->hash()) : 0;
+    const auto scanner = repacked || !m_stored_text_changed ? scanner_hash(patterns()->hash()) : 0;
     event.log.emplace(std::move(scan), repacked ? *m_scan->text : m_text, scanner);
     event.log->timing = packed_timing(m_scan->stopwatch.finish());
     event.patterns = patterns();
   }
-  const auto place = unwritten_scans.take();
+  const auto permit = unwritten_scans.take();
   m_writes.submit([name = m_name, event = std::move(event), checkpoint = std::move(checkpoint), repacked,
-                   place](Engine& engine) mutable {
+                   permit](Engine& engine) mutable {
     event.log_id = end_live_log(engine.db(), name, checkpoint);
     if (!event.log || repacked) delete_log(engine.db(), std::exchange(event.log_id, 0));
     engine.add(event);
   });
   // When many runs end together, their scans must not pile up before the writer.
-  if (!place) m_writes.wait();
+  if (!permit) m_writes.wait();
 }
 
 }  // namespace redcause

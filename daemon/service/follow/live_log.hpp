@@ -1,5 +1,7 @@
 #pragma once
 
+#include <list>
+
 #include "scan/extract/scanner.hpp"
 #include "scan/source/text_decoder.hpp"
 #include "service/engine/writer.hpp"
@@ -10,8 +12,8 @@ struct FullScan;
 
 /// A log that is still growing: it is stored in frames, and its failures are announced as they appear.
 ///
-/// A scout does that in a few KB, since it keeps no failure that it has announced. The full scan, which takes ten times
-/// the memory, reads the stored text when the run ends, or begins earlier if the log is large.
+/// A light scanner does that in a few KB, since it keeps no failure that it has announced. The full scan, which takes
+/// ten times the memory, reads the stored text when the run ends, or begins earlier if the log is large.
 ///
 /// Frames, announcements and the source's checkpoint commit together, so a restart neither repeats nor skips a line.
 /// Use it on its matcher's thread. If `writes` fails, drop it and make a new one.
@@ -31,7 +33,9 @@ public:
   /// A checkpoint keeps it, since only the first bytes of a log show it.
   [[nodiscard]] Encoding encoding() const { return m_decoder.encoding(); }
   /// How many of the last bytes fed are in no whole line yet. A checkpoint must lie before them.
-  [[nodiscard]] std::int64_t pending() const { return static_cast<std::int64_t>(m_decoder.pending(m_scout.pending())); }
+  [[nodiscard]] std::int64_t pending() const {
+    return static_cast<std::int64_t>(m_decoder.pending(m_light_scanner.pending()));
+  }
   /// How many bytes of whole lines wait for `save`.
   [[nodiscard]] std::int64_t unsaved() const { return m_text.bytes() - m_saved_bytes; }
   [[nodiscard]] const SharedPatterns& patterns() const { return m_matcher->shared_patterns(); }
@@ -48,7 +52,7 @@ public:
 
 private:
   using Frames = std::vector<Frame>;
-  /// One of a limited number of something, until it is dropped.
+  /// Leave to use something costly, which is given back when this is dropped.
   using Slot = std::shared_ptr<const void>;
 
   void take(std::string_view text);
@@ -56,7 +60,7 @@ private:
   void begin_full_scan(bool at_end);
   /// Takes the full scan about this much further, or to the end of the text.
   void catch_up(std::int64_t bytes);
-  void scan_fresh_lines();
+  void scan_just_recorded();
 
   Database& m_reader;
   WriteChain& m_writes;
@@ -66,18 +70,20 @@ private:
   FrameWriter m_text;
   std::vector<std::weak_ptr<const Frames>> m_unwritten;  // Each lasts until it is in the store.
   std::int64_t m_frames_saved = 0;
-  std::int64_t m_stored_before = 0;   // Lines of earlier frames that the scout has yet to pass back.
-  std::int64_t m_newly_redacted = 0;  // Bytes of those frames that the present patterns would hide.
+  std::list<Hash> m_stored_lines;      // Those of earlier frames that the light scanner has yet to pass back.
+  bool m_stored_text_changed = false;  // The present patterns hide more of those frames than was hidden.
+  std::string m_lost_text;             // Why those frames are not all that was read, if they are not.
   std::int64_t m_saved_bytes = 0;
   bool m_full = false;
-  std::vector<Failure> m_news;
-  Slot m_far_sight;
-  Scanner m_scout;
+  std::vector<Failure> m_unannounced;
+  Slot m_long_look_back;
+  Scanner m_light_scanner;
 
   std::unique_ptr<FullScan> m_scan;
-  Slot m_scan_place;
+  Slot m_scan_permit;
   bool m_caught_up = false;
-  std::string m_fresh;  // What the scout has just recorded. The scanners share a workspace, so they take turns.
+  std::string
+      m_just_recorded;  // What the light scanner has just recorded. The scanners share a workspace, so they take turns.
 };
 
 }  // namespace redcause

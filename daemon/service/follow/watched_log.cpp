@@ -143,12 +143,12 @@ bool WatchedLog::review() {
   const bool gone = stamp == 0 && !m_folder.open(m_facts_name);
   const auto waited_on = std::exchange(m_waiting_on, gone || m_unsettled ? std::optional{stamp} : std::nullopt);
   if (m_waiting_on && m_waiting_on == waited_on) settle(gone);
-  if (m_log && !m_ending && !gone) end_if_forsaken();
+  if (m_log && !m_ending && !gone) end_if_silent();
   return m_ending.has_value();
 }
 
 /// A growing log is never pruned, so one that nobody ends must not stay for ever.
-void WatchedLog::end_if_forsaken() {
+void WatchedLog::end_if_silent() {
   if (steady_seconds() < m_silence_check) return;
   m_silence_check = steady_seconds() + hour;
   for (const auto& name : {m_log_name, m_facts_name}) {
@@ -190,7 +190,7 @@ void WatchedLog::open() {
   if (m_log) return;
   m_writes.wait();
   m_writes.check();
-  m_tail.emplace(m_folder, m_log_name, m_state.at);
+  m_tail.emplace(m_folder, m_log_name, m_state.at, m_state.start.offset);
   m_log.emplace(*m_following.reader, m_writes, m_key, m_following.matchers.of(wanted_patterns()),
                 m_state.run.has_value(), m_state.at.offset > 0 ? m_state.encoding : Encoding::undecided);
 }
@@ -207,7 +207,7 @@ void WatchedLog::reopen_if_patterns_changed() {
 
 bool WatchedLog::read_log(bool thorough) {
   if (!m_log && !m_state.run && m_state.at.offset == 0) {
-    // There is no log, or one that was forsaken before it had a run.
+    // There is no log, or one that fell silent before it had a run.
     if (const auto stamp = log_stamp(); stamp == 0 || stamp == m_state.log_stamp) return false;
   }
   open();
@@ -219,7 +219,8 @@ bool WatchedLog::read_log(bool thorough) {
   do {
     const auto bytes = m_tail->read(m_following.buffer, thorough);
     if (m_tail->lost_its_place() && !std::exchange(m_state.has_gap, true)) {
-      journal(m_key + ".log was deleted or rotated away before all of it was read, so its run cannot be excused");
+      journal(m_key +
+              ".log was deleted, truncated or rotated away before all of it was read, so its run cannot be excused");
     }
     m_log->feed(bytes);
     if (m_log->should_save(announced_run())) save();
@@ -253,11 +254,10 @@ void WatchedLog::finish() {
   m_state.facts_stamp = m_seen_facts;
   m_state.log_stamp = std::exchange(m_final_stamp, std::nullopt).value();
   m_state.ended = true;
-  store_end(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers),
-            m_state.has_gap ? "a part of the log was removed unread" : "");
+  store_end(prepare(*std::exchange(m_ending, std::nullopt), *m_following.service.patterns(), m_following.matchers));
 }
 
-void WatchedLog::store_end(PreparedEvent event, std::string_view cut) {
+void WatchedLog::store_end(PreparedEvent event) {
   auto& run = std::get<Run>(event.fact);
   m_state.encoding = m_log->encoding();
   // A longer log may replace the one that these very files ended the run with.
@@ -276,7 +276,7 @@ void WatchedLog::store_end(PreparedEvent event, std::string_view cut) {
       run.aliases.clear();
       event.junit.reset();
     }
-    m_log->finish(std::move(event), pack(m_state), cut);
+    m_log->finish(std::move(event), pack(m_state), m_state.has_gap ? "a part of the log was removed unread" : "");
   }
   m_log.reset();
   m_tail.reset();
@@ -292,7 +292,7 @@ void WatchedLog::abandon() {
   const auto file = m_folder.open(m_log_name);
   m_state.log_stamp = file && status_of(file).st_size == m_state.at.offset ? log_stamp() : 0;
   m_ending.reset();
-  store_end({std::move(run)}, {});
+  store_end({std::move(run)});
 }
 
 bool WatchedLog::is_own(const Run& run) const {

@@ -57,13 +57,13 @@ private:
   void begin_run();
   void notice_changed_log();
   void settle(bool gone);
-  void end_if_forsaken();
+  void end_if_silent();
   bool read_log(bool thorough);
   void open();
   void reopen_if_patterns_changed();
   void read_to_end();
   void finish();
-  void store_end(PreparedEvent event, std::string_view cut);
+  void store_end(PreparedEvent event);
   void abandon();
   [[nodiscard]] bool is_own(const Run& run) const;
   [[nodiscard]] Hash log_stamp() const;

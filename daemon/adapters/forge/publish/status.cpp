@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/publish/publish.hpp"
+#include "base/random_tokens.hpp"
 
 namespace redcause::bot {
 namespace {
@@ -18,7 +19,9 @@ void keep_status(Repo& repo, Status status, const std::function<void(Status&)>& 
   const auto what =
       fmt::format("set the status of {} to {}: {}", short_sha(status.commit), name_of(status.light), status.text);
   repo.written.save(key, std::string{});  // A write that gets no answer may have been made.
-  if (!repo.rehearses(what)) repo.forge->set_status(status);
+  auto sent = status;
+  sent.text = without_random_tokens(status.text);
+  if (!repo.rehearses(what)) repo.forge->set_status(sent);
   repo.written.save(key, gist());
 }
 

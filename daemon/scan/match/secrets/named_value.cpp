@@ -156,6 +156,7 @@ bool is_placeholder(std::string_view text) {
   // A private key's first line is kept, since it tells what the lines below are.
   if (has(text, "***") || text.starts_with("---") || is_made_of(ByteSet{"xX.*#"}, text)) return true;
   if (take(text, {"${", "$(", "{{", "%(", "%{", "#{"})) return true;
+  if (text == "*mut" || text == "*const") return true;
   if (ByteSet{"$%<[({"}.contains(text.front())) return is_upper_case(text) || reads_as_words(text);
   return is_listed(stand_ins, lower(text));
 }
@@ -191,7 +192,7 @@ bool is_secret(std::string_view name, Secrecy secrecy, Tie tie, const Value& val
   const auto text = value.text;
   if (text.size() < 4 || is_placeholder(text) || is_path(text)) return false;
   const bool is_hex = text.size() >= 20 && is_made_of(digits | ByteSet{"abcdefABCDEF-"}, text);
-  if (secrecy == Secrecy::possible) return without_random_tokens(text) != text && !has(text, " ");
+  if (secrecy == Secrecy::possible) return without_random_tokens(text) != text && text.find_first_of(" |[") == npos;
   if (tie == Tie::equals && secrecy >= Secrecy::credential && is_upper_case(name) && !is_made_of(digits, text)) {
     return true;
   }
@@ -239,6 +240,10 @@ NamedValue read_named_value(std::string_view line, std::string_view part) {
   if (secrecy == Secrecy::none) return found;
   const bool is_test_or_file =
       found.name.starts_with("test") || found.name.starts_with("Test") || before.ends_with('/');
+  // `$PWD:/mnt` and Maven's `io.jsonwebtoken:jjwt:jar` set nothing.
+  const bool is_in_list = line.substr(end).starts_with(':') && rest.data() == line.data() + end + 1 &&
+                          (before.ends_with('$') || has(found.name, "."));
+  if (is_in_list) secrecy = Secrecy::possible;
   if (is_test_or_file && tie != Tie::equals) secrecy = std::min(secrecy, Secrecy::likely);
   if (ends_line) {
     if (tie == Tie::colon || has(lower(before), "name")) found.next_line = secrecy;

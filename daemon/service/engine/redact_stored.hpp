@@ -1,5 +1,7 @@
-// Applies a new secret pattern to what is stored already.
+// Finds secrets in what was stored before a pattern knew them.
 #pragma once
+
+#include <boost/json/value.hpp>
 
 #include "scan/match/matcher.hpp"
 #include "store/logs.hpp"
@@ -9,7 +11,8 @@ namespace redcause {
 /// The frames of the log's stored text once it is redacted; none if that changes nothing.
 std::vector<Frame> redacted_frames(Database& db, LogId log, Matcher& matcher);
 
-/// For a scan that cannot be made again. Its signatures stay as they are.
+/// Redacts the text in a scan or a timing. Hashes stay, so its failures equal those that they equalled before.
+void redact_quotations(boost::json::value& value, Matcher& matcher);
 Scan redacted_scan(const Scan& scan, Matcher& matcher);
 
 }  // namespace redcause
