@@ -114,16 +114,17 @@ TEST_CASE("tests whose names differ only in a secret keep different names") {
 }
 
 TEST_CASE("random tokens are hidden from text that leaves the host, and hashes and names are not") {
-  for (const auto* leak : {"got «Zq7xK9wJ3vQz8LpXn2Rk5TbW» back", "«Zq7xK9/wJ3vQz8LpXn2Rk+5TbW7yHc4MfG9sJd»==",
-                           "https://example.org/hooks/«k3x9q7zj2w8v5xq1z6kj4n0p»/events",
-                           "deploy_«3f786850e387550fdab836ed7e6dc881»"}) {
+  for (const auto* leak :
+       {"got «Zq7xK9wJ3vQz8LpXn2Rk5TbW» back", "«Zq7xK9/wJ3vQz8LpXn2Rk+5TbW7yHc4MfG9sJd»==",
+        "https://example.org/hooks/«k3x9q7zj2w8v5xq1z6kj4n0p»/events", "deploy_«3f786850e387550fdab836ed7e6dc881»"}) {
     CHECK(without_random_tokens(printed(leak)) == redacted(leak));
   }
   for (const std::string kept :
        {"HEAD is now at 3f786850e387550fdab836ed7e6dc881de23001b",
-        "sha256:87428fc522803d31065e7bce3cf03fe475096631e5e07bbd7a0fde60c4cf25c7", "78924453-3ea4-4aa8-acbf-8ff434a1b2c3",
-        "test_conv2d_NHWC_f16xf32_3x3s2p1", "TestX509v3CRLv2SHA256withRSA2048", "Http2FrameCodecBuilderTest.shouldUseTLSv13",
-        "_ZNSt3__16vectorIiNS_9allocatorIiEEE9push_backEOi", "build/x86_64-linux-gnu/Qt5/gfx/v8/libQt5WebKit"}) {
+        "sha256:87428fc522803d31065e7bce3cf03fe475096631e5e07bbd7a0fde60c4cf25c7",
+        "78924453-3ea4-4aa8-acbf-8ff434a1b2c3", "test_conv2d_NHWC_f16xf32_3x3s2p1", "TestX509v3CRLv2SHA256withRSA2048",
+        "Http2FrameCodecBuilderTest.shouldUseTLSv13", "_ZNSt3__16vectorIiNS_9allocatorIiEEE9push_backEOi",
+        "build/x86_64-linux-gnu/Qt5/gfx/v8/libQt5WebKit"}) {
     CHECK(without_random_tokens(kept) == kept);
   }
 }
