@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t min_token_length = 20;
 /// Base64 has a sign about every 32 characters, while paths and names have far more.
-constexpr std::size_t min_longest_piece = 10;
+constexpr std::size_t min_long_piece = 9;
 
 /// For each letter, those that often follow it in English and in identifiers.
 constexpr std::array<std::string_view, 26> common_followers{"bcdgiklmnprstuvxy",
@@ -70,7 +70,8 @@ std::size_t count_switches(std::string_view text) {
 /// A piece is a run of letters and digits. A short one proves nothing, since chance spells those too.
 bool is_written_piece(std::string_view piece) {
   const bool names_a_test = piece.starts_with("test") || piece.starts_with("Test");
-  return names_a_test || (piece.size() >= 6 && (is_hex(piece) || reads_as_words(piece)));
+  const bool is_word = piece.size() >= 5 && std::ranges::all_of(piece, is_lower) && reads_as_words(piece);
+  return names_a_test || is_word || (piece.size() >= 6 && (is_hex(piece) || reads_as_words(piece)));
 }
 
 /// Many services' keys are hexadecimal, but 40 and 64 digits are the hashes of commits and images.
@@ -81,8 +82,9 @@ bool is_hex_key(std::string_view piece) {
 
 bool is_random(std::string_view pieces) {
   if (pieces.size() < min_token_length || count_switches(pieces) < pieces.size() / 8) return false;
-  const auto is_long = [](std::string_view piece) { return piece.size() >= min_longest_piece; };
-  return std::ranges::any_of(split(pieces, "+/_-"), is_long) && !reads_as_words(pieces);
+  std::size_t in_long_pieces = 0;
+  for (const auto piece : split(pieces, "+/_-")) in_long_pieces += piece.size() >= min_long_piece ? piece.size() : 0;
+  return in_long_pieces * 3 >= pieces.size() && !reads_as_words(pieces);
 }
 
 /// `token` is pieces and the signs that join them. Each stretch between its written pieces is judged as a whole.
@@ -110,11 +112,15 @@ void hide_random_parts(std::string_view token, char* to) {
 bool reads_as_words(std::string_view text) {
   std::size_t pairs = 0;
   std::size_t natural = 0;
+  std::size_t digit_edges = 0;
   for (std::size_t i = 1; i < text.size(); ++i) {
     if (!is_alnum(text[i - 1]) || !is_alnum(text[i])) continue;
     ++pairs;
     if (follows_naturally(text[i - 1], text[i])) ++natural;
+    if (is_digit(text[i - 1]) != is_digit(text[i])) ++digit_edges;
   }
+  // In one letter case, chance makes many natural pairs, but no name has digits all through it.
+  if (digit_edges >= 6 && digit_edges * 5 >= pairs) return false;
   // Random letters and digits come to about 25%, and identifiers to about 85%.
   return natural * 100 >= pairs * 58;
 }

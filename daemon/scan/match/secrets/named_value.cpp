@@ -118,7 +118,7 @@ bool starts_next_setting(std::string_view text) {
   if (take(text, {"%26", "\\u0026", "\\n", "\\r", "\\\\n", "</", "]]>"})) return true;
   if (!take(text, {";", "&", ","})) return false;
   const auto length = count_leading(letters | ByteSet{"_-. "}, text.substr(0, 40));
-  return length > 1 && length < text.size() && (text[length] == '=' || text[length] == ':');
+  return length > 0 && length < text.size() && (text[length] == '=' || text[length] == ':');
 }
 
 Value read_value(std::string_view text) {
