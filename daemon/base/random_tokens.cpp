@@ -70,8 +70,9 @@ std::size_t count_switches(std::string_view text) {
 /// A piece is a run of letters and digits. A short one proves nothing, since chance spells those too.
 bool is_written_piece(std::string_view piece) {
   const bool names_a_test = piece.starts_with("test") || piece.starts_with("Test");
+  const bool is_hash = is_hex(piece.substr(piece.starts_with('g') ? 1 : 0));  // `git describe` adds the g.
   const bool is_word = piece.size() >= 5 && std::ranges::all_of(piece, is_lower) && reads_as_words(piece);
-  return names_a_test || is_word || (piece.size() >= 6 && (is_hex(piece) || reads_as_words(piece)));
+  return names_a_test || is_word || (piece.size() >= 6 && (is_hash || reads_as_words(piece)));
 }
 
 /// Many services' keys are hexadecimal, but 40 and 64 digits are the hashes of commits and images.
@@ -81,7 +82,7 @@ bool is_hex_key(std::string_view piece) {
 }
 
 bool is_random(std::string_view pieces) {
-  if (pieces.size() < min_token_length || count_switches(pieces) < pieces.size() / 8) return false;
+  if (pieces.size() < min_token_length || count_switches(pieces) < pieces.size() / 16) return false;
   std::size_t in_long_pieces = 0;
   for (const auto piece : split(pieces, "+/_-")) in_long_pieces += piece.size() >= min_long_piece ? piece.size() : 0;
   return in_long_pieces * 3 >= pieces.size() && !reads_as_words(pieces);
