@@ -234,7 +234,7 @@ ByteSet bytes_of_every_match(const Syntax& node) {
   return bytes;
 }
 
-/// A search samples any gram of a whole window, so all of them should be rare.
+/// A window is as rare as its grams, which are the pieces that are long enough for `rarity` to judge.
 std::uint32_t rarest_window(const Literal& literal) {
   const std::string_view text = literal.text;
   std::vector<double> shares;

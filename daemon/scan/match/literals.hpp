@@ -26,7 +26,7 @@ struct Sequel {
 BOOST_DESCRIBE_STRUCT(Sequel, (), (run, least, then))
 
 struct Literal {
-  /// Searches look first at a window of this many bytes, or at a gram of them in a short or caseless literal.
+  /// Hyperscan looks first at a window of this many bytes. It is chosen by its grams, which are shorter pieces.
   static constexpr std::size_t window_length = 8;
   static constexpr std::size_t gram_length = 5;
 

@@ -51,7 +51,8 @@ Regex& Regex::operator=(Regex&& other) noexcept = default;
 Regex::~Regex() = default;
 
 std::string Regex::error() const {
-  return compile(m_text)->error();
+  // The message should quote the regex as it was written.
+  return without_prefix_shortcut(m_text) == m_text ? compiled().error() : compile(m_text)->error();
 }
 
 const Regex::Prepared& Regex::prepared() const {
