@@ -210,6 +210,14 @@ class Retention(SiteCase):
         self.site.add([APP.change(1), APP.pull_run(1, 1, failed("test_own")), *APP.history(2, 1200)])
         self.assert_awaits_a_rerun(self.prune("[retention]\nmax_mb = 3\n"))
 
+    def test_a_late_pass_on_an_earlier_head_does_not_stand_in_for_a_pruned_failure(self) -> None:
+        heads = [APP.change(1, head="earlier"), APP.change(1, time=at(1))]
+        self.age([*heads, APP.pull_run(1, 1, failed("test_own"))], [APP.commit(1)])
+        daemon = self.prune()
+        daemon.post([APP.pull_run(1, 5, id="app-late", commit="earlier")])
+        pull = daemon.call("/v1/pr", repo="acme/app", pr=1)
+        self.assertEqual((pull["head"], pull["gate"]["pass"]), ("h1", False))
+
     def test_an_open_prs_required_jobs_outlast_its_runs(self) -> None:
         self.age([APP.change(1, state="open", required_jobs=["test", "lint"]), APP.trunk_run(1)], [APP.commit(1)])
         daemon = self.prune()

@@ -149,8 +149,6 @@ class Outbox(Outage, FleetCase):
         ]
         for first in range(0, len(runs), 500):
             host.post(*runs[first : first + 500])
-        host.daemon.stop()
-        host.start_daemon()
         self.eventually(lambda: (host.folder / "store.db").stat().st_size < 6 << 20)
         self.eventually(lambda: host.status()["outbox"]["facts"]["count"] < len(runs) / 2)
         host.start_link()

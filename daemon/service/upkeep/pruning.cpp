@@ -51,6 +51,10 @@ public:
     if (is_over(m_retention.max_bytes())) outbox_down_to(target / 4);
   }
 
+  [[nodiscard]] std::int64_t pruned() const {
+    return m_logs + m_runs + m_commits + m_changes + m_rulings + m_events + m_unsent;
+  }
+
   void finish(std::string_view why) {
     std::vector<std::string> parts;
     for (const auto& [count, what] : {std::pair{m_logs, "log"},
@@ -148,10 +152,11 @@ void prune_by_age(Service& service, Database& reader, const std::stop_token& sto
   pruning.finish("by age");
 }
 
-void prune_by_size(Service& service, Database& reader, const std::stop_token& stop) {
+std::int64_t prune_by_size(Service& service, Database& reader, const std::stop_token& stop) {
   Pruning pruning{service, reader, stop};
   pruning.by_size();
   pruning.finish("by size");
+  return pruning.pruned();
 }
 
 }  // namespace redcause

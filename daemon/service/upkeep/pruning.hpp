@@ -7,6 +7,7 @@ namespace redcause {
 
 /// Each works in short transactions, gives the room back to the file system, and says in the journal what it pruned.
 void prune_by_age(Service& service, Database& reader, const std::stop_token& stop);
-void prune_by_size(Service& service, Database& reader, const std::stop_token& stop);
+/// Returns how many things it pruned.
+std::int64_t prune_by_size(Service& service, Database& reader, const std::stop_token& stop);
 
 }  // namespace redcause

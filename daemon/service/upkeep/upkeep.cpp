@@ -18,6 +18,7 @@ using Clock = std::chrono::steady_clock;
 /// A clock that keeps jumping to and fro counts no more days than this allows.
 constexpr auto shortest_day = 12h;
 constexpr auto retry_interval = 1min;
+constexpr std::int64_t least_worth_repeating = 500;
 constexpr std::int64_t max_wal_bytes = std::int64_t{64} << 20U;
 
 class Upkeep {
@@ -74,8 +75,8 @@ private:
     m_pruned_by_age = true;
 
     const auto is_too_large = [&] { return !stop.stop_requested() && used_bytes(*m_reader) > retention.max_bytes(); };
-    if (is_too_large()) prune_by_size(m_service, *m_reader, stop);
-    if (is_too_large()) {
+    // After a pass that pruned much, the excess is what arrived meanwhile, and the next look takes that.
+    if (is_too_large() && prune_by_size(m_service, *m_reader, stop) < least_worth_repeating && is_too_large()) {
       throw StoreError{
           fmt::format("the store is over max_mb = {}, and what is left is new or still growing", retention.max_mb)};
     }

@@ -25,11 +25,13 @@ bool is_needed(Database& db, const PlacedCommit& placed, int reach) {
              commit.branch) == commit.sha;
 }
 
-/// A PR's newest head says which runs its gate is about, and which jobs it requires.
-bool is_needed_by_gate(Database& db, const Change& change) {
-  if (change.state == PullState::merged || newest_head(db, change.repo, change.pr) != change.head) return false;
-  return change.state == PullState::open || (!change.state && change.required_jobs) ||
-         !pruned_jobs(db, change.repo, change.pr, change.head).empty();
+/// A PR's heads say which runs its gate is about, and which jobs it requires.
+bool is_needed_by_gate(Database& db, const std::string& repo, std::int64_t pr) {
+  const auto head = newest_head(db, repo, pr);
+  const auto newest = find_change(db, repo, pr, head);
+  if (!newest || newest->state == PullState::merged) return false;
+  return newest->state == PullState::open || (!newest->state && newest->required_jobs) ||
+         !pruned_jobs(db, repo, pr, head).empty();
 }
 
 bool is_needed(Database& db, const Ruling& ruling) {
@@ -80,8 +82,8 @@ Step prune_changes(Database& db, std::int64_t after, std::int64_t last) {
              .next(step.after, repo, pr, head, patch);
     if (step.done) break;
     if (has_runs(db, repo, pr) || db.value<int>("SELECT 1 FROM runs WHERE head = ?", key_of(repo, head))) continue;
+    if (is_needed_by_gate(db, repo, pr)) continue;
     const auto change = find_change(db, repo, pr, head);
-    if (change && is_needed_by_gate(db, *change)) continue;
     if (change && change->state == PullState::merged && is_trusted(change->source)) forget_pruned_results(db, repo, pr);
     db.run("DELETE FROM changes WHERE rowid = ?", step.after);
     forget_pull_if_empty(db, repo, pr);

@@ -14,7 +14,7 @@ void note_pruned_results(Database& db, Hash head) {
   };
   std::vector<Result> latest;
   auto rows = db.query(
-      "SELECT job, pr, pull, trusted AND (conclusion IS 1 OR reports ->> '$[0].required' IS 0) FROM runs"
+      "SELECT job, pr, pull, trusted AND conclusion IS 1 FROM runs"
       " WHERE head = ? AND +lane != 2 AND conclusion IS NOT 0"
       " ORDER BY job, pr, reports ->> '$[0].source' IS 'job', attempt DESC, started DESC, conclusion DESC",
       head);
