@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "adapters/forge/bot.hpp"
+#include "adapters/forge/explain/explain.hpp"
 #include "base/cli/command.hpp"
 
 int main(int argc, char** argv) {
@@ -16,7 +17,7 @@ int main(int argc, char** argv) {
     return exit_done;
   };
   Command program{.name = "redcause-bot",
-                  .help = "Brings GitHub's and GitLab's builds to redcause, and its verdicts to their pull requests.",
+                  .help = "Brings the builds of GitHub, GitLab and Gitea to redcause, and its verdicts to their PRs.",
                   .flags = {config,
                             {"--once", &mode.once, "Catch up, comment and exit"},
                             {"--dry-run", &mode.dry_run, "Print what would be written to the forge or the chat"}},
@@ -25,6 +26,19 @@ int main(int argc, char** argv) {
       {.name = "doctor",
        .help = "Checks the configuration, the daemon and the credentials' rights, and changes nothing",
        .flags = {config},
-       .run = [&] { return bot::examine(bot::load_config(path)) ? exit_done : exit_no; }});
+       .run = [&] { return bot::check_setup(bot::load_config(path)) ? exit_done : exit_no; }});
+  bot::ExplainOptions one;
+  program.subcommands.push_back(
+      {.name = "explain",
+       .help =
+           "Prints one PR's comment, with no daemon or configuration. The token is in GITHUB_TOKEN, GITLAB_TOKEN or "
+           "GITEA_TOKEN.",
+       .flags = {{"URL", &one.url, "The PR's address", true},
+                 {"--post", &one.post, "Post the comment, or update it, in place of printing it"},
+                 {"--when-done", &one.when_done, "Do nothing while one of the PR's pipelines is running"}},
+       .run = [&] {
+         bot::explain(one);
+         return exit_done;
+       }});
   return run_program(program, argc, argv);
 }

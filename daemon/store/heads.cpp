@@ -21,17 +21,30 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
       .value_or("");
 }
 
-std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr) {
-  auto rows =
-      db.query("SELECT key, job FROM runs WHERE head = ? AND pr = ? AND +lane = ? ORDER BY job, " REDCAUSE_LATEST_FIRST,
-               key_of(repo, sha), pr, pr != 0 ? Lane::pull : Lane::trunk);
-  std::vector<RunKey> latest;
+namespace {
+
+/// The rows have keys and job names, in the order of the names.
+std::vector<RunKey> first_of_each_job(Rows rows) {
+  std::vector<RunKey> first;
   std::string previous;
   RunKey key = 0;
   for (std::string_view job; rows.next(key, job); previous = job) {
-    if (job != previous) latest.push_back(key);
+    if (job != previous) first.push_back(key);
   }
-  return latest;
+  return first;
+}
+
+}  // namespace
+
+std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr) {
+  return first_of_each_job(
+      db.query("SELECT key, job FROM runs WHERE head = ? AND pr = ? AND +lane = ? ORDER BY job, " REDCAUSE_LATEST_FIRST,
+               key_of(repo, sha), pr, pr != 0 ? Lane::pull : Lane::trunk));
+}
+
+std::vector<RunKey> latest_attempts_outside_pulls(Database& db, std::string_view repo, std::string_view sha) {
+  return first_of_each_job(db.query(
+      "SELECT key, job FROM runs WHERE head = ? AND +pr = 0 ORDER BY job, " REDCAUSE_LATEST_FIRST, key_of(repo, sha)));
 }
 
 bool is_superseded(Database& db, const StoredRun& stored) {

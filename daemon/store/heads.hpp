@@ -12,6 +12,9 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr);
 /// Neither a job's own word nor a skipped run replaces a result.
 std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr);
 
+/// The same for a commit that is no PR's head, such as a merge queue's, whether or not it has landed.
+std::vector<RunKey> latest_attempts_outside_pulls(Database& db, std::string_view repo, std::string_view sha);
+
 /// Whether a later attempt or head has replaced the run.
 bool is_superseded(Database& db, const StoredRun& stored);
 

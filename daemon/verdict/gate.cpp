@@ -70,6 +70,7 @@ public:
     };
     for (const auto& name : m_forge_names) await(name, forge_means);
     for (const auto& name : m_rules.required_jobs) await(name, glob_matches);
+    for (const auto& name : m_rules.awaited_jobs) await(name, std::equal_to{});
     // With no list, "nothing has failed" is also true of a head that nothing has tested.
     if (!has_list() && !tested && found.empty()) found.push_back({Why::not_started, "*"});
     std::ranges::sort(found, {}, [](const Gate::Blocker& one) { return std::tie(one.why, one.job); });

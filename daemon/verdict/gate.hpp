@@ -14,6 +14,7 @@ struct GateRules {
   std::vector<std::string> required_jobs;
   std::vector<std::string> summary_jobs;
   bool accept_likely_excuses = false;
+  std::vector<std::string> awaited_jobs;  ///< In a merge queue, the jobs that the PR had to pass. Never patterns.
 };
 
 struct Gate {

@@ -31,6 +31,16 @@ void count(const Pull::Job& job, Pull::Counts& counts) {
   }
 }
 
+void add_jobs_and_gate(Database& db, const std::vector<RunKey>& keys, const GateRules& rules, Pull& pull) {
+  for (const auto key : keys) {
+    auto& job = pull.jobs.emplace_back(Pull::Job{load_run(db, key).value()});
+    if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
+  }
+  pull.gate = decide_gate(rules, pull.change, pull.jobs, [&](Hash family) { return is_always_skipped(db, family); });
+  for (const auto& job : pull.jobs) count(job, pull.counts);
+  if (pull.counts.failed > 0 && is_reclassifying(db)) pull.gate = gate_while_reclassifying();
+}
+
 }  // namespace
 
 Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules) {
@@ -38,20 +48,31 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
   if (pull.head.empty()) throw NotFound{fmt::format("nothing is known of PR {} of {}", pr, printable(repo))};
   pull.change = find_change(db, repo, pr, pull.head);
   pull.revision = revision_of(db, repo, pr);
-  for (const auto key : latest_attempts(db, repo, pull.head, pr)) {
-    auto& job = pull.jobs.emplace_back(Pull::Job{load_run(db, key).value()});
-    if (job.stored.run.failed()) job.verdict = load_verdict(db, key);
-  }
-  pull.gate = decide_gate(rules, pull.change, pull.jobs, [&](Hash family) { return is_always_skipped(db, family); });
+  add_jobs_and_gate(db, latest_attempts(db, repo, pull.head, pr), rules, pull);
   const auto pruned = pruned_jobs(db, repo, pr, pull.head);
   await_pruned_jobs(pull.gate, pruned);
   if (!pruned.empty()) {
     pull.missing =
         fmt::format("{} had not passed before being pruned, and must run again.", counted(std::ssize(pruned), "job"));
   }
-  for (const auto& job : pull.jobs) count(job, pull.counts);
-  if (pull.counts.failed > 0 && is_reclassifying(db)) pull.gate = gate_while_reclassifying();
   return pull;
+}
+
+Pull load_queued_pull(Database& db, const Pull& pull, const std::string& commit, GateRules rules) {
+  for (const auto& job : pull.jobs) {
+    const auto& run = job.stored.run;
+    if (job.required && !run.external && run.conclusion != Conclusion::skipped) rules.awaited_jobs.push_back(run.job);
+  }
+  Pull queued{.repo = pull.repo, .pr = pull.pr, .head = commit, .change = pull.change, .revision = pull.revision};
+  // The forge waits by itself for the outside checks that it requires.
+  if (queued.change && queued.change->required_jobs) {
+    std::erase_if(*queued.change->required_jobs, [&](const std::string& name) {
+      return std::ranges::any_of(
+          pull.jobs, [&](const auto& job) { return job.stored.run.external && job.stored.run.job == name; });
+    });
+  }
+  add_jobs_and_gate(db, latest_attempts_outside_pulls(db, pull.repo, commit), rules, queued);
+  return queued;
 }
 
 json::object gate_json(const Gate& gate) {

@@ -32,6 +32,9 @@ struct Pull {
 /// Throws NotFound if no event has named the PR.
 Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const GateRules& rules = {});
 
+/// The PR with a merge queue's commit in place of its head. That commit must pass each job that the head had to.
+Pull load_queued_pull(Database& db, const Pull& pull, const std::string& commit, GateRules rules);
+
 boost::json::object gate_json(const Gate& gate);
 boost::json::object pull_json(Database& db, const Pull& pull);
 

@@ -4,13 +4,10 @@ name: redcause
 
 on:
   workflow_run:
-    workflows: [CI] # The names of your workflows.
+    workflows: ["*"] # It comments when a PR's last workflow ends, so it must hear of them all.
     types: [completed]
   issue_comment:
     types: [created]
-  schedule:
-    - cron: "17 * * * *"
-  workflow_dispatch:
 
 permissions:
   actions: read
@@ -21,84 +18,42 @@ permissions:
 
 jobs:
   comment:
-    if: github.event_name != 'issue_comment' || contains(github.event.comment.body, '/redcause')
+    if: >-
+      startsWith(github.event.workflow_run.event, 'pull_request') ||
+      (github.event.issue.pull_request && contains(github.event.comment.body, '/redcause'))
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
-    # One at a time, since they share a store. Each catches up on everything, so none is missed if it is dropped.
-    concurrency: redcause
-    env:
-      SOURCE: ${{ vars.REDCAUSE_REPOSITORY }}
-      COMMIT: ${{ vars.REDCAUSE_COMMIT }}
+    timeout-minutes: 15
+    concurrency: redcause-${{ github.event.workflow_run.head_sha || github.event.issue.number }}
+    defaults:
+      run:
+        shell: bash
     steps:
-      - name: Check the settings
-        run: |
-          [[ -n $SOURCE && $COMMIT =~ ^[0-9a-f]{40}$ ]] && exit
-          echo "::error::Set the variables REDCAUSE_REPOSITORY and REDCAUSE_COMMIT (a whole commit id)."
-          exit 1
-
       - name: Fetch redcause
-        uses: actions/checkout@v4
-        with:
-          repository: ${{ env.SOURCE }}
-          ref: ${{ env.COMMIT }}
-          path: source
-          persist-credentials: false
-
-      - name: Restore the programs
-        id: programs
-        uses: actions/cache@v4
-        with:
-          path: bin
-          key: redcause-programs-ubuntu-24.04-${{ env.COMMIT }}
-
-      - name: Install the libraries
-        run: source/scripts/install-dependencies
-
-      - name: Build the programs
-        if: steps.programs.outputs.cache-hit != 'true'
-        run: |
-          source/scripts/build redcause redcause-bot
-          install -D -t bin source/build/redcause source/build/redcause-bot
-
-      - name: Restore the store
-        uses: actions/cache/restore@v4
-        with:
-          path: store
-          key: redcause-store-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: redcause-store-
-
-      - name: Catch up and comment
         env:
-          TOKEN: ${{ github.token }}
+          RELEASE: ${{ vars.REDCAUSE_URL }}
+          SHA256: ${{ vars.REDCAUSE_SHA256 }}
         run: |
-          mkdir -p store
-          cat >bot.toml <<EOF
-          daemon = "api.sock"
-          state = "store/bot.db"
-          fresh_minutes = 120
+          if [[ -z $RELEASE || -z $SHA256 ]]; then
+            echo "::error::Set the variables REDCAUSE_URL and REDCAUSE_SHA256 to a release's tarball and its checksum."
+            exit 1
+          fi
+          curl --fail --silent --show-error --location --retry 3 --output redcause.tar.gz "$RELEASE"
+          sha256sum --check <<<"$SHA256  redcause.tar.gz"
+          mkdir redcause
+          tar --extract --file redcause.tar.gz --directory redcause --strip-components 1
 
-          [github]
-          url = "$GITHUB_API_URL"
-          token_file = "/dev/stdin"
-          requests_per_hour = 1000
-
-          [[github.repo]]
-          name = "$GITHUB_REPOSITORY"
-          ignore_jobs = ["$GITHUB_WORKFLOW / *"]
-          EOF
-          bin/redcause serve --db store/redcause.db --socket api.sock &
-          daemon=$!
-          trap 'kill "$daemon" && wait "$daemon"' EXIT
-          until curl --silent --fail --output /dev/null --unix-socket api.sock http://localhost/healthz; do
-            kill -0 "$daemon"
-            sleep 0.2
-          done
-          bin/redcause-bot --once --config bot.toml <<<"$TOKEN"
-
-      # GitHub may refuse this in runs that outsiders can start. The scheduled runs then keep the store fresh.
-      - name: Save the store
-        if: ${{ !cancelled() && hashFiles('store/bot.db') != '' }}
-        uses: actions/cache/save@v4
-        with:
-          path: store
-          key: redcause-store-${{ github.run_id }}-${{ github.run_attempt }}
+      - name: Comment
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          PR: ${{ github.event.issue.number }}
+          BRANCH: ${{ github.event.workflow_run.head_repository.owner.login }}:${{ github.event.workflow_run.head_branch }}
+        run: |
+          explain() { redcause/bin/redcause-bot explain --post "${@:2}" "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/pull/$1"; }
+          if [[ -n $PR ]]; then
+            explain "$PR"
+            exit
+          fi
+          # A run does not name a fork's PR.
+          pulls=$(curl --fail --silent --show-error --get --header @- --data-urlencode "head=$BRANCH" \
+            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/pulls" <<<"Authorization: Bearer $GITHUB_TOKEN")
+          for number in $(jq '.[].number' <<<"$pulls"); do explain "$number" --when-done; done

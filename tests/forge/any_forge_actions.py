@@ -1,7 +1,7 @@
-"""Statuses, reruns and alerts, on every forge. github_test.py and gitlab_test.py run these."""
+"""Statuses, reruns and alerts, on every forge."""
 
 from harness import FLUSH, PARSE, Case, Forge
-from stand_in import HOUR, Answer, Server
+from stand_in import HOUR, Answer, Fault, Server
 
 
 class Actions(Case[Forge]):
@@ -43,6 +43,27 @@ class Actions(Case[Forge]):
             self.forge.finish(pipeline, pipeline.jobs[-1], "success" if expected == 1 else "lost")
             self.once()
             self.assertEqual(self.forge.reruns, ["gone"] * expected)
+
+    def test_a_likely_flake_is_rerun_and_its_pass_opens_the_gate(self) -> None:
+        for number in (1, 2, 3):
+            pipeline = self.forge.build(self.forge.land(age=HOUR), {"test": FLUSH}, age=HOUR - number * 300)
+            self.forge.add_job(pipeline, "test", "success", age=HOUR - number * 300 - 150, attempt=2)
+        pull = self.forge.open_pull(7, files={"src/other.c": "+int x;"})
+        pipeline = self.forge.build_pull(pull, {"test": FLUSH}, age=100)
+        self.configure('status = "redcause"\nreruns_per_head = 2\ncomment = false')
+        self.once()
+        self.assertEqual([self.run_of(pipeline)[key] for key in ("verdict", "proven")], ["flaky", False])
+        self.assertEqual([self.forge.reruns, self.forge.status_of(pull.head) == "success"], [["test"], False])
+        self.forge.finish(pipeline, pipeline.jobs[-1], "success")
+        self.once()
+        self.assertEqual([self.run_of(pipeline)["proven"], self.forge.status_of(pull.head)], [True, "success"])
+
+    def test_a_bot_that_may_not_rerun_goes_on(self) -> None:
+        pull = self.failing_pull(failure="lost")
+        self.forge.faults.append(Fault("/(rerun.*|retry)$", Answer(403, {"message": "Not allowed"}), times=99))
+        self.configure("reruns_per_head = 2")
+        self.assertIn("going on without reruns", self.once())
+        self.assertIn("Lost", self.comment(pull))
 
     def test_the_day_s_budget_is_shared(self) -> None:
         for number in (7, 8):

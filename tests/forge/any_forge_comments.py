@@ -1,4 +1,4 @@
-"""The bot's comments, on every forge. github_test.py and gitlab_test.py run these."""
+"""The bot's comments, on every forge."""
 
 import re
 import threading

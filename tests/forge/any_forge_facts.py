@@ -1,7 +1,7 @@
-"""The facts that the bot brings in, on every forge. github_test.py and gitlab_test.py run these."""
+"""The facts that the bot brings in, on every forge."""
 
 from harness import FLUSH, LOG, PARSE, Case, Forge
-from stand_in import DAY, HOUR, Answer, Fault
+from stand_in import DAY, HOUR, Answer, Fault, ago, iso
 
 
 class Facts(Case[Forge]):
@@ -61,6 +61,28 @@ class Facts(Case[Forge]):
         self.assertEqual(attempts, {self.forge.name_of(job): 1 + (job == "test") for job in ("test", "lint", "docs")})
         self.assertEqual(len(self.verdicts()), 2)
         self.assertEqual(self.run_of(pipeline)["verdict"], "flaky")
+
+    def test_the_rerun_of_an_old_pipeline_is_found(self) -> None:
+        pull = self.forge.open_pull(7, age=6 * DAY)
+        pipeline = self.forge.build_pull(pull, {"test": "success"}, age=5 * DAY)
+        self.once()
+        self.forge.rerun(pipeline, {"test": PARSE})
+        self.once()
+        self.assertEqual(self.view(pull)["counts"]["failed"], 1)
+
+    def test_another_system_s_run_gets_its_base_and_a_comment(self) -> None:
+        base = self.forge.land()
+        self.forge.build(base, {"test": "success", "lint": "success"})
+        pull = self.forge.open_pull(7)
+        run = {"type": "run", "repo": "acme/app", "job": "other / test", "conclusion": "failure", "log": FLUSH}
+        run["finished_at"] = str(iso(ago(0)))
+        self.ask("/v1/events", {**run, "id": "1", "commit": base, "branch": "main"})
+        self.ask("/v1/events", {**run, "id": "2", "commit": pull.head, "pr": 7})
+        self.ask("/v1/events", {**run, "id": "3", "job": "claim", "commit": pull.head, "pr": 7, "source": "job"})
+        self.once()
+        runs = [self.ask(f"/v1/run?repo=acme/app&id={number}") for number in (2, 3)]
+        self.assertEqual([runs[0]["base"], runs[0]["verdict"], runs[1]["source"]], [base, "upstream", "job"])
+        self.assertIn("upstream", self.comment(pull))
 
     def test_a_later_pipeline_replaces_an_earlier_one_s_reruns(self) -> None:
         pull = self.forge.open_pull(7)

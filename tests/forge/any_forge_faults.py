@@ -1,4 +1,4 @@
-"""How the bot bears faults, on every forge. github_test.py and gitlab_test.py run these."""
+"""How the bot bears faults, on every forge."""
 
 import itertools
 import time
@@ -59,6 +59,69 @@ class Faults(Case[Forge]):
         self.once()
         self.assertEqual([fault.times for fault in self.forge.faults], [0] * 5)
         self.assertIn("1/1 failed jobs: upstream", self.comment(pull))
+
+    def test_a_list_that_fails_is_read_in_smaller_pages(self) -> None:
+        self.forge.page_size = 100
+        pull = self.forge.open_pull(7, files={f"web/{number}.css": "+rule" for number in range(45)})
+        self.forge.build_pull(pull, {"test": PARSE, **{f"job {number}": "success" for number in range(44)}})
+        self.forge.faults.append(Fault("/(jobs|files|diffs)$", Answer(502, b"<html>"), times=99, pages_over=30))
+        self.assertNotIn("502", self.once())
+        self.assertEqual(self.view(pull)["counts"]["jobs"], 45)
+        self.assertIn("introduced", self.comment(pull))
+
+    def test_files_that_cannot_be_listed_hold_up_nothing_and_the_doctor_names_them(self) -> None:
+        self.break_trunk()
+        refused, failing = self.failing_pull(7, FLUSH), self.failing_pull(8)
+        self.forge.faults.append(Fault("/7/(files|diffs)$", Answer(422, {"message": "The diff is too large"}), 99))
+        self.forge.faults.append(Fault("/8/(files|diffs)$", Answer(500, {}), times=99))
+        self.once()
+        self.assertEqual(["upstream" in self.comment(refused), "introduced" in self.comment(failing)], [True, True])
+        report = self.run_bot("doctor", status=1)
+        self.assertRegex(report, "warn acme/app: the files of PR 7.*The diff is too large")
+        self.assertIn("FAIL acme/app: the newest PR's files and jobs", report)
+
+    def test_a_status_does_not_stay_green_when_something_is_refused(self) -> None:
+        self.configure('status = "redcause"')
+        pulls = [self.forge.open_pull(number) for number in (7, 8, 9, 10)]
+        pipelines = [self.forge.build_pull(pull, {"test": "success"}, age=200) for pull in pulls]
+        self.once()
+        self.assertEqual({self.forge.status_of(pull.head) for pull in pulls}, {"success"})
+        for pipeline in pipelines:
+            self.forge.rerun(pipeline, {"test \U0001f680": PARSE})
+        self.forge.faults += [
+            Fault("POST .*/statuses/", Answer(422, {"message": "Validation Failed"})),
+            Fault("/8/(comments|notes)$", Answer(403, {}), times=99),
+            Fault(f"/{pipelines[2].id}/jobs$", Answer(403, {}), times=99),
+        ]
+        self.once(status=3)
+        unread = "pending" if self.forge.kind == "github" else "success"  # GitLab's own pipeline has failed.
+        self.assertEqual([self.forge.status_of(pull.head) for pull in pulls], ["failure", "failure", unread, "failure"])
+
+    def test_the_comment_says_when_the_status_cannot_be_written(self) -> None:
+        self.configure('status = "redcause"')
+        pull = self.failing_pull()
+        self.forge.faults.append(Fault("POST .*/statuses/", Answer(403, {}), times=99))
+        self.once(status=3)
+        self.assertIn("could not be updated", self.comment(pull))
+        self.forge.faults.clear()
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head), "could not" in self.comment(pull)], ["failure", False])
+
+    def test_a_first_sync_reads_the_base_before_it_comments_and_before_history(self) -> None:
+        self.forge.page_size = 100
+        self.break_trunk(age=4 * HOUR)
+        for number in range(10, 210):
+            self.forge.build_pull(self.forge.open_pull(number, age=3 * HOUR), {"test": "success"}, age=2 * HOUR)
+        old = self.forge.open_pull(8, age=3 * HOUR)
+        self.forge.build_pull(old, {"test": PARSE}, age=2 * HOUR)
+        pull = self.failing_pull(7, FLUSH)
+        self.configure(forge='token_file = "token"\nrequests_per_hour = 150', poll_seconds=HOUR)
+        self.start_bot()
+        self.eventually(lambda: self.view(old).get("counts", {}).get("failed"))
+        [posting] = self.forge.server.seen(POSTING)
+        self.assertIn("1/1 failed jobs: upstream", posting.json()["body"])
+        self.assertEqual(self.forge.own_comments(pull)[0].id, pull.comments[0].id)
+        self.assertLess(self.forge.server.requests.index(posting), 40)
 
     def test_rate_limits_are_waited_out(self) -> None:
         pull = self.failing_pull()

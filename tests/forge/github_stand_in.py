@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -47,19 +48,24 @@ def pull_json(pull: Pull) -> Json:
     }
 
 
-def run_json(run: Pipeline) -> Json:
+def workflow_id(name: str) -> int:
+    return int.from_bytes(name.encode(), "big")
+
+
+def run_json(run: Pipeline, pulls: Iterable[Pull] = ()) -> Json:
     pull = run.pull
-    listed = [pull_json(pull)] if pull and run.event == "pull" and not pull.fork and pull.state == "open" else []
+    listed = [pull_json(one) for one in pulls if one.branch == run.branch and not one.fork and one.state == "open"]
+    conclusion = run.conclusion or run.result()
     queued = pull and run.event == "queue"
     return {
         "id": run.id,
         "name": f"{run.workflow} for run {run.id}",
-        "workflow_id": int.from_bytes(run.workflow.encode(), "big"),
+        "workflow_id": workflow_id(run.workflow),
         "head_sha": run.sha,
         "head_branch": f"gh-readonly-queue/main/pr-{pull.number}-{run.base}" if pull and queued else run.branch,
         "event": {"pull": "pull_request", "queue": "merge_group"}.get(run.event, run.event),
-        "status": "completed" if run.result() else "in_progress",
-        "conclusion": run.result(),
+        "status": "completed" if conclusion else "in_progress",
+        "conclusion": conclusion,
         "run_attempt": max((job.attempt for job in run.jobs), default=1),
         "created_at": iso(run.created),
         "updated_at": iso(run.updated),
@@ -71,6 +77,7 @@ def run_json(run: Pipeline) -> Json:
 
 
 def job_json(run: Pipeline, job: Job) -> Json:
+    unstarted = {"runner_name": None, "steps": [], **({} if job.result else {"status": "queued"})}
     return {
         "id": job.id,
         "run_id": run.id,
@@ -84,6 +91,7 @@ def job_json(run: Pipeline, job: Job) -> Json:
         "html_url": f"https://github.example/acme/app/actions/runs/{run.id}/job/{job.id}",
         "runner_name": "runner-1",
         "steps": [{"name": "Run tests", "conclusion": None if job.result == "lost" else job.result}],
+        **({} if job.has_runner else unstarted),
     }
 
 
@@ -95,6 +103,7 @@ class GitHub(StandIn):
         super().__init__()
         self.required: list[str] = []
         self.most_listed = 1000
+        self.reports: dict[str, list[Json]] = {}
         self.storage = Server(self._stored_log)
 
     def close(self) -> None:
@@ -104,12 +113,23 @@ class GitHub(StandIn):
     def name_of(self, job: str) -> str:
         return "CI / " + job
 
+    def address_of(self, pull: Pull) -> str:
+        return f"{self.server.url}/acme/app/pull/{pull.number}"
+
+    def publish_report(self, sha: str, name: str, title: str) -> None:
+        """A failed check that a job's step adds with the workflow's own token."""
+        check = {"id": next(self.ids), "name": name, "conclusion": "failure", "output": {"title": title}}
+        link = f"https://github.example/acme/app/runs/{check['id']}"
+        self.reports.setdefault(sha, []).append({**check, "details_url": link, "app": {"slug": "github-actions"}})
+
     def log_of(self, pipeline: Pipeline, text: str, failed: bool) -> bytes:
-        lines = ["[command]/usr/bin/git checkout --progress --force refs/remotes/pull/1/merge"]
-        if pipeline.event == "pull" and pipeline.base:
+        checkout = "[command]/usr/bin/git checkout --progress --force"
+        if pipeline.pull and pipeline.event == "pull" and pipeline.base:
+            lines = [f"{checkout} refs/remotes/pull/{pipeline.pull.number}/merge"]
             lines += [f"HEAD is now at 1a2b3c4 Merge {pipeline.sha} into {pipeline.base}"]
         else:
-            lines += [f"HEAD is now at {pipeline.sha[:7]} Change"]
+            lines = [f"{checkout} -B topic refs/remotes/origin/topic", "Switched to a new branch 'topic'"]
+            lines += ["[command]/usr/bin/git log -1 --format=%H", pipeline.sha]
         lines += text.split("\n") + (["##[error]Process completed with exit code 1."] if failed else [])
         stamped = "".join(f"2026-03-02T10:00:00.0000000Z {line}\r\n" for line in lines)
         return ("\ufeff" + stamped).encode(errors="surrogateescape")
@@ -139,8 +159,10 @@ class GitHub(StandIn):
             (r"GET /pulls/(\d+)", lambda _, number: pull_json(self.pulls[int(number)])),
             (r"GET /pulls/(\d+)/files", lambda _, number: files_json(self.pulls[int(number)].files)),
             ("GET /actions/runs", self._runs),
-            (r"GET /actions/runs/(\d+)", lambda _, run: run_json(self.pipelines[int(run)])),
+            (r"GET /actions/runs/(\d+)", lambda _, run: run_json(self.pipelines[int(run)], self.pulls.values())),
             (r"GET /actions/runs/(\d+)/jobs", self._jobs),
+            ("GET /actions/workflows", self._workflows),
+            (r"GET /actions/workflows/(\d+)/runs", self._runs),
             (r"GET /actions/workflows/(\d+)", lambda _, n: {"name": int(n).to_bytes(8, "big").lstrip(b"\0").decode()}),
             (r"GET /actions/jobs/(\d+)/logs", self._log),
             (r"GET /check-runs/(\d+)/annotations", self._annotations),
@@ -164,15 +186,22 @@ class GitHub(StandIn):
         head = request.get("head")
         return [pull_json(p) for p in pulls if head in ("", f"{repository_of(p)['owner']['login']}:{p.branch}")]
 
-    def _runs(self, request: Request) -> Answer:
+    def _workflows(self, request: Request) -> Answer:
+        names = sorted({run.workflow for run in self.pipelines.values()})
+        workflows = [{"id": workflow_id(name), "name": name} for name in names]
+        return self.page(request, workflows, lambda page: {"workflows": page})
+
+    def _runs(self, request: Request, workflow: str = "") -> Answer:
         first, _, last = request.get("created", ">=2000-01-01T00:00:00Z").removeprefix(">=").partition("..")
         start, end = seconds_of(first), seconds_of(last) if last else ago(-60)
         runs = [
-            run_json(run)
+            run_json(run, self.pulls.values())
             for run in sorted(self.pipelines.values(), key=lambda run: run.created, reverse=True)
             if start <= run.created <= end
             and request.get("head_sha", run.sha) == run.sha
-            and not (request.get("status") and run.result())
+            and request.get("branch", run.branch) == run.branch
+            and workflow in ("", str(workflow_id(run.workflow)))
+            and not (request.get("status") and (run.conclusion or run.result()))
         ]
         total = len(runs) if len(runs) <= self.most_listed else 1001
         return self.page(request, runs[: self.most_listed], lambda page: {"total_count": total, "workflow_runs": page})
@@ -207,6 +236,7 @@ class GitHub(StandIn):
     def _check_runs(self, request: Request, sha: str) -> Answer:
         jobs = [job_json(run, job) for run in self.pipelines.values() if run.sha == sha for job in run.latest()]
         checks = [{**job, "details_url": job["html_url"], "app": {"slug": "github-actions"}} for job in jobs]
+        checks += self.reports.get(sha, [])
         return self.page(request, checks, lambda page: {"check_runs": page})
 
     def _statuses(self, request: Request, sha: str) -> Answer:
@@ -226,7 +256,7 @@ class GitHub(StandIn):
 
     def _set_status(self, request: Request, sha: str) -> Answer:
         body = request.json()
-        if "state" not in body or len(body["description"]) > 140:
+        if "state" not in body or len(body["description"]) > 140 or max(body["description"]) > "\uffff":
             return Answer(422, {"message": "Validation Failed"})
         self.report_check(sha, body["context"], body["state"], body["description"])
         return Answer(201, {})

@@ -7,11 +7,12 @@ import unittest
 
 import any_forge_actions
 import any_forge_comments
+import any_forge_explain
 import any_forge_facts
 import any_forge_faults
 from github_stand_in import GitHub
 from harness import FLUSH, PARSE, Case
-from stand_in import HOUR, Answer, Fault, Request, Route, ago, iso
+from stand_in import HOUR, Answer, Fault, Pull, Request, Route, ago, iso
 
 
 class Facts(any_forge_facts.Facts[GitHub]):
@@ -27,6 +28,10 @@ class Actions(any_forge_actions.Actions[GitHub]):
 
 
 class Faults(any_forge_faults.Faults[GitHub]):
+    make_forge = GitHub
+
+
+class Explain(any_forge_explain.Explain[GitHub]):
     make_forge = GitHub
 
 
@@ -64,7 +69,7 @@ class Particulars(Case[GitHub]):
         pull = self.failing_pull()
         self.configure('status = "redcause"')
         self.once()
-        self.assertEqual(self.view(pull)["gate"]["blocking"], [{"job": "build", "run": None, "why": "not_started"}])
+        self.assertEqual([(one["job"], one["why"]) for one in self.view(pull)["gate"]["blocking"]], [("build", "not_started")])
         self.assertEqual(self.forge.status_of(pull.head), "pending")
 
     def test_a_queue_s_commit_gets_a_status(self) -> None:
@@ -148,6 +153,101 @@ class Particulars(Case[GitHub]):
         self.assertEqual([self.forge.checks, self.forge.reruns], [[], []])
         self.forge.tokens.clear()
         self.assertRegex(self.run_bot("doctor", status=1), "FAIL acme/app.*401: Bad credentials")
+
+
+class Oddities(Case[GitHub]):
+    """What GitHub's own description, and its users' reports, say that it does."""
+
+    make_forge = GitHub
+
+    def blockers(self, pull: Pull) -> list[tuple[str, str]]:
+        return [(one["job"], one["why"]) for one in self.view(pull)["gate"]["blocking"]]
+
+    def test_one_branch_s_pass_for_one_target_does_not_replace_its_failure_for_another(self) -> None:
+        first = self.forge.open_pull(7)
+        second = self.forge.open_pull(8, branch=first.branch, target="release")
+        second.head = first.head
+        failed = self.forge.build_pull(second, {"test": PARSE}, age=200)
+        self.forge.build_pull(first, {"test": "success"})
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual([self.blockers(first), self.blockers(second)], [[], [("CI / test", "introduced")]])
+        self.assertEqual([self.run_of(failed)["pr"], self.forge.status_of(first.head)], [8, "failure"])
+        second.state = "closed"
+        self.forge.touch(second)
+        self.once()
+        self.assertEqual(self.forge.status_of(first.head), "success")
+
+    def test_runs_whose_pull_no_log_names_replace_nothing(self) -> None:
+        first = self.forge.open_pull(7)
+        second = self.forge.open_pull(8, branch=first.branch, target="release")
+        second.head = first.head
+        self.forge.build_pull(second, {"test": PARSE}, age=200, base="")
+        self.forge.build_pull(first, {"test": "success"}, base="")
+        self.once()
+        self.assertEqual([self.view(pull)["gate"]["pass"] for pull in (first, second)], [False, False])
+
+    def test_a_status_with_an_emoji_is_written_at_once(self) -> None:
+        pull = self.forge.open_pull(7)
+        self.forge.build_pull(pull, {"\U0001f9ea test": PARSE})
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual([check.text[:13] for check in self.forge.checks], ["`CI / ? test`"])
+
+    def test_a_run_that_awaits_approval_blocks_and_is_not_polled(self) -> None:
+        pull = self.forge.open_pull(7, fork=True)
+        self.forge.build_pull(pull, {"label": "success"}, workflow="Labels")
+        waiting = self.forge.build_pull(pull, {}, conclusion="action_required")
+        self.once()
+        self.assertEqual(self.blockers(pull), [("CI", "running")])
+        asked = len(self.forge.server.seen(f"/runs/{waiting.id}"))
+        self.once()
+        self.assertEqual(len(self.forge.server.seen(f"/runs/{waiting.id}")), asked)
+        waiting.conclusion = None
+        self.forge.add_job(waiting, "test", "success")
+        self.once()
+        self.assertEqual(self.blockers(pull), [])
+
+    def test_jobs_that_never_started_block_only_until_a_later_run(self) -> None:
+        for number, late in ((7, False), (8, True)):
+            pull = self.forge.open_pull(number, age=900)
+            if late:
+                self.forge.build_pull(pull, {"test (linux)": "success"})
+                self.once()
+            cancelled = self.forge.build_pull(pull, {"test (${{ matrix.os }})": "cancelled"}, age=400)
+            cancelled.jobs[0].has_runner = False
+            self.forge.build_pull(pull, {}, age=600)
+            self.once()
+            if not late:
+                self.assertEqual(self.blockers(pull), [("CI", "cancelled")])
+                self.forge.build_pull(pull, {"test (linux)": "success"})
+                self.once()
+            self.assertEqual(self.blockers(pull), [])
+
+    def test_a_completed_run_s_queued_job_is_not_waited_for(self) -> None:
+        pulls = [self.forge.open_pull(7), self.forge.open_pull(8)]
+        for pull, conclusion in zip(pulls, ("success", "cancelled")):
+            pipeline = self.forge.build_pull(pull, {"test": "success", "extra": None}, conclusion=conclusion)
+            pipeline.jobs[1].has_runner = False
+        self.once()
+        self.assertEqual(list(map(self.blockers, pulls)), [[], [("CI", "cancelled")]])
+
+    def test_a_job_that_may_fail_blocks_only_if_it_is_required(self) -> None:
+        for number, required in ((7, []), (8, ["nightly"])):
+            self.forge.required = required
+            pull = self.forge.open_pull(number)
+            self.forge.build_pull(pull, {"test": "success", "nightly": PARSE}, conclusion="success")
+            self.once()
+            self.assertEqual(self.view(pull)["gate"]["pass"], not required)
+
+    def test_a_test_report_is_excused_with_its_job_unless_it_says_more(self) -> None:
+        self.break_trunk()
+        titles = ["11 passed, 1 failed and 0 skipped", "1 fail, 11 pass in 3s", "2 fail, 10 pass in 3s", "1 error"]
+        pulls = [self.failing_pull(number, FLUSH) for number in range(7, 11)]
+        for pull, title in zip(pulls, titles):
+            self.forge.publish_report(pull.head, "Results", title)
+        self.once()
+        self.assertEqual([self.view(pull)["gate"]["pass"] for pull in pulls], [True, True, False, False])
 
 
 class GitHubWithApp(GitHub):

@@ -63,6 +63,9 @@ class GitLab(StandIn):
         self.children: dict[int, Pipeline] = {}
         self.skipped_triggers: set[int] = set()
 
+    def address_of(self, pull: Pull) -> str:
+        return f"{self.server.url}/acme/app/-/merge_requests/{pull.number}"
+
     def log_of(self, pipeline: Pipeline, text: str, failed: bool) -> bytes:
         end = "\x1b[31;1mERROR: Job failed: exit code 1" if failed else "\x1b[32;1mJob succeeded"
         return f"\x1b[32;1m$ make test\x1b[0;m\n{text}\n{end}\x1b[0;m\n".encode(errors="surrogateescape")
@@ -154,7 +157,8 @@ class GitLab(StandIn):
         start = seconds_of(request.get("updated_after", "2000-01-01T00:00:00Z"))
         end = seconds_of(request.get("updated_before", "2100-01-01T00:00:00Z"))
         own = [one for one in self.pipelines.values() if project_of(one.pull) == 1 and one.event != "parent_pipeline"]
-        return [pipeline_json(one) for one in reversed(own) if start <= one.updated <= end]
+        found = [pipeline_json(one) for one in reversed(own) if start <= one.updated <= end]
+        return [one for one in found if all(request.get(key, one[key]) == one[key] for key in ("ref", "sha"))]
 
     def _jobs(self, request: Request, project: str, number: str) -> list[Json]:
         pipeline = self._pipeline(project, number)

@@ -6,6 +6,7 @@ import unittest
 
 import any_forge_actions
 import any_forge_comments
+import any_forge_explain
 import any_forge_facts
 import any_forge_faults
 from gitlab_stand_in import GitLab
@@ -25,6 +26,10 @@ class Actions(any_forge_actions.Actions[GitLab]):
 
 
 class Faults(any_forge_faults.Faults[GitLab]):
+    make_forge = GitLab
+
+
+class Explain(any_forge_explain.Explain[GitLab]):
     make_forge = GitLab
 
 

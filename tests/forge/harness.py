@@ -121,6 +121,15 @@ class Case(ProgramsCase, Generic[Forge]):
     def once(self, *flags: str, status: int = 0) -> str:
         return self.run_bot("--once", *flags, status=status)
 
+    def explain(self, pull: Pull, *flags: str, status: int = 0) -> str:
+        command = [str(BUILD / "redcause-bot"), "explain", *flags, self.forge.address_of(pull)]
+        (self.folder / "tmp").mkdir(exist_ok=True)
+        token = (self.folder / "token").read_text()
+        env = {f"{self.forge.kind.upper()}_TOKEN": token, "TMPDIR": str(self.folder / "tmp")}
+        result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=200)
+        self.assertEqual([result.returncode, list((self.folder / "tmp").iterdir())], [status, []], result.stderr)
+        return result.stdout + result.stderr
+
     def ask(self, target: str, *events: Json) -> Any:
         return ask(self.folder / "api.sock", target, *events)
 
@@ -128,7 +137,7 @@ class Case(ProgramsCase, Generic[Forge]):
         return self.ask(f"/v1/pr?repo=acme/app&pr={pull.number}")
 
     def run_of(self, pipeline: Pipeline, index: int = 0) -> Any:
-        return self.ask(f"/v1/run?repo=acme/app&id={pipeline.jobs[index].id}")
+        return self.ask(f"/v1/run?repo=acme/app&id={self.forge.id_of(pipeline.jobs[index])}")
 
     def verdicts(self) -> Any:
         return self.ask("/v1/verdicts")["verdicts"]

@@ -3,12 +3,14 @@
 import os
 import re
 import subprocess
+import tarfile
 import textwrap
 import unittest
+from hashlib import sha256
 
 from github_stand_in import GitHub
 from gitlab_stand_in import GitLab
-from harness import BUILD, PARSE, SOURCE, Case, Forge
+from harness import BUILD, FLUSH, PARSE, SOURCE, Case, Forge
 from stand_in import TOKEN, Pull
 
 
@@ -33,7 +35,7 @@ class Setup(Case[GitHub]):
             (good.replace("token_file", "app_id = 1\napp_key_file"), ":4: app_key_file: not an RSA private key"),
             (good.replace('token_file = "token"', ""), ":1: give either token_file"),
             ('listen = "127.0.0.1:0"\n' + good, ":1: listen needs a forge with a webhook_secret_file"),
-            ("", "there is neither"),
+            ("", "there is no [github], [gitlab] or [gitea] table"),
         ]:
             (self.folder / "bot.toml").write_text(text)
             self.assertIn(error, self.once(status=2))
@@ -75,26 +77,18 @@ class Setup(Case[GitHub]):
         self.assertNotIn(b"libcurl.so", (BUILD / "redcause").read_bytes())
         self.assertNotRegex((BUILD / "redcause-bot").read_bytes(), b"hs_scan|libre2")
 
-    def test_the_workflow_comments_and_goes_on_from_its_store(self) -> None:
-        self.daemon.stop()
-        workflow = (SOURCE / "integrations/github/redcause.yml").read_text()
-        script = textwrap.dedent(re.findall(r"Catch up and comment[^|]*\|\n((?: {10}.*\n|\n)+)", workflow)[0])
-        self.assertNotIn("${{", script)
-        self.assertEqual(re.findall(r"(?:repository|ref): \$\{\{ (\S+)", workflow), ["env.SOURCE", "env.COMMIT"])
-        (self.folder / "bin").symlink_to(BUILD)
-        given = {"GITHUB_API_URL": self.forge.url, "GITHUB_REPOSITORY": "acme/app", "GITHUB_WORKFLOW": "redcause"}
-        env = {"PATH": os.environ["PATH"], "TOKEN": TOKEN, **given}
-        self.forge.build(self.root, {"comment": PARSE}, event="schedule", workflow="redcause")
-        pull = self.failing_pull()
-        for expected in ("introduced", "No failures"):
-            result = subprocess.run(["bash", "-e", "-c", script], cwd=self.folder, env=env, capture_output=True)
-            self.assertEqual(result.returncode, 0, result.stderr)
-            self.assertIn(expected, self.comment(pull))
-            self.forge.push(pull)
-            self.forge.build_pull(pull, {"test": "success"})
-        self.assertEqual(
-            [path for path in (self.folder / "store").iterdir() if TOKEN.encode() in path.read_bytes()], []
-        )
+    def test_an_address_that_cannot_be_used_is_named(self) -> None:
+        for address, error in [
+            ("https://github.com/acme/app", "expected a PR's address"),
+            ("https://me@github.com/acme/app/pull/7", "expected a PR's address"),
+            ("http://github.example/acme/app/pull/7", "must be an https one"),
+            ("https://github.example/acme/app/pull/7/files", "in GH_ENTERPRISE_TOKEN"),
+            ("https://gitlab.example/acme/sub/app/-/merge_requests/7#note_1", "in GITLAB_TOKEN"),
+            ("https://forge.example/git/acme/app/pulls/7", "in GITEA_TOKEN"),
+        ]:
+            command = [str(BUILD / "redcause-bot"), "explain", address]
+            result = subprocess.run(command, env={"GITHUB_TOKEN": TOKEN}, capture_output=True, text=True)
+            self.assertEqual([result.returncode, error in result.stderr], [2, True], result.stderr)
 
     def test_a_daemon_that_would_not_believe_it_gets_no_facts(self) -> None:
         self.daemon.stop()
@@ -114,6 +108,54 @@ class Setup(Case[GitHub]):
         self.assertIn("introduced", self.comment(pull))
 
 
+class Workflow(Case[GitHub]):
+    """The scripts of the workflow for teams with no host."""
+
+    make_forge = GitHub
+
+    def step(self, name: str, **given: str) -> subprocess.CompletedProcess[str]:
+        workflow = (SOURCE / "integrations/github/redcause.yml").read_text()
+        script = textwrap.dedent(re.findall(rf"(?s)name: {name}\n.*?run: \|\n((?: {{10}}[^\n]*\n|\n)+)", workflow)[0])
+        self.assertNotIn("${{", script)
+        server = {"GITHUB_SERVER_URL": self.forge.server.url, "GITHUB_API_URL": self.forge.url}
+        env = {"PATH": os.environ["PATH"], "GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": "acme/app", **server, **given}
+        command = ["bash", "-eo", "pipefail", "-c", script]
+        return subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
+
+    def test_only_a_release_with_the_right_checksum_is_unpacked(self) -> None:
+        release = self.folder / "release.tar.gz"
+        with tarfile.open(release, "w:gz") as archive:
+            archive.add(self.folder / "token", "redcause-1.0/bin/redcause-bot")
+        for checksum, is_right in (("0" * 64, False), ("", False), (sha256(release.read_bytes()).hexdigest(), True)):
+            result = self.step("Fetch redcause", RELEASE=release.as_uri(), SHA256=checksum)
+            found = (self.folder / "redcause/bin/redcause-bot").exists()
+            self.assertEqual([result.returncode == 0, found], [is_right, is_right], result.stderr)
+
+    def test_25_failing_pushes_take_under_1000_requests_and_no_state(self) -> None:
+        self.daemon.stop()
+        self.forge.page_size = 100
+        (self.folder / "redcause").mkdir()
+        (self.folder / "redcause/bin").symlink_to(BUILD)
+        green: dict[str, str | None] = {f"check {a}{b}": "success" for a in "abcde" for b in "abcdefghij"}
+        broken = {**green, "check aa": FLUSH, "check ab": FLUSH}
+        for age in range(10, 0, -1):
+            self.forge.build(self.forge.land(age=age * 300 + 200), broken if age < 5 else green, age=age * 300)
+        pull = self.forge.open_pull(7, fork=True)
+        ours = self.forge.build_pull(pull, {**broken, "check ac": PARSE}, unfinished=True)
+        for workflow in ("Docs", "Lint", "CI"):
+            if workflow == "CI":
+                ours.unfinished = False
+            else:
+                self.forge.build_pull(pull, {f"part {a}": "success" for a in "abcde"}, workflow=workflow)
+            result = self.step("Comment", BRANCH="other:" + pull.branch, PR="")
+            self.assertEqual([result.returncode, bool(self.comment(pull))], [0, workflow == "CI"], result.stderr)
+        print(self.forge.charged, "requests for a push")
+        self.assertLessEqual(25 * self.forge.charged, 1000)
+        self.forge.reply(pull, pull.author, "/redcause off")
+        self.step("Comment", BRANCH=":", PR="7")
+        self.assertIn("turned off", self.comment(pull))
+
+
 def wrap(case: Case[Forge], pull: Pull, variables: dict[str, str]) -> None:
     given = ["--socket", "api.sock", "--commit", pull.head, "--pr", str(pull.number)]
     command = [str(BUILD / "redcause"), "run", *given, "--", "sh", "-c", f"echo '{PARSE}'; exit 1"]
@@ -126,15 +168,15 @@ class WrapperOnGitHub(Case[GitHub]):
     def test_a_job_seen_by_both_is_one_run(self) -> None:
         (self.folder / "ci.yml").write_text("strategy: {matrix: {os: [a]}}")
         matrix = {"GITHUB_WORKSPACE": str(self.folder), "GITHUB_WORKFLOW_REF": "acme/app/ci.yml@main"}
-        for number, name in [(7, "test"), (8, "test (a)")]:
+        for number, name in [(7, "test"), (8, "test (a)"), (9, "caller / test")]:
             more = matrix if "(" in name else {}
             pull = self.forge.open_pull(number)
             pipeline = self.forge.build_pull(pull, {name: PARSE})
             names = {"GITHUB_REPOSITORY": "acme/app", "GITHUB_WORKFLOW": "CI", "GITHUB_JOB": "test"}
             wrap(self, pull, {"GITHUB_RUN_ID": str(pipeline.id), "RUNNER_NAME": "runner-1", **names, **more})
-        self.eventually(lambda: len(self.verdicts()) == 2)
+        self.eventually(lambda: len(self.verdicts()) == 3)
         self.once()
-        self.assertEqual(sorted(one["pr"] for one in self.verdicts()), [7, 8])
+        self.assertEqual(sorted(one["pr"] for one in self.verdicts()), [7, 8, 9])
 
 
 class WrapperOnGitLab(Case[GitLab]):

@@ -81,6 +81,7 @@ class Job:
     started: int
     finished: int
     attempt: int = 1
+    has_runner: bool = True
 
 
 @dataclass
@@ -95,6 +96,7 @@ class Pipeline:
     base: str = ""
     workflow: str = "CI"
     unfinished: bool = False  # It will make more jobs.
+    conclusion: str | None = None  # Where the forge says another than its jobs suggest.
     jobs: list[Job] = field(default_factory=list)
 
     def latest(self) -> list[Job]:
@@ -152,6 +154,7 @@ class Fault:
     answer: Answer | Callable[[], Answer]
     times: int = 1
     after: bool = False
+    pages_over: int = -1  # Only requests for more items than this match.
 
 
 class Server:
@@ -324,6 +327,13 @@ class StandIn:
         """What the daemon calls a job."""
         return job
 
+    def id_of(self, job: Job) -> str:
+        """What the daemon calls one of its attempts."""
+        return str(job.id)
+
+    def address_of(self, pull: Pull) -> str:
+        raise NotImplementedError
+
     def log_of(self, pipeline: Pipeline, text: str, failed: bool) -> bytes:
         raise NotImplementedError
 
@@ -404,7 +414,9 @@ class StandIn:
     def _answer(self, request: Request) -> Answer:
         with self.lock:
             line = f"{request.method} {request.path}"
-            fault = next((one for one in self.faults if one.times > 0 and re.search(one.pattern, line)), None)
+            size = int(request.get("per_page") or request.get("limit", "0"))
+            matches = (one for one in self.faults if re.search(one.pattern, line) and size > one.pages_over)
+            fault = next((one for one in matches if one.times > 0), None)
             if fault:
                 fault.times -= 1
             answer = self._route(request) if not fault or fault.after else NOT_FOUND

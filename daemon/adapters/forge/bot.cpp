@@ -12,16 +12,14 @@ namespace {
 using Kind = Task::Kind;
 
 constexpr State::Choice urgent{.worst = Rank::publish};
-constexpr State::Choice patient{.best = Rank::watch};
-constexpr State::Choice history{.best = Rank::old_failure};
-/// How long the first comments wait for the history that their verdicts need.
-constexpr Time head_start = 5 * minute;
-/// What `catch_up` waits out.
+constexpr State::Choice deferrable{.best = Rank::watch};
+constexpr State::Choice history{.best = Rank::old_list};
+/// The longest pause that `catch_up` waits for.
 constexpr Time short_pause = 90;
 constexpr std::int64_t quick_tries = 3;
 
 State::Choice affordable(const Repo& repo, bool publishing) {
-  return {.worst = repo.budget.has_spare() ? Rank::old_list : Rank::publish, .publishing = publishing};
+  return {.worst = repo.budget.has_spare() ? Rank::old : Rank::publish, .publishing = publishing};
 }
 
 Outcome perform(Repo& repo, const Task& task) {
@@ -34,11 +32,11 @@ Outcome perform(Repo& repo, const Task& task) {
     case Kind::pull_hint: notice(repo, repo.forge->pull(number)); break;
     case Kind::pull: return read_pull(repo, task);
     case Kind::head_hint:
-      if (const auto pr = repo.state.load<HeadRecord>(HeadRecord::key(task.key)).pr; pr != 0)
+      for (const auto pr : repo.state.load<HeadRecord>(HeadRecord::key(task.key)).all_pulls())
         repo.state.add({Kind::checks, std::to_string(pr), task.rank});
       break;
     case Kind::checks: return read_checks(repo, number);
-    case Kind::pipeline: return read_pipeline(repo, task);
+    case Kind::pipeline: return read_pipeline(repo, task.key);
     case Kind::replies:
       if (const auto again = publish(repo, number, true))
         repo.state.add({Kind::publish, task.key, again->rank, again->due});
@@ -50,7 +48,7 @@ Outcome perform(Repo& repo, const Task& task) {
 }
 
 void publish_open_pulls(Repo& repo) {
-  repo.state.together([&] {
+  repo.state.transaction([&] {
     for (const auto& name : repo.state.names("pull")) {
       const auto record = repo.state.load<PullRecord>(PullRecord::key(leading_number(name)));
       if (record.announced.state == PullState::open) repo.state.add({Kind::publish, name, Rank::publish});
@@ -65,7 +63,8 @@ Connection connection_to(const Config& config, const ForgeConfig& forge) {
 }
 
 std::unique_ptr<Forge> adapter(Connection& connection, const ForgeConfig& forge, const std::string& repo) {
-  return (forge.kind == ForgeKind::github ? github : gitlab)(connection, forge, repo);
+  const auto make = forge.kind == ForgeKind::github ? github : forge.kind == ForgeKind::gitlab ? gitlab : gitea;
+  return make(connection, forge, repo);
 }
 
 Bot::Bot(const Config& config, Mode mode) : m_file{config.state}, m_daemon{config} {
@@ -76,7 +75,9 @@ Bot::Bot(const Config& config, Mode mode) : m_file{config.state}, m_daemon{confi
     for (const auto& own : forge.repos) {
       auto& repo = site.repos.emplace_back(config, own, mode, adapter(site.connection, forge, own.name), budget,
                                            m_daemon, m_file);
-      repo.state.hurry(Kind::pipeline);
+      repo.state.make_due(Kind::pipeline);
+      // No list shows an old pipeline that was run again while no bot was watching.
+      repo.state.make_due(Kind::checks);
       repo.state.finish({Kind::poll}, Again{Rank::failure, 0});
     }
   }
@@ -84,15 +85,15 @@ Bot::Bot(const Config& config, Mode mode) : m_file{config.state}, m_daemon{confi
 
 void Bot::take(const std::vector<Hint>& hints) {
   if (hints.empty()) return;
-  Transaction transaction{m_file.db()};
-  for_each_repo([&](Repo& repo) {
-    for (const auto& [name, task] : hints) {
-      if (!equal_caseless(name, repo.config.name)) continue;
-      if (task.kind == Kind::pipeline) repo.listed.erase(task.key);
-      repo.state.add(task);
-    }
+  m_file.transaction([&] {
+    for_each_repo([&](Repo& repo) {
+      for (const auto& [name, task] : hints) {
+        if (!equal_caseless(name, repo.config.name)) continue;
+        if (task.kind == Kind::pipeline) repo.listed.erase(task.key);
+        repo.state.add(task);
+      }
+    });
   });
-  transaction.commit();
 }
 
 void Bot::publish_all() {
@@ -118,8 +119,10 @@ bool Bot::may_write(Repo& repo) {
 }
 
 void Bot::run(Site& site, Repo& repo, const Task& task) {
+  const auto name = fmt::format("{}{}{}", name_of(task.kind), task.key.empty() ? "" : " ", task.key);
   try {
     repo.state.finish(task, perform(repo, task));
+    repo.state.forget(Trouble::key(name));
     if (task.kind == Kind::poll) m_notes[&repo].cannot_poll = false;
   } catch (const DaemonAway&) {
     m_trusted = false;
@@ -129,24 +132,26 @@ void Bot::run(Site& site, Repo& repo, const Task& task) {
   } catch (const Throttled& wait) {
     repo.note(fmt::format("rate limit at {}", wait.what()));
   } catch (const std::exception& error) {
-    repo.note(fmt::format("{}{}{}: {}", name_of(task.kind), task.key.empty() ? "" : " ", task.key, error.what()));
+    repo.note(fmt::format("{}: {}", name, error.what()));
+    repo.record_trouble(name, error.what());
     if (task.kind == Kind::poll) m_notes[&repo].cannot_poll = true;
     // Any job can make the daemon name a PR that does not exist.
     const auto* refusal = dynamic_cast<const Refused*>(&error);
-    const bool hopeless = task.kind == Kind::publish && refusal != nullptr && refusal->is_gone() && task.tries > 0;
+    const bool hopeless = task.kind == Kind::publish && refusal != nullptr && refusal->is_gone() && task.tries > 0 &&
+                          !repo.state.find<PullRecord>(PullRecord::key(leading_number(task.key)));
     hopeless ? repo.state.finish(task, std::nullopt) : repo.state.retry_later(task);
   }
   site.state.save("budget", repo.budget);
 }
 
-void Bot::tell_progress(Repo& repo) {
+void Bot::report_progress(Repo& repo) {
   constexpr Time interval = 10;
-  auto& told_at = m_notes[&repo].progress_told_at;
+  auto& told_at = m_notes[&repo].progress_reported_at;
   if (!repo.state.next(history)) {
     if (std::exchange(told_at, 0) != 0) repo.note("history is filled in");
   } else if (now() >= told_at + interval) {
     told_at = now();
-    const auto days = repo.state.count({.best = Rank::old_list});
+    const auto days = repo.state.count({.best = Rank::old_list, .worst = Rank::old_list});
     repo.note(fmt::format("filling in history: {} to read, and {} more to list",
                           counted(repo.state.count(history) - days, "item"), counted(days, "period")));
   }
@@ -154,16 +159,15 @@ void Bot::tell_progress(Repo& repo) {
 
 std::optional<Task> Bot::choose(Repo& repo, bool publishing) {
   if (repo.budget.ready_at(false) > now()) return std::nullopt;
-  const bool is_new = now() < repo.history_until() + repo.settings.fresh + head_start;
-  auto task = repo.state.next({.worst = Rank::publish, .publishing = publishing && !is_new});
+  auto task = repo.state.next({.worst = Rank::publish, .publishing = publishing});
   if (!task && repo.budget.has_spare()) {
     // Watching running jobs could use up every spare request, so history gets every other turn.
     auto& turn = m_notes[&repo].history_has_turn;
     turn = !turn;
     if (turn) task = repo.state.next(history);
-    if (!task) task = repo.state.next(patient);
+    if (!task) task = repo.state.next(deferrable);
   }
-  return task || !publishing ? task : repo.state.next(urgent);
+  return task;
 }
 
 bool Bot::step(bool publishing) {
@@ -179,7 +183,7 @@ bool Bot::step(bool publishing) {
       const auto task = choose(repo, may_write(repo) && publishing);
       if (!task) continue;
       run(site, repo, *task);
-      if (task->rank >= history.best) tell_progress(repo);
+      if (task->rank >= history.best) report_progress(repo);
       worked = true;
     }
   }
@@ -192,7 +196,7 @@ Time Bot::next_time() {
     if (repo.lease.is_needed()) time = std::min(time, now() + 1);
     const State::Choice allowed{.worst = urgent.worst, .publishing = repo.lease.is_held()};
     for (const bool can_wait : {false, true}) {
-      if (const auto due = repo.state.next_time(can_wait ? patient : allowed))
+      if (const auto due = repo.state.next_time(can_wait ? deferrable : allowed))
         time = std::min(time, std::max(*due, repo.budget.ready_at(can_wait)));
     }
   });
@@ -209,8 +213,8 @@ void Bot::drain(bool publishing) {
       const auto ready_at = repo.budget.ready_at(false);
       const bool paused = ready_at > now() && repo.state.next({.publishing = publishing});
       const bool may_retry = repo.state.has_failed(affordable(repo, publishing), quick_tries);
-      waits = waits ||
-              ((paused || may_retry) && ready_at <= now() + short_pause && repo.budget.setbacks <= 2 * quick_tries);
+      waits = waits || ((paused || may_retry) && ready_at <= now() + short_pause &&
+                        repo.budget.failures_in_a_row <= 2 * quick_tries);
     });
     if (!waits || now() > start + 10 * minute) return;
     std::this_thread::sleep_for(std::chrono::milliseconds{200});

@@ -35,7 +35,7 @@ private:
   };
 
   struct Notes {
-    Time progress_told_at = 0;
+    Time progress_reported_at = 0;
     bool history_has_turn = false;
     Time stood_by_at = 0;
     bool waits_for_lease = false;
@@ -46,7 +46,7 @@ private:
   std::optional<Task> choose(Repo& repo, bool publishing);
   void run(Site& site, Repo& repo, const Task& task);
   void drain(bool publishing);
-  void tell_progress(Repo& repo);
+  void report_progress(Repo& repo);
   template <class Visit>
   void for_each_repo(Visit visit) {
     for (auto& site : m_sites) std::ranges::for_each(site.repos, visit);
@@ -63,6 +63,6 @@ private:
 /// Serves webhooks and runs the bot until a signal stops it.
 void serve(const Config& config, Mode mode);
 /// Prints what works and what does not. False if something does not.
-bool examine(const Config& config);
+bool check_setup(const Config& config);
 
 }  // namespace redcause::bot

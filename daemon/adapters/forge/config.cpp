@@ -56,7 +56,7 @@ public:
       for (const auto& table : top.tables(name)) config.forges.push_back(read_forge(table, kind));
     });
     top.refuse_other_keys();
-    if (config.forges.empty()) top.fail("", "there is neither a [github] nor a [gitlab] table");
+    if (config.forges.empty()) top.fail("", "there is no [github], [gitlab] or [gitea] table");
     if (!config.listen.empty() &&
         std::ranges::count(config.forges, "", &ForgeConfig::webhook_secret) == std::ssize(config.forges)) {
       top.fail("listen", "listen needs a forge with a webhook_secret_file");
@@ -68,8 +68,13 @@ private:
   ForgeConfig read_forge(const TomlTable& table, ForgeKind kind) {
     const bool github = kind == ForgeKind::github;
     ForgeConfig forge{.kind = kind, .url = github ? "https://api.github.com" : "https://gitlab.com/api/v4"};
+    if (kind == ForgeKind::gitea) {
+      forge.url = table.required("url");
+      forge.requests_per_hour = 100'000;  // Gitea has no limit of its own.
+    }
     table.read("url", forge.url);
     check_url(table, "url", forge.url);
+    if (kind == ForgeKind::gitea && !forge.url.ends_with("/api/v1")) forge.url += "/api/v1";
     forge.token = word(table, "token_file");
     if (github && table.has("app_id")) {
       int id = 0;
@@ -96,8 +101,7 @@ private:
 
   RepoConfig read_repo(const TomlTable& table) {
     RepoConfig repo{.name = table.required("name")};
-    const auto is_plain = [](char c) { return is_alnum(c) || has("/._-+", {&c, 1}); };
-    if (split(repo.name, "/").size() < 2 || !std::ranges::all_of(repo.name, is_plain)) {
+    if (!is_repo_name(repo.name)) {
       table.fail("name", "name must be one repository's path, such as acme/app");
     }
     if (!m_names.insert(lower(repo.name)).second) table.fail("name", repo.name + " is listed twice");
@@ -146,6 +150,11 @@ private:
 };
 
 }  // namespace
+
+bool is_repo_name(std::string_view name) {
+  const auto is_plain = [](char c) { return is_alnum(c) || has("/._-+", {&c, 1}); };
+  return split(name, "/").size() >= 2 && std::ranges::all_of(name, is_plain);
+}
 
 Config load_config(const std::string& path) {
   return Reader{path}.read({read_file(path), path});

@@ -24,8 +24,8 @@ struct RepoConfig {
   bool tell_suspects = false;
 };
 
-enum class ForgeKind : std::uint8_t { github, gitlab };
-BOOST_DESCRIBE_ENUM(ForgeKind, github, gitlab)
+enum class ForgeKind : std::uint8_t { github, gitlab, gitea };
+BOOST_DESCRIBE_ENUM(ForgeKind, github, gitlab, gitea)
 
 struct ForgeConfig {
   ForgeKind kind = ForgeKind::github;
@@ -49,6 +49,9 @@ struct Config {
   Time timeout = 30;
   std::vector<ForgeConfig> forges;
 };
+
+/// Whether it has the form of "acme/app".
+bool is_repo_name(std::string_view name);
 
 /// Reads the secrets that it names too. Throws an InputError that names the line.
 Config load_config(const std::string& path);

@@ -97,6 +97,10 @@ json::value DaemonClient::pull(const std::string& repo, std::int64_t pr) {
   return find(fmt::format("/v1/pr?repo={}&pr={}", escaped(repo), pr));
 }
 
+json::value DaemonClient::queued_pull(const std::string& repo, std::int64_t pr, const std::string& commit) {
+  return find(fmt::format("/v1/pr?repo={}&pr={}&queued={}", escaped(repo), pr, escaped(commit)));
+}
+
 json::value DaemonClient::run(const std::string& repo, const std::string& id) {
   return find(fmt::format("/v1/run?repo={}&id={}", escaped(repo), escaped(id)));
 }

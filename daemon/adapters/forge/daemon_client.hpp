@@ -31,6 +31,8 @@ public:
 
   /// Each gives null for what the daemon does not know.
   json::value pull(const std::string& repo, std::int64_t pr);
+  /// The PR with the jobs and the gate of its commit in a merge queue.
+  json::value queued_pull(const std::string& repo, std::int64_t pr, const std::string& commit);
   json::value run(const std::string& repo, const std::string& id);
   json::value windows(const std::string& repo);
   bool has_ever_failed(const std::string& repo, std::int64_t pr);

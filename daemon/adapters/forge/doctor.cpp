@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "adapters/forge/bot.hpp"
@@ -6,16 +8,31 @@
 namespace redcause::bot {
 namespace {
 
+void warn(const std::string& what, std::string_view problem) {
+  print(fmt::format("{} {}: {}\n", styled(Style::yellow, "warn"), printable(what), printable(problem)));
+}
+
+void list_troubles(const Config& config, const RepoConfig& repo) try {
+  for (const auto& trouble : recent_troubles(config.state, lower(repo.name)))
+    warn(fmt::format("{}: {}, at {}", repo.name, trouble.what, rfc3339(trouble.time)), trouble.error);
+} catch (const std::exception& error) {
+  warn("the bot's state", error.what());
+}
+
 class Doctor {
 public:
   /// `probe` may give a remark.
-  bool check(const std::string& what, const std::function<std::string()>& probe) {
+  bool check(const std::string& what, const std::function<std::string()>& probe, bool is_optional = false) {
     try {
       const auto remark = probe();
       print(fmt::format("{}   {}{}{}\n", styled(Style::green, "ok"), what, remark.empty() ? "" : ": ",
                         printable(remark)));
       return true;
     } catch (const std::exception& error) {
+      if (is_optional) {
+        warn(what, error.what());
+        return false;
+      }
       print(fmt::format("{} {}: {}\n", styled(Style::red, "FAIL"), what, printable(error.what())));
       return m_healthy = false;
     }
@@ -42,22 +59,38 @@ public:
       });
     }
     for (const auto& right : forge.rights(repo, project.default_branch)) {
-      check(fmt::format("{}: {}", repo.name, right.name), [&] {
+      const auto probe = [&] {
         right.probe();
         return "";
-      });
+      };
+      check(fmt::format("{}: {}", repo.name, right.name), probe, right.is_optional);
     }
+    check_reading(forge, repo);
   }
 
   [[nodiscard]] bool healthy() const { return m_healthy; }
 
 private:
+  /// A right does not show that the server can answer, so this reads what the bot would.
+  void check_reading(Forge& forge, const RepoConfig& repo) {
+    const auto read_newest = [&] {
+      const auto pulls = forge.pulls_updated_since(now() - day);
+      if (pulls.empty()) return std::string{"none has changed today"};
+      const auto& pull = *std::ranges::max_element(pulls, {}, &Pull::updated_at);
+      forge.pull_diff(pull.number);
+      const auto pipelines = forge.pipelines_of(pull);
+      if (!pipelines.empty()) forge.jobs(pipelines.front());
+      return fmt::format("PR {}", pull.number);
+    };
+    check(repo.name + ": the newest PR's files and jobs", read_newest);
+  }
+
   bool m_healthy = true;
 };
 
 }  // namespace
 
-bool examine(const Config& config) {
+bool check_setup(const Config& config) {
   Doctor doctor;
   doctor.check("the daemon", [&] {
     DaemonClient{config}.check_trust();
@@ -65,7 +98,10 @@ bool examine(const Config& config) {
   });
   for (const auto& forge : config.forges) {
     auto connection = connection_to(config, forge);
-    for (const auto& repo : forge.repos) doctor.check(*adapter(connection, forge, repo.name), repo);
+    for (const auto& repo : forge.repos) {
+      doctor.check(*adapter(connection, forge, repo.name), repo);
+      list_troubles(config, repo);
+    }
   }
   return doctor.healthy();
 }

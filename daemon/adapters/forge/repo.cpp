@@ -78,20 +78,46 @@ Again Repo::watch(Time time, double patience) const {
 
 void Repo::stand_by() {
   m_history_until = std::max(m_history_until, now() - settings.fresh);
-  state.together([&] {
+  state.transaction([&] {
     written.forget_all_but("reruns");
     written.save("start", m_history_until);
     state.drop(Rank::publish);
   });
 }
 
-bool Repo::rehearses(std::string_view what, std::string_view text) const {
+bool Repo::skips_write(std::string_view what, std::string_view text) const {
   if (!lease.is_held()) throw std::runtime_error{"the lease has run out"};
   if (!mode.dry_run) return false;
   print(fmt::format("{} {}: would {}\n", rfc3339(now()), config.name, printable(what)));
   for (const auto line : split(text, "\n")) print("    " + printable(line, 4000) + '\n');
   flush_output();
   return true;
+}
+
+std::int64_t Repo::record_trouble(const std::string& what, const std::string& error) {
+  const auto tries = state.load<Trouble>(Trouble::key(what)).tries + 1;
+  state.save(Trouble::key(what), Trouble{what, error, tries, now()});
+  return tries;
+}
+
+bool Repo::try_part(const std::string& what, const std::function<void()>& work) {
+  constexpr std::int64_t max_tries = 3;
+  const auto gives_up = [&](const std::exception& error, bool is_final) {
+    const auto tries = record_trouble(what, error.what());
+    const auto last_try = is_final || mode.one_pull ? 1 : max_tries;
+    if (tries == last_try) note(fmt::format("going on without {}: {}", what, error.what()));
+    return tries >= last_try;
+  };
+  try {
+    work();
+    state.forget(Trouble::key(what));
+    return true;
+  } catch (const Refused& refusal) {
+    if (refusal.status == 401 || !gives_up(refusal, refusal.status < 500)) throw;
+  } catch (const NoAnswer& error) {
+    if (!gives_up(error, false)) throw;
+  }
+  return false;
 }
 
 void Repo::note(std::string_view message) const {

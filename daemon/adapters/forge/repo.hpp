@@ -12,6 +12,7 @@ namespace redcause::bot {
 struct Mode {
   bool once = false;
   bool dry_run = false;
+  bool one_pull = false;  ///< For `explain`, which starts with no state and tries nothing again later.
 };
 
 /// One repository, with all that a task needs to work on it.
@@ -55,8 +56,14 @@ public:
 
   /// Call before each write. In a dry run it prints the write, and returns true so that it is not made.
   /// Throws if the lease has run out.
-  bool rehearses(std::string_view what, std::string_view text = {}) const;
+  bool skips_write(std::string_view what, std::string_view text = {}) const;
   void note(std::string_view message) const;
+
+  /// For a part that we can do without. False if the forge refuses it, or has failed on it three times; before that,
+  /// the error is thrown so that the task is tried again.
+  bool try_part(const std::string& what, const std::function<void()>& work);
+  /// Keeps an error for `doctor`, and returns how many times in a row it has come.
+  std::int64_t record_trouble(const std::string& what, const std::string& error);
 
 private:
   void forget_stale_answers();

@@ -81,7 +81,7 @@ void follow(const Config& config, Inbox& inbox, const std::stop_token& stop) {
 void admit(Request& request, std::optional<uid_t> /*user*/) {
   request.sender = Trust::job;
   if (request.method == "GET" && request.path == "/healthz") return;
-  if (request.method != "POST") throw NotFound{"webhooks are posted to /github or /gitlab"};
+  if (request.method != "POST") throw NotFound{"webhooks are posted to /github, /gitlab or /gitea"};
   const auto size = leading_number(request.header("content-length"));
   if (size == 0 || size > max_payload_bytes) throw InputError{"a webhook needs a Content-Length of at most 25 MiB"};
 }

@@ -1,6 +1,7 @@
 #include "adapters/forge/state.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.hpp"
 
@@ -31,6 +32,12 @@ StateFile::StateFile(const std::string& path) : m_lock{lock_of(path)}, m_db{path
     CREATE INDEX IF NOT EXISTS tasks_in_order ON tasks (scope, rank, due);)");
 }
 
+void StateFile::transaction(const std::function<void()>& changes) {
+  Transaction all{m_db};
+  changes();
+  all.commit();
+}
+
 void StateFile::forget_old_records() {
   m_db.run("DELETE FROM records WHERE saved < ?", now() - record_life);
 }
@@ -49,14 +56,12 @@ std::vector<std::string> State::names(const std::string& sort) {
       m_scope, sort);
 }
 
-void State::forget_all_but(const std::string& sort) {
-  m_db.run("DELETE FROM records WHERE scope = ? AND key NOT GLOB ? || '/*'", m_scope, sort);
+void State::forget(std::string_view key) {
+  m_db.run("DELETE FROM records WHERE scope = ? AND key = ?", m_scope, key);
 }
 
-void State::together(const std::function<void()>& changes) {
-  Transaction transaction{m_db};
-  changes();
-  transaction.commit();
+void State::forget_all_but(const std::string& sort) {
+  m_db.run("DELETE FROM records WHERE scope = ? AND key NOT GLOB ? || '/*'", m_scope, sort);
 }
 
 void State::add(const Task& task) {
@@ -76,7 +81,8 @@ void State::finish(const Task& task, Outcome outcome) {
 
 void State::retry_later(const Task& task) {
   const bool polls = task.kind == Task::Kind::poll;
-  if (task.tries >= max_tries && !polls) {
+  // Giving up on a status could leave it green.
+  if (task.tries >= max_tries && !polls && task.kind != Task::Kind::publish) {
     finish(task, std::nullopt);
     return;
   }
@@ -89,7 +95,7 @@ void State::drop(Rank rank) {
   m_db.run("DELETE FROM tasks WHERE scope = ? AND rank = ?", m_scope, rank);
 }
 
-void State::hurry(Task::Kind kind) {
+void State::make_due(Task::Kind kind) {
   m_db.run("UPDATE tasks SET due = min(due, ?), tries = 0 WHERE scope = ? AND (kind = ? OR tries > 0)", now(), m_scope,
            kind);
 }
@@ -120,6 +126,18 @@ bool State::has_failed(Choice choice, std::int64_t most) {
       .value<int>("SELECT 1" REDCAUSE_CHOSEN " AND tries BETWEEN 1 AND ?", m_scope, choice.best, choice.worst,
                   choice.publishing, most)
       .has_value();
+}
+
+std::vector<Trouble> recent_troubles(const std::string& path, const std::string& scope) {
+  std::vector<Trouble> troubles;
+  if (!std::filesystem::exists(path)) return troubles;
+  Database db{path, Database::Mode::read};
+  for (const auto& text : db.column<std::string>("SELECT value FROM records WHERE scope = ? AND key GLOB 'trouble/*'"
+                                                 " AND saved > ? ORDER BY saved DESC LIMIT 20",
+                                                 scope, now() - week)) {
+    troubles.push_back(unpack<Trouble>(text));
+  }
+  return troubles;
 }
 
 }  // namespace redcause::bot

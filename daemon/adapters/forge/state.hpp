@@ -1,4 +1,5 @@
 // What the bot remembers: what it has read and written, and what it has yet to do. Losing it costs only requests.
+// All of the bot's SQL is in state.cpp.
 #pragma once
 
 #include <functional>
@@ -19,9 +20,10 @@ enum class Rank : std::uint8_t {
   publish,
   // The rest wait while requests are short.
   watch,
+  old_list,
+  open_failure,  ///< An old failure on an open PR's head.
   old_failure,
   old,
-  old_list,
 };
 
 struct Task {
@@ -61,10 +63,13 @@ class StateFile {
 public:
   explicit StateFile(const std::string& path);
 
-  Database& db() { return m_db; }
+  /// Makes one commit of many changes.
+  void transaction(const std::function<void()>& changes);
   void forget_old_records();
 
 private:
+  friend class State;
+
   WriteLock m_lock;
   Database m_db;
 };
@@ -72,7 +77,7 @@ private:
 /// The part of the state that is one repository's or forge's.
 class State {
 public:
-  State(StateFile& file, std::string scope) : m_db{file.db()}, m_scope{std::move(scope)} {}
+  State(StateFile& file, std::string scope) : m_file{file}, m_db{file.m_db}, m_scope{std::move(scope)} {}
 
   /// Keys are "SORT/NAME".
   template <class Record>
@@ -90,9 +95,9 @@ public:
   }
   /// The names of the records of one sort.
   std::vector<std::string> names(const std::string& sort);
+  void forget(std::string_view key);
   void forget_all_but(const std::string& sort);
-  /// Makes one commit of many changes.
-  void together(const std::function<void()>& changes);
+  void transaction(const std::function<void()>& changes) { m_file.transaction(changes); }
 
   /// A task that is there already keeps the better rank and the earlier time. One that is failing gets a minute's rest.
   void add(const Task& task);
@@ -100,12 +105,12 @@ public:
   void retry_later(const Task& task);
   void drop(Rank rank);
   /// Makes the tasks of a kind, and those that have failed, due at once.
-  void hurry(Task::Kind kind);
+  void make_due(Task::Kind kind);
 
   /// Which tasks to consider.
   struct Choice {
     Rank best = Rank::failure;
-    Rank worst = Rank::old_list;
+    Rank worst = Rank::old;
     bool publishing = true;
   };
   std::optional<Task> next(Choice choice);
@@ -119,8 +124,23 @@ private:
   std::optional<std::string> read(std::string_view key);
   void write(std::string_view key, const std::string& value);
 
+  StateFile& m_file;
   Database& m_db;
   std::string m_scope;
 };
+
+/// Something that the bot could not read or write, for `doctor` to name.
+struct Trouble {
+  std::string what;
+  std::string error;
+  std::int64_t tries = 0;
+  Time time = 0;
+
+  static std::string key(const std::string& what) { return "trouble/" + what; }
+};
+BOOST_DESCRIBE_STRUCT(Trouble, (), (what, error, tries, time))
+
+/// A repository's latest troubles, newest first. It works while a bot has the file, and if there is no file.
+std::vector<Trouble> recent_troubles(const std::string& path, const std::string& scope);
 
 }  // namespace redcause::bot

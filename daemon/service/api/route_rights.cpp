@@ -78,8 +78,12 @@ void refuse_unlinked_run(const Request& request, Database& db) {
 Pull requested_pull(const Request& request, const Context& context) {
   const auto repo = request.required_text("repo");
   const auto& own = context.config.repo(repo);
-  auto pull = load_pull(context.db, repo, request.required_number("pr"),
-                        {own.required_jobs, own.summary_jobs, own.accept_likely_excuses});
+  const GateRules rules{own.required_jobs, own.summary_jobs, own.accept_likely_excuses};
+  auto pull = load_pull(context.db, repo, request.required_number("pr"), rules);
+  if (const auto queued = request.text("queued"); !queued.empty()) {
+    if (request.rights.linked_pr != 0) refuse_link(request);
+    pull = load_queued_pull(context.db, pull, queued, rules);
+  }
   allow_for_missing_results(context.db, fleet_role(context.db, context.config), context.membership, pull);
   std::erase_if(pull.jobs, [&](const auto& job) { return !is_within_link(request, context.db, job.stored); });
   return pull;

@@ -56,18 +56,22 @@ struct Subject {
   std::int64_t pr = 0;
   /// What the commit was merged with; the commit itself if it was built alone; empty if only the logs can say.
   std::string built_on;
+  bool pr_is_guess = false;  ///< Several PRs have this branch, and nothing yet shows which one was built.
 };
-BOOST_DESCRIBE_STRUCT(Subject, (), (kind, commit, branch, pr, built_on))
+BOOST_DESCRIBE_STRUCT(Subject, (), (kind, commit, branch, pr, built_on, pr_is_guess))
 
 /// A workflow run or a pipeline, with all its attempts.
 struct Pipeline {
   std::string id;
   std::string stamp;  ///< Changes when it starts, ends or is run again.
   std::string event;
+  std::string commit;
+  std::string workflow;  ///< The forge's id of it, where a commit can have several.
   Time created_at = 0;
   Time updated_at = 0;
   bool done = false;
   bool failed = false;
+  bool passed = false;
   json::value fields;  ///< For its adapter.
 };
 
@@ -75,6 +79,15 @@ struct Job {
   /// Without what it tested. A job that has not started has its creation as `started_at`.
   Run run;
   std::string handle;  ///< For its adapter.
+  /// It stands for the jobs that its pipeline never started, whose names are not known. It passes if there are none.
+  bool is_placeholder = false;
+};
+
+/// A result from an outside system.
+struct Check {
+  Run run;
+  /// If it is a report that a job published on its own tests, how many of those failed.
+  std::int64_t failed_tests = 0;
 };
 
 struct Comment {
@@ -86,14 +99,14 @@ struct Comment {
   Time created_at = 0;
 };
 
-enum class Light : std::uint8_t { pending, success, failure };
-BOOST_DESCRIBE_ENUM(Light, pending, success, failure)
-
 struct Status {
+  enum class State : std::uint8_t { pending, success, failure };
+  BOOST_DESCRIBE_NESTED_ENUM(State, pending, success, failure)
+
   std::int64_t pr = 0;  ///< 0 for a merge queue's commit.
   std::string commit;
   std::string name;
-  Light light = Light::pending;
+  State state = State::pending;
   std::string text;
 };
 
@@ -101,6 +114,7 @@ struct Status {
 struct Right {
   std::string name;
   std::function<void()> probe;
+  bool is_optional = false;  ///< The server may not offer it at all.
 };
 
 /// Each call may throw Throttled, Refused or NoAnswer.
@@ -132,6 +146,9 @@ public:
   /// Nothing if there are more than the forge will list.
   virtual std::optional<std::vector<Pipeline>> pipelines(Time from, Time until) = 0;
   virtual std::vector<Pipeline> pipelines_of(const Pull& pull) = 0;
+  /// One page of a workflow's newest pipelines on a branch, or only those of one of its commits.
+  virtual std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& workflow,
+                                                 const std::string& commit) = 0;
   virtual Pipeline pipeline(const std::string& id) = 0;
   virtual Subject subject_of(const Pipeline& pipeline) = 0;
   /// Every attempt that really ran, each once, the earlier first.
@@ -140,7 +157,7 @@ public:
   virtual void examine(Job& /*job*/) {}
   virtual std::optional<Reply> log(const Job& job, std::size_t max_bytes) = 0;
   /// The latest result of each outside system's check.
-  virtual std::vector<Run> outside_checks(const std::string& sha) = 0;
+  virtual std::vector<Check> outside_checks(const std::string& sha) = 0;
 
   virtual std::vector<Comment> comments(std::int64_t pr) = 0;
   virtual bool is_maintainer(const Comment& comment) = 0;
@@ -154,5 +171,6 @@ public:
 
 std::unique_ptr<Forge> github(Connection& connection, const ForgeConfig& config, const std::string& repo);
 std::unique_ptr<Forge> gitlab(Connection& connection, const ForgeConfig& config, const std::string& repo);
+std::unique_ptr<Forge> gitea(Connection& connection, const ForgeConfig& config, const std::string& repo);
 
 }  // namespace redcause::bot

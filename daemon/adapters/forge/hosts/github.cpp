@@ -4,17 +4,17 @@
 
 #include "adapters/forge/hosts/forge.hpp"
 #include "adapters/forge/hosts/github_jobs.hpp"
+#include "adapters/forge/hosts/github_json.hpp"
 #include "adapters/forge/hosts/github_login.hpp"
+#include "adapters/forge/hosts/github_subject.hpp"
 #include "base/enums.hpp"
+#include "base/text.hpp"
 
 namespace redcause::bot {
 namespace {
 
-using github_jobs::conclusion_of;
-using github_jobs::jobs_from;
-using github_jobs::run_from;
+using github_json::conclusion_of;
 
-constexpr std::size_t max_files_listed = 3000;
 constexpr std::int64_t max_runs_listed = 1000;
 constexpr std::size_t max_status_bytes = 136;
 
@@ -23,44 +23,35 @@ Pipeline pipeline_from(const json::value& run) {
   return {.id = required_at(run, "/id"),
           .stamp = fmt::format("{} {}", number_at(run, "/run_attempt"), text_at(run, "/conclusion")),
           .event = text_at(run, "/event"),
+          .commit = required_at(run, "/head_sha"),
+          .workflow = required_at(run, "/workflow_id"),
           .created_at = time_at(run, "/created_at"),
           .updated_at = time_at(run, "/updated_at"),
-          .done = conclusion.has_value(),
+          // One that awaits approval has nothing to watch. It gets another stamp when it starts.
+          .done = !text_at(run, "/conclusion").empty(),
           .failed = conclusion >= Conclusion::failure,
+          .passed = conclusion == Conclusion::success,
           .fields = run};
 }
 
-/// The other repository that `head` is in, if it is not `own`. One that was deleted has no name.
-std::string fork_of(const json::value& head, const json::value& own) {
-  if (number_at(head, "/id") == number_at(own, "/id")) return {};
-  return head.is_null() ? "deleted" : text_at(head, "/owner/login");
-}
-
-Pull pull_from_json(const json::value& pull) {
-  const bool merged = time_at(pull, "/merged_at") != 0;
-  return {.number = number_at(pull, "/number"),
-          .head = required_at(pull, "/head/sha"),
-          .branch = text_at(pull, "/head/ref"),
-          .target = text_at(pull, "/base/ref"),
-          .fork = fork_of(value_at(pull, "/head/repo"), value_at(pull, "/base/repo")),
-          .author = text_at(pull, "/user/login"),
-          .title = text_at(pull, "/title"),
-          .body = text_at(pull, "/body"),
-          .state = merged                              ? PullState::merged
-                   : text_at(pull, "/state") == "open" ? PullState::open
-                                                       : PullState::closed,
-          .updated_at = time_at(pull, "/updated_at")};
-}
-
-Diff diff_from(const json::array& files) {
-  if (files.size() >= max_files_listed) return std::nullopt;
-  std::vector<FileChange> diff;
-  for (const auto& file : files) {
-    const auto patch = text_at(file, "/patch");
-    diff.push_back({text_at(file, "/filename"), text_at(file, "/previous_filename"),
-                    patch.empty() ? '+' + text_at(file, "/sha") : patch});
+/// GitHub refuses a status that has a character of four bytes, such as an emoji.
+std::string status_description(std::string_view text) {
+  auto description = printable(text, max_status_bytes);
+  for (std::size_t at = 0; at < description.size(); ++at) {
+    if (static_cast<unsigned char>(description[at]) >= 0xF0) description.replace(at, 4, "?");
   }
-  return diff;
+  return description;
+}
+
+/// From a test report's title, such as "10 passed, 2 failed and 0 skipped" or "2 fail, 1 error, 10 pass in 3s".
+std::int64_t failed_tests_in(std::string_view title) {
+  const auto words = split(title, " ,.");
+  std::int64_t failed = 0;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (is_among(words[i], "fail failed error errors")) failed += leading_number(words[i - 1]);
+  }
+  // A linter counts errors too, but no passes.
+  return has(title, " pass") ? failed : 0;
 }
 
 class GitHub : public Forge {
@@ -68,27 +59,18 @@ public:
   GitHub(Connection& connection, const ForgeConfig& config, const std::string& repo)
       : m_owner{repo.substr(0, repo.find('/'))},
         m_login{connection, config, repo},
-        m_api{connection, "/repos/" + repo, [this](bool renew) { return m_login.headers(renew); }} {}
+        m_api{connection, "/repos/" + repo, [this](bool renew) { return m_login.headers(renew); }},
+        m_subjects{m_api, m_owner} {}
 
-  Project project() override {
-    const auto repo = m_api.get("");
-    return {required_at(repo, "/full_name"), required_at(repo, "/default_branch"), text_at(repo, "/html_url")};
-  }
+  Project project() override { return github_json::project_from(m_api.get("")); }
 
   std::string own_login() override { return m_login.name(); }
 
   std::vector<Right> rights(const RepoConfig& config, const std::string& branch) override {
     const auto commit = "/commits/" + escaped(branch);
     const auto reads = [this](const std::string& path) { return [this, path] { m_api.get(path + "?per_page=1"); }; };
-    // GitHub checks the right first, and then finds that the request is empty or names nothing.
     const auto writes = [this](const std::string& path) {
-      return [this, path] {
-        try {
-          m_api.write("POST", path);
-        } catch (const Refused& refusal) {
-          if (refusal.status != 422 && refusal.status != 404) throw;
-        }
-      };
+      return [this, path] { github_json::probe_write(m_api, path); };
     };
     std::vector<Right> rights{{"Contents: read", reads("/commits")},
                               {"Actions: read", reads("/actions/runs")},
@@ -104,21 +86,11 @@ public:
   }
 
   std::vector<TrunkCommit> history(const std::string& ref) override {
-    std::vector<TrunkCommit> commits;
-    const auto page = m_api.get("/commits?per_page=100&sha=" + escaped(ref));
-    for (const auto& commit : page.as_array()) {
-      const auto login = text_at(commit, "/author/login");
-      commits.push_back({{.sha = required_at(commit, "/sha"),
-                          .parent = text_at(commit, "/parents/0/sha"),
-                          .time = time_at(commit, "/commit/committer/date"),
-                          .author = login.empty() ? text_at(commit, "/commit/author/name") : login},
-                         text_at(commit, "/commit/message")});
-    }
-    return commits;
+    return github_json::commits_from(m_api.first_page("/commits?sha=" + escaped(ref)));
   }
 
   Diff commit_diff(const std::string& sha) override {
-    return diff_from(m_api.all("/commits/" + escaped(sha), "/files"));
+    return github_json::diff_from(m_api.all("/commits/" + escaped(sha), "/files"));
   }
 
   std::int64_t pull_that_landed(const std::string& sha) override {
@@ -147,23 +119,19 @@ public:
   }
 
   std::vector<Pull> pulls_updated_since(Time time) override {
-    std::vector<Pull> pulls;
-    m_api.pages("/pulls?state=all&sort=updated&direction=desc", [&](const json::value& page) {
-      for (const auto& pull : page.as_array()) {
-        if (time_at(pull, "/updated_at") < time) return false;
-        pulls.push_back(pull_from_json(pull));
-      }
-      return true;
-    });
-    return pulls;
+    return github_json::pulls_since(m_api, "/pulls?state=all&sort=updated&direction=desc", time);
   }
 
-  Pull pull(std::int64_t number) override { return pull_from_json(m_api.get(fmt::format("/pulls/{}", number))); }
+  Pull pull(std::int64_t number) override {
+    return github_json::pull_from(m_api.get(fmt::format("/pulls/{}", number)));
+  }
 
-  Diff pull_diff(std::int64_t number) override { return diff_from(m_api.all(fmt::format("/pulls/{}/files", number))); }
+  Diff pull_diff(std::int64_t number) override {
+    return github_json::diff_from(m_api.all(fmt::format("/pulls/{}/files", number)));
+  }
 
   std::int64_t pull_from(const std::string& branch) override {
-    return number_at(pulls_from(m_owner, branch), "/0/number");
+    return number_at(m_api.get("/pulls?state=all&head=" + escaped(m_owner + ':' + branch)), "/0/number");
   }
 
   std::optional<std::vector<Pipeline>> pipelines(Time from, Time until) override {
@@ -181,41 +149,26 @@ public:
     return found;
   }
 
-  Pipeline pipeline(const std::string& id) override { return pipeline_from(m_api.get("/actions/runs/" + id)); }
-
-  Subject subject_of(const Pipeline& pipeline) override {
-    using enum Subject::Kind;
-    const auto& run = pipeline.fields;
-    const auto sha = required_at(run, "/head_sha");
-    const auto name = text_at(run, "/head_branch");
-    const auto fork = fork_of(value_at(run, "/head_repository"), value_at(run, "/repository"));
-    if (pipeline.event == "merge_group") {
-      // gh-readonly-queue/TARGET/pr-NUMBER-BASE
-      const auto entry = after(std::string_view{name}.substr(name.rfind('/') + 1), "pr-");
-      return {.kind = queue, .commit = sha, .pr = leading_number(entry), .built_on = std::string{after(entry, "-")}};
-    }
-    if (is_among(pipeline.event, "pull_request pull_request_target")) {
-      return {Subject::Kind::pull, sha, fmt::format("{}:{}", fork.empty() ? m_owner : fork, name),
-              pull_behind(pipeline, fork.empty() ? m_owner : fork)};
-    }
-    if (!fork.empty() || name.empty()) return {};
-    return {.kind = branch, .commit = sha, .branch = name, .built_on = sha};
+  std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& workflow,
+                                         const std::string& commit) override try {
+    const auto path = fmt::format("/actions/workflows/{}/runs?branch={}{}", escaped(workflow), escaped(branch),
+                                  commit.empty() ? "" : "&head_sha=" + escaped(commit));
+    std::vector<Pipeline> found;
+    for (const auto& run : m_api.first_page(path, "/workflow_runs")) found.push_back(pipeline_from(run));
+    return found;
+  } catch (const Refused& refusal) {
+    if (!refusal.is_gone()) throw;
+    return {};
   }
 
+  Pipeline pipeline(const std::string& id) override { return pipeline_from(m_api.get("/actions/runs/" + id)); }
+
+  Subject subject_of(const Pipeline& pipeline) override { return m_subjects.of(pipeline); }
+
   std::vector<Job> jobs(const Pipeline& pipeline) override {
-    const auto& workflow = workflow_name(pipeline);
-    auto jobs =
-        jobs_from(m_api.all("/actions/runs/" + pipeline.id + "/jobs?filter=all", "/jobs"), workflow, pipeline.id);
-    // A workflow whose file is broken fails with no job.
-    if (jobs.empty() && pipeline.failed) {
-      jobs.push_back({{.id = "workflow-" + pipeline.id,
-                       .job = workflow,
-                       .finished_at = pipeline.updated_at,
-                       .conclusion = Conclusion::failure,
-                       .url = text_at(pipeline.fields, "/html_url"),
-                       .external = true}});
-    }
-    return jobs;
+    const auto workflow = workflow_name(pipeline);
+    return github_jobs::jobs_from(m_api.all("/actions/runs/" + pipeline.id + "/jobs?filter=all", "/jobs"), workflow,
+                                  pipeline);
   }
 
   /// Only an annotation tells these from a cancellation and from an ordinary failure.
@@ -235,33 +188,24 @@ public:
     return m_api.download("/actions/jobs/" + job.handle + "/logs", max_bytes);
   }
 
-  std::vector<Run> outside_checks(const std::string& sha) override {
-    std::vector<Run> runs;
-    for (const auto& check : all_if_allowed("/commits/" + escaped(sha) + "/check-runs", "/check_runs")) {
-      const auto link = text_at(check, "/details_url");
-      if (text_at(check, "/app/slug") == "github-actions" && has(link, "/job/")) continue;
-      auto& run = runs.emplace_back(run_from(check));
-      run.id = "check-" + run.id;
-      if (!link.empty()) run.url = link;
+  std::vector<Check> outside_checks(const std::string& sha) override {
+    std::vector<Check> checks;
+    for (const auto& listed : all_if_allowed("/commits/" + escaped(sha) + "/check-runs", "/check_runs")) {
+      const auto link = text_at(listed, "/details_url");
+      const bool from_actions = text_at(listed, "/app/slug") == "github-actions";
+      if (from_actions && has(link, "/job/")) continue;
+      auto& check = checks.emplace_back(Check{github_json::run_from(listed)});
+      check.run.id.insert(0, "check-");
+      if (!link.empty()) check.run.url = link;
+      if (from_actions) check.failed_tests = failed_tests_in(text_at(listed, "/output/title"));
     }
-    for (const auto& status : m_api.all("/commits/" + escaped(sha) + "/status", "/statuses")) {
-      auto& run = runs.emplace_back(Run{.id = "status-" + required_at(status, "/id"),
-                                        .job = required_at(status, "/context"),
-                                        .started_at = time_at(status, "/created_at"),
-                                        .url = text_at(status, "/target_url")});
-      const auto state = text_at(status, "/state");
-      if (state != "pending") run.conclusion = state == "success" ? Conclusion::success : Conclusion::failure;
-    }
-    return runs;
+    for (const auto& status : m_api.all("/commits/" + escaped(sha) + "/status", "/statuses"))
+      checks.push_back({github_json::run_from_status(status, "/state")});
+    return checks;
   }
 
   std::vector<Comment> comments(std::int64_t pr) override {
-    std::vector<Comment> comments;
-    for (const auto& one : m_api.all(fmt::format("/issues/{}/comments", pr))) {
-      comments.push_back({number_at(one, "/id"), text_at(one, "/user/login"), text_at(one, "/user/id"),
-                          text_at(one, "/body"), text_at(one, "/html_url"), time_at(one, "/created_at")});
-    }
-    return comments;
+    return github_json::comments_from(m_api.all(fmt::format("/issues/{}/comments", pr)));
   }
 
   bool is_maintainer(const Comment& comment) override {
@@ -282,10 +226,9 @@ public:
   }
 
   void set_status(const Status& status) override {
-    m_api.write("POST", "/statuses/" + escaped(status.commit),
-                {{"state", name_of(status.light)},
-                 {"context", status.name},
-                 {"description", printable(status.text, max_status_bytes)}});
+    m_api.write(
+        "POST", "/statuses/" + escaped(status.commit),
+        {{"state", name_of(status.state)}, {"context", status.name}, {"description", status_description(status.text)}});
   }
 
   /// Once one job has started again the run refuses more, so it is all that failed or only the first.
@@ -314,46 +257,22 @@ private:
   /// False if there are too many.
   bool list_runs(const std::string& filter, std::vector<Pipeline>& to) {
     bool whole = true;
-    m_api.pages("/actions/runs?" + filter, [&](const json::value& page) {
+    m_api.pages("/actions/runs?" + filter, "/workflow_runs", [&](auto runs, const json::value& page) {
       whole = number_at(page, "/total_count") <= max_runs_listed;
-      for (const auto& run : page.at("workflow_runs").as_array()) to.push_back(pipeline_from(run));
+      for (const auto& run : runs) to.push_back(pipeline_from(run));
       return whole;
     });
     return whole;
   }
 
-  json::value pulls_from(const std::string& owner, const std::string& branch) {
-    return m_api.get("/pulls?state=all&head=" + escaped(owner + ':' + branch));
-  }
-
-  /// A run lists neither a fork's PR nor a closed one, and may list other repositories' PRs.
-  std::int64_t pull_behind(const Pipeline& pipeline, const std::string& owner) {
-    const auto& run = pipeline.fields;
-    const auto branch = text_at(run, "/head_branch");
-    for (const auto& pull : list_at(run, "/pull_requests")) {
-      if (number_at(pull, "/base/repo/id") == number_at(run, "/repository/id") &&
-          number_at(pull, "/head/repo/id") == number_at(run, "/head_repository/id") &&
-          text_at(pull, "/head/ref") == branch) {
-        return number_at(pull, "/number");
-      }
-    }
-    const auto pulls = pulls_from(owner, branch);
-    std::int64_t open_then = 0;
-    for (const auto& pull : pulls.as_array()) {
-      const auto closed = time_at(pull, "/closed_at");
-      if (time_at(pull, "/created_at") > pipeline.created_at || (closed != 0 && closed + minute < pipeline.created_at))
-        continue;
-      if (open_then == 0 || text_at(pull, "/head/sha") == text_at(run, "/head_sha"))
-        open_then = number_at(pull, "/number");
-    }
-    return open_then;
-  }
-
   /// A run's own name can differ each time, with `run-name`.
-  const std::string& workflow_name(const Pipeline& pipeline) {
-    const auto id = required_at(pipeline.fields, "/workflow_id");
-    auto& name = m_workflows[id];
-    if (name.empty()) name = text_at(m_api.find("/actions/workflows/" + id), "/name");
+  std::string workflow_name(const Pipeline& pipeline) {
+    if (m_workflows.empty()) {
+      for (const auto& workflow : all_if_allowed("/actions/workflows", "/workflows"))
+        m_workflows[text_at(workflow, "/id")] = text_at(workflow, "/name");
+    }
+    auto& name = m_workflows[pipeline.workflow];
+    if (name.empty()) name = text_at(m_api.find("/actions/workflows/" + pipeline.workflow), "/name");
     if (name.empty()) name = required_at(pipeline.fields, "/name");
     return name;
   }
@@ -361,6 +280,7 @@ private:
   std::string m_owner;
   GitHubLogin m_login;
   Rest m_api;
+  GitHubSubjects m_subjects;
   std::map<std::string, std::string> m_workflows;
 };
 

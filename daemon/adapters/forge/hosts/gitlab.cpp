@@ -58,10 +58,12 @@ Pipeline pipeline_from(const json::value& pipeline) {
   return {.id = id_of(pipeline),
           .stamp = done ? status + ' ' + text_at(pipeline, "/updated_at") : "",
           .event = text_at(pipeline, "/source"),
+          .commit = text_at(pipeline, "/sha"),
           .created_at = time_at(pipeline, "/created_at"),
           .updated_at = time_at(pipeline, "/updated_at"),
           .done = done,
           .failed = status == "failed",
+          .passed = status == "success",
           .fields = pipeline};
 }
 
@@ -134,8 +136,7 @@ public:
 
   std::vector<TrunkCommit> history(const std::string& ref) override {
     std::vector<TrunkCommit> commits;
-    const auto page = m_api.get(own("/repository/commits?per_page=100&first_parent=true&ref_name=" + escaped(ref)));
-    for (const auto& commit : page.as_array()) {
+    for (const auto& commit : m_api.first_page(own("/repository/commits?first_parent=true&ref_name=" + escaped(ref)))) {
       commits.push_back({{.sha = required_at(commit, "/id"),
                           .parent = text_at(commit, "/parent_ids/0"),
                           .time = time_at(commit, "/committed_date"),
@@ -194,6 +195,14 @@ public:
     return pipelines_at(request_path(pull.number) + "/pipelines");
   }
 
+  std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& /*workflow*/,
+                                         const std::string& commit) override {
+    std::vector<Pipeline> found;
+    const auto path = "/pipelines?ref=" + escaped(branch) + (commit.empty() ? "" : "&sha=" + escaped(commit));
+    for (const auto& pipeline : m_api.first_page(own(path))) found.push_back(pipeline_from(pipeline));
+    return found;
+  }
+
   Pipeline pipeline(const std::string& id) override { return pipeline_from(m_api.get("/projects/" + id)); }
 
   Subject subject_of(const Pipeline& pipeline) override {
@@ -232,12 +241,12 @@ public:
   }
 
   /// The list has GitLab's own jobs too, which have no link.
-  std::vector<Run> outside_checks(const std::string& sha) override {
-    std::vector<Run> runs;
+  std::vector<Check> outside_checks(const std::string& sha) override {
+    std::vector<Check> checks;
     for (const auto& status : m_api.all(commit_path(sha) + "/statuses")) {
-      if (!text_at(status, "/target_url").empty()) runs.push_back(run_from(status));
+      if (!text_at(status, "/target_url").empty()) checks.push_back({run_from(status)});
     }
-    return runs;
+    return checks;
   }
 
   std::vector<Comment> comments(std::int64_t pr) override {
@@ -266,9 +275,9 @@ public:
 
   /// A status joins a pipeline as one more job. A pending one would keep that from ending.
   void set_status(const Status& status) override {
-    if (status.light == Light::pending || status.pr == 0) return;
+    if (status.state == Status::State::pending || status.pr == 0) return;
     const auto request = m_api.get(request_path(status.pr));
-    json::object body{{"state", status.light == Light::success ? "success" : "failed"},
+    json::object body{{"state", status.state == Status::State::success ? "success" : "failed"},
                       {"name", status.name},
                       {"description", printable(status.text, 250)}};
     auto path = own("/statuses/" + escaped(status.commit));

@@ -103,7 +103,8 @@ std::string gitlab_project(const json::value& payload) {
 }  // namespace
 
 std::optional<Hint> read_webhook(const ForgeConfig& forge, const Request& request) {
-  const bool github = forge.kind == ForgeKind::github;
+  // Gitea also sends GitHub's headers, and its payloads have the fields that we read.
+  const bool github = forge.kind != ForgeKind::gitlab;
   if (!(github ? is_signed_by_github : is_signed_by_gitlab)(forge.webhook_secret, request)) {
     throw Forbidden{"the signature or token is missing or wrong"};
   }

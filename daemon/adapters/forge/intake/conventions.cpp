@@ -44,7 +44,7 @@ std::int64_t reference_after(std::string_view message, const std::string& repo,
 
 /// The first "#12", "!12" or PR's address anywhere in a text.
 std::int64_t first_reference(std::string_view text) {
-  for (const auto* marker : {"/pull/", "/merge_requests/", "#", "!"}) {
+  for (const auto* marker : {"/pull/", "/pulls/", "/merge_requests/", "#", "!"}) {
     if (const auto number = leading_number(after(text, marker)); number != 0) return number;
   }
   return 0;
@@ -56,6 +56,10 @@ std::int64_t landed_pull(std::string_view message, const std::string& repo) {
   const auto subject = first_line(message);
   if (const auto number = reference_after(subject, repo, {"merge pull request", "auto merge of"}); number != 0)
     return number;
+  // Gitea: Merge pull request 'TITLE' (#12) from BRANCH into TARGET
+  if (const auto end = subject.rfind("' (#");
+      subject.starts_with("Merge pull request '") && end != std::string_view::npos)
+    return leading_number(subject.substr(end + 4));
   if (const auto open = subject.rfind("(#"); open != std::string_view::npos) {
     const auto number = leading_number(subject.substr(open + 2));
     if (subject.substr(open + 2) == std::to_string(number) + ')') return number;
@@ -119,11 +123,14 @@ Files paths_of(const Diff& diff) {
 
 std::string built_on(std::string_view log, const std::string& head) {
   // A runner that keeps its clone first resets it, so only what follows a checkout counts.
-  while (!(log = after(after(log, " checkout --progress"), "HEAD is now at ")).empty()) {
-    const auto line = first_line(log);
+  while (!(log = after(log, " checkout --progress")).empty()) {
+    const auto checkout = log.substr(0, log.find(" checkout --progress"));
+    const auto line = first_line(after(checkout, "HEAD is now at "));
     const auto base = leading_sha(after(line, " Merge " + head + " into "));
     if (base.size() >= full_sha) return std::string{base};
     if (const auto sha = leading_sha(line); sha.size() >= 7 && head.starts_with(sha)) return head;
+    // A checkout of a branch prints no such line, but then asks git for the commit.
+    if (has(first_line(after(after(checkout, " log -1 --format="), "\n")), head)) return head;
   }
   return {};
 }

@@ -1,6 +1,7 @@
-// Brings facts from the forge to the daemon. Each task reads how things stand now, so none minds being late or
-// repeated.
+// Brings facts from the forge to the daemon. Each task reads how things stand now, so it may be late or repeated.
 #pragma once
+
+#include <set>
 
 #include "adapters/forge/intake/records.hpp"
 
@@ -12,6 +13,8 @@ namespace redcause::bot {
 Outcome poll(Repo& repo);
 /// Lists the pipelines of a past period, "FROM UNTIL".
 Outcome read_period(Repo& repo, const Task& task);
+/// Makes a task of each that has changed since it was read. True if those that test `commit` are read and have ended.
+bool notice(Repo& repo, std::vector<Pipeline> pipelines, const std::string& commit = {});
 
 // trunk.cpp
 
@@ -26,21 +29,50 @@ std::string trunk_base(Repo& repo, const std::string& trunk, const std::string& 
 // pulls.cpp
 
 void notice(Repo& repo, const Pull& pull);
-/// Brings the daemon's idea of the PR up to date. With `refresh`, or if it is new, the forge is asked first.
+/// Reports the PR to the daemon if it has changed. With `refresh`, or if it is new, the forge is asked first.
 PullRecord announce(Repo& repo, std::int64_t pr, bool refresh);
 /// The same, for a head that the PR had at some time.
 PullRecord announce_head(Repo& repo, std::int64_t pr, const std::string& head, Time time);
 Outcome read_pull(Repo& repo, const Task& task);
-/// The trunk that a PR is bound for, through any stack.
+/// The trunk that a PR is meant for, through any stack.
 std::string trunk_of(Repo& repo, PullRecord record);
+
+// checks.cpp
+
+void report_outside_checks(Repo& repo, const Pull& pull);
 /// Reports a head's outside checks, and looks for its pipelines. True if each of those is read and has ended.
-bool survey_head(Repo& repo, const Pull& pull);
+bool read_head(Repo& repo, const Pull& pull);
 Outcome read_checks(Repo& repo, std::int64_t pr);
 
 // pipelines.cpp
 
-/// Makes a task of each that has changed since it was read. True if those that test `commit` are read and have ended.
-bool notice(Repo& repo, std::vector<Pipeline> pipelines, const std::string& commit = {});
-Outcome read_pipeline(Repo& repo, const Task& task);
+/// Limits the reading of trunk to the jobs that have failed on one PR.
+struct Focus {
+  std::set<std::string> jobs;  ///< By family, since tests move between shards.
+  std::set<std::string> with_green_log;
+
+  static std::string family(const std::string& job);
+};
+
+Outcome read_pipeline(Repo& repo, const std::string& id, Focus* focus = nullptr);
+/// Reads a pipeline from a list now, unless it is as it was when it was last read.
+void read_at_once(Repo& repo, const Pipeline& pipeline, Focus* focus = nullptr);
+
+// bases.cpp
+
+/// Gives a base to the runs that another CI system reported without one. True if there were any.
+/// `jobs` are the PR's, as the daemon has them.
+bool supply_bases(Repo& repo, const PullRecord& record, const json::array& jobs);
+
+/// The pipelines of trunk that bear on the failures of one workflow at one base, the most telling first.
+struct TrunkEvidence {
+  std::vector<Pipeline> needed;  ///< At the base, or else on both sides of it.
+  std::vector<Pipeline> useful;  ///< The last green one before the base, and the newest.
+  std::vector<Pipeline> other_failures;
+};
+
+/// Finds that evidence for each of a PR's failed jobs, unless it has been found before, and passes it to `read`.
+void for_each_base(Repo& repo, const PullRecord& record, const json::array& failed_jobs,
+                   const std::function<void(const TrunkEvidence&)>& read);
 
 }  // namespace redcause::bot

@@ -12,6 +12,8 @@ constexpr Time overlap = 10 * minute;
 /// How far back to look, now and then, for a pipeline that was run again while nobody was looking.
 constexpr Time sweep_reach = 3 * day;
 
+constexpr std::size_t max_listed = 1000;
+
 struct Cursor {
   Time earliest = 0;
   Time polled_at = 0;
@@ -28,7 +30,41 @@ Time rounded(Time time) {
   return (time - overlap) / hour * hour;
 }
 
+std::set<std::string> open_heads(Repo& repo) {
+  std::set<std::string> heads;
+  for (const auto& name : repo.state.names("pull")) {
+    const auto pull = repo.state.load<PullRecord>(PullRecord::key(leading_number(name))).pull;
+    if (pull.state == PullState::open) heads.insert(pull.head);
+  }
+  return heads;
+}
+
 }  // namespace
+
+bool notice(Repo& repo, std::vector<Pipeline> pipelines, const std::string& commit) {
+  std::optional<std::set<std::string>> heads;
+  const auto rank_of = [&](const Pipeline& pipeline, bool is_history) {
+    if (!is_history) return pipeline.failed ? Rank::failure : Rank::news;
+    if (!pipeline.failed) return Rank::old;
+    if (!heads) heads = commit.empty() ? open_heads(repo) : std::set{commit};
+    return heads->contains(pipeline.commit) ? Rank::open_failure : Rank::old_failure;
+  };
+  bool settled = true;
+  repo.state.transaction([&] {
+    for (auto& pipeline : pipelines) {
+      const auto record = repo.state.load<PipelineRecord>(PipelineRecord::key(pipeline.id));
+      if (record.subject && record.subject->kind == Subject::Kind::nothing) continue;
+      const bool changed = record.stamp != pipeline.stamp;
+      if ((changed || !pipeline.done) && (!record.subject || record.subject->commit == commit)) settled = false;
+      if (!changed) continue;
+      const bool is_history = !record.stamp && pipeline.done && pipeline.updated_at < repo.history_until();
+      repo.state.add({Task::Kind::pipeline, pipeline.id, rank_of(pipeline, is_history)});
+      repo.listed.erase(pipeline.id);
+      if (pipeline.done && repo.listed.size() < max_listed) repo.listed[pipeline.id] = std::move(pipeline);
+    }
+  });
+  return settled;
+}
 
 Outcome poll(Repo& repo) {
   const auto start = now();
@@ -38,7 +74,7 @@ Outcome poll(Repo& repo) {
 
   for (const auto& branch : repo.trunks()) read_trunk(repo, {Task::Kind::trunk, branch});
   const auto pulls = repo.forge->pulls_updated_since(first ? cursor.earliest : rounded(cursor.polled_at));
-  repo.state.together([&] {
+  repo.state.transaction([&] {
     for (const auto& pull : pulls) notice(repo, pull);
   });
   if (auto pipelines = repo.forge->pipelines(rounded(cursor.polled_at), 0)) {

@@ -1,5 +1,3 @@
-#include <set>
-
 #include <fmt/core.h>
 
 #include "adapters/forge/intake/conventions.hpp"
@@ -17,6 +15,11 @@ std::int64_t parent_of(Repo& repo, const Pull& pull) {
   return parent != pull.number ? parent : 0;
 }
 
+/// False if the forge does not give it.
+bool read_diff(Repo& repo, std::int64_t pr, Diff& diff) {
+  return repo.try_part(fmt::format("the files of PR {}", pr), [&] { diff = repo.forge->pull_diff(pr); });
+}
+
 std::string patch_of(const Diff& diff) {
   return diff ? patch_id_of(*diff) : "";
 }
@@ -28,7 +31,8 @@ std::string original_patch(Repo& repo, const Pull& pull) try {
   const auto record = repo.state.load<PullRecord>(PullRecord::key(original));
   if (!record.announced.patch_id.empty()) return record.announced.patch_id;
   const auto former = repo.forge->pull(original);
-  const auto diff = repo.forge->pull_diff(original);
+  Diff diff;
+  read_diff(repo, original, diff);
   repo.daemon.send({Change{.repo = repo.name(),
                            .pr = original,
                            .head = former.head,
@@ -43,35 +47,9 @@ std::string original_patch(Repo& repo, const Pull& pull) try {
 
 void claim_head(Repo& repo, const std::string& sha, std::int64_t pr) {
   auto head = repo.state.load<HeadRecord>(HeadRecord::key(sha));
-  head.pr = pr;
+  if (std::ranges::count(head.all_pulls(), pr) > 0) return;
+  head.pr == 0 ? void(head.pr = pr) : head.other_prs.push_back(pr);
   repo.state.save(HeadRecord::key(sha), head);
-}
-
-/// A commit status gets a new id with each state, and a check may keep its id when it runs again.
-/// So an attempt lasts from the first sight of it to its conclusion.
-void report_outside_checks(Repo& repo, const Pull& pull) {
-  auto head = repo.state.load<HeadRecord>(HeadRecord::key(pull.head));
-  std::vector<Fact> facts;
-  auto checks = repo.forge->outside_checks(pull.head);
-  std::ranges::sort(checks, std::greater{}, &Run::started_at);
-  std::set<std::string> seen;
-  for (auto& run : checks) {
-    if (repo.ignores(run.job) || !seen.insert(run.job).second) continue;
-    auto& latest = head.latest(run.job);
-    if (latest.origin == run.id && latest.conclusion == run.conclusion) continue;
-    if (latest.id.empty() || latest.conclusion) latest.id = fmt::format("{}-{}", run.id, ++latest.attempt);
-    latest.origin = std::exchange(run.id, latest.id);
-    latest.conclusion = run.conclusion;
-    run.repo = repo.name();
-    run.commit = pull.head;
-    run.pr = pull.number;
-    run.attempt = latest.attempt;
-    run.external = true;
-    facts.emplace_back(std::move(run));
-  }
-  if (facts.empty()) return;
-  repo.daemon.send(facts);
-  repo.state.save(HeadRecord::key(pull.head), head);
 }
 
 }  // namespace
@@ -94,10 +72,12 @@ PullRecord announce(Repo& repo, std::int64_t pr, bool refresh) {
 
   auto change = before;
   change.state = pull.state == PullState::closed && has_landed(repo, pr) ? PullState::merged : pull.state;
-  if (pull.state == PullState::open && repo.is_trunk(pull.target))
+  if (pull.state == PullState::open && repo.is_trunk(pull.target) && !repo.mode.one_pull)
     change.required_jobs = repo.required_jobs(pull.target);
-  if (pull.head != before.head || pull.target != before.branch) {
-    const auto diff = repo.forge->pull_diff(pr);
+  const bool diff_is_due = record.diff_due != 0 && record.diff_due <= now();
+  if (pull.head != before.head || pull.target != before.branch || diff_is_due) {
+    Diff diff;
+    record.diff_due = read_diff(repo, pr, diff) ? 0 : now() + hour;
     const auto original = original_patch(repo, pull);
     change.repo = repo.name();
     change.pr = pr;
@@ -110,7 +90,7 @@ PullRecord announce(Repo& repo, std::int64_t pr, bool refresh) {
   // ghstack writes its list after it has opened the PR.
   if (change.head != before.head || change.branch != before.branch || listed_parent(pull) != 0)
     change.parent_pr = parent_of(repo, pull);
-  if (pack(change) == pack(before)) return record;
+  if (!diff_is_due && pack(change) == pack(before)) return record;
 
   // The daemon goes by the latest report, and two may fall in one second.
   change.time = std::max(pull.updated_at, before.time + 1);
@@ -125,7 +105,7 @@ PullRecord announce(Repo& repo, std::int64_t pr, bool refresh) {
 
 PullRecord announce_head(Repo& repo, std::int64_t pr, const std::string& head, Time time) {
   const auto known = repo.state.load<PullRecord>(PullRecord::key(pr)).pull;
-  const bool was_seen = repo.state.load<HeadRecord>(HeadRecord::key(head)).pr == pr;
+  const bool was_seen = std::ranges::count(repo.state.load<HeadRecord>(HeadRecord::key(head)).all_pulls(), pr) > 0;
   auto record = announce(repo, pr, known.head != head && !was_seen && time + minute > known.updated_at);
   if (record.pull.head == head || was_seen) return record;
   // The head was replaced before we saw it. What it changed is no longer known.
@@ -146,6 +126,9 @@ Outcome read_pull(Repo& repo, const Task& task) {
   if (record.pull.state == PullState::open)
     repo.state.add({Task::Kind::checks, task.key, std::max(task.rank, Rank::watch)});
   repo.state.add({Task::Kind::publish, task.key, Rank::publish});
+  // PRs with one head share its status.
+  for (const auto other : repo.state.load<HeadRecord>(HeadRecord::key(record.pull.head)).all_pulls())
+    repo.state.add({Task::Kind::publish, std::to_string(other), Rank::publish});
   return std::nullopt;
 }
 
@@ -155,20 +138,6 @@ std::string trunk_of(Repo& repo, PullRecord record) {
     record = repo.state.load<PullRecord>(PullRecord::key(record.announced.parent_pr));
   }
   return repo.is_trunk(record.pull.target) ? record.pull.target : repo.project().default_branch;
-}
-
-bool survey_head(Repo& repo, const Pull& pull) {
-  const bool settled = notice(repo, repo.forge->pipelines_of(pull), pull.head);
-  report_outside_checks(repo, pull);
-  return settled;
-}
-
-Outcome read_checks(Repo& repo, std::int64_t pr) {
-  const auto pull = announce(repo, pr, false).pull;
-  if (pull.state != PullState::open || pull.head.empty()) return std::nullopt;
-  survey_head(repo, pull);
-  if (now() > pull.updated_at + 2 * week) return std::nullopt;
-  return repo.watch(pull.updated_at, 0.5);
 }
 
 }  // namespace redcause::bot

@@ -1,9 +1,20 @@
-// What is remembered of PRs and their heads.
+// What is remembered of commits, PRs, their heads and their pipelines.
 #pragma once
+
+#include <algorithm>
 
 #include "adapters/forge/repo.hpp"
 
 namespace redcause::bot {
+
+/// A commit of trunk.
+struct CommitRecord {
+  Commit fact;
+  std::int64_t reverted_pr = 0;
+
+  static std::string key(const std::string& sha) { return "commit/" + sha; }
+};
+BOOST_DESCRIBE_STRUCT(CommitRecord, (), (fact, reverted_pr))
 
 struct PullRecord {
   Pull pull;
@@ -12,10 +23,11 @@ struct PullRecord {
   /// The latest commit that a merge queue made of this head.
   std::string queued_commit;
   Time queued_at = 0;
+  Time diff_due = 0;  ///< When to ask again for a diff that the forge did not give.
 
   static std::string key(std::int64_t pr) { return "pull/" + std::to_string(pr); }
 };
-BOOST_DESCRIBE_STRUCT(PullRecord, (), (pull, announced, queued_commit, queued_at))
+BOOST_DESCRIBE_STRUCT(PullRecord, (), (pull, announced, queued_commit, queued_at, diff_due))
 
 /// A commit that is not trunk's.
 struct HeadRecord {
@@ -29,18 +41,64 @@ struct HeadRecord {
     std::optional<Conclusion> conclusion;
     bool for_pull = false;                 ///< A PR's or a queue's pipeline runs it, so a branch's does not count.
     std::vector<std::string> branch_runs;  ///< Those that were reported before that.
+    bool restates_jobs = false;            ///< It is a check that only repeats what failed jobs say.
   };
 
-  std::int64_t pr = 0;
+  std::int64_t pr = 0;  ///< The first PR that had this head.
+  /// One branch can be proposed to several targets.
+  std::vector<std::int64_t> other_prs;
   std::vector<Latest> jobs;
+  std::vector<std::string> unread_pipelines;  ///< Those that have changed, and could not be read.
 
-  Latest& latest(const std::string& job) {
-    const auto found = std::ranges::find(jobs, job, &Latest::job);
-    return found != jobs.end() ? *found : jobs.emplace_back(Latest{job});
+  [[nodiscard]] std::vector<std::int64_t> all_pulls() const {
+    auto all = other_prs;
+    if (pr != 0) all.push_back(pr);
+    return all;
+  }
+  /// Sets each of the other PRs' jobs apart.
+  [[nodiscard]] std::string suffix_for(std::int64_t number) const {
+    return std::ranges::count(other_prs, number) > 0 ? "-pr" + std::to_string(number) : "";
+  }
+  Latest& latest(const std::string& job, std::int64_t number) {
+    const auto name = job + suffix_for(number);
+    const auto found = std::ranges::find(jobs, name, &Latest::job);
+    return found != jobs.end() ? *found : jobs.emplace_back(Latest{name});
+  }
+  /// The pipeline that has a job's latest attempt, or nothing.
+  [[nodiscard]] std::string origin_of(const std::string& run) const {
+    const auto found = std::ranges::find(jobs, run, &Latest::id);
+    return found != jobs.end() ? found->origin : "";
   }
   static std::string key(const std::string& sha) { return "head/" + sha; }
 };
-BOOST_DESCRIBE_STRUCT(HeadRecord::Latest, (), (job, id, origin, attempt, started_at, conclusion, for_pull, branch_runs))
-BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, jobs))
+BOOST_DESCRIBE_STRUCT(HeadRecord::Latest, (),
+                      (job, id, origin, attempt, started_at, conclusion, for_pull, branch_runs, restates_jobs))
+BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, other_prs, jobs, unread_pipelines))
+
+struct JobRecord {
+  std::string id;
+  std::string job;  ///< Only while it is running.
+  Hash sent = 0;
+  std::int64_t attempt = 0;
+  std::optional<Conclusion> conclusion;
+  bool lost = false;
+  bool revived = false;  ///< It was skipped, and then ran after all under the same id.
+  std::string base;      ///< If its own log shows another than the pipeline's.
+  bool log_settled = false;
+  int log_tries = 0;
+};
+BOOST_DESCRIBE_STRUCT(JobRecord, (), (id, job, sent, attempt, conclusion, lost, revived, base, log_settled, log_tries))
+
+struct PipelineRecord {
+  std::optional<std::string> stamp;
+  std::optional<Subject> subject;
+  std::string workflow;
+  std::string base;
+  bool base_sought = false;
+  std::vector<JobRecord> jobs;
+
+  static std::string key(const std::string& id) { return "pipeline/" + id; }
+};
+BOOST_DESCRIBE_STRUCT(PipelineRecord, (), (stamp, subject, workflow, base, base_sought, jobs))
 
 }  // namespace redcause::bot

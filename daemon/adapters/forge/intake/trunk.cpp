@@ -8,16 +8,6 @@
 namespace redcause::bot {
 namespace {
 
-struct CommitRecord {
-  Commit fact;
-  std::int64_t reverted_pr = 0;
-};
-BOOST_DESCRIBE_STRUCT(CommitRecord, (), (fact, reverted_pr))
-
-std::string commit_key(const std::string& sha) {
-  return "commit/" + sha;
-}
-
 std::string landing_key(std::int64_t pr) {
   return fmt::format("landing/{}", pr);
 }
@@ -54,7 +44,7 @@ Outcome read_trunk(Repo& repo, const Task& task) {
   auto sha = page.empty() ? "" : page.front().fact.sha;
   const auto is_wanted = [&] {
     if (sha.empty()) return false;
-    const auto known = repo.state.find<CommitRecord>(commit_key(sha));
+    const auto known = repo.state.find<CommitRecord>(CommitRecord::key(sha));
     // A commit that several trunks share is the default one's, whichever was read first.
     if (known && known->fact.branch != branch && branch == repo.project().default_branch) return true;
     // A new trunk may have no commit of its own, and is a trunk only once it has an event.
@@ -80,12 +70,12 @@ Outcome read_trunk(Repo& repo, const Task& task) {
   // PRs are often based on commits that are older than their runs.
   const auto earliest = std::max(repo.history_until(), now() - record_life) - repo.settings.backfill;
   const bool goes_on = is_wanted() && chain.back().fact.time > earliest - week;
-  repo.state.together([&] {
+  repo.state.transaction([&] {
     if (goes_on) repo.state.add({Task::Kind::trunk, branch + ' ' + sha});
     repo.state.save("trunk/" + branch, true);
     for (const auto& record : chain) {
       const auto& commit = record.fact;
-      repo.state.save(commit_key(commit.sha), record);
+      repo.state.save(CommitRecord::key(commit.sha), record);
       note_landing(repo, commit);
       if (commit.time >= earliest) repo.state.add({Task::Kind::commit, commit.sha, repo.rank_at(commit.time)});
     }
@@ -94,11 +84,11 @@ Outcome read_trunk(Repo& repo, const Task& task) {
 }
 
 Outcome read_commit(Repo& repo, const std::string& sha) {
-  auto record = repo.state.find<CommitRecord>(commit_key(sha));
+  auto record = repo.state.find<CommitRecord>(CommitRecord::key(sha));
   if (!record) return std::nullopt;
   auto& commit = record->fact;
-  commit.files = paths_of(repo.forge->commit_diff(sha));
-  if (commit.pr == 0) commit.pr = repo.forge->pull_that_landed(sha);
+  repo.try_part("the files of commit " + sha, [&] { commit.files = paths_of(repo.forge->commit_diff(sha)); });
+  if (commit.pr == 0) repo.try_part("the PR of commit " + sha, [&] { commit.pr = repo.forge->pull_that_landed(sha); });
   if (commit.reverts.empty() && record->reverted_pr != 0) {
     const auto landing = repo.state.load<Commit>(landing_key(record->reverted_pr));
     if (landing.time <= commit.time && landing.sha != sha) commit.reverts = landing.sha;
@@ -115,11 +105,12 @@ bool has_landed(Repo& repo, std::int64_t pr) {
 }
 
 std::string trunk_base(Repo& repo, const std::string& trunk, const std::string& sha) {
-  if (sha.empty() || repo.state.find<CommitRecord>(commit_key(sha))) return sha;
+  if (sha.empty() || repo.state.find<CommitRecord>(CommitRecord::key(sha))) return sha;
   const auto key = fmt::format("base/{} {}", trunk, sha);
   if (auto known = repo.state.find<std::string>(key)) return std::move(*known);
-  auto base = repo.forge->merge_base(trunk, sha);
-  repo.state.save(key, base);
+  std::string base;
+  if (repo.try_part("the merge base of " + sha, [&] { base = repo.forge->merge_base(trunk, sha); }))
+    repo.state.save(key, base);
   return base;
 }
 

@@ -41,9 +41,9 @@ bool Budget::count(const Reply& reply, std::int64_t hourly_limit) {
   if (reply.status >= 500) {
     count_outage();
   } else if (!refused) {
-    setbacks = 0;
+    failures_in_a_row = 0;
   } else if (wait == 0 && !spent) {
-    paused_until = now() + (minute << std::min<std::int64_t>(setbacks++, 5));
+    paused_until = now() + (minute << std::min<std::int64_t>(failures_in_a_row++, 5));
   }
   // The clock counts whole seconds, so one more makes sure that the wait is long enough.
   if (wait > 0 && !reply.ok()) paused_until = now() + std::min(wait, day) + 1;
@@ -51,7 +51,7 @@ bool Budget::count(const Reply& reply, std::int64_t hourly_limit) {
 }
 
 void Budget::count_outage() {
-  if (++setbacks > 3) paused_until = now() + (Time{1} << std::min<std::int64_t>(setbacks - 3, 6));
+  if (++failures_in_a_row > 3) paused_until = now() + (Time{1} << std::min<std::int64_t>(failures_in_a_row - 3, 6));
 }
 
 }  // namespace redcause::bot

@@ -17,7 +17,7 @@ struct Budget {
   Allowance own;
   Allowance told;
   Time paused_until = 0;
-  std::int64_t setbacks = 0;  ///< In a row.
+  std::int64_t failures_in_a_row = 0;  ///< In a row.
 
   /// When the next request may go. One that can wait leaves a reserve, which shrinks as the hour runs out.
   [[nodiscard]] Time ready_at(bool can_wait) const;
@@ -32,6 +32,6 @@ struct Budget {
   void count_outage();
 };
 BOOST_DESCRIBE_STRUCT(Budget::Allowance, (), (limit, left, resets_at))
-BOOST_DESCRIBE_STRUCT(Budget, (), (own, told, paused_until, setbacks))
+BOOST_DESCRIBE_STRUCT(Budget, (), (own, told, paused_until, failures_in_a_row))
 
 }  // namespace redcause::bot

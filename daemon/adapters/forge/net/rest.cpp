@@ -1,6 +1,8 @@
 #include "adapters/forge/net/rest.hpp"
 
+#include <array>
 #include <thread>
+#include <utility>
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -12,6 +14,7 @@ namespace {
 
 constexpr int max_redirects = 5;
 constexpr int max_pages = 500;
+constexpr std::array page_sizes{100, 30, 10};
 constexpr std::size_t max_cached_bytes = std::size_t{32} << 20U;
 
 std::string next_page(const Reply& reply) {
@@ -23,7 +26,7 @@ std::string next_page(const Reply& reply) {
 }
 
 /// What the forge says is wrong. Its text may repeat the request's, credentials included.
-std::string complaint_in(const Reply& reply, const Headers& credentials) try {
+std::string error_in(const Reply& reply, const Headers& credentials) try {
   const auto body = reply.parsed();
   auto text = text_at(body, "/message") + text_at(body, "/error");
   for (const auto& [name, value] : credentials) {
@@ -54,8 +57,7 @@ Reply Rest::send_once(Call call, bool renew) {
   if (budget.ready_at(false) > now()) throw throttled();
   call.headers.merge(m_credentials(renew));
   if (call.method != "GET") {
-    // Both forges ask for a second between writes.
-    std::this_thread::sleep_until(last_write + std::chrono::seconds{1});
+    std::this_thread::sleep_until(last_write + m_dialect.between_writes);
     last_write = std::chrono::steady_clock::now();
   }
   try {
@@ -80,7 +82,7 @@ Reply Rest::send(Call call) {
         target.starts_with("https:") || (m_connection.url.starts_with("http:") && is_private_channel(target));
     const bool may_follow = call.method == "GET" ? is_safe : target == origin_of(m_connection.url);
     if (!may_follow || redirects == max_redirects) {
-      throw Refused{fmt::format("{}: status {}{}", name, reply.status, complaint_in(reply, m_credentials(false))),
+      throw Refused{fmt::format("{}: status {}{}", name, reply.status, error_in(reply, m_credentials(false))),
                     reply.status};
     }
     call.url = reply.location;
@@ -112,12 +114,28 @@ json::value Rest::find(const std::string& path) try { return get(path); } catch 
   return nullptr;
 }
 
-void Rest::pages(const std::string& path, const std::function<bool(const json::value&)>& more) {
-  auto url = url_of(path) + (has(path, "?") ? '&' : '?') + "per_page=100";
-  for (int count = 0; count < max_pages; ++count) {
+void Rest::pages_of_size(int size, const std::string& path, std::string_view field, const PageReader& read,
+                         std::size_t& seen) {
+  const auto start = url_of(path) + (has(path, "?") ? '&' : '?');
+  auto url = fmt::format("{}per_page={}", start, size);
+  std::size_t position = 0;
+  for (int number = 1; number <= max_pages; ++number) {
+    if (m_dialect.numbered_pages) url = fmt::format("{}limit={}&page={}", start, size, number);
     const auto reply = get_unless_cached(url);
+    const auto page = reply.parsed();
+    const auto* list = value_at(page, field).if_array();
+    if (list == nullptr) throw std::runtime_error{url_of(path) + ": the answer is not a list"};
+    const auto fresh = std::span{list->data(), list->size()}.subspan(std::min(seen - position, list->size()));
+    position += list->size();
+    seen += fresh.size();
+    if (!read(fresh, page)) return;
+    if (m_dialect.numbered_pages) {
+      const auto total = std::max(leading_number(reply.header("x-total-count")), number_at(page, "/total_count"));
+      if (list->empty() || (total > 0 && std::cmp_greater_equal(position, total))) return;
+      continue;
+    }
     url = next_page(reply);
-    if (!more(reply.parsed()) || url.empty()) return;
+    if (url.empty()) return;
     if (origin_of(url) != origin_of(m_connection.url)) {
       throw std::runtime_error{fmt::format("{}: its next page is on another host, {}", url_of(path), origin_of(url))};
     }
@@ -125,15 +143,40 @@ void Rest::pages(const std::string& path, const std::function<bool(const json::v
   throw std::runtime_error{fmt::format("{}: over {} pages", url_of(path), max_pages)};
 }
 
+void Rest::pages(const std::string& path, std::string_view field, const PageReader& read) {
+  auto& budget = m_connection.budget;
+  std::size_t seen = 0;
+  for (const int size : page_sizes) {
+    const auto failures = budget.failures_in_a_row;
+    const auto is_last_try = [&] { return size == page_sizes.back() || budget.ready_at(false) > now(); };
+    try {
+      pages_of_size(size, path, field, read, seen);
+      return;
+    } catch (const Refused& refusal) {
+      if (refusal.status < 500 || is_last_try()) throw;
+    } catch (const NoAnswer&) {
+      if (is_last_try()) throw;
+    }
+    budget.failures_in_a_row = failures;  // One list that fails is no outage.
+  }
+}
+
 json::array Rest::all(const std::string& path, std::string_view field) {
-  json::array items;
-  pages(path, [&](const json::value& page) {
-    const auto* list = value_at(page, field).if_array();
-    if (list == nullptr) throw std::runtime_error{url_of(path) + ": the answer is not a list"};
-    items.insert(items.end(), list->begin(), list->end());
+  json::array found;
+  pages(path, field, [&](auto items, const json::value& /*page*/) {
+    found.insert(found.end(), items.begin(), items.end());
     return true;
   });
-  return items;
+  return found;
+}
+
+json::array Rest::first_page(const std::string& path, std::string_view field) {
+  json::array found;
+  pages(path, field, [&](auto items, const json::value& /*page*/) {
+    found.insert(found.end(), items.begin(), items.end());
+    return false;
+  });
+  return found;
 }
 
 std::optional<Reply> Rest::download(const std::string& path, std::size_t max_bytes) try {

@@ -178,7 +178,7 @@ private:
     if (told) return;
     told = true;
     save();
-    if (m_repo.config.chat_url.empty() || m_repo.rehearses("tell the chat:", text)) return;
+    if (m_repo.config.chat_url.empty() || m_repo.skips_write("tell the chat:", text)) return;
     std::string error;
     try {
       const auto reply = Web{m_repo.settings.timeout}.send(

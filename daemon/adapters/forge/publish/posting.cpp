@@ -11,7 +11,7 @@ Posting find_posting(Repo& repo, std::int64_t pr, const std::vector<Comment>& co
     if (!comment.body.starts_with(marker) || !equal_caseless(comment.author, repo.own_login())) continue;
     if (found.id == 0) {
       found = {.id = comment.id, .text = hash_of(trim(comment.body))};
-    } else if (!repo.rehearses(fmt::format("delete a second comment on PR {}", pr))) {
+    } else if (!repo.skips_write(fmt::format("delete a second comment on PR {}", pr))) {
       repo.forge->delete_comment(pr, comment.id);
     }
   }
@@ -32,13 +32,14 @@ bool keep_comment(Repo& repo, const std::string& key, std::int64_t pr, const std
     if (now() <= posting.sent_at + 2 * repo.settings.timeout) return false;
     repo.written.save(key, Posting{.sent_at = now()});
     try {
-      posting.id = repo.rehearses(fmt::format("comment on PR {}:", pr), text) ? -1 : repo.forge->post_comment(pr, body);
+      posting.id =
+          repo.skips_write(fmt::format("comment on PR {}:", pr), text) ? -1 : repo.forge->post_comment(pr, body);
     } catch (const Throttled&) {
       repo.written.save(key, Posting{});
       throw;
     }
     if (!repo.mode.dry_run) repo.note(fmt::format("commented on PR {}", pr));
-  } else if (posting.text != hash && !repo.rehearses(fmt::format("edit its comment on PR {}:", pr), text)) {
+  } else if (posting.text != hash && !repo.skips_write(fmt::format("edit its comment on PR {}:", pr), text)) {
     // An edit that gets no answer may have been made, so the old text can no longer be counted on.
     repo.written.save(key, Posting{.id = posting.id});
     try {

@@ -15,19 +15,34 @@ struct Posting {
 BOOST_DESCRIBE_STRUCT(Posting, (), (id, text, sent_at, deleted))
 
 /// A PR as the forge and the daemon have it, when they agree on its head.
-struct Standing {
+struct PullView {
   PullRecord record;
-  json::value view;    ///< From `GET /v1/pr`.
-  json::array queued;  ///< The failed runs of its commit in a merge queue.
+  json::value judged;  ///< From `GET /v1/pr`.
+  json::value queued;  ///< The same for its commit in a merge queue, or null.
 
   [[nodiscard]] const Pull& pull() const { return record.pull; }
-  [[nodiscard]] json::array failed_jobs() const;
+  [[nodiscard]] json::array failed_jobs() const { return failed_in(judged); }
+  [[nodiscard]] json::array failed_in_queue() const { return failed_in(queued); }
+
+private:
+  static json::array failed_in(const json::value& answer);
 };
 
 // publish.cpp
 
 /// With `has_replies`, a webhook has said that the PR's comments have changed.
 Outcome publish(Repo& repo, std::int64_t pr, bool has_replies = false);
+
+// comment.cpp
+
+/// Carries out new commands in the PR's comments.
+Outcome read_replies(Repo& repo, PullView& view, bool forced);
+/// Posts or edits the PR's comment if it should say something else. `warning` is added to it.
+Outcome update_comment(Repo& repo, const PullView& view, const std::string& warning);
+/// Whether a job has failed lately enough for a first comment.
+bool has_fresh_failure(const Repo& repo, const PullView& view);
+/// Asks the forge whether the PR has a comment of ours.
+bool has_comment(Repo& repo, std::int64_t pr);
 
 // posting.cpp
 
@@ -53,13 +68,16 @@ struct Replies {
 BOOST_DESCRIBE_STRUCT(Replies, (), (last_id, pull_updated_at, read_at, quiet, objection, head))
 
 /// Carries out the commands that are new.
-void obey(Repo& repo, const Standing& standing, const std::vector<Comment>& comments, Replies& replies);
+void run_commands(Repo& repo, const PullView& view, const std::vector<Comment>& comments, Replies& replies);
 bool opts_out(const Repo& repo, const Pull& pull);
 
 // status.cpp
 
-void set_statuses(Repo& repo, const Standing& standing);
-void rerun_jobs(Repo& repo, const Standing& standing);
+void set_statuses(Repo& repo, const PullView& view);
+
+// reruns.cpp
+
+void rerun_jobs(Repo& repo, const PullView& view);
 
 // alerts.cpp
 

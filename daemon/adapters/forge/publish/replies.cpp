@@ -28,14 +28,14 @@ std::string take_word(std::string_view& text) {
 }
 
 /// Throws an InputError whose message is Markdown.
-void overrule(Repo& repo, const Standing& standing, const Comment& comment, std::string_view words) {
+void overrule(Repo& repo, const PullView& view, const Comment& comment, std::string_view words) {
   const auto verdict = enum_named<Label>(take_word(words));
   if (!verdict) throw InputError{"the verdict must be one of " + enum_names<Label>()};
   // Names have spaces and any punctuation, so the job is the longest one that the text starts with.
   constexpr std::string_view quotes = "`\"'";
   words.remove_prefix(std::min(words.find_first_not_of(quotes), words.size()));
   json::value named;
-  for (const auto& job : standing.failed_jobs()) {
+  for (const auto& job : view.failed_jobs()) {
     const auto name = text_at(job, "/job");
     const bool matches = words.starts_with(name) && has("`\"': ", words.substr(name.size(), 1));
     if (matches && name.size() > text_at(named, "/job").size()) named = job;
@@ -57,16 +57,16 @@ void overrule(Repo& repo, const Standing& standing, const Comment& comment, std:
                         .time = comment.created_at});
 }
 
-void carry_out(Repo& repo, const Standing& standing, const Comment& comment, std::string_view words, Replies& replies) {
+void run_command(Repo& repo, const PullView& view, const Comment& comment, std::string_view words, Replies& replies) {
   const auto verb = take_word(words);
   if (!is_among(verb, "off on overrule")) throw InputError{"the commands are `off`, `on` and `overrule`"};
-  const bool own_choice = verb != "overrule" && comment.author == standing.pull().author;
+  const bool own_choice = verb != "overrule" && comment.author == view.pull().author;
   if (!own_choice && !repo.forge->is_maintainer(comment)) {
     throw InputError{verb == "overrule" ? "only a maintainer may overrule"
                                         : "only the author or a maintainer may ask that"};
   }
   if (verb == "overrule") {
-    overrule(repo, standing, comment, words);
+    overrule(repo, view, comment, words);
   } else {
     replies.quiet = verb == "off";
   }
@@ -74,18 +74,18 @@ void carry_out(Repo& repo, const Standing& standing, const Comment& comment, std
 
 }  // namespace
 
-void obey(Repo& repo, const Standing& standing, const std::vector<Comment>& comments, Replies& replies) {
+void run_commands(Repo& repo, const PullView& view, const std::vector<Comment>& comments, Replies& replies) {
   for (const auto& comment : comments) {
     if (comment.id <= replies.last_id || comment.body.starts_with("<!-- redcause")) continue;
     replies.last_id = comment.id;
     for (const auto command : commands_in(comment.body)) {
       try {
-        carry_out(repo, standing, comment, command, replies);
+        run_command(repo, view, comment, command, replies);
         replies.objection.clear();
       } catch (const InputError& error) {
         replies.objection =
             fmt::format("The command from {} did nothing: {}.", markdown::code(comment.author, 80), error.what());
-        replies.head = standing.pull().head;
+        replies.head = view.pull().head;
       }
     }
   }

@@ -1,0 +1,117 @@
+#include "adapters/forge/explain/explain.hpp"
+
+#include <fmt/core.h>
+
+#include "adapters/forge/bot.hpp"
+#include "adapters/forge/explain/pull_address.hpp"
+#include "adapters/forge/explain/scratch_daemon.hpp"
+#include "adapters/forge/intake/conventions.hpp"
+#include "adapters/forge/publish/publish.hpp"
+#include "base/cli/terminal.hpp"
+#include "base/error.hpp"
+
+namespace redcause::bot {
+namespace {
+
+constexpr std::int64_t least_requests = 30;
+constexpr std::int64_t requests_for_each_failed_job = 6;
+constexpr std::int64_t requests_to_post = 3;
+
+/// Reads what a fair verdict needs, whatever that costs, and then what would add to it, as far as the limit allows.
+class Gatherer {
+public:
+  Gatherer(Repo& repo, std::int64_t pr) : m_repo{repo}, m_pr{pr} {}
+
+  void gather(const std::vector<Pipeline>& pipelines) {
+    const auto record = announce(m_repo, m_pr, false);
+    read_trunk(m_repo, {Task::Kind::trunk, trunk_of(m_repo, record)});
+    for (const auto& pipeline : pipelines) {
+      if (!pipeline.passed) read_at_once(m_repo, pipeline);
+    }
+    // A later pipeline that passed may have replaced one that failed.
+    for (const auto& pipeline : pipelines) {
+      if (std::ranges::count(pipelines, pipeline.workflow, &Pipeline::workflow) > 1) read_at_once(m_repo, pipeline);
+    }
+
+    const auto failed = PullView{record, m_repo.daemon.pull(m_repo.name(), m_pr)}.failed_jobs();
+    for (const auto& job : failed) m_focus.jobs.insert(Focus::family(text_at(job, "/job")));
+    m_limit = std::max(least_requests, (std::ssize(failed) + 2) * requests_for_each_failed_job) - requests_to_post;
+    std::vector<TrunkEvidence> found;
+    for_each_base(m_repo, record, failed, [&](const TrunkEvidence& evidence) {
+      for (const auto& pipeline : evidence.needed) read_at_once(m_repo, pipeline, &m_focus);
+      found.push_back(evidence);
+    });
+
+    for (const auto& evidence : found) read_from_trunk(evidence.useful);
+    if (has_room_for(2)) m_repo.try_part("outside checks", [&] { report_outside_checks(m_repo, record.pull); });
+    for (const auto& pipeline : pipelines) {
+      if (has_room_for(1)) read_at_once(m_repo, pipeline);
+    }
+    for (const auto& evidence : found) read_from_trunk(evidence.other_failures);
+  }
+
+private:
+  [[nodiscard]] bool has_room_for(std::int64_t requests) const {
+    return m_repo.budget.own.limit - m_repo.budget.own.left + requests <= m_limit;
+  }
+
+  /// Each costs its list of jobs, and at most a log for each job that we care about.
+  void read_from_trunk(const std::vector<Pipeline>& pipelines) {
+    for (const auto& pipeline : pipelines) {
+      if (!has_room_for(1 + std::ssize(m_focus.jobs))) return;
+      m_repo.try_part("pipeline " + pipeline.id, [&] { read_at_once(m_repo, pipeline, &m_focus); });
+    }
+  }
+
+  Repo& m_repo;
+  std::int64_t m_pr;
+  Focus m_focus;
+  std::int64_t m_limit = 0;
+};
+
+Pull find_pull(Repo& repo, std::int64_t pr) try { return repo.forge->pull(pr); } catch (const Refused& refusal) {
+  if (refusal.status >= 500) throw;
+  throw InputError{fmt::format("{}; check the address, and that the token covers this repository", refusal.what())};
+}
+
+/// Why there is nothing to do, if that is so.
+std::string reason_to_stop(Repo& repo, std::int64_t pr, const std::vector<Pipeline>& pipelines,
+                           const ExplainOptions& options) {
+  if (options.when_done && !std::ranges::all_of(pipelines, &Pipeline::done)) return "its jobs are still running";
+  if (options.post && std::ranges::all_of(pipelines, &Pipeline::passed) && !has_comment(repo, pr))
+    return "nothing has failed";
+  return {};
+}
+
+}  // namespace
+
+void explain(const ExplainOptions& options) {
+  auto [forge, pr] = parse_pull_address(options.url);
+  const ScratchDaemon scratch;
+  const Config config{.daemon = scratch.socket(), .fresh = now()};
+  auto& own = forge.repos.front();
+  auto connection = connection_to(config, forge);
+  DaemonClient daemon{config};
+  StateFile state{scratch.folder() / "state"};
+  Repo repo{config, own,  {.once = true, .one_pull = true}, adapter(connection, forge, own.name), connection.budget,
+            daemon, state};
+
+  const auto pull = find_pull(repo, pr);
+  const auto pipelines = repo.forge->pipelines_of(pull);
+  if (const auto reason = reason_to_stop(repo, pr, pipelines, options); !reason.empty()) {
+    repo.note(fmt::format("PR {} gets no comment now: {}", pr, reason));
+    return;
+  }
+  // A target that is no other PR's branch is a trunk, such as a release's.
+  if (!repo.is_trunk(pull.target) && listed_parent(pull) == 0 && repo.forge->pull_from(pull.target) == 0)
+    own.trunks = {pull.target};
+  notice(repo, pull);
+  Gatherer{repo, pr}.gather(pipelines);
+  if (options.post) {
+    publish(repo, pr);
+  } else {
+    print(daemon.comment(repo.name(), pr));
+  }
+}
+
+}  // namespace redcause::bot
