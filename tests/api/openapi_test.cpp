@@ -117,7 +117,7 @@ Request example_for(const std::string& operation) {
        {.query = {{"event", pull_run(2, 2, "x", {{"log", nullptr}})}, {"part", "a"}, {"done", "1"}},
         .body = failed_test("test_old")}},
       {"getOutbox", {.query = {{"channel", "facts"}, {"right", "job"}}}},
-      {"postSent", {.body = "[1]"}},
+      {"postSent", {.body = R"([{"id": 1, "checksum": 1}])"}},
       {"postInbox", {.query = {{"channel", "facts"}}, .body = "{}\n"}},
       {"postLinkReport", {.body = "{}"}},
       {"getRun", {.query = {{"id", "p1"}}}},

@@ -60,6 +60,7 @@ class Gates(Outage, FleetCase):
         self.hub.link.kill()
         self.host.post(result(1, "b", FLUSH))
         self.host.command("fleet", "drain")
+        self.hub.command("reclassify")
         self.assert_pending("cut off")
         self.hub.start_link()
         self.eventually(lambda: self.hub.gate(1)["blocking"][0]["run"] == "p1b")

@@ -79,7 +79,7 @@ json::value Daemon::Answer::json() const {
 Daemon::Daemon(const Sandbox& box, const std::string& flags)
     : m_box{box},
       m_process{box.start("mkdir -p logs; exec redcause serve --db store.db --socket api.sock --watch logs " + flags)} {
-  if (!eventually([&] { return has(m_process.err(), "redcause: "); }) || get("/healthz").status != 200) {
+  if (!eventually([&] { return has(m_process.err(), "redcause: "); }) || get("/v1/repos").status != 200) {
     throw std::runtime_error{"the daemon did not start: " + m_process.err()};
   }
 }

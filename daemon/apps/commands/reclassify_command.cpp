@@ -71,7 +71,7 @@ void tell_outcome(const json::object& summary, Counts logs, bool dry_run) {
 
 /// The flags' patterns are in this process's configuration already, but not in a daemon's.
 std::string patterns_to_send(const Options& options, Client& client) {
-  client.call(get("/healthz", {}));
+  client.call(get("/v1/repos", {}));  // Fails if there is no store or daemon.
   if (!options.settings.names_patterns() || client.lock_store()) return {};
   if (!options.dry_run) complain("the daemon goes on scanning new logs with the patterns of its own configuration");
   json::value sources;

@@ -157,7 +157,9 @@ private:
     // The writer tells of a full disk once, however many requests it fails.
     const bool told =
         response.status == 503 && (writing == nullptr || !writing->service.writer().status().fault.empty());
-    if (response.status >= 500 && !told) journal(fmt::format("{}: {}", request.path, detail_of(response)));
+    // A load balancer asks about health again and again.
+    if (response.status >= 500 && !told && request.path != "/healthz")
+      journal(fmt::format("{}: {}", request.path, detail_of(response)));
     return response;
   } catch (const std::exception& error) {
     return problem(503, error.what());
