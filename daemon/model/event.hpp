@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/time.hpp"
+#include "model/experiment.hpp"
 #include "model/trust.hpp"
 #include "model/verdict.hpp"
 
@@ -86,26 +87,28 @@ struct Run {
   Trust source = Trust::operator_;
   std::optional<LogRef> log;
   std::optional<LogRef> junit;
+  std::optional<Experiments> experiments;
 
   [[nodiscard]] bool ended() const { return conclusion || lost; }
   [[nodiscard]] bool failed() const { return conclusion ? *conclusion >= Conclusion::failure : lost; }
 };
 BOOST_DESCRIBE_STRUCT(Run, (),
                       (repo, id, job, commit, attempt, pr, base, branch, started_at, finished_at, conclusion, url, step,
-                       runner, required, lost, summary, external, cut_short, aliases, source, log, junit))
+                       runner, required, lost, summary, external, cut_short, aliases, source, log, junit, experiments))
 
-enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule };
-BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule)
+enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule, culprit };
+BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule, culprit)
 
 /// An operator's ruling: the `annotation` event. The latest one with an id holds.
 struct Ruling {
   std::string repo;
   std::string id;
   RulingKind kind = RulingKind::flake;
-  std::string signature;  ///< For `flake` and `breakage`.
+  std::string signature;  ///< For `flake`, `breakage` and `culprit`.
   std::string job;        ///< For `unstable`; may hold `*`.
   std::string run;        ///< For `overrule`, with `verdict`.
   std::optional<Label> verdict;
+  std::string commit;  ///< For `culprit`: the one that brought the failure in.
   std::string by;
   std::string why;
   std::string url;
@@ -115,7 +118,8 @@ struct Ruling {
   Trust source = Trust::operator_;
 };
 BOOST_DESCRIBE_STRUCT(Ruling, (),
-                      (repo, id, kind, signature, job, run, verdict, by, why, url, time, expires_at, withdrawn, source))
+                      (repo, id, kind, signature, job, run, verdict, commit, by, why, url, time, expires_at, withdrawn,
+                       source))
 
 using Fact = std::variant<Commit, Change, Run, Ruling>;
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t max_field_bytes = 4096;
 constexpr std::ptrdiff_t max_values = 200'000;
+constexpr int max_count = 1000;
 constexpr std::size_t max_reports = 10'000;
 constexpr std::size_t max_job_list_bytes = std::size_t{1} << 20U;
 
@@ -76,8 +77,20 @@ void read(std::string_view field, const json::value& value, Enum& to) {
   to = *found;
 }
 
-void read(std::string_view field, const json::value& value, std::vector<std::string>& to) {
-  if (!value.is_array()) refuse(field, value, "a list of strings");
+void read(std::string_view field, const json::value& value, int& to) {
+  if (!value.is_int64() || value.get_int64() < 0 || value.get_int64() > max_count) {
+    refuse(field, value, fmt::format("a count of at most {}", max_count));
+  }
+  to = static_cast<int>(value.get_int64());
+}
+
+template <class Struct>
+  requires boost::describe::has_describe_members<Struct>::value
+void read(std::string_view field, const json::value& value, Struct& to);
+
+template <class T>
+void read(std::string_view field, const json::value& value, std::vector<T>& to) {
+  if (!value.is_array()) refuse(field, value, std::is_same_v<T, std::string> ? "a list of strings" : "a list");
   for (const auto& item : value.get_array()) read(field, item, to.emplace_back());
 }
 
@@ -110,14 +123,26 @@ void require(const json::object& object, std::string_view what, std::initializer
 }
 
 template <class Struct>
-Struct read_fact(const json::object& object, Trust sender) {
-  Struct fact;
+void read_members(const json::object& object, Struct& to) {
   for (const auto& [key, value] : object) {
     if (!is_given(value)) continue;
     for_each_member<Struct>([&, name = key, &field = value](auto member) {
-      if (equal_caseless(name, member.name)) read(member.name, field, fact.*member.pointer);
+      if (equal_caseless(name, member.name)) read(member.name, field, to.*member.pointer);
     });
   }
+}
+
+template <class Struct>
+  requires boost::describe::has_describe_members<Struct>::value
+void read(std::string_view field, const json::value& value, Struct& to) {
+  if (!value.is_object()) refuse(field, value, "an object");
+  read_members(value.get_object(), to);
+}
+
+template <class Struct>
+Struct read_fact(const json::object& object, Trust sender) {
+  Struct fact;
+  read_members(object, fact);
   fact.source = std::min(fact.source, sender);
   if constexpr (requires { fact.files; }) {
     if (!is_trusted(sender) && pack(fact).size() > max_job_list_bytes) {
@@ -157,6 +182,9 @@ Event read_run(const json::object& object, Trust sender) {
   auto run = read_fact<Run>(object, sender);
   drop_credentials(run.url);
   if (!is_trusted(run.source)) run.aliases.clear();
+  if (run.experiments && pack(*run.experiments).size() > max_job_list_bytes) {
+    throw InputError{fmt::format("a run's experiments may have at most {} MiB", max_job_list_bytes >> 20U)};
+  }
   Event event{.fact = std::move(run), .junit = texts(object, "junit"), .junit_files = texts(object, "junit_file")};
   for (auto& log : texts(object, "log")) event.log = std::move(log);
   for (auto& path : texts(object, "log_file")) event.log_file = std::move(path);
@@ -174,7 +202,7 @@ Ruling read_ruling(const json::object& object, Trust sender) {
   } else if (ruling.kind == RulingKind::unstable) {
     require(object, what, {"job", "expires_at"});
   } else {
-    require(object, what, {"signature", "expires_at"});
+    require(object, what, {"signature", ruling.kind == RulingKind::culprit ? "commit" : "expires_at"});
     const auto signature = from_hex(ruling.signature);
     if (!signature) refuse("signature", *find(object, "signature"), "16 hexadecimal digits");
     ruling.signature = to_hex(*signature);

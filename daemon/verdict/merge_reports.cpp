@@ -115,9 +115,11 @@ Change merged(const std::vector<Change>& reports) {
 
 Run merged(const std::vector<Run>& reports) {
   auto result = reports.front();
+  result.experiments.reset();
   const bool needs_output = !has_trusted_output(reports);
   for (const auto& other : reports) {
     if (needs_output || is_trusted(other.source)) fill(result, other, &Run::log, &Run::junit);
+    if (other.experiments && !result.experiments) result.experiments.emplace(*other.experiments).source = other.source;
     fill(result, other, &Run::step, &Run::runner, &Run::cut_short);
     if (is_trusted(other.source) == is_trusted(reports.front().source)) {
       fill(result, other, &Run::attempt, &Run::pr, &Run::base, &Run::branch, &Run::started_at, &Run::finished_at,
