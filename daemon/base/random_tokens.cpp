@@ -83,6 +83,7 @@ bool is_hex_key(std::string_view piece) {
 
 bool is_random(std::string_view pieces) {
   if (pieces.size() < min_token_length || count_switches(pieces) < pieces.size() / 16) return false;
+  if (std::ranges::count_if(pieces, joins_pieces) * 7 > std::ssize(pieces)) return false;
   std::size_t in_long_pieces = 0;
   for (const auto piece : split(pieces, "+/_-")) in_long_pieces += piece.size() >= min_long_piece ? piece.size() : 0;
   return in_long_pieces * 3 >= pieces.size() && !reads_as_words(pieces);

@@ -111,6 +111,22 @@ TEST_CASE("Planted secrets reach no store, comment, page, export or journal line
   }
 }
 
+TEST_CASE("A reported test is not excused by one whose name differs only in a secret") {
+  const Sandbox box;
+  const Daemon daemon{box};
+  const auto failing = [](const char* password) {
+    return boost::json::object{
+        {"junit", fmt::format(R"(<testsuite><testcase name="rejects password={}"><failure message="no"/></testcase>)"
+                              "</testsuite>",
+                              password)}};
+  };
+  daemon.post("/v1/events", commit(1) + trunk_run(1, "x\n", failing("hunter2000")) +
+                                pull_run(1, 1, "x\n", failing("hunter2000")) +
+                                pull_run(2, 1, "x\n", failing("hunter2001")));
+  CHECK(daemon.verdict_of("p1").at("verdict") == "upstream");
+  CHECK(daemon.verdict_of("p2").at("verdict") != "upstream");
+}
+
 TEST_CASE("Jobs whose names differ only in a secret stay two jobs") {
   const Sandbox box;
   const Daemon daemon{box};

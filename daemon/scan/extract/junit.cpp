@@ -135,7 +135,7 @@ private:
                     .excerpt = {line, line + std::max<LineNumber>(std::ssize(lines), 1) - 1, {}},
                     .pattern = "junit-xml.failure",
                     .kind = Kind::test,
-                    .subject = std::string{trim(redacted(m_matcher, name))},
+                    .subject = redacted_name(m_matcher, name),
                     .message = printable(reason_in(lines), max_message),
                     .file = printable(checkout_path(trim(redacted(m_matcher, test.attribute("file").value()))))};
     if (has(name, "[build failed]")) {
@@ -177,6 +177,12 @@ std::string redacted(Matcher& matcher, std::string_view text) {
   std::string result;
   scan_text(matcher, text, {.depth = Depth::failures, .recorder = [&](auto lines) { result += lines; }});
   return result;
+}
+
+std::string redacted_name(Matcher& matcher, std::string_view name) {
+  const auto safe = redacted(matcher, name);
+  if (trim(safe) == trim(name)) return std::string{name};
+  return fmt::format("{} #{}", trim(safe), to_hex(hash_of(name)).substr(0, 6));
 }
 
 bool looks_like_junit(std::string_view start) {

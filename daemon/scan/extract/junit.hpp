@@ -25,6 +25,8 @@ std::string junit_test_name(const pugi::xml_node& test);
 
 /// Whole lines without their secrets.
 std::string redacted(Matcher& matcher, std::string_view text);
+/// A name that changes gains a short hash, so that two stay two.
+std::string redacted_name(Matcher& matcher, std::string_view name);
 
 /// Adds a report's scan to that of the same run's log. A test that both name keeps the log's line and signature.
 void add_report(Scan& log, const Scan& report);

@@ -11,15 +11,11 @@ std::string redacted_line(Matcher& matcher, std::string_view line) {
   return std::string{trim(redacted(matcher, line))};
 }
 
-/// Two names stay two. A forge may require "WORKFLOW / JOB" by its last part, so that is redacted as it would be alone.
-std::string redacted_name(Matcher& matcher, std::string_view name) {
-  const auto with_hash = [&](std::string_view part) {
-    const auto safe = redacted_line(matcher, part);
-    return safe == trim(part) ? std::string{part} : safe + " #" + to_hex(hash_of(part)).substr(0, 6);
-  };
+/// A forge may require "WORKFLOW / JOB" by its last part, so that is redacted as it would be alone.
+std::string redacted_in_parts(Matcher& matcher, std::string_view name) {
   const auto last = name.rfind(" / ");
-  if (last == std::string_view::npos) return with_hash(name);
-  return with_hash(name.substr(0, last)) + " / " + with_hash(name.substr(last + 3));
+  if (last == std::string_view::npos) return redacted_name(matcher, name);
+  return redacted_name(matcher, name.substr(0, last)) + " / " + redacted_name(matcher, name.substr(last + 3));
 }
 
 bool is_free_text(std::string_view field) {
@@ -29,7 +25,7 @@ bool is_free_text(std::string_view field) {
 void redact_packed_field(json::value& value, std::string_view field, Matcher& matcher) {
   if (auto* text = value.if_string()) {
     if (is_free_text(field)) *text = redacted_line(matcher, *text);
-    if (field == "job" || field == "required_jobs") *text = redacted_name(matcher, *text);
+    if (field == "job" || field == "required_jobs") *text = redacted_in_parts(matcher, *text);
   } else if (auto* array = value.if_array()) {
     for (auto& item : *array) redact_packed_field(item, field, matcher);
   } else if (auto* object = value.if_object()) {
@@ -60,7 +56,7 @@ void redact_report(Report& report, Matcher& matcher) {
   for_each_text(report, [&](std::string_view, const std::string& text) { all.append(text) += '\n'; });
   if (redacted(matcher, all) == all) return;
   for_each_text(report, [&](std::string_view field, std::string& text) {
-    text = is_free_text(field) ? redacted_line(matcher, text) : redacted_name(matcher, text);
+    text = is_free_text(field) ? redacted_line(matcher, text) : redacted_in_parts(matcher, text);
   });
 }
 

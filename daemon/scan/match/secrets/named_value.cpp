@@ -91,7 +91,9 @@ std::optional<Tie> take_tie(std::string_view before, std::string_view name, std:
   take(text, {"]"});
   take_value_field(text);
   if ((quoted || before.ends_with('<') || before.ends_with(':')) && take(text, {"><![CDATA[", ">"})) return Tie::colon;
+  if (take(text, {"</key><string>"})) return Tie::colon;
   const bool spaced = skip(text, blanks);
+  if (text.starts_with("...")) skip(text, blanks | ByteSet{'.'});
   std::optional<Tie> tie;
   if (take(text, {"::"})) return before.ends_with("name=") ? std::optional{Tie::colon} : tie;
   if (take(text, {"===", "==", "!=", "|", "is: ", "is ", "to ", "-> "}) || (quoted && take(text, {","}))) {
@@ -126,6 +128,7 @@ Value read_value(std::string_view text) {
   if (auto rest = text; take(rest, {"[", "b", "u", "$", "Some("}) && !take_quote(rest).empty()) {
     text.remove_prefix(text.find_first_of("\\\"'`&%"));
   }
+  if (text.starts_with(R"(""")") || text.starts_with("'''")) text.remove_prefix(2);
   const auto quote = take_quote(text);
   take(text, {"Bearer ", "Basic ", "token ", "[Bearer ", "[Basic ", "[token "});
   std::size_t end = 0;
@@ -179,7 +182,7 @@ bool is_set_to_words(std::string_view name, Tie tie, const Value& value) {
     case Tie::spaced: return value.quoted || (ends_line && !has(value.text, "_"));
     case Tie::colon:
       if (value.quoted) return !has(value.text, " ") || is_upper_case(name);
-      return value.after.starts_with('<') || (ends_line && !is_upper(value.text.front()));
+      return value.after.starts_with('<') || (ends_line && !is_upper(value.text.front()) && !has(value.text, "_"));
     case Tie::option:
       return !is_upper_case(value.text) &&
              (value.quoted || ends_line || value.after.starts_with(" -") || value.text.size() >= 10);
@@ -191,7 +194,7 @@ bool is_set_to_words(std::string_view name, Tie tie, const Value& value) {
 bool is_secret(std::string_view name, Secrecy secrecy, Tie tie, const Value& value) {
   const auto text = value.text;
   if (text.size() < 4 || is_placeholder(text) || is_path(text)) return false;
-  const bool is_hex = text.size() >= 20 && is_made_of(digits | ByteSet{"abcdefABCDEF-"}, text);
+  const bool is_hex = text.size() >= 16 && is_made_of(digits | ByteSet{"abcdefABCDEF-"}, text);
   if (secrecy == Secrecy::possible) return without_random_tokens(text) != text && text.find_first_of(" |[") == npos;
   if (tie == Tie::equals && secrecy >= Secrecy::credential && is_upper_case(name) && !is_made_of(digits, text)) {
     return true;
@@ -242,7 +245,7 @@ NamedValue read_named_value(std::string_view line, std::string_view part) {
       found.name.starts_with("test") || found.name.starts_with("Test") || before.ends_with('/');
   // `$PWD:/mnt` and Maven's `io.jsonwebtoken:jjwt:jar` set nothing.
   const bool is_in_list = line.substr(end).starts_with(':') && rest.data() == line.data() + end + 1 &&
-                          (before.ends_with('$') || has(found.name, "."));
+                          (before.ends_with('$') || has(rest.substr(0, 80), ":jar:"));
   if (is_in_list) secrecy = Secrecy::possible;
   if (is_test_or_file && tie != Tie::equals) secrecy = std::min(secrecy, Secrecy::likely);
   if (ends_line) {

@@ -16,7 +16,7 @@ constexpr std::string_view descriptions =
     " exception test tests ";
 /// Before "key" or "token", these make it no secret.
 constexpr std::string_view open_qualifiers =
-    " public pub cache restore primary foreign sort partition idempotency host ";
+    " public pub cache restore primary foreign sort partition idempotency host no use ";
 /// Before "key", "token", "pass" or "auth", these leave no doubt.
 constexpr std::string_view secret_qualifiers =
     " access account admin api app application auth basic bearer bot client consumer csrf database db deploy encryption"
@@ -60,8 +60,9 @@ Secrecy secrecy_of(std::string_view name) {
   if (words.empty()) return Secrecy::possible;
   const std::string_view last = words.back();
   if (is_listed(descriptions, last)) return Secrecy::none;
-  for (const auto* ending : {"password", "passwd", "passphrase", "passcode", "storepass", "keypass", "sshpass"}) {
-    if (last.ends_with(ending)) return Secrecy::password;
+  for (const auto* ending : {"password", "passwords", "passwd", "passphrase", "passcode", "storepass", "keypass",
+                             "sshpass", "requirepass", "adminpw", "rootpw", "bindpw"}) {
+    if (last.ends_with(ending) || lower(name).ends_with(ending)) return Secrecy::password;
   }
   if (is_listed(" pwd psw pw ", last)) return Secrecy::password;
   if (last.ends_with("secret")) return words.size() > 1 || name != "secret" ? Secrecy::credential : Secrecy::likely;
