@@ -99,13 +99,19 @@ private:
     return !m_stop.stop_requested() && used_bytes(m_reader) > bytes;
   }
 
+  /// The link may be emptying it meanwhile, so it is measured again after each quarter of the excess.
   void outbox_down_to(std::int64_t bytes) {
-    const auto excess = outbox_bytes(m_reader) - bytes;
-    if (excess <= 0) return;
-    repeat(m_unsent, [&](Database& db, std::int64_t freed) {
-      const auto dropped = drop_from_outbox(db, excess - freed);
-      return Step{freed + dropped.bytes, dropped.count, dropped.count == 0 || freed + dropped.bytes >= excess};
-    });
+    constexpr std::int64_t least_bytes = 65'536;
+    for (std::int64_t before = -1; m_unsent != before && !m_stop.stop_requested();) {
+      const auto excess = outbox_bytes(m_reader) - bytes;
+      if (excess <= 0) return;
+      const auto part = std::max(excess / 4, least_bytes);
+      before = m_unsent;
+      repeat(m_unsent, [&](Database& db, std::int64_t freed) {
+        const auto dropped = drop_from_outbox(db, part - freed);
+        return Step{freed + dropped.bytes, dropped.count, dropped.count == 0 || freed + dropped.bytes >= part};
+      });
+    }
   }
 
   void text_down_to(std::int64_t target, std::int64_t kept_bytes) {
