@@ -67,6 +67,9 @@ TEST_CASE("a short literal counts only where what follows it may match") {
   CHECK(any_occurs(password, "https://" + std::string(200, 'u') + ":secret@host/\n"));
   CHECK_FALSE(any_occurs(password, "https://host/a:b@c\n"));
   CHECK_FALSE(any_occurs(required_literals(R"(test_\w{40})"), "test_short (Case)\n"));
+  const auto word = required_literals(R"(_(?:PAT|PW)\b)");
+  CHECK(any_occurs(word, "GH_PAT=1\n"));
+  CHECK_FALSE(any_occurs(word, "LIB_PATH=1\n"));
 }
 
 TEST_CASE("the floating literals leave out anchored alternatives") {

@@ -11,6 +11,17 @@ constexpr LineNumber max_lines_learned_from = 60;
 constexpr std::size_t max_streams = 20'000;
 constexpr std::size_t room_for_guesses = 200;
 
+/// A key keeps its label's words as they are, so a text without them has another prefix. This is far quicker to tell.
+bool has_words_of(std::string_view key, std::string_view text) {
+  for (std::size_t start = 0, end = 0; start < key.size(); start = ++end) {
+    while (end < key.size() && is_alnum(key[end])) ++end;
+    const auto found = text.find(key.substr(start, end - start));
+    if (found == std::string_view::npos) return false;
+    text.remove_prefix(found + end - start);
+  }
+  return true;
+}
+
 }  // namespace
 
 bool Stream::encloses(const Stream& other) const {
@@ -23,6 +34,7 @@ std::optional<Prefix> Stream::prefix_in(const Line& line) const {
       !text.starts_with(m_key.front()) && (text.empty() || !is_digit(text.front()))) {
     return std::nullopt;
   }
+  if (!has_words_of(m_key, line.text)) return std::nullopt;
   for (const auto& prefix : prefixes_of(line)) {
     if (prefix.label == m_key || prefix_key(prefix.label) == m_key) return prefix;
   }
@@ -48,7 +60,11 @@ void Stream::learn(const Line& line, LookBack behind) {
   if (from > m_counted_to && !is_certain()) m_flush = m_blank_or_indented = 0;
   take(line);
   while (!behind.done() && behind.last() > from && !is_established()) {
-    if (const auto prefix = prefix_in(behind.previous())) count(*prefix);
+    if (const auto raw = behind.nearest(1); !has_words_of(m_key, raw)) {
+      behind = {behind.text().substr(0, behind.text().size() - raw.size()), behind.last() - 1};
+    } else if (const auto prefix = prefix_in(behind.previous())) {
+      count(*prefix);
+    }
   }
 }
 

@@ -15,9 +15,9 @@ namespace redcause {
 /// The lines that have one prefix. A tool's own tag has the same shape, so it counts the signs of a wrapper.
 class Stream {
 public:
-  explicit Stream(std::string key) : m_key{std::move(key)}, m_name{stream_name(m_key)} {}
+  explicit Stream(std::string key) : m_key{std::move(key)} {}
 
-  [[nodiscard]] const std::string& name() const { return m_name; }
+  [[nodiscard]] const std::string& name() const { return m_name ? *m_name : m_name.emplace(stream_name(m_key)); }
   /// Whether the prefix comes before all sorts of lines, and so is a wrapper's.
   [[nodiscard]] bool is_certain() const { return m_flush > 0 && m_blank_or_indented > 0 && lines() >= 3; }
   /// So many lines have the prefix that a pattern which needs it matches only by chance.
@@ -40,7 +40,7 @@ private:
   void count(const Prefix& prefix) { ++(prefix.blank_or_indented ? m_blank_or_indented : m_flush); }
 
   std::string m_key;
-  std::string m_name;
+  mutable std::optional<std::string> m_name;  // Most streams are never named.
   std::int64_t m_flush = 0, m_blank_or_indented = 0;
   LineNumber m_counted_to = 0;
 };

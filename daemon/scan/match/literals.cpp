@@ -22,6 +22,7 @@ constexpr std::size_t max_alternatives = 16;
 constexpr std::size_t max_class_members = 6;
 constexpr std::size_t max_length = 48;
 constexpr int max_repeats = 8;
+constexpr double sequel_bits = 0.1;  // Enough to settle a tie.
 constexpr double useless = std::numeric_limits<double>::infinity();
 
 constexpr auto byte_bits = [] {
@@ -62,7 +63,8 @@ double cost(const Literals& literals) {
   double sum = literals.empty() ? useless : 0;
   for (const auto& literal : literals) {
     if (literal.text.empty()) return useless;
-    sum += std::exp2(-rarity(literal.text)) + (literal.has_whole_window() ? 1e-7 : 2e-6);
+    sum += std::exp2(-rarity(literal.text) - (literal.sequel ? sequel_bits : 0)) +
+           (literal.has_whole_window() ? 1e-7 : 2e-6);
   }
   return sum;
 }
@@ -94,6 +96,12 @@ bool fits(const Literals& heads, const Literals& tails) {
          std::ranges::all_of(heads, [](const Literal& head) { return head.text.size() < max_length; });
 }
 
+/// An empty tail has a sequel only if it stands for `\b`, and that holds only after a part of a word.
+std::optional<Sequel> sequel_of_both(const Literal& head, const Literal& tail) {
+  const bool ends_a_word = tail.sequel && !head.text.empty() && regex_word_bytes.contains(head.text.back());
+  return !tail.text.empty() || ends_a_word ? tail.sequel : head.sequel;
+}
+
 Literals product(const Literals& heads, const Literals& tails) {
   Literals result;
   result.reserve(heads.size() * tails.size());
@@ -101,7 +109,7 @@ Literals product(const Literals& heads, const Literals& tails) {
     for (const auto& tail : tails) {
       result.push_back({.text = head.text + tail.text,
                         .caseless = head.caseless || tail.caseless,
-                        .sequel = tail.text.empty() ? head.sequel : tail.sequel});
+                        .sequel = sequel_of_both(head, tail)});
     }
   }
   return result;
@@ -203,7 +211,7 @@ std::vector<Known> parts_of_sequence(const Syntax& node) {
       plain.sequel = sequel_of({&part, std::to_address(node.parts.end())});
       parts.push_back(exactly({std::exchange(plain, {})}));
     }
-    if (part.is == Is::byte || !part.parts.empty()) parts.push_back(known_of(part));
+    if (part.is == Is::byte || part.is == Is::boundary || !part.parts.empty()) parts.push_back(known_of(part));
   }
   if (!plain.text.empty()) parts.push_back(exactly({plain}));
   return parts;
@@ -214,6 +222,7 @@ Known known_of(const Syntax& node) {
     const auto texts = members(node.bytes);
     return texts.empty() ? Known{} : exactly(texts);
   }
+  if (node.is == Is::boundary) return exactly({Literal{.sequel = Sequel{.then = ~regex_word_bytes}}});
   if (node.is == Is::repeat) return repeated(known_of(node.parts.front()), node.least, node.most);
   if (node.is == Is::choice) {
     std::vector<Known> options;
@@ -255,7 +264,7 @@ std::uint32_t rarest_window(const Literal& literal) {
 Literals literals_of(const Syntax& tree) {
   auto literals = known_of(tree).required;
   for (auto& literal : literals) {
-    if (literal.text.size() >= Literal::window_length) literal.sequel.reset();
+    if (literal.text.size() > Literal::window_length) literal.sequel.reset();
     literal.text.resize(std::min(literal.text.size(), max_length));
     if (literal.caseless) literal.text = lower(literal.text);
     literal.window = rarest_window(literal);

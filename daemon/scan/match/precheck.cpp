@@ -49,6 +49,7 @@ Outline outline_of(const Syntax& node, Is edge) {
     case Is::byte: return {.bytes = {node.bytes}, .lengths = 1U << 1U};
     case Is::start:
     case Is::end: return node.is == edge ? outline : Outline{.lengths = 0};
+    case Is::boundary: break;
     case Is::repeat: return repeated(outline_of(node.parts.front(), edge), node.least, node.most);
     case Is::choice:
       outline.lengths = 0;

@@ -14,7 +14,6 @@ using Is = Syntax::Is;
 
 constexpr ByteSet digits{'0', '9'};
 constexpr ByteSet spaces = ByteSet{' '} | ByteSet{'\t', '\n'} | ByteSet{'\f', '\r'};
-constexpr ByteSet word_bytes = digits | ByteSet{'a', 'z'}.in_both_cases() | ByteSet{'_'};
 constexpr ByteSet latin{'\x80', '\xFF'};
 
 class Parser {
@@ -76,7 +75,8 @@ private:
   Syntax atom() {
     if (take("\\A")) return {.is = Is::start};
     if (take("\\z")) return {.is = Is::end};
-    if (take("\\b") || take("\\B")) return {};
+    if (take("\\b")) return {.is = Is::boundary};
+    if (take("\\B")) return {};
     if (take("(")) return group();
     if (take("[")) return byte_class();
     if (take(".")) return m_other_flags ? any_byte() : Syntax{.is = Is::byte, .bytes = ~ByteSet{'\n'}};
@@ -106,7 +106,7 @@ private:
     const auto named = [&](const ByteSet& bytes) { return is_upper(c) ? ~bytes : bytes; };
     if (to_lower(c) == 'd') return named(digits);
     if (to_lower(c) == 's') return named(spaces);
-    if (to_lower(c) == 'w') return named(word_bytes);
+    if (to_lower(c) == 'w') return named(regex_word_bytes);
     if (c == 'Q' || is_digit(c)) m_lost = true;
     const auto hex = m_rest.substr(0, 2);
     unsigned char byte = 0;

@@ -9,11 +9,15 @@
 
 namespace redcause {
 
+/// What `\w` matches.
+constexpr ByteSet regex_word_bytes = ByteSet{'0', '9'} | ByteSet{'a', 'z'}.in_both_cases() | ByteSet{'_'};
+
 struct Syntax {
   enum class Is : std::uint8_t {
     byte,      ///< One of `bytes`.
     start,     ///< The start of the text.
     end,       ///< Its end.
+    boundary,  ///< The edge of a word.
     sequence,  ///< All of `parts`, which may be none.
     choice,    ///< One of `parts`.
     repeat,    ///< The only part, from `least` to `most` times.

@@ -68,8 +68,9 @@ bool Redactor::redact(Matcher& matcher, std::span<char> bytes, const Line& line,
   find_continued(line, secrets);
   for (const auto index : suspects) {
     const auto& compiled = matcher.compiled(index);
-    if (!compiled.matches(line)) continue;
-    find(compiled.regex, compiled.view(line), secrets);
+    // Otherwise finding is test enough, and the line is read once.
+    if (!compiled.pattern.unless.empty() && !compiled.matches(line)) continue;
+    if (!find(compiled.regex, compiled.view(line), secrets)) continue;
     if (!compiled.pattern.each.empty()) m_continued = &compiled;
   }
   return overwrite(secrets, bytes);
@@ -84,13 +85,13 @@ void Redactor::find_continued(const Line& line, Secrets& secrets) {
 }
 
 bool Redactor::find(const Regex& regex, std::string_view text, Secrets& secrets) {
-  const auto name = number_of(regex, name_group);
-  const auto key = number_of(regex, key_group);
   bool matched = false;
   for (std::size_t from = 0; from <= text.size();) {
     const auto groups = regex.groups(text, from);
     if (groups.empty()) break;
     matched = true;
+    const auto name = number_of(regex, name_group);
+    const auto key = number_of(regex, key_group);
     const auto* next = groups[0].end();
     for (std::size_t i = 1; i < groups.size(); ++i) {
       if (groups[i].empty()) continue;
