@@ -30,6 +30,15 @@ TEST_CASE("every width of vector finds the members of a set as a plain search do
   }
 }
 
+TEST_CASE("every width of vector finds a text as a plain search does") {
+  Dice dice{13};
+  for (int round = 0; round < 5000; ++round) {
+    const auto text = dice.text({"a", "b", "ab", "\xE1", std::string(11, 'c')}, 40);
+    const auto part = "a" + dice.text({"a", "b", "c"}, 3);
+    for (const auto& loops : supported_byte_loops()) REQUIRE(loops.find_text(text, part) == text.find(part));
+  }
+}
+
 TEST_CASE("every width of vector copies up to an escape, and stops sooner only at a caret") {
   Dice dice{9};
   for (int round = 0; round < 3000; ++round) {

@@ -5,11 +5,14 @@
 #include "match/random_regex.hpp"
 #include "scan/match/builtin.hpp"
 #include "scan/match/line.hpp"
+#include "scan/match/literals.hpp"
 #include "scan/match/precheck.hpp"
 #include "support/catch.hpp"
 
 namespace redcause::test {
 namespace {
+
+constexpr auto same_place = [](auto a, auto b) { return a.data() == b.data() && a.size() == b.size(); };
 
 /// Compares where each group is, so that an empty one differs from one that took no part. Returns whether it matched.
 bool check_against_re2(const Regex& regex, const RE2& plain, const std::string& text, std::size_t start) {
@@ -17,7 +20,6 @@ bool check_against_re2(const Regex& regex, const RE2& plain, const std::string& 
   if (!plain.Match(text, start, text.size(), RE2::UNANCHORED, expected.data(), static_cast<int>(expected.size()))) {
     expected.clear();
   }
-  const auto same_place = [](auto a, auto b) { return a.data() == b.data() && a.size() == b.size(); };
   if (!std::ranges::equal(regex.groups(text, start), expected, same_place)) {
     FAIL("the groups of " << plain.pattern() << " differ in \"" << text << "\" from " << start);
   }
@@ -70,6 +72,34 @@ TEST_CASE("the precheck passes all that a regex with two anchors matches") {
     }
   }
   CHECK(matches > 1000);
+}
+
+TEST_CASE("a search near the literals finds what a search of the whole text does") {
+  Dice dice{12};
+  int matches = 0;
+  for (int round = 0; round < 4000; ++round) {
+    const auto source = random_regex(dice);
+    const Regex regex{source};
+    const auto literals = regex.error().empty() ? required_literals(source) : std::vector<Literal>{};
+    for (int attempt = 0; attempt < 10 && !literals.empty(); ++attempt) {
+      auto text = random_text(dice) + random_text(dice) + random_text(dice);
+      std::erase(text, '\n');
+      std::vector<const char*> places;
+      for (std::size_t at = 0; at < text.size(); ++at) {
+        if (std::ranges::any_of(literals, [&](auto& one) { return one.occurs_at(text, at); }))
+          places.push_back(&text[at]);
+      }
+      std::span<const char* const> left{places};
+      for (std::size_t start = 0; start <= text.size(); start += 1 + dice.below(9)) {
+        const auto expected = regex.groups(text, start);
+        matches += expected.empty() ? 0 : 1;
+        if (!std::ranges::equal(regex.groups_near(left, text, start), expected, same_place)) {
+          FAIL(source << " differs in \"" << text << "\" from " << start);
+        }
+      }
+    }
+  }
+  CHECK(matches > 2000);
 }
 
 TEST_CASE("long choices keep their order") {

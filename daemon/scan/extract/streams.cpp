@@ -4,6 +4,8 @@
 #include <ranges>
 #include <vector>
 
+#include "scan/match/byte_search.hpp"
+
 namespace redcause {
 namespace {
 
@@ -15,7 +17,8 @@ constexpr std::size_t room_for_guesses = 200;
 bool has_words_of(std::string_view key, std::string_view text) {
   for (std::size_t start = 0, end = 0; start < key.size(); start = ++end) {
     while (end < key.size() && is_alnum(key[end])) ++end;
-    const auto found = text.find(key.substr(start, end - start));
+    if (end == start) continue;
+    const auto found = find_text(text, key.substr(start, end - start));
     if (found == std::string_view::npos) return false;
     text.remove_prefix(found + end - start);
   }
@@ -59,6 +62,7 @@ void Stream::learn(const Line& line, LookBack behind) {
   // Lines that are far apart are no sign of a stream.
   if (from > m_counted_to && !is_certain()) m_flush = m_blank_or_indented = 0;
   take(line);
+  if (behind.last() <= from || !has_words_of(m_key, behind.nearest(behind.last() - from))) return;
   while (!behind.done() && behind.last() > from && !is_established()) {
     if (const auto raw = behind.nearest(1); !has_words_of(m_key, raw)) {
       behind = {behind.text().substr(0, behind.text().size() - raw.size()), behind.last() - 1};
@@ -87,10 +91,14 @@ Streams::Part Streams::split(const Line& line, bool means_something_whole,
 void Streams::learn(LookBack text) {
   std::vector<Line> lines;
   while (!text.done()) lines.push_back(text.previous());
-  const auto may_be_wrapped = [](const Line& line) {
-    return std::ranges::any_of(prefixes_of(line), &Prefix::blank_or_indented);
-  };
-  if (std::ranges::none_of(lines, may_be_wrapped)) return;
+  std::ptrdiff_t prefixed = 0;
+  bool may_be_wrapped = false;
+  for (const auto& line : lines) {
+    const auto prefixes = prefixes_of(line);
+    prefixed += prefixes.empty() ? 0 : 1;
+    may_be_wrapped = may_be_wrapped || std::ranges::any_of(prefixes, &Prefix::blank_or_indented);
+  }
+  if (!may_be_wrapped || 3 * prefixed < std::ssize(lines)) return;
   for (const auto& line : lines | std::views::reverse) {
     for (const auto& prefix : prefixes_of(line)) {
       const auto stream = stream_of(prefix);

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 
 // NOLINTBEGIN(cppcoreguidelines-macro-usage): Highway is configured by macros.
 #define HWY_IS_DEBUG_BUILD 0  // Its assertions call the library.
@@ -96,6 +95,17 @@ std::size_t through_last_member(const ByteSet& set, std::string_view text) {
   return end;
 }
 
+std::size_t find_text(std::string_view text, std::string_view part) {
+  if (text.size() < part.size() + width) return text.find(part);
+  for (std::size_t at = 0, last = text.size() - part.size() + 1 - width;; at = std::min(at + width, last)) {
+    auto found = places_of(part.front(), load(&text[at])) & places_of(part.back(), load(&text[at + part.size() - 1]));
+    for (; found != 0; found &= found - 1) {
+      if (text.substr(at + before_first(found)).starts_with(part)) return at + before_first(found);
+    }
+    if (at == last) return std::string_view::npos;
+  }
+}
+
 std::size_t copy_plain_start(std::string_view text, char* to) {
   std::size_t at = 0;
   for (; at + width < text.size(); at += width) {
@@ -124,7 +134,7 @@ FoundLine find_line(std::string_view text, std::size_t position) {
   }
 }
 
-constexpr ByteLoops loops{leading_members, through_last_member, copy_plain_start, find_line};
+constexpr ByteLoops loops{leading_members, through_last_member, find_text, copy_plain_start, find_line};
 
 }  // namespace
 }  // namespace redcause::HWY_NAMESPACE

@@ -23,6 +23,10 @@ std::size_t through_last_member(const ByteSet& set, std::string_view text) {
   return widest().through_last_member(set, text);
 }
 
+std::size_t find_text(std::string_view text, std::string_view part) {
+  return widest().find_text(text, part);
+}
+
 std::size_t copy_plain_start(std::string_view text, char* to) {
   return widest().copy_plain_start(text, to);
 }

@@ -13,6 +13,9 @@ std::size_t leading_members(const ByteSet& set, std::string_view text);
 /// The text's length up to and including its last byte that is in the set, or 0.
 std::size_t through_last_member(const ByteSet& set, std::string_view text);
 
+/// Like `find`, which slows down where the part's first byte is common. The part is not empty.
+std::size_t find_text(std::string_view text, std::string_view part);
+
 /// Copies the text's start, and returns how long that is. It stops before any ESC or "^[", and may stop sooner.
 /// `to` has room for all of the text.
 std::size_t copy_plain_start(std::string_view text, char* to);

@@ -149,9 +149,12 @@ void LineScanner::scan_part(std::span<char> part, Hits hits) {
 
   const auto line = clean_line(m_lines + 1, raw);
   if (may_hold_a_secret) {
+    m_places.clear();
+    for (const auto& hit : hits) m_places.push_back(&m_matcher.workspace()[history_room + hit.start]);
+    const auto places = m_prefilter.unfiltered().empty() ? Redactor::Places{m_places} : std::nullopt;
+    const std::span secrets{suspects.begin(), std::ranges::lower_bound(suspects, m_secret_count)};
     // The asterisks may complete another pattern's literal, as they will when the stored log is scanned.
-    if (m_redactor.redact(m_matcher, part, line,
-                          {suspects.begin(), std::ranges::lower_bound(suspects, m_secret_count)}))
+    if (m_redactor.redact(m_matcher, part, line, secrets, places))
       suspects = m_prefilter.find_suspects(m_matcher.line_scratch().find(m_prefilter, raw), m_suspects);
     while (!suspects.empty() && is_secret(suspects.front())) suspects = suspects.subspan(1);
   }

@@ -92,6 +92,7 @@ private:
   std::size_t m_position = 0;  // Where the current line starts in it.
   LineNumber m_lines = 0;      // How many come before the current line.
   std::vector<PatternIndex> m_suspects;
+  std::vector<const char*> m_places;  // Of the current line's hits.
   Redactor m_redactor;
 };
 

@@ -10,6 +10,8 @@
 namespace redcause {
 namespace {
 
+constexpr std::size_t longest_short_match = 32;
+
 std::unique_ptr<RE2> compile(std::string_view text) {
   RE2::Options options;
   options.set_encoding(RE2::Options::EncodingLatin1);
@@ -33,7 +35,9 @@ std::optional<Precheck> precheck_of(const Syntax& alternatives) {
 
 struct Regex::Prepared {
   explicit Prepared(const Alternatives& alternatives)
-      : anchored{precheck_of(alternatives.anchored)}, floating{precheck_of(alternatives.floating)} {}
+      : anchored{precheck_of(alternatives.anchored)},
+        floating{precheck_of(alternatives.floating)},
+        longest{std::max(longest_match(alternatives.anchored), longest_match(alternatives.floating))} {}
 
   /// How RE2 should search the text, or nothing if it need not.
   [[nodiscard]] std::optional<RE2::Anchor> anchor_for(std::string_view text, Where where) const {
@@ -43,6 +47,7 @@ struct Regex::Prepared {
 
   std::optional<Precheck> anchored;  ///< For the alternatives that are anchored to the start, if there are any.
   std::optional<Precheck> floating;  ///< For the others.
+  std::size_t longest;               ///< Of any match.
 };
 
 Regex::Regex(std::string_view text) : m_text{text} {}
@@ -66,7 +71,7 @@ const RE2& Regex::compiled() const {
 }
 
 bool Regex::may_match_a_part_of(std::string_view text) const {
-  const auto& [anchored, floating] = prepared();
+  const auto& [anchored, floating, longest] = prepared();
   return (floating && floating->has_rare_bytes(text)) || (anchored && anchored->has_rare_bytes(text));
 }
 
@@ -78,10 +83,31 @@ bool Regex::search(std::string_view text, Where where) const {
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
   const auto anchor = m_text.empty() ? std::nullopt : prepared().anchor_for(text, Where::anywhere);
   if (!anchor) return {};
+  return groups_between(text, start, text.size(), *anchor == RE2::UNANCHORED ? Where::anywhere : Where::at_start);
+}
+
+std::vector<std::string_view> Regex::groups_near(std::span<const char* const>& places, std::string_view text,
+                                                 std::size_t start) const {
+  const auto reach = prepared().longest;
+  if (m_text.empty() || reach > longest_short_match) return groups(text, start);
+  for (; !places.empty() && places.front() < text.end(); places = places.subspan(1)) {
+    if (places.front() < text.begin() + start) continue;
+    const auto place = static_cast<std::size_t>(places.front() - text.begin());
+    auto found = groups_between(text, std::max(start + reach, place) - reach, std::min(place + reach, text.size()),
+                                Where::anywhere);
+    // One that starts later may have been cut short, and has a place of its own.
+    if (!found.empty() && found.front().begin() <= places.front()) return found;
+  }
+  return {};
+}
+
+std::vector<std::string_view> Regex::groups_between(std::string_view text, std::size_t start, std::size_t end,
+                                                    Where where) const {
+  const auto anchor = where == Where::anywhere ? RE2::UNANCHORED : RE2::ANCHOR_START;
   const auto& regex = compiled();
   const int count = regex.NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> found(static_cast<std::size_t>(count));
-  if (!regex.Match({text.data(), text.size()}, start, text.size(), *anchor, found.data(), count)) return {};
+  if (!regex.Match({text.data(), text.size()}, start, end, anchor, found.data(), count)) return {};
   std::vector<std::string_view> result(found.size());
   std::ranges::transform(found, result.begin(),
                          [](auto group) { return std::string_view{group.data(), group.size()}; });

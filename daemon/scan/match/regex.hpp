@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,10 @@ public:
   [[nodiscard]] bool may_match_a_part_of(std::string_view text) const;
   /// The whole match and each group, or nothing if there is no match. A group that took no part has null data.
   [[nodiscard]] std::vector<std::string_view> groups(std::string_view text, std::size_t start = 0) const;
+  /// The same, for a caller who knows that every match covers one of `places`, which are in order and may lie outside
+  /// the text. If matches are short, it reads only the text around those. It drops the places that are of no more use.
+  [[nodiscard]] std::vector<std::string_view> groups_near(std::span<const char* const>& places, std::string_view text,
+                                                          std::size_t start) const;
   [[nodiscard]] const std::map<std::string, int>& names() const;
 
 private:
@@ -44,6 +49,8 @@ private:
 
   const Prepared& prepared() const;
   const re2::RE2& compiled() const;
+  [[nodiscard]] std::vector<std::string_view> groups_between(std::string_view text, std::size_t start, std::size_t end,
+                                                             Where where) const;
   [[nodiscard]] bool search(std::string_view text, Where where) const;
 
   std::string_view m_text;  // Its owner outlives us.

@@ -212,6 +212,19 @@ bool is_anchored(const Syntax& node, Is edge) {
   return node.is == edge || (node.is != Is::repeat && std::ranges::any_of(node.parts, anchored));
 }
 
+std::size_t longest_match(const Syntax& node) {
+  constexpr auto npos = std::string_view::npos;
+  if (node.is == Is::repeat && node.most == Syntax::unlimited) return npos;
+  std::size_t length = node.is == Is::byte ? 1 : 0;
+  for (const auto& part : node.parts) {
+    const auto own = longest_match(part);
+    if (own == npos) return npos;
+    length = node.is == Is::choice ? std::max(length, own) : length + own;
+  }
+  // RE2 refuses nested counts whose product passes 1,000.
+  return node.is == Is::repeat ? length * static_cast<std::size_t>(node.most) : length;
+}
+
 Alternatives split_by_anchor(Syntax regex) {
   Alternatives split;
   for (auto& option : regex.is == Is::choice ? std::span{regex.parts} : std::span{&regex, 1}) {

@@ -37,6 +37,9 @@ Syntax parse_regex(std::string_view regex);
 /// Whether every match touches that edge of the text, which is `start` or `end`.
 bool is_anchored(const Syntax& node, Syntax::Is edge);
 
+/// How many bytes a match has at most, or else `npos`.
+std::size_t longest_match(const Syntax& node);
+
 /// The alternatives of a regex, in two choices. Either may have no parts.
 struct Alternatives {
   Syntax anchored{.is = Syntax::Is::choice};  ///< To the start of the text.

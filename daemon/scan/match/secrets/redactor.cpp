@@ -62,15 +62,15 @@ bool overwrite(std::vector<std::string_view>& secrets, std::span<char> bytes) {
 
 }  // namespace
 
-bool Redactor::redact(Matcher& matcher, std::span<char> bytes, const Line& line,
-                      std::span<const PatternIndex> suspects) {
+bool Redactor::redact(Matcher& matcher, std::span<char> bytes, const Line& line, std::span<const PatternIndex> suspects,
+                      Places literals) {
   Secrets secrets;
   find_continued(line, secrets);
   for (const auto index : suspects) {
     const auto& compiled = matcher.compiled(index);
     // Otherwise finding is test enough, and the line is read once.
     if (!compiled.pattern.unless.empty() && !compiled.matches(line)) continue;
-    if (!find(compiled.regex, compiled.view(line), secrets)) continue;
+    if (!find(compiled.regex, compiled.view(line), literals, secrets)) continue;
     if (!compiled.pattern.each.empty()) m_continued = &compiled;
   }
   return overwrite(secrets, bytes);
@@ -81,13 +81,13 @@ void Redactor::find_continued(const Line& line, Secrets& secrets) {
   if (const auto secrecy = std::exchange(m_value_below, Secrecy::none); secrecy != Secrecy::none) {
     secrets.push_back(secret_below_name(line.text, secrecy));
   }
-  if (m_continued != nullptr && !find(m_continued->each, line.text, secrets)) m_continued = nullptr;
+  if (m_continued != nullptr && !find(m_continued->each, line.text, std::nullopt, secrets)) m_continued = nullptr;
 }
 
-bool Redactor::find(const Regex& regex, std::string_view text, Secrets& secrets) {
+bool Redactor::find(const Regex& regex, std::string_view text, Places literals, Secrets& secrets) {
   bool matched = false;
   for (std::size_t from = 0; from <= text.size();) {
-    const auto groups = regex.groups(text, from);
+    const auto groups = literals ? regex.groups_near(*literals, text, from) : regex.groups(text, from);
     if (groups.empty()) break;
     matched = true;
     const auto name = number_of(regex, name_group);
