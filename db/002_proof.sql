@@ -66,3 +66,31 @@ INSERT INTO missing_facts
 
 -- This release knows more secrets, so what is stored is redacted again before anything is read from it.
 REPLACE INTO meta SELECT 'redaction_step', 1 WHERE EXISTS (SELECT 1 FROM meta);
+
+-- Weighing. Every run is judged again after this, which fills the new columns.
+
+ALTER TABLE runs DROP COLUMN flaked;
+ALTER TABLE volumes DROP COLUMN flaked;
+DROP INDEX runs_by_head;
+CREATE INDEX runs_by_head ON runs (head, family);
+CREATE INDEX runs_by_family ON runs (family, lane, position, conclusion, started) WHERE evidence;
+CREATE INDEX green_runs_by_start ON runs (family, started, position) WHERE evidence AND conclusion = 1;
+
+ALTER TABLE occurrences DROP COLUMN broke;
+ALTER TABLE occurrences RENAME COLUMN chance TO course;
+ALTER TABLE occurrences ADD COLUMN details INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE occurrences ADD COLUMN moment INTEGER NOT NULL DEFAULT 0;  -- the time, and an order within its second
+CREATE INDEX occurrences_in_order ON occurrences (identity, moment) WHERE trusted;
+CREATE INDEX occurrences_by_family ON occurrences (identity, family, moment) WHERE trusted;
+
+-- How each run's failures turned out, where nobody had had them before. A job's habit is read from these.
+CREATE TABLE new_failures (
+  run INTEGER NOT NULL,
+  sort INTEGER NOT NULL,
+  family INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  run_id TEXT NOT NULL,
+  stayed INTEGER NOT NULL,
+  PRIMARY KEY (run, sort)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX new_failures_in_order ON new_failures (family, sort, time, run_id, stayed);

@@ -58,13 +58,14 @@ enum class Reason : std::uint8_t {
   unstable_job,
   overruled,
   external,
+  new_lines,
 };
 BOOST_DESCRIBE_ENUM(Reason, no_evidence, no_log, nothing_recognised, lost, unconfirmed, log_cut, base_unknown,
                     base_untested, single_timeout, maybe_flaky, merge_conflict, new_flake, reverted_landing, inherited,
                     base_passed, touches_failing_code, repeats, passed_on_retry, infrastructure, outage, flaked_at_base,
                     known_flake, passed_on_later_commits, broken_at_base, broken_around_base, broken_at_the_time,
                     others_fail_alike, passed_on_other_base, environment, stale_base, ruled_flake, ruled_breakage,
-                    unstable_job, overruled, external)
+                    unstable_job, overruled, external, new_lines)
 
 /// A commit's place on trunk: a child's is its parent's plus one. Only differences mean anything.
 /// Chains of commits that are not known to join lie far apart. Zero and below are "not on trunk".
@@ -72,6 +73,11 @@ using Position = std::int64_t;
 
 /// Further than any two commits of one chain are apart, and nearer than another chain.
 constexpr Position whole_chain = Position{1} << 28U;
+
+/// Whether both commits are on one chain of trunk, and the first is the newer.
+constexpr bool is_after(Position position, Position other) {
+  return other > 0 && position > other && position - other < whole_chain;
+}
 
 /// A number for each thing that can cause a failure.
 struct Causes {
@@ -122,9 +128,10 @@ BOOST_DESCRIBE_STRUCT(JudgedFailure, (), (failure, decision))
 struct Verdict {
   Decision decision;
   bool masked = false;
+  std::string not_run;  ///< If it is masked: what did not run, as a sentence.
   std::vector<JudgedFailure> failures;
 };
-BOOST_DESCRIBE_STRUCT(Verdict, (), (decision, masked, failures))
+BOOST_DESCRIBE_STRUCT(Verdict, (), (decision, masked, not_run, failures))
 
 /// What must be equal for two failures of a repository to be the same one.
 /// A guessed line says too little alone, so the unexplained lines around it must agree too.

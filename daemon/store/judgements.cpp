@@ -9,8 +9,9 @@ namespace redcause {
 namespace {
 
 Hash fingerprint_of(const Decision& decision, Hash seed) {
-  const std::array parts{static_cast<char>(decision.label), static_cast<char>(decision.reason),
-                         static_cast<char>(decision.action), static_cast<char>(decision.provisional)};
+  const std::array parts{static_cast<char>(decision.label),  static_cast<char>(decision.reason),
+                         static_cast<char>(decision.action), static_cast<char>(decision.provisional),
+                         static_cast<char>(decision.proven), static_cast<char>(decision.blame <= reassuring_blame)};
   return hash_of({parts.data(), parts.size()}, hash_of(decision.rebase_onto, seed));
 }
 
@@ -55,7 +56,8 @@ bool has_judgement(Database& db, RunKey run) {
 void delete_all_judgements(Database& db) {
   db.script(
       "DELETE FROM judgements; DELETE FROM watches; DELETE FROM occurrences; DELETE FROM trunk_failures;"
-      "DELETE FROM volumes; DELETE FROM stale_runs; UPDATE runs SET marks = x'', flaked = 0, evidence = 0");
+      "DELETE FROM new_failures; DELETE FROM volumes; DELETE FROM stale_runs; UPDATE runs SET marks = x'', evidence = "
+      "0");
 }
 
 std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {

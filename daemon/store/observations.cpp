@@ -26,11 +26,14 @@ void replace_occurrences(Database& db, Backlog& backlog, RunKey run, const std::
       "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences INDEXED BY occurrences_by_run WHERE run = ? ORDER BY identity",
       run));
   for_each_difference(before, after, [&](const Occurrence& o, bool added) {
-    backlog.touch(Topic::occurrences, o.identity, o.time, run);
+    const auto moment = moment_of(o.time, o.run_id);
+    for (const Hash family : {o.family, Hash{0}})
+      backlog.touch(Topic::occurrences, hash_of(family, o.identity), moment, run);
     if (added) {
-      db.run("REPLACE INTO occurrences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')", o.identity, o.run,
-             o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack, o.party.author,
-             o.party.patch, o.trust, o.close, o.chance, o.broke);
+      db.run("REPLACE INTO occurrences (" REDCAUSE_OCCURRENCE
+             ", moment, label) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
+             o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position, o.party.stack,
+             o.party.author, o.party.patch, o.trust, o.close, o.course, o.details, moment);
     } else {
       db.run("DELETE FROM occurrences WHERE identity = ? AND time = ? AND run_id = ?", o.identity, o.time, o.run_id);
     }
@@ -55,12 +58,25 @@ void replace_trunk_failures(Database& db, Backlog& backlog, RunKey run, const st
   });
 }
 
+void replace_new_failures(Database& db, Backlog& backlog, RunKey run, const std::vector<NewFailure>& after) {
+  std::vector<NewFailure> before;
+  auto rows = db.query("SELECT family, sort, time, run_id, stayed FROM new_failures WHERE run = ? ORDER BY sort", run);
+  for (NewFailure f; rows.next(f.family, f.sort, f.time, f.run_id, f.stayed);) before.push_back(f);
+  if (before == after) return;
+  db.run("DELETE FROM new_failures WHERE run = ?", run);
+  for (const auto& f : before) backlog.touch(Topic::new_failures, habit_key(f.family, f.sort), f.time);
+  for (const auto& f : after) {
+    backlog.touch(Topic::new_failures, habit_key(f.family, f.sort), f.time);
+    db.run("INSERT INTO new_failures VALUES (?, ?, ?, ?, ?, ?)", run, f.sort, f.family, f.time, f.run_id, f.stayed);
+  }
+}
+
 }  // namespace
 
 std::vector<Occurrence> read_occurrences(Rows rows) {
   std::vector<Occurrence> all;
   for (Occurrence o; rows.next(o.identity, o.run, o.run_id, o.time, o.lane, o.pr, o.commit, o.family, o.position,
-                               o.party.stack, o.party.author, o.party.patch, o.trust, o.close, o.chance, o.broke);) {
+                               o.party.stack, o.party.author, o.party.patch, o.trust, o.close, o.course, o.details);) {
     all.push_back(o);
   }
   return all;
@@ -77,6 +93,8 @@ std::vector<TrunkFailure> read_trunk_failures(Rows rows) {
 void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement) {
   std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
   std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
+  std::ranges::sort(judgement.new_failures, {}, &NewFailure::sort);
+  replace_new_failures(db, backlog, run, judgement.new_failures);
   replace_occurrences(db, backlog, run, judgement.occurrences);
   replace_trunk_failures(db, backlog, run, judgement.trunk_failures);
 }

@@ -1,4 +1,4 @@
-// What a run's failures tell other runs: occurrences, and failures on trunk.
+// What a run's failures tell other runs: occurrences, failures on trunk, and how new ones turned out.
 #pragma once
 
 #include "store/runs.hpp"
@@ -6,8 +6,9 @@
 
 namespace redcause {
 
-#define REDCAUSE_OCCURRENCE \
-  "identity, run, run_id, time, lane, pr, sha, family, position, stack, author, patch, trusted, close, chance, broke"
+#define REDCAUSE_OCCURRENCE                                                                                      \
+  "identity, run, run_id, time, lane, pr, sha, family, position, stack, author, patch, trusted, close, course, " \
+  "details"
 #define REDCAUSE_TRUNK_FAILURE "identity, family, position, run_id, opens, last_good, fixed_by"
 
 /// Each reads all rows of a query for the columns above.

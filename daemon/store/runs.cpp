@@ -1,6 +1,6 @@
 #include "store/runs.hpp"
 
-#include <bit>
+#include <utility>
 
 #include "base/codec.hpp"
 #include "store/outcomes.hpp"
@@ -15,12 +15,12 @@ void read_run_facts(Rows& rows, RunFacts& to) {
 }
 
 std::optional<StoredRun> load_run(Database& db, RunKey key) {
-  auto rows = db.query("SELECT " REDCAUSE_RUN_FACTS ", evidence, flaked, judged, reports FROM runs WHERE key = ?", key);
+  auto rows = db.query("SELECT " REDCAUSE_RUN_FACTS ", evidence, judged, reports FROM runs WHERE key = ?", key);
   if (!rows.next()) return std::nullopt;
   StoredRun stored;
   std::string_view reports;
   read_run_facts(rows, stored.facts);
-  rows.read(stored.in_history, stored.flaked, stored.judged, reports);
+  rows.read(stored.in_history, stored.judged, reports);
   stored.reports = unpack<std::vector<Run>>(reports);
   stored.run = merged(stored.reports);
   return stored;
@@ -33,20 +33,16 @@ std::optional<RunKey> find_run(Database& db, std::string_view repo, std::string_
       repo, id);
 }
 
-std::int64_t rounded_volume(std::int64_t count) {
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)));
-}
-
 void RunWriter::save(const StoredRun* before, StoredRun& after) {
   auto& f = after.facts;
   const auto& repo = after.run.repo;
   m_db.run("REPLACE INTO runs (" REDCAUSE_RUN_FACTS
-           ", evidence, flaked, judged, head, pull, repo, job, reports)"
-           " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           ", evidence, judged, head, pull, repo, job, reports)"
+           " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            f.key, f.id, f.lane, f.trust, f.pr, f.commit, f.family, f.stem, f.shard, f.shards, f.position, f.attempt,
            f.started, f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.marks),
-           after.in_history, after.flaked, after.judged, key_of(repo, f.commit),
-           f.lane == Lane::trunk ? 0 : key_of(repo, f.pr), repo, after.run.job, pack(after.reports));
+           after.in_history, after.judged, key_of(repo, f.commit), f.lane == Lane::trunk ? 0 : key_of(repo, f.pr), repo,
+           after.run.job, pack(after.reports));
   f.key = m_db.last_key();
   for (const auto& alias : after.run.aliases) m_db.run("REPLACE INTO run_aliases VALUES (?, ?, ?)", repo, alias, f.key);
   if (!after.run.aliases.empty()) m_db.run("DELETE FROM run_aliases WHERE repo = ? AND alias = ?", repo, f.id);
@@ -67,14 +63,6 @@ void RunWriter::set_marks(StoredRun& run, std::vector<Mark> marks) {
   touch(run, run.facts.key);
 }
 
-void RunWriter::set_flaked(StoredRun& run, bool flaked) {
-  if (flaked == run.flaked) return;
-  count(run, -1);
-  run.flaked = flaked;
-  count(run, +1);
-  m_db.run("UPDATE runs SET flaked = ? WHERE key = ?", flaked, run.facts.key);
-}
-
 void RunWriter::remove(const StoredRun& run) {
   m_db.run("DELETE FROM runs WHERE key = ?", run.facts.key);
   m_db.run("DELETE FROM sealed_runs WHERE run = ?", run.facts.key);
@@ -88,36 +76,28 @@ void RunWriter::remove(const StoredRun& run) {
 
 void RunWriter::touch(const StoredRun& run, RunKey except) {
   const auto& facts = run.facts;
-  m_backlog.touch(Topic::head_runs, hash_of(facts.stem, key_of(run.run.repo, facts.commit)), 0, except);
+  m_backlog.touch(Topic::head_runs, hash_of(facts.family, key_of(run.run.repo, facts.commit)), 0, except);
   if (!run.in_history) return;
-  m_backlog.touch(Topic::runs_in_time, facts.family, facts.started, except);
-  if (facts.lane == Lane::trunk) m_backlog.touch(Topic::trunk_in_time, facts.family, facts.started, except);
-  if (facts.lane != Lane::other && facts.position > 0) {
-    m_backlog.touch(facts.lane == Lane::trunk ? Topic::trunk_runs : Topic::pull_runs, facts.family, facts.position,
-                    except);
+  if (facts.lane == Lane::trunk) {
+    m_backlog.touch(Topic::trunk_in_time, facts.family, facts.started, except);
+    if (facts.position > 0) m_backlog.touch(Topic::trunk_runs, facts.family, facts.position, except);
   }
+  if (!facts.green()) return;
+  m_backlog.touch(Topic::passes, facts.family, facts.started, except);
+  if (facts.lane == Lane::pull)
+    m_backlog.touch(Topic::pull_passes, hash_of(facts.position, facts.family), facts.started, except);
 }
 
 void RunWriter::count(const StoredRun& run, int sign) {
   if (!run.in_history || (!run.facts.green() && !run.run.failed())) return;
-  auto& change = m_volume_changes[{run.facts.family, run.facts.time / week}];
-  change.runs += sign;
-  change.flaked += run.flaked ? sign : 0;
+  m_volume_changes[{run.facts.family, run.facts.time / week}] += sign;
 }
 
 void RunWriter::flush_volumes() {
   for (const auto& [key, change] : std::exchange(m_volume_changes, {})) {
-    if (change.runs == 0 && change.flaked == 0) continue;
-    const auto [family, number] = key;
-    Volume old;
-    m_db.query("SELECT runs, flaked FROM volumes WHERE family = ? AND week = ?", family, number)
-        .next(old.runs, old.flaked);
-    const Volume next{old.runs + change.runs, old.flaked + change.flaked};
-    m_db.run("REPLACE INTO volumes VALUES (?, ?, ?, ?)", family, number, next.runs, next.flaked);
-    if (rounded_volume(old.runs) != rounded_volume(next.runs) ||
-        rounded_volume(old.flaked) != rounded_volume(next.flaked)) {
-      m_backlog.touch(Topic::volume, family, number);
-    }
+    if (change == 0) continue;
+    m_db.run("INSERT INTO volumes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET runs = runs + ?3", key.first,
+             key.second, change);
   }
 }
 

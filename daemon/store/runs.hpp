@@ -28,9 +28,8 @@ public:
   void save(const StoredRun* before, StoredRun& after);
   /// Writes only what judging finds out about a run.
   void set_marks(StoredRun& run, std::vector<Mark> marks);
-  void set_flaked(StoredRun& run, bool flaked);
   void remove(const StoredRun& run);
-  /// Call before taking from the backlog.
+  /// Writes each family's count of runs by week. Call before committing.
   void flush_volumes();
 
 private:
@@ -39,10 +38,7 @@ private:
 
   Database& m_db;
   Backlog& m_backlog;
-  std::map<std::pair<Hash, Time>, Volume> m_volume_changes;
+  std::map<std::pair<Hash, Time>, std::int64_t> m_volume_changes;
 };
-
-/// As `Volume` rounds its counts.
-std::int64_t rounded_volume(std::int64_t count);
 
 }  // namespace redcause

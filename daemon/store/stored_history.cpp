@@ -9,6 +9,18 @@
 #include "store/runs.hpp"
 
 namespace redcause {
+namespace {
+
+/// Returns the start of the run at which the walk was stopped, or else `end`.
+Time visit_runs(Rows rows, Time end, const History::VisitRun& visit) {
+  for (RunFacts run; rows.next();) {
+    read_run_facts(rows, run);
+    if (!visit(run)) return run.started;
+  }
+  return end;
+}
+
+}  // namespace
 
 History::HashList ListCache::get(Database& db, Hash key) {
   constexpr std::size_t max_hashes = 1'000'000;
@@ -87,7 +99,7 @@ std::optional<RunFacts> StoredHistory::run(std::string_view id) {
   if (!rows.next()) return std::nullopt;
   RunFacts facts;
   read_run_facts(rows, facts);
-  watch(Topic::head_runs, hash_of(facts.stem, key_of(m_repo, facts.commit)));
+  watch(Topic::head_runs, hash_of(facts.family, key_of(m_repo, facts.commit)));
   return facts;
 }
 
@@ -96,24 +108,23 @@ Reach StoredHistory::reach(RunKey run) {
   return merged.log ? load_scan(m_db, merged.log->id).reach : Reach{};
 }
 
-std::vector<RunFacts> StoredHistory::runs_on(std::string_view commit, Hash stem) {
+std::vector<RunFacts> StoredHistory::runs_on(std::string_view commit, Hash family) {
   const auto head = key_of(m_repo, commit);
-  watch(Topic::head_runs, hash_of(stem, head));
+  watch(Topic::head_runs, hash_of(family, head));
   std::vector<RunFacts> runs;
-  auto rows = m_db.query("SELECT " REDCAUSE_RUN_FACTS " FROM runs WHERE head = ? AND stem = ?", head, stem);
+  auto rows = m_db.query(
+      "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY runs_by_head WHERE head = ? AND family = ?", head, family);
   while (rows.next()) read_run_facts(rows, runs.emplace_back());
   std::ranges::sort(runs, {}, [](const RunFacts& run) { return std::tie(run.attempt, run.time, run.id); });
   return runs;
 }
 
-void StoredHistory::walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) {
+void StoredHistory::walk_trunk(Hash family, Position from, Position to, const VisitCommit& visit) {
 #define REDCAUSE_WALK \
-  "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY runs_by_position WHERE lane = ?1 AND family = ?2 AND evidence"
-  auto rows = m_db.query(from == to  ? REDCAUSE_WALK " AND position = ?3"
-                         : from < to ? REDCAUSE_WALK " AND position BETWEEN ?3 AND ?4 ORDER BY position"
-                                     : REDCAUSE_WALK " AND position BETWEEN ?4 AND ?3 ORDER BY position DESC",
-                         lane, family, from, to);
-#undef REDCAUSE_WALK
+  "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY runs_by_family WHERE family = ?1 AND lane = 2 AND evidence"
+  auto rows = m_db.query(from <= to ? REDCAUSE_WALK " AND position BETWEEN ?2 AND ?3 ORDER BY position"
+                                    : REDCAUSE_WALK " AND position BETWEEN ?3 AND ?2 ORDER BY position DESC",
+                         family, from, to);
   std::vector<RunFacts> runs;
   for (bool more = true; more;) {
     RunFacts next;
@@ -129,37 +140,59 @@ void StoredHistory::walk_commits(Lane lane, Hash family, Position from, Position
     }
     runs.push_back(std::move(next));
   }
-  watch(lane == Lane::trunk ? Topic::trunk_runs : Topic::pull_runs, family, from, to);
+  watch(Topic::trunk_runs, family, from, to);
 }
 
-void StoredHistory::walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) {
-#define REDCAUSE_ANY "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY runs_by_start WHERE family = ?1 AND evidence"
-#define REDCAUSE_TRUNK \
-  "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY trunk_runs_by_start WHERE family = ?1 AND evidence AND lane = 2"
 #define REDCAUSE_FORTH " AND started BETWEEN ?2 AND ?3 ORDER BY started, id"
 #define REDCAUSE_BACK " AND started BETWEEN ?3 AND ?2 ORDER BY started DESC, id"
-  auto rows = m_db.query(trunk_only ? (from < to ? REDCAUSE_TRUNK REDCAUSE_FORTH : REDCAUSE_TRUNK REDCAUSE_BACK)
-                                    : (from < to ? REDCAUSE_ANY REDCAUSE_FORTH : REDCAUSE_ANY REDCAUSE_BACK),
-                         family, from, to);
-  for (RunFacts run; rows.next();) {
-    read_run_facts(rows, run);
-    if (visit(run)) continue;
-    to = run.started;
-    break;
-  }
-  watch(trunk_only ? Topic::trunk_in_time : Topic::runs_in_time, family, from, to);
+
+void StoredHistory::walk_trunk_in_time(Hash family, Time from, Time to, const VisitRun& visit) {
+#define REDCAUSE_TRUNK \
+  "SELECT " REDCAUSE_RUN_FACTS " FROM runs INDEXED BY trunk_runs_by_start WHERE family = ?1 AND evidence AND lane = 2"
+  auto rows = m_db.query(from < to ? REDCAUSE_TRUNK REDCAUSE_FORTH : REDCAUSE_TRUNK REDCAUSE_BACK, family, from, to);
+  watch(Topic::trunk_in_time, family, from, visit_runs(std::move(rows), to, visit));
 }
 
-Volume StoredHistory::volume(Hash family, Time from, Time to) {
-  watch(Topic::volume, family, from / week, to / week);
-  auto rows = m_db.query("SELECT runs, flaked FROM volumes WHERE family = ? AND week BETWEEN ? AND ?", family,
-                         from / week, to / week);
-  Volume sum;
-  for (Volume one; rows.next(one.runs, one.flaked);) {
-    sum.runs += rounded_volume(one.runs);
-    sum.flaked += rounded_volume(one.flaked);
-  }
-  return sum;
+#define REDCAUSE_GREEN " FROM runs INDEXED BY green_runs_by_start WHERE family = ?1 AND evidence AND conclusion = 1"
+
+void StoredHistory::walk_passes(Hash family, Position low, Position high, Time from, Time to, const VisitRun& visit) {
+#define REDCAUSE_PASSES "SELECT " REDCAUSE_RUN_FACTS REDCAUSE_GREEN " AND position BETWEEN ?4 AND ?5"
+  auto rows = m_db.query(from < to ? REDCAUSE_PASSES REDCAUSE_FORTH : REDCAUSE_PASSES REDCAUSE_BACK, family, from, to,
+                         low, high);
+  watch(Topic::passes, family, from, visit_runs(std::move(rows), to, visit));
+}
+
+void StoredHistory::walk_pull_passes(Hash family, Position base, const VisitRun& visit) {
+  constexpr Time end_of_time = INT64_MAX / 2;
+  auto rows = m_db.query("SELECT " REDCAUSE_RUN_FACTS
+                         " FROM runs INDEXED BY runs_by_family WHERE family = ? AND lane = 1"
+                         " AND evidence AND position = ? AND conclusion = 1 ORDER BY started, id",
+                         family, base);
+  watch(Topic::pull_passes, hash_of(base, family), -end_of_time, visit_runs(std::move(rows), end_of_time, visit));
+}
+
+std::int64_t StoredHistory::count_passes(Hash family, Time from, Time to, std::int64_t limit) {
+  std::int64_t count = 0;
+  Time last = 0;
+  m_db.query("SELECT count(*), max(started) FROM (SELECT started" REDCAUSE_GREEN
+             " AND started BETWEEN ?2 AND ?3 ORDER BY started LIMIT ?4)",
+             family, from, to, limit)
+      .next(count, last);
+  watch(Topic::passes, family, from, count == limit ? last : to);
+  return count;
+}
+
+Habit StoredHistory::habit(Hash family, Sort sort, Time latest, Time earliest, int limit) {
+  auto rows = m_db.query(
+      "SELECT time, stayed FROM new_failures WHERE family = ? AND sort = ? AND time BETWEEN ? AND ?"
+      " ORDER BY time DESC, run_id DESC LIMIT ?",
+      family, sort, earliest, latest, limit);
+  Habit found;
+  Time last = 0;
+  for (bool stayed = false; rows.next(last, stayed);) ++(stayed ? found.stayed : found.went_away);
+  watch(Topic::new_failures, habit_key(family, sort), latest,
+        found.stayed + found.went_away == limit ? last : earliest);
+  return found;
 }
 
 bool StoredHistory::scanned_alike(RunKey other) {
@@ -181,13 +214,19 @@ Hash StoredHistory::scanner_of(RunKey run) {
   return entry->second;
 }
 
-std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Time from, Time to, int limit) {
-#define REDCAUSE_OTHERS "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences WHERE identity = ?1 AND run != ?2 AND trusted"
+std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Hash family, Moment from, Moment to, int limit) {
+#define REDCAUSE_OTHERS(index, where)                                 \
+  "SELECT " REDCAUSE_OCCURRENCE " FROM occurrences INDEXED BY " index \
+  " WHERE identity = ?1 AND run != ?3 AND trusted" where
+#define REDCAUSE_NEAREST(others)                                                             \
+  (from < to ? others " AND moment BETWEEN ?4 AND ?5 ORDER BY moment, time, run_id LIMIT ?6" \
+             : others " AND moment BETWEEN ?5 AND ?4 ORDER BY moment DESC, time DESC, run_id DESC LIMIT ?6")
   auto found = read_occurrences(
-      m_db.query(from < to ? REDCAUSE_OTHERS " AND time BETWEEN ?3 AND ?4 ORDER BY time, run_id LIMIT ?5"
-                           : REDCAUSE_OTHERS " AND time BETWEEN ?4 AND ?3 ORDER BY time DESC, run_id DESC LIMIT ?5",
-                 identity, m_run, from, to, limit));
-  watch(Topic::occurrences, identity, from, std::ssize(found) == limit ? found.back().time : to);
+      m_db.query(family == 0 ? REDCAUSE_NEAREST(REDCAUSE_OTHERS("occurrences_in_order", ""))
+                             : REDCAUSE_NEAREST(REDCAUSE_OTHERS("occurrences_by_family", " AND family = ?2")),
+                 identity, family, m_run, from, to, limit));
+  watch(Topic::occurrences, hash_of(family, identity), from,
+        std::ssize(found) == limit ? moment_of(found.back().time, found.back().run_id) : to);
   return found;
 }
 

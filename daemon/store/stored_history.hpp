@@ -34,13 +34,16 @@ public:
   std::vector<std::int64_t> pulls_with_patch(std::string_view patch_id) override;
   std::optional<RunFacts> run(std::string_view id) override;
   Reach reach(RunKey run) override;
-  std::vector<RunFacts> runs_on(std::string_view commit, Hash stem) override;
-  void walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) override;
-  void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) override;
-  Volume volume(Hash family, Time from, Time to) override;
+  std::vector<RunFacts> runs_on(std::string_view commit, Hash family) override;
+  void walk_trunk(Hash family, Position from, Position to, const VisitCommit& visit) override;
+  void walk_trunk_in_time(Hash family, Time from, Time to, const VisitRun& visit) override;
+  void walk_passes(Hash family, Position low, Position high, Time from, Time to, const VisitRun& visit) override;
+  void walk_pull_passes(Hash family, Position base, const VisitRun& visit) override;
+  std::int64_t count_passes(Hash family, Time from, Time to, std::int64_t limit) override;
+  Habit habit(Hash family, Sort sort, Time latest, Time earliest, int limit) override;
   HashList list(Hash list) override { return m_lists.get(m_db, list); }
   bool scanned_alike(RunKey other) override;
-  std::vector<Occurrence> occurrences(Hash identity, Time from, Time to, int limit) override;
+  std::vector<Occurrence> occurrences(Hash identity, Hash family, Moment from, Moment to, int limit) override;
   std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) override;
   Position fixed_by(Hash identity, Hash family, Position position) override;
   /// Not watched: the engine knows which runs a ruling concerns.

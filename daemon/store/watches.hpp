@@ -12,15 +12,15 @@ namespace redcause {
 /// A part of history that is read and written as a whole, or along one axis. The values are stored.
 enum class Topic : std::uint8_t {
   commit,
-  layout,  ///< Along positions, as are the next four.
+  layout,  ///< Along positions, as are the next three.
   trunk_runs,
-  pull_runs,
   trunk_failures,
   window_ends,
-  runs_in_time,  ///< Along time, as are the next three.
-  trunk_in_time,
-  occurrences,
-  volume,
+  trunk_in_time,  ///< Along time, as are the next three.
+  passes,
+  pull_passes,
+  new_failures,
+  occurrences,  ///< Along moments.
   landings,
   reverts,
   change,
@@ -40,6 +40,10 @@ inline Hash key_of(std::string_view repo, std::string_view name) {
 }
 inline Hash key_of(std::string_view repo, std::int64_t pr) {
   return hash_of(pr, hash_of(repo));
+}
+
+inline Hash habit_key(Hash family, Sort sort) {
+  return hash_of(static_cast<std::int64_t>(sort), family);
 }
 
 struct Watch {

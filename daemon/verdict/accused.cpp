@@ -44,6 +44,7 @@ void Accused::read_stack(History& history) {
   if (change) {
     files = change->files;
     pushed = change->time;
+    target = change->branch;
     party.patch = hash_if_given(change->patch_id);
   }
   std::vector copies{facts.pr};

@@ -30,6 +30,7 @@ struct Accused {
   Party party;
   std::vector<std::int64_t> below;  ///< The PRs that it is stacked on, nearest first.
   std::vector<Landing> landings;
+  std::string target;  ///< The branch that a PR is for, if that is known.
   std::string base_sha;
   Position base = 0;  ///< Of a PR's base or a commit's parent; 0 if unknown.
   Time pushed = 0;

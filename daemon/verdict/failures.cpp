@@ -4,7 +4,7 @@
 #include "scan/extract/select.hpp"
 #include "scan/extract/signature.hpp"
 #include "verdict/accounting/noise.hpp"
-#include "verdict/sighting.hpp"
+#include "verdict/indexed_run.hpp"
 
 namespace redcause {
 namespace {

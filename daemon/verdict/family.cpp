@@ -77,13 +77,14 @@ private:
   }
 
   [[nodiscard]] bool follows_test_word(std::size_t i) const {
-    return follows(i, "test tests spec specs rspec e unit integration suite cypress playwright latest node");
+    return follows(i, "test tests spec specs rspec e unit integration suite cypress playwright");
   }
 
-  /// "test 2", "unit-tests-2" or "test (ubuntu-latest, 2)". A larger number there is more likely a version.
+  /// "test 2" or "unit-tests-2". A larger number there, or any that a matrix gives, may well be a version.
   [[nodiscard]] bool is_bare_index(std::size_t i) const {
     return at(i + 1).text.empty() && !at(i).gap.empty() &&
-           (at(i).gap.ends_with('#') || (at(i).number <= max_bare_index && follows_test_word(i)));
+           (at(i).gap.ends_with('#') ||
+            (at(i).number <= max_bare_index && follows_test_word(i) && at(i).gap.find_first_of("([,") == npos));
   }
 
   /// The index of the total in "3/10", "3 of 10", "(default, 3, 10)" or "test-3-4", or 0.

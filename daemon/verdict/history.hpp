@@ -69,9 +69,20 @@ struct Party {
   bool operator==(const Party&) const = default;
 };
 
+/// How a failure went in one run. The values are stored.
+enum class Course : std::uint8_t {
+  unknown,
+  once,            ///< A PR that is not close to it had it once, and trunk is not known to have had it.
+  recovered,       ///< It passed on a retry, or on a rerun inside the log.
+  isolated,        ///< One trunk run had it between passes, and nothing in between looks like a fix.
+  began,           ///< Trunk had it otherwise, after a pass.
+  broken_by_pull,  ///< The base passed, and the PR is close to it or had it again.
+};
+
 /// One run's showing of a failure, and what that says of the failure's nature.
 struct Occurrence {
   Hash identity = 0;
+  Hash details = 0;
   RunKey run = 0;
   std::string run_id;
   Time time = 0;
@@ -83,8 +94,7 @@ struct Occurrence {
   Party party;
   Trust trust = Trust::job;
   bool close = false;
-  int chance = 0;      ///< In halves: 2 if it passed on a retry, 1 if it only looks isolated.
-  bool broke = false;  ///< A PR seems to have caused it.
+  Course course = Course::unknown;
 
   [[nodiscard]] bool trusted() const { return is_trusted(trust); }
   bool operator==(const Occurrence&) const = default;
@@ -108,11 +118,50 @@ struct PlacedCommit {
   Position position = 0;
 };
 
-/// How busy a family was. Counts are rounded down to powers of two, so that few runs change them.
-struct Volume {
-  std::int64_t runs = 0;
-  std::int64_t flaked = 0;  ///< Runs with a flake that had no record.
+/// Failures of one sort start from the same odds. The values are stored.
+enum class Sort : std::uint8_t { check, dependency, test, infrastructure, unexplained };
+
+constexpr Sort sort_of(const Failure& failure) {
+  switch (failure.kind) {
+    case Kind::compile:
+    case Kind::link:
+    case Kind::lint:
+    case Kind::conflict:
+    case Kind::compatibility: return Sort::check;
+    case Kind::dependency: return Sort::dependency;
+    case Kind::infra: return Sort::infrastructure;
+    case Kind::timeout:
+    case Kind::opaque: return Sort::unexplained;
+    default: return failure.nameless ? Sort::unexplained : Sort::test;
+  }
+}
+
+/// How a run's failures of one sort turned out, if nobody had had them before.
+struct NewFailure {
+  Hash family = 0;
+  Sort sort = Sort::test;
+  Time time = 0;
+  std::string run_id;
+  bool stayed = false;  ///< It came again with the same change. Otherwise it went away with no fix.
+
+  bool operator==(const NewFailure&) const = default;
 };
+
+/// How a job's latest new failures of one sort turned out.
+struct Habit {
+  int stayed = 0;
+  int went_away = 0;
+};
+
+/// A time that also orders the runs of one second, so that a thousand of them are not all each other's neighbours.
+using Moment = std::int64_t;
+
+constexpr Moment moment_at(Time time) {
+  return time * (Moment{1} << 20U);
+}
+inline Moment moment_of(Time time, std::string_view run_id) {
+  return moment_at(time) + (hash_of(run_id) & (moment_at(1) - 1));
+}
 
 /// Walks and lists are in a fixed order, and hold only runs that have ended and that a trusted source reported.
 class History {
@@ -140,18 +189,25 @@ public:
   /// How far a run got, for one whose facts have been read.
   virtual Reach reach(RunKey run) = 0;
   /// Untrusted runs too.
-  virtual std::vector<RunFacts> runs_on(std::string_view commit, Hash stem) = 0;
-  /// A family's runs at each position that has any, starting at `from`. `to` may lie on either side.
-  virtual void walk_commits(Lane lane, Hash family, Position from, Position to, const VisitCommit& visit) = 0;
-  /// A family's runs by their start, on trunk alone or anywhere.
-  virtual void walk_time(bool trunk_only, Hash family, Time from, Time to, const VisitRun& visit) = 0;
-  virtual Volume volume(Hash family, Time from, Time to) = 0;
+  virtual std::vector<RunFacts> runs_on(std::string_view commit, Hash family) = 0;
+  /// A family's trunk runs at each commit that has any, starting at `from`. `to` may lie on either side.
+  virtual void walk_trunk(Hash family, Position from, Position to, const VisitCommit& visit) = 0;
+  /// The same runs, by their start.
+  virtual void walk_trunk_in_time(Hash family, Time from, Time to, const VisitRun& visit) = 0;
+  /// A family's green runs on the commits and bases from `low` to `high`, by their start.
+  virtual void walk_passes(Hash family, Position low, Position high, Time from, Time to, const VisitRun& visit) = 0;
+  /// A family's green runs for PRs on one base, the earliest first.
+  virtual void walk_pull_passes(Hash family, Position base, const VisitRun& visit) = 0;
+  /// How many of a family's green runs started in that time, up to `limit`.
+  virtual std::int64_t count_passes(Hash family, Time from, Time to, std::int64_t limit) = 0;
+  /// Of at most `limit` new failures, from `latest` back to `earliest`.
+  virtual Habit habit(Hash family, Sort sort, Time latest, Time earliest, int limit) = 0;
   virtual HashList list(Hash list) = 0;
   /// Whether the same patterns and code read that run's log and the judged run's.
   virtual bool scanned_alike(RunKey other) = 0;
 
-  /// Other runs' occurrences, untrusted ones too: at most `limit`, the nearest to `from` first.
-  virtual std::vector<Occurrence> occurrences(Hash identity, Time from, Time to, int limit) = 0;
+  /// Other runs' occurrences in one family, or with 0 in any: at most `limit`, the nearest to `from` first.
+  virtual std::vector<Occurrence> occurrences(Hash identity, Hash family, Moment from, Moment to, int limit) = 0;
   /// In any family: at most `limit`, the nearest to `from` first.
   virtual std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) = 0;
   /// The commit that ended the window which holds `position`, or 0.

@@ -1,159 +1,126 @@
 #include "verdict/judge.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/core.h>
 
+#include "verdict/accounting/accounting.hpp"
+#include "verdict/certain_rules.hpp"
 #include "verdict/markers.hpp"
-#include "verdict/rules.hpp"
+#include "verdict/observations.hpp"
+#include "verdict/rulings.hpp"
+#include "verdict/weighing.hpp"
 
 namespace redcause {
 namespace {
 
 constexpr std::size_t max_evidence = 6;
+/// When this many known flakes fail at once and are nine in ten of the run's failures, the rest may share their cause.
+constexpr std::size_t min_flakes_together = 10;
 
-Decision decide(Dossier& dossier) {
-  static constexpr std::array rules{
-      by_ruling,      by_nature,     by_retry,        by_reverted_landing, by_infrastructure,
-      by_trunk,       by_other_base, by_flake_record, by_later_commits,    by_trunk_at_the_time,
-      by_environment, by_drift,      by_outage};
-  for (const auto rule : rules) {
-    if (auto decision = rule(dossier)) return std::move(*decision);
+Decision decide(FailureContext& failure, std::size_t known_flakes = 0) {
+  auto certain = by_certain_rules(failure);
+  auto decision = certain ? std::move(*certain) : by_weighing(failure, known_flakes);
+  std::vector<std::string> evidence;
+  for (auto& run : decision.evidence) {
+    if (evidence.size() < max_evidence && std::ranges::count(evidence, run) == 0) evidence.push_back(std::move(run));
   }
-  return blame_or_unknown(dossier);
+  decision.evidence = std::move(evidence);
+  return decision;
 }
 
-void settle_proof(Decision& decision) {
-  static constexpr std::array proofs{Reason::broken_at_base, Reason::broken_around_base, Reason::passed_on_retry,
-                                     Reason::ruled_flake,    Reason::ruled_breakage,     Reason::unstable_job,
-                                     Reason::overruled};
-  static constexpr std::array blames{0.95, 0.5, 0.01, 0.01};
-  decision.blame = blames.at(static_cast<std::size_t>(decision.label));
-  if (!excuses(decision.label)) return;
-  decision.proven = std::ranges::count(proofs, decision.reason) > 0;
-  if (decision.proven) return;
-  decision.to_prove = decision.label == Label::flaky ? "A rerun that passes would prove it."
-                                                     : "A run of this job on trunk at the base would prove it.";
-}
-
-Occurrence occurrence_of(const Accused& accused, Hash identity) {
-  const auto& facts = accused.facts;
-  return {.identity = identity,
-          .run = facts.key,
-          .run_id = facts.id,
-          .time = facts.time,
-          .lane = facts.lane,
-          .pr = facts.pr,
-          .commit = hash_of(facts.commit),
-          .family = facts.family,
-          .position = facts.position,
-          .party = accused.party,
-          .trust = facts.trust};
-}
-
-Occurrence occurrence_in(Dossier& dossier) {
-  auto occurrence = occurrence_of(dossier.accused, dossier.identity);
-  const auto& attempts = dossier.attempts;
-  occurrence.close = dossier.close() && !dossier.on_trunk();
-  if (!attempts.passed.empty()) {
-    occurrence.chance = 2;
-  } else if (dossier.on_trunk()) {
-    occurrence.chance = dossier.isolated() ? 1 : 0;
-  } else if (attempts.failed.size() > 1 || occurrence.close) {
-    occurrence.broke = dossier.at_base().state == State::pass;
-  } else if ((attempts.sibling_passed || attempts.absent_later) && !attempts.sibling_failed &&
-             dossier.may_be_chance()) {
-    occurrence.chance = attempts.absent_later || dossier.clear_around_base() ? 1 : 0;
-  }
-  return occurrence;
-}
-
-bool is_new(Dossier& dossier) {
-  const auto time = dossier.accused.facts.time;
-  return !dossier.failure.transient && !dossier.failure.nameless &&
-         dossier.history.occurrences(dossier.identity, time - 1, time - 13 * week, 1).empty();
-}
-
-std::optional<TrunkFailure> place_in_window(Dossier& dossier) {
-  const auto& facts = dossier.accused.facts;
-  if (!dossier.on_trunk() || facts.position <= 0 || dossier.failure.nameless ||
-      dossier.lookout.at(facts.family, facts.position).state != State::fail) {
-    return std::nullopt;
-  }
-  return TrunkFailure{.identity = dossier.identity,
-                      .family = facts.family,
-                      .position = facts.position,
-                      .run_id = facts.id,
-                      .opens = dossier.before().state != State::fail,
-                      .last_good = dossier.before().clear() ? dossier.before().position : 0,
-                      .fixed_by = dossier.after().clear() ? dossier.after().position : 0};
-}
-
-void add_observations(Dossier& dossier, Judgement& to) {
-  auto occurrence = occurrence_in(dossier);
-  to.flaked = to.flaked || (occurrence.chance > 0 && dossier.accused.facts.trusted() && is_new(dossier));
-  if (!dossier.failure.nameless || dossier.failure.kind == Kind::timeout)
-    to.occurrences.push_back(std::move(occurrence));
-  if (auto placed = place_in_window(dossier)) to.trunk_failures.push_back(std::move(*placed));
-}
-
-void add_recovered(const Accused& accused, const Scan& scan, Judgement& to) {
-  for (const auto& failure : scan.recovered) {
-    const auto identity = identity_of(failure, accused.run.repo);
-    if (std::ranges::count(to.occurrences, identity, &Occurrence::identity) > 0) continue;
-    to.occurrences.emplace_back(occurrence_of(accused, identity)).chance = 2;
+void reconsider_beside_flakes(RunContext& context, std::vector<JudgedFailure>& failures) {
+  const auto flakes = static_cast<std::size_t>(std::ranges::count_if(
+      failures, [](const JudgedFailure& one) { return one.decision.reason == Reason::known_flake; }));
+  if (flakes < min_flakes_together || flakes * 10 < failures.size() * 9) return;
+  for (std::size_t i = 0; i < failures.size(); ++i) {
+    if (excuses(failures[i].decision.label)) continue;
+    FailureContext failure{context, failures[i].failure, context.run.marks.at(i)};
+    failures[i].decision = decide(failure, flakes);
   }
 }
 
 /// The worst of the failures' decisions, with advice that holds for all that are as bad.
 Decision worst_of(const std::vector<JudgedFailure>& failures, History& history) {
-  const auto badness = [](const JudgedFailure& one) { return std::pair{one.decision.label, one.decision.action}; };
-  auto worst = std::ranges::min(failures, {}, badness).decision;
+  const auto badness = [](const JudgedFailure& one) {
+    return std::tuple{one.decision.label, one.decision.action, excuses(one.decision.label) ? 0 : -one.decision.blame};
+  };
+  auto worst = std::ranges::min_element(failures, {}, badness)->decision;
+  worst.weights.clear();
   const auto position = [&](const std::string& sha) {
     const auto commit = sha.empty() ? std::nullopt : history.commit(sha);
     return commit ? commit->position : 0;
   };
   for (const auto& [failure, decision] : failures) {
+    // One run's failures mostly share a cause, so their chances do not add up.
     worst.blame = std::max(worst.blame, decision.blame);
     if (excuses(worst.label)) {
+      worst.provisional = worst.provisional || decision.provisional;
       worst.proven = worst.proven && decision.proven;
       if (worst.to_prove.empty()) worst.to_prove = decision.to_prove;
-      worst.provisional = worst.provisional || decision.provisional;
     } else if (decision.label == worst.label) {
       worst.provisional = worst.provisional && decision.provisional;
     }
-    if (worst.action == Action::rebase && position(decision.rebase_onto) > position(worst.rebase_onto)) {
+    if (worst.action == Action::rebase && !worst.rebase_onto.empty() && decision.rebase_onto != worst.rebase_onto &&
+        position(decision.rebase_onto) > position(worst.rebase_onto)) {
       worst.rebase_onto = decision.rebase_onto;
     }
   }
   return worst;
 }
 
-/// The runs of the same job on the same head. Any job can report more, so those have no say in a confirmed run.
-std::vector<RunFacts> runs_beside(History& history, const RunFacts& facts) {
-  auto runs = history.runs_on(facts.commit, facts.stem);
-  std::erase_if(runs, [&](const RunFacts& other) { return facts.trusted() && !other.trusted(); });
-  return runs;
-}
-
-void withhold_excuse(Verdict& verdict, Reason reason, std::string explanation) {
+void withhold_excuse(Verdict& verdict, Reason reason, Action action, std::string explanation) {
   if (!excuses(verdict.decision.label)) return;
-  verdict.decision = {
-      .reason = reason, .action = Action::wait, .provisional = true, .explanation = std::move(explanation)};
-  if (reason == Reason::log_cut) verdict.decision.action = Action::retry;
+  verdict.decision = {.reason = reason, .action = action, .provisional = true, .explanation = std::move(explanation)};
+  verdict.masked = false;
+  verdict.not_run.clear();
 }
 
-bool hid_the_change(const JudgedFailure& judged, bool stopped_early) {
-  const auto reason = judged.decision.reason;
-  return reason == Reason::stale_base || (reason != Reason::passed_on_retry && reason != Reason::unstable_job &&
-                                          (judged.failure.stops || stopped_early));
+/// Whether the excuse holds whatever else the log has: the whole job passed on another attempt, or is not relied on.
+bool excuses_the_whole_job(RunContext& context, const Decision& decision) {
+  return decision.reason == Reason::unstable_job ||
+         (decision.reason == Reason::passed_on_retry &&
+          std::ranges::any_of(context.runs_on(context.run.commit), [&](const RunFacts& other) {
+            return other.green() && other.shard == context.run.shard &&
+                   std::ranges::count(decision.evidence, other.id) > 0;
+          }));
+}
+
+/// An excuse must hold for the rest of the log too.
+void check_excuse(RunContext& context, const Scan& scan, Verdict& verdict) {
+  if (!excuses(verdict.decision.label) || excuses_the_whole_job(context, verdict.decision)) return;
+  auto accounting = account_for(context.history, context.accused, scan, verdict.failures);
+  if (accounting.missing.empty()) accounting.missing = doubt_markers(context, scan, verdict);
+  if (!accounting.leftovers.empty()) {
+    const Decision unexplained{
+        .reason = Reason::new_lines,
+        .provisional = true,
+        .explanation =
+            "The log has alarming lines that no green run prints, and that its excused failures do not explain."};
+    for (auto& leftover : accounting.leftovers) verdict.failures.push_back({std::move(leftover), unexplained});
+    verdict.decision = unexplained;
+    return;
+  }
+  verdict.not_run = std::move(accounting.not_run);
+  const auto is_stale = [](const JudgedFailure& one) { return one.decision.reason == Reason::stale_base; };
+  if (verdict.not_run.empty() && std::ranges::any_of(verdict.failures, is_stale))
+    verdict.not_run = "The change has not been tested on a base where this job can pass.";
+  verdict.masked = !verdict.not_run.empty();
+  if (!accounting.missing.empty()) {
+    withhold_excuse(verdict, Reason::log_cut, Action::retry,
+                    fmt::format("A failure may be missing, because {}.", accounting.missing));
+  }
+}
+
+void decide_all_alike(Verdict& verdict, const Decision& decision) {
+  verdict = {.decision = decision, .failures = std::move(verdict.failures)};
+  for (auto& judged : verdict.failures) judged.decision = decision;
 }
 
 /// Failures from a log that only a job has sent stay on show, and count for no other run.
 void keep_out_of_history(const StoredRun& stored, Judgement& judgement) {
   if (stored.in_history || !stored.facts.trusted()) return;
-  judgement.flaked = false;
+  judgement.new_failures.clear();
   judgement.trunk_failures.clear();
   for (auto& occurrence : judgement.occurrences) occurrence.lane = Lane::other;
 }
@@ -162,13 +129,12 @@ void keep_out_of_history(const StoredRun& stored, Judgement& judgement) {
 
 Judgement observe(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
                   const std::vector<Failure>& failures) {
-  const auto& facts = stored.facts;
-  const Accused accused{history, stored.run, facts};
+  const Accused accused{history, stored.run, stored.facts};
+  RunContext context{history, settings, accused, failures.size()};
   Judgement result;
-  const auto same_head = runs_beside(history, facts);
   for (std::size_t i = 0; i < failures.size(); ++i) {
-    Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
-    add_observations(dossier, result);
+    FailureContext failure{context, failures[i], stored.facts.marks.at(i)};
+    add_observations(failure, result);
   }
   add_recovered(accused, scan, result);
   keep_out_of_history(stored, result);
@@ -177,48 +143,32 @@ Judgement observe(History& history, const JudgeSettings& settings, const StoredR
 
 Judgement judge(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
                 std::vector<Failure> failures) {
-  const auto& run = stored.run;
-  const auto& facts = stored.facts;
-  const Accused accused{history, run, facts};
+  const Accused accused{history, stored.run, stored.facts};
+  RunContext context{history, settings, accused, failures.size()};
   Judgement result;
   Verdict verdict;
-  const auto same_head = failures.empty() ? std::vector<RunFacts>{} : runs_beside(history, facts);
   for (std::size_t i = 0; i < failures.size(); ++i) {
-    Dossier dossier{history, settings, accused, failures[i], facts.marks.at(i), same_head, failures.size()};
-    auto decision = decide(dossier);
-    settle_proof(decision);
-    decision.evidence.resize(std::min(decision.evidence.size(), max_evidence));
-    add_observations(dossier, result);
+    FailureContext failure{context, failures[i], stored.facts.marks.at(i)};
+    auto decision = decide(failure);
+    add_observations(failure, result);
     verdict.failures.push_back({std::move(failures[i]), std::move(decision)});
   }
   add_recovered(accused, scan, result);
   keep_out_of_history(stored, result);
   if (verdict.failures.empty()) return result;
 
+  reconsider_beside_flakes(context, verdict.failures);
   verdict.decision = worst_of(verdict.failures, history);
-  if (excuses(verdict.decision.label) && verdict.decision.reason != Reason::unstable_job &&
-      std::ranges::none_of(same_head, [&](const RunFacts& other) {
-        return other.green() && std::ranges::count(verdict.decision.evidence, other.id) > 0;
-      })) {
-    const auto doubt = scan.cut.empty() ? doubt_markers(history, settings, accused, scan, verdict) : scan.cut;
-    if (!doubt.empty()) {
-      withhold_excuse(verdict, Reason::log_cut, fmt::format("A failure may be missing, because {}.", doubt));
-    }
-  }
-  if (!facts.trusted()) withhold_excuse(verdict, Reason::unconfirmed, "Only the job itself has reported this run.");
-  verdict.masked = excuses(verdict.decision.label) && std::ranges::any_of(verdict.failures, [&](const auto& judged) {
-                     return hid_the_change(judged, scan.stopped_early || run.cut_short);
-                   });
-  if (run.external) {
-    verdict.decision = {.reason = Reason::external,
-                        .explanation = "An outside system reported this check, so there is nothing to compare."};
-    verdict.masked = false;
-    for (auto& judged : verdict.failures) judged.decision = verdict.decision;
-  } else if (auto overruled = by_overruling(history, run)) {
-    settle_proof(*overruled);
-    verdict.decision = *overruled;
-    verdict.masked = false;
-    for (auto& judged : verdict.failures) judged.decision = *overruled;
+  if (stored.run.external) {
+    decide_all_alike(verdict,
+                     {.reason = Reason::external,
+                      .explanation = "An outside system reported this check, so there is nothing to compare."});
+  } else if (const auto overruled = by_overruling(history, stored.run)) {
+    decide_all_alike(verdict, *overruled);
+  } else {
+    check_excuse(context, scan, verdict);
+    if (!stored.facts.trusted())
+      withhold_excuse(verdict, Reason::unconfirmed, Action::wait, "Only the job itself has reported this run.");
   }
   result.verdict = std::move(verdict);
   return result;

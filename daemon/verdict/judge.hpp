@@ -11,13 +11,13 @@ struct Judgement {
   std::optional<Verdict> verdict;  ///< None for a run that did not fail.
   std::vector<Occurrence> occurrences;
   std::vector<TrunkFailure> trunk_failures;
-  bool flaked = false;
+  std::vector<NewFailure> new_failures;
 };
 
 /// A pure function of its arguments and of what it reads from `history`. The run's marks are those of `failures`.
 ///
-/// Occurrences and trunk failures depend only on other runs' facts, and verdicts on those three. So judging again
-/// whatever read something that changed comes to an end, and to the same end in any order.
+/// What a run tells others depends on no verdict, and never on itself. So judging again whatever read something that
+/// changed comes to an end, and to the same end in any order.
 Judgement judge(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
                 std::vector<Failure> failures);
 

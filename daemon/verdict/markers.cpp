@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "verdict/accounting/noise.hpp"
-#include "verdict/dossier.hpp"
+#include "verdict/failure_context.hpp"
 
 namespace redcause {
 namespace {
@@ -32,18 +32,18 @@ bool is_waved_away(const Candidate& candidate, const Scan& scan) {
          std::ranges::count(scan.endings, candidate.step, &Ending::step) == 0;
 }
 
-std::string doubt_markers(History& history, const JudgeSettings& settings, const Accused& accused, const Scan& scan,
-                          const Verdict& verdict) {
+std::string doubt_markers(RunContext& context, const Scan& scan, const Verdict& verdict) {
+  const auto& accused = context.accused;
   if (accused.facts.lane == Lane::trunk) return {};
   std::set<Hash> seen;
   for (const auto& judged : verdict.failures) seen.insert(name_of_failure(judged.failure));
-  Noise noise{history, accused.facts};
+  Noise noise{context.history, accused.facts};
   for (const auto* failure : waved_away(scan)) {
     if (!seen.insert(name_of_failure(*failure)).second) continue;
-    Dossier dossier{history, settings, accused, *failure, mark_of(*failure, accused.run.repo, false), {}, 1};
-    const bool is_unrelated = accused.files && !dossier.close();
+    FailureContext waved{context, *failure, mark_of(*failure, accused.run.repo, false)};
+    const bool is_unrelated = accused.files && !waved.close;
     if (is_unrelated || noise(failure->signature) || noise(set_aside_hash(*failure))) continue;
-    if (!dossier.record().others.empty()) continue;
+    if (!waved.occurrences().others.empty()) continue;
     return fmt::format("only the job's own output says that {} on line {} was harmless, and no other run has had it",
                        backticked(printable(failure->subject.empty() ? failure->text : failure->subject, 200)),
                        failure->line);

@@ -3,8 +3,7 @@
 
 #include "model/scan.hpp"
 #include "model/set_aside.hpp"
-#include "verdict/accused.hpp"
-#include "verdict/settings.hpp"
+#include "verdict/run_context.hpp"
 
 namespace redcause {
 
@@ -13,7 +12,6 @@ bool is_waved_away(const Candidate& candidate, const Scan& scan);
 
 /// Says why not to believe it, if the log waves away a failure that is close to the change and that nobody else has
 /// had. Otherwise it is empty.
-std::string doubt_markers(History& history, const JudgeSettings& settings, const Accused& accused, const Scan& scan,
-                          const Verdict& verdict);
+std::string doubt_markers(RunContext& context, const Scan& scan, const Verdict& verdict);
 
 }  // namespace redcause

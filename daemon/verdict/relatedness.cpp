@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "model/scan.hpp"
 
@@ -72,33 +73,90 @@ Relatedness to_file(const Path& changed, const Path& failing) {
   return same_folder ? Relatedness::near : Relatedness::far;
 }
 
+/// A picture may be what a test compares with, and so may any file among the tests.
+bool is_document(const std::string& file) {
+  const Path path{file};
+  const auto lowered = lower(file);
+  const auto words = split(lowered, "/._-");
+  const auto has_word = [&](std::string_view list) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return is_listed(word, list); });
+  };
+  if (has_word("test tests spec specs testdata fixture fixtures golden snapshot snapshots expected template templates"))
+    return false;
+  if (is_listed(path.extension, "png jpg svg")) return has_word("doc docs documentation");
+  return is_listed(lower(path.extension), "md rst adoc") ||
+         is_listed(path.name, "README README.txt LICENSE LICENSE.txt NOTICE AUTHORS CHANGELOG");
+}
+
+bool mentions_documents(std::string_view text) {
+  const auto lowered = lower(text);
+  return std::ranges::any_of(split(lowered, " /\\._-:()[],#'\"`"), [](std::string_view word) {
+    return is_listed(word,
+                     "doc docs doctest doctests documentation readme changelog markdown md rst adoc sphinx mkdocs "
+                     "spelling link links example examples site license");
+  });
+}
+
+/// What the failure's test is about, by its name.
+std::vector<std::string> topics_of(const Failure& failure) {
+  const auto& subject = failure.subject;
+  if (subject.empty() || (!failure.file.empty() && has(subject, failure.file))) return {};
+  auto parts = name_parts(subject);
+  // The last part is a method, unless it is all there is.
+  if (parts.size() > 1) parts.pop_back();
+  std::vector<std::string> topics;
+  if (!parts.empty()) topics.push_back(topic_of(parts.back()));
+  if (failure.file.empty() && parts.size() > 1) topics.push_back(topic_of(parts[parts.size() - 2]));
+  std::erase(topics, "");
+  return topics;
+}
+
 }  // namespace
 
-Relatedness relatedness(const Files& changed, const Failure& failure) {
-  if (!changed) return Relatedness::near;
-  const Path failing{failure.file};
-  std::vector<std::string> topics;
-  if (failure.subject != failure.file) {
-    auto parts = name_parts(failure.subject);
-    // The last part is a method, unless it is all there is.
-    if (parts.size() > 1) parts.pop_back();
-    if (!parts.empty() && !has(failure.subject, failure.file.empty() ? "\n" : failure.file)) {
-      topics.push_back(topic_of(parts.back()));
-      if (failure.file.empty() && parts.size() > 1) topics.push_back(topic_of(parts[parts.size() - 2]));
-    }
-    std::erase(topics, "");
-  }
-
-  auto result = Relatedness::far;
-  for (const auto& file : *changed) {
+ChangedFiles::ChangedFiles(const Files& files)
+    : m_known{files.has_value()},
+      m_ci_or_dependencies{touches_ci_or_dependencies(files)},
+      m_only_documents{files && !files->empty() && std::ranges::all_of(*files, is_document)} {
+  if (!files) return;
+  for (const auto& file : *files) {
     const Path path{file};
-    if (!failure.file.empty()) result = std::min(result, to_file(path, failing));
-    if (is_prose(path)) continue;
-    if (failure.file.empty()) result = std::min(result, Relatedness::near);
-    if (std::ranges::count(topics, path.topic()) > 0) result = Relatedness::close;
+    m_by_topic.emplace(path.topic(), file);
+    m_folders.emplace(path.folder);
+    m_paths.insert(file);
+    m_has_code = m_has_code || !is_prose(path);
   }
-  if (failure.kind == Kind::dependency && touches_ci_or_dependencies(changed)) return Relatedness::close;
+}
+
+Relatedness ChangedFiles::relatedness(const Failure& failure) const {
+  if (!m_known) return Relatedness::near;
+  if (failure.kind == Kind::dependency && m_ci_or_dependencies) return Relatedness::close;
+  const auto named = [&](const std::string& topic) {
+    const auto [first, last] = m_by_topic.equal_range(topic);
+    return std::ranges::subrange{first, last} | std::views::values;
+  };
+  for (const auto& topic : topics_of(failure)) {
+    if (!std::ranges::all_of(named(topic), [](const std::string& file) { return is_prose(Path{file}); }))
+      return Relatedness::close;
+  }
+  if (failure.file.empty()) return m_has_code ? Relatedness::near : Relatedness::far;
+  const Path failing{failure.file};
+  auto result = !failing.folder.empty() && m_folders.contains(failing.folder) ? Relatedness::near : Relatedness::far;
+  for (const auto& file : named(failing.topic())) result = std::min(result, to_file(Path{file}, failing));
   return result;
+}
+
+bool ChangedFiles::are_unrelated_documents(std::string_view job, const Failure& failure) const {
+  // A linter, or a script that no pattern knows, may well read documents.
+  const auto kind = failure.kind;
+  if (!m_only_documents || kind == Kind::lint || kind == Kind::opaque || kind == Kind::error) return false;
+  return relatedness(failure) != Relatedness::close && !mentions_documents(job) &&
+         !mentions_documents(failure.subject) && !mentions_documents(failure.file) &&
+         !mentions_documents(failure.message);
+}
+
+bool ChangedFiles::overlap(const ChangedFiles& other) const {
+  if (m_paths.size() > other.m_paths.size()) return other.overlap(*this);
+  return std::ranges::any_of(m_paths, [&](const std::string& path) { return other.m_paths.contains(path); });
 }
 
 bool touches_ci_or_dependencies(const Files& changed) {
@@ -107,7 +165,7 @@ bool touches_ci_or_dependencies(const Files& changed) {
            const auto name = lower(path.name);
            return is_listed(file.substr(0, file.find('/')), ".github .gitlab .ci ci .circleci .buildkite docker") ||
                   name == "cmakelists.txt" || name == "makefile" || name.starts_with("requirements") ||
-                  name.starts_with("dockerfile") || has(name, "lock.") ||
+                  name.starts_with("dockerfile") || has(name, "-lock.") || has(name, ".lock.") ||
                   is_listed(path.extension, "lock gradle csproj gemspec bazel bzl cmake sh ps1 mk") ||
                   is_listed(
                       name,

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "model/event.hpp"
 
 namespace redcause {
@@ -9,10 +12,30 @@ enum class Relatedness : std::uint8_t {
   near,   ///< It shares the folder, or there is no telling.
   far,
 };
+BOOST_DESCRIBE_ENUM(Relatedness, close, near, far)
 
-Relatedness relatedness(const Files& changed, const Failure& failure);
+/// The files that a change touches, indexed so that each of many failures is quick to look up.
+class ChangedFiles {
+public:
+  explicit ChangedFiles(const Files& files);
 
-/// Whether the change edits what decides a job's downloads and set-up.
+  [[nodiscard]] Relatedness relatedness(const Failure& failure) const;
+  /// Whether the change edits what decides a job's downloads and set-up.
+  [[nodiscard]] bool touch_ci_or_dependencies() const { return m_ci_or_dependencies; }
+  /// Whether all are documents, and neither the job nor the failure seems to be about documents.
+  [[nodiscard]] bool are_unrelated_documents(std::string_view job, const Failure& failure) const;
+  [[nodiscard]] bool overlap(const ChangedFiles& other) const;
+
+private:
+  bool m_known;
+  bool m_ci_or_dependencies;
+  bool m_only_documents;
+  bool m_has_code = false;
+  std::multimap<std::string, std::string> m_by_topic;
+  std::set<std::string, std::less<>> m_folders;
+  std::set<std::string> m_paths;
+};
+
 bool touches_ci_or_dependencies(const Files& changed);
 
 }  // namespace redcause

@@ -1,8 +1,9 @@
+#include "verdict/rulings.hpp"
+
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
-
-#include "verdict/rules.hpp"
 
 namespace redcause {
 namespace {
@@ -12,6 +13,10 @@ Decision ruled(const Ruling& ruling, Label label, Reason reason, std::string_vie
   return {.label = label,
           .reason = reason,
           .action = reason == Reason::unstable_job ? Action::none : actions.at(static_cast<std::size_t>(label)),
+          .proven = excuses(label),
+          .blame = excuses(label)               ? 0
+                   : label == Label::introduced ? 1
+                                                : 0.5,
           .explanation = fmt::format("{} ruled {}: {}{}", backticked(ruling.by), what, backticked(ruling.why),
                                      ruling.url.empty() ? "." : fmt::format(" ({}).", backticked(ruling.url)))};
 }
@@ -23,13 +28,13 @@ bool is_generic(const Failure& failure) {
          (failure.tier == Tier::symptom && failure.subject.empty() && split(failure.message, " ").size() < 4);
 }
 
-std::optional<Decision> by_ruling(Dossier& dossier) {
-  for (const auto& ruling : dossier.history.rulings()) {
-    if (dossier.accused.facts.time > ruling.expires_at || dossier.failure.kind == Kind::conflict) continue;
-    if (ruling.kind == RulingKind::unstable && glob_matches(ruling.job, dossier.accused.run.job)) {
+std::optional<Decision> by_ruling(FailureContext& failure) {
+  for (const auto& ruling : failure.history.rulings()) {
+    if (failure.run.time > ruling.expires_at || failure.failure.kind == Kind::conflict) continue;
+    if (ruling.kind == RulingKind::unstable && glob_matches(ruling.job, failure.accused.run.job)) {
       return ruled(ruling, Label::flaky, Reason::unstable_job, "this job unstable");
     }
-    if (from_hex(ruling.signature) != dossier.failure.signature || is_generic(dossier.failure)) continue;
+    if (!is_named_by(failure.failure, from_hex(ruling.signature).value_or(0)) || is_generic(failure.failure)) continue;
     if (ruling.kind == RulingKind::flake) return ruled(ruling, Label::flaky, Reason::ruled_flake, "it a known flake");
     if (ruling.kind == RulingKind::breakage) {
       return ruled(ruling, Label::upstream, Reason::ruled_breakage, "it a known breakage");

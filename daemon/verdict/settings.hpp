@@ -20,14 +20,8 @@ struct JudgeSettings {
   int reach_commits = 60;
   int flake_days = 365;
   double flake_risk = 0.02;
-  double prior_far = 1e-7;
-  double prior_near = 1e-6;
-  double prior_close = 1e-4;
-  double prior_nameless_timeout = 1e-3;
   std::vector<FamilyRule> families;
 };
-BOOST_DESCRIBE_STRUCT(JudgeSettings, (),
-                      (reach_commits, flake_days, flake_risk, prior_far, prior_near, prior_close,
-                       prior_nameless_timeout, families))
+BOOST_DESCRIBE_STRUCT(JudgeSettings, (), (reach_commits, flake_days, flake_risk, families))
 
 }  // namespace redcause

@@ -1,12 +1,9 @@
 // What other runs say of one failure. Not run is not passed.
 #pragma once
 
-#include "model/scan.hpp"
-#include "verdict/history.hpp"
+#include "verdict/run_context.hpp"
 
 namespace redcause {
-
-Mark mark_of(const Failure& failure, std::string_view repo, bool stopped_early);
 
 enum class State : std::uint8_t {
   unseen,
@@ -17,29 +14,32 @@ enum class State : std::uint8_t {
   fail,
 };
 
+/// One failure's state on one commit.
 struct Sighting {
   State state = State::unseen;
   Position position = 0;
-  std::vector<std::string> runs;  ///< Those that show the state.
+  std::vector<std::string> runs;                ///< Those that show the state.
+  Likeness likeness = Likeness::other_wording;  ///< Of the most alike among those that fail.
 
   /// Whether the failure was not there to stay.
   [[nodiscard]] bool clear() const { return state == State::pass || state == State::both; }
+  [[nodiscard]] bool fails() const { return state == State::fail; }
+  [[nodiscard]] bool fails_exactly() const { return fails() && likeness == Likeness::same; }
 };
 
 /// Looks for one failure in other runs.
-class Lookout {
+class FailureLookup {
 public:
-  Lookout(History& history, const Mark& mark, int shard) : m_history{history}, m_mark{mark}, m_shard{shard} {}
+  FailureLookup(RunContext& context, const Mark& mark) : m_context{context}, m_mark{mark} {}
 
   /// In one run, as if it had no other shards.
-  [[nodiscard]] State in(const RunFacts& run) const;
+  [[nodiscard]] State in(const IndexedRun& run) const;
   /// In the shards and attempts of one family on one commit.
-  [[nodiscard]] Sighting in(Position position, std::span<const RunFacts> runs) const;
+  [[nodiscard]] Sighting in(Position position, RunContext::Runs runs) const;
   /// Whether the run's log names the test as passed.
-  [[nodiscard]] bool named_as_passed(const RunFacts& run) const;
-
+  [[nodiscard]] bool named_as_passed(const IndexedRun& run) const;
   /// For a run in which it passed: whether that is certain. A runner may stop at its first failure without saying so.
-  [[nodiscard]] bool surely_passed(const RunFacts& run) const;
+  [[nodiscard]] bool surely_passed(const IndexedRun& run) const;
 
   /// Trunk's state at one commit.
   [[nodiscard]] Sighting at(Hash family, Position position) const;
@@ -47,13 +47,13 @@ public:
   [[nodiscard]] Sighting nearest(Hash family, Position from, Position to) const;
 
 private:
+  [[nodiscard]] bool is_test() const { return m_mark.subject != 0 && phase_of(m_mark) == Phase::tests; }
   [[nodiscard]] bool listed(Hash list, Hash entry) const;
-  [[nodiscard]] bool failed_at_a_later_stage(const RunFacts& run) const;
-  [[nodiscard]] bool got_past(const RunFacts& run) const;
+  [[nodiscard]] bool failed_in_a_later_phase(const IndexedRun& run) const;
+  [[nodiscard]] bool got_past(const IndexedRun& run) const;
 
-  History& m_history;
+  RunContext& m_context;
   Mark m_mark;
-  int m_shard;
 };
 
 }  // namespace redcause

@@ -10,7 +10,6 @@ namespace redcause {
 struct StoredRun {
   RunFacts facts;
   bool in_history = false;  ///< Other runs' verdicts may rest on it. See `counts_in_history`.
-  bool flaked = false;
   bool judged = false;
   std::vector<Run> reports;  ///< The best first.
   Run run;                   ///< The reports, merged.

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "store/judgements.hpp"
-#include "verdict/rules.hpp"
+#include "verdict/rulings.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {

@@ -32,7 +32,7 @@ std::vector<Timing> timings_of(Database& db, const std::vector<StoredRun>& runs,
 Millis usual_length(Database& db, const std::vector<StoredRun>& runs, std::string_view job) {
   const bool has_own = std::ranges::any_of(runs, [&](const StoredRun& one) { return one.run.job == job; });
   std::vector<Millis> lengths;
-  for (const auto& [facts, in_history, flaked, judged, reports, run] : runs) {
+  for (const auto& [facts, in_history, judged, reports, run] : runs) {
     if (has_own && run.job != job) continue;
     if (const auto length = took(run) > 0 ? took(run) : load_timing(db, run).total; length > 0)
       lengths.push_back(length);

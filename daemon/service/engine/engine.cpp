@@ -15,7 +15,7 @@ namespace redcause {
 namespace {
 
 /// Raise this when a change to selecting or judging should reach stored verdicts.
-constexpr std::int64_t rules_version = 3;
+constexpr std::int64_t rules_version = 4;
 constexpr std::size_t min_bulk_runs = 16;
 constexpr std::size_t max_bulk_runs = 4000;
 constexpr std::size_t max_kept_failures = 20'000;
@@ -129,12 +129,10 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
       const auto key = stored.facts.key;
       StoredHistory history{m_db, m_state->lists, stored.run.repo, key, no_rulings};
       auto observed = observe(history, m_settings, stored, one.scan, one.failures);
-      pending.runs.set_flaked(stored, observed.flaked);
       save_observations(m_db, pending.backlog, key, observed);
       kept_failures += one.failures.size() + 1;
       if (kept_failures <= max_kept_failures) kept.emplace(key, std::move(one));
     }
-    pending.runs.flush_volumes();
   }
   return kept;
 }
@@ -146,7 +144,6 @@ void Engine::judge_run(Case& one) {
   StoredHistory history{m_db, m_state->lists, run.repo, stored.facts.key, rulings(run.repo)};
   auto judgement = stored.judged ? judge(history, m_settings, stored, one.scan, std::move(one.failures)) : Judgement{};
   if (judgement.verdict) allow_for_gaps(load_gaps(m_db, stored), *judgement.verdict);
-  pending.runs.set_flaked(stored, judgement.flaked);
   std::ranges::copy(history.take_watches(), std::back_inserter(one.watches));
   coalesce(one.watches);
   const auto fingerprint = save_judgement(m_db, pending.backlog, stored, judgement, one.watches);

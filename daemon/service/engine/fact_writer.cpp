@@ -211,7 +211,6 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   after.judged = run.failed() || (digest.recovered && run.ended());
   if (before != nullptr) {
     facts.marks = before->facts.marks;
-    after.flaked = before->flaked;
     if (before->facts.pr != 0) m_pending.pulls.emplace(run.repo, before->facts.pr);
   }
   if (facts.pr != 0) m_pending.pulls.emplace(run.repo, facts.pr);

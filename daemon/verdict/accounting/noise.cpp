@@ -20,7 +20,7 @@ const std::vector<History::HashList>& Noise::baselines() {
     if (found.size() >= 3) break;
     const bool later = to > m_run.started;
     int searched = 0;
-    m_history.walk_time(true, m_run.family, m_run.started + (later ? 1 : 0), to, [&](const RunFacts& run) {
+    m_history.walk_trunk_in_time(m_run.family, m_run.started + (later ? 1 : 0), to, [&](const RunFacts& run) {
       if (run.green() && run.scanned) found.push_back(m_history.list(run.printed));
       return found.size() < wanted_baselines && ++searched < (later ? max_later_runs : max_earlier_runs);
     });

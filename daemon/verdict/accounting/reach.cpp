@@ -36,12 +36,12 @@ std::vector<RunFacts> green_runs(History& history, const Accused& accused) {
     return found.size() < wanted_green_runs && green < max_green_runs_searched && ++searched < max_searched;
   };
   if (accused.base > 0) {
-    history.walk_commits(Lane::trunk, own.family, accused.base, accused.base - whole_chain, [&](Position, auto runs) {
+    history.walk_trunk(own.family, accused.base, accused.base - whole_chain, [&](Position, auto runs) {
       std::ranges::for_each(runs, take);
       return goes_on();
     });
   } else {
-    history.walk_time(true, own.family, own.started, own.started - max_age, [&](const RunFacts& run) {
+    history.walk_trunk_in_time(own.family, own.started, own.started - max_age, [&](const RunFacts& run) {
       take(run);
       return goes_on();
     });

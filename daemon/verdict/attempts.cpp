@@ -1,0 +1,72 @@
+#include "verdict/attempts.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+namespace redcause {
+namespace {
+
+bool is_later(const RunFacts& run, const RunFacts& own) {
+  return std::tie(run.attempt, run.started) > std::tie(own.attempt, own.started);
+}
+
+bool is_retry(const IndexedRun& run, const RunFacts& own, const FailureLookup& lookup) {
+  if (!run.trusted() || run.lane != own.lane || run.pr != own.pr || may_be_twins(run, own)) return false;
+  // Tests move between shards from one attempt to the next.
+  const bool other_shard = run.shard != own.shard || (run.shards != own.shards && run.attempt == own.attempt);
+  return !other_shard || (run.attempt > own.attempt && lookup.named_as_passed(run));
+}
+
+/// One failing run for each attempt: the shards and twins of an attempt are not retries of each other.
+std::vector<const RunFacts*> failed_attempts(RunContext::Runs runs, const RunFacts& own, const FailureLookup& lookup) {
+  std::vector failed{&own};
+  for (const auto& run : runs) {
+    if (run.id == own.id || lookup.in(run) != State::fail) continue;
+    const bool counted = std::ranges::any_of(failed, [&](const RunFacts* other) {
+      return other->attempt == run.attempt && (other->shard != run.shard || may_be_twins(run, *other));
+    });
+    if (!counted) failed.push_back(&run);
+  }
+  std::ranges::sort(failed, {}, [](const RunFacts* run) { return std::tie(run->attempt, run->time, run->id); });
+  return failed;
+}
+
+}  // namespace
+
+bool may_be_chance(const Failure& failure) {
+  return sort_of(failure) != Sort::check && sort_of(failure) != Sort::dependency;
+}
+
+bool may_be_twins(const RunFacts& one, const RunFacts& other) {
+  const auto follows = [](const RunFacts& second, const RunFacts& first) {
+    return second.started >= first.time && second.started < second.time;
+  };
+  return one.attempt == other.attempt && one.position == other.position && !follows(one, other) && !follows(other, one);
+}
+
+Attempts attempts_of(RunContext& context, const FailureLookup& lookup, const Failure& failure, bool close) {
+  const auto& own = context.run;
+  const auto runs = context.runs_on(own.commit);
+  Attempts attempts;
+  for (const auto* run : failed_attempts(runs, own, lookup)) {
+    if (run == &own) attempts.failed_before = attempts.failed.size();
+    attempts.failed.push_back(run->id);
+  }
+  for (const auto& run : runs) {
+    if (lookup.in(run) != State::pass || !is_retry(run, own, lookup) || !lookup.surely_passed(run)) continue;
+    const bool bases_known = own.lane == Lane::trunk || (run.position != 0 && own.position != 0);
+    if (bases_known && run.position != own.position) {
+      // What cannot flake, and fails on a newer base, may well be the change and the new base together.
+      if (may_be_chance(failure) || is_after(run.position, own.position)) attempts.passed_elsewhere = &run;
+      continue;
+    }
+    // With no base named, trunk may have moved since an earlier pass, and the two together may fail for good.
+    const bool looks_like_a_flake = attempts.failed.size() == 1 && may_be_chance(failure) && !close &&
+                                    failure.kind != Kind::opaque && failure.kind != Kind::error;
+    if (attempts.passed.empty() && (bases_known || is_later(run, own) || looks_like_a_flake)) attempts.passed = run.id;
+  }
+  return attempts;
+}
+
+}  // namespace redcause

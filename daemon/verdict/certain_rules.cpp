@@ -1,0 +1,110 @@
+#include "verdict/certain_rules.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include "verdict/flake_record.hpp"
+#include "verdict/rulings.hpp"
+#include "verdict/trunk_fix.hpp"
+
+namespace redcause {
+namespace {
+
+/// How far from a landing trunk must be free of a failure for the landing to be its cause.
+constexpr Position landing_margin = 3;
+
+Decision introduced(Reason reason, double blame, std::string explanation, std::vector<std::string> evidence = {}) {
+  return {.label = Label::introduced,
+          .reason = reason,
+          .action = Action::fix,
+          .blame = blame,
+          .explanation = std::move(explanation),
+          .evidence = std::move(evidence)};
+}
+
+Decision proven(Label label, Reason reason, std::string explanation, std::vector<std::string> evidence) {
+  return {.label = label,
+          .reason = reason,
+          .action = Action::none,
+          .proven = true,
+          .blame = 0,
+          .explanation = std::move(explanation),
+          .evidence = std::move(evidence)};
+}
+
+std::optional<Decision> by_conflict(FailureContext& failure) {
+  if (failure.failure.kind != Kind::conflict) return std::nullopt;
+  auto decision = introduced(Reason::merge_conflict, 1, "The change conflicts with trunk.");
+  if (!failure.on_trunk()) decision.action = Action::rebase;
+  return decision;
+}
+
+std::optional<Decision> by_retry(FailureContext& failure) {
+  const auto& passed = failure.attempts.passed;
+  if (passed.empty()) return std::nullopt;
+  if (!failure.close || failure.on_trunk() || !failure.occurrences().others.empty())
+    return proven(Label::flaky, Reason::passed_on_retry, "The same code passed on another attempt.", {passed});
+  auto decision = introduced(Reason::new_flake, 0.8,
+                             "It comes and goes, but only with this change, which touches the failing code.", {passed});
+  decision.provisional = true;
+  return decision;
+}
+
+std::optional<Decision> by_reverted_landing(FailureContext& failure) {
+  if (failure.failure.nameless || failure.failure.transient) return std::nullopt;
+  const auto first_between = [&](Position from, Position to) {
+    return failure.history.trunk_failures(failure.identity, from, to, 1);
+  };
+  for (const auto& landing : failure.accused.landings) {
+    if (landing.reverted_by.empty()) continue;
+    const auto during = first_between(landing.from, landing.until - 1);
+    if (during.empty() || (failure.on_trunk() && during.front().position != landing.from)) continue;
+    const auto& first = during.front();
+    const auto gone_at = failure.history.fixed_by(failure.identity, first.family, first.position);
+    if ((gone_at != 0 && gone_at < landing.until) || is_known_flake(failure) ||
+        !first_between(landing.from - 1, landing.from - landing_margin).empty() ||
+        !first_between(landing.until, landing.until + landing_margin).empty())
+      continue;
+    return introduced(Reason::reverted_landing, 0.95,
+                      fmt::format("It appeared on trunk when this change landed as {}, and went when {} reverted that.",
+                                  backticked(short_sha(landing.sha)), backticked(short_sha(landing.reverted_by))),
+                      {first.run_id});
+  }
+  return std::nullopt;
+}
+
+/// A known flake's single failure at the base shows no more than its record does: this change may make it certain.
+bool may_have_flaked_at_base(FailureContext& failure) {
+  return may_be_chance(failure.failure) && failure.at_base().runs.size() == 1 && !failure.before_base().fails() &&
+         !failure.after_base().fails() && is_known_flake(failure);
+}
+
+std::optional<Decision> by_trunk(FailureContext& failure) {
+  if (failure.failure.nameless) return std::nullopt;
+  const auto& base = failure.at_base();
+  if (base.fails_exactly() && !may_have_flaked_at_base(failure)) {
+    auto decision = proven(Label::upstream, Reason::broken_at_base,
+                           fmt::format("Trunk fails in the same way at {}.", failure.base_name()), base.runs);
+    advise_on_breakage(failure, base.position, failure.run.family, decision);
+    return decision;
+  }
+  if (base.state >= State::pass || !failure.before_base().fails_exactly() || !failure.after_base().fails_exactly())
+    return std::nullopt;
+  auto decision = proven(Label::upstream, Reason::broken_around_base,
+                         fmt::format("Trunk fails in the same way before and after {}.", failure.base_name()),
+                         {failure.before_base().runs.front(), failure.after_base().runs.front()});
+  advise_on_breakage(failure, failure.before_base().position, failure.run.family, decision);
+  return decision;
+}
+
+}  // namespace
+
+std::optional<Decision> by_certain_rules(FailureContext& failure) {
+  for (const auto rule : std::array{by_ruling, by_conflict, by_retry, by_reverted_landing, by_trunk}) {
+    if (auto decision = rule(failure)) return decision;
+  }
+  return std::nullopt;
+}
+
+}  // namespace redcause

@@ -1,0 +1,184 @@
+#include "verdict/flake_record.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+namespace redcause {
+namespace {
+
+constexpr int points_of_known_flake = 3;
+constexpr int points_of_frequent_flake = 9;
+constexpr int points_of_breakage = 2;
+/// A flake has stopped when the job has passed this many times as often as it used to between two failures.
+constexpr std::int64_t gaps_to_fade = 8;
+/// Few showings give only a rough rate, so this many passes, divided by their number, are needed too.
+constexpr std::int64_t min_passes_to_fade = 100;
+constexpr std::size_t attempts_that_outweigh_a_record = 3;
+
+int points_of(Course course) {
+  switch (course) {
+    case Course::recovered: return 3;
+    case Course::isolated:
+    case Course::began: return 2;
+    case Course::once: return 1;
+    default: return 0;
+  }
+}
+
+/// The occurrences that look like flakes, the best one for each PR and each trunk commit.
+struct Record {
+  std::vector<const Occurrence*> flakes;
+  Witnesses breakers;  ///< PRs that seem to have caused it.
+
+  [[nodiscard]] int points() const {
+    int sum = -points_of_breakage * breakers.count();
+    for (const auto* flake : flakes) sum += points_of(flake->course);
+    return sum;
+  }
+
+  [[nodiscard]] std::vector<std::string> runs() const {
+    std::vector<std::string> ids;
+    ids.reserve(flakes.size());
+    for (const auto* flake : flakes) ids.push_back(flake->run_id);
+    return ids;
+  }
+};
+
+template <class Keep>
+Record record_of(FailureContext& failure, Keep keep) {
+  Record record;
+  for (const auto& other : failure.occurrences().others) {
+    if (!keep(other)) continue;
+    if (other.course == Course::broken_by_pull) record.breakers.add(other);
+    if (points_of(other.course) == 0) continue;
+    const auto same = std::ranges::find_if(record.flakes, [&](const Occurrence* one) {
+      return one->lane == other.lane &&
+             (one->lane == Lane::trunk ? one->commit == other.commit : one->party.overlaps(other.party));
+    });
+    if (same == record.flakes.end()) {
+      record.flakes.push_back(&other);
+    } else if (points_of(other.course) > points_of((*same)->course)) {
+      *same = &other;
+    }
+  }
+  // Trunk breaking once and being mended is no flake.
+  if (std::ranges::count(record.flakes, Lane::trunk, &Occurrence::lane) == 1)
+    std::erase_if(record.flakes, [](const Occurrence* one) { return one->course == Course::began; });
+  if (!may_be_chance(failure.failure))
+    std::erase_if(record.flakes, [](const Occurrence* one) { return one->course != Course::recovered; });
+  return record;
+}
+
+/// Details that differ between a flake's own showings say nothing.
+bool covers_details(const Record& record, Hash details) {
+  auto nearest = Likeness::other_wording;
+  auto spread = Likeness::same;
+  for (const auto* flake : record.flakes) {
+    nearest = std::max(nearest, likeness(details, flake->details));
+    spread = std::min(spread, likeness(record.flakes.front()->details, flake->details));
+  }
+  return !record.flakes.empty() && nearest >= spread;
+}
+
+/// How often the job has passed since the failure was last seen, if that shows it to have stopped. Otherwise 0.
+std::int64_t passes_that_ended(FailureContext& failure, const Record& record) {
+  const auto time = failure.run.time;
+  Time first = time;
+  Time last = 0;
+  for (const auto* flake : record.flakes) {
+    first = std::min(first, flake->time);
+    last = std::max(last, flake->time);
+  }
+  auto& context = failure.context;
+  const auto since = context.count_passes(last, failure.run.started);
+  const auto showings = std::ssize(record.flakes);
+  if (since * showings < min_passes_to_fade) return 0;
+  if (since == RunContext::most_passes_counted) return since;
+  // One showing gives no rate, but it came within the job's passes so far.
+  const auto gap = showings > 1 ? context.count_passes(first, last) / (showings - 1)
+                                : context.count_passes(last - context.settings.flake_days * day, last);
+  return since >= gaps_to_fade * gap ? since : 0;
+}
+
+std::optional<Clue> clue_for(FailureContext& failure) {
+  const auto here = record_of(failure, [&](const Occurrence& other) { return other.family == failure.run.family; });
+  const auto anywhere = record_of(failure, [](const Occurrence&) { return true; });
+  if (anywhere.breakers.count() >= 2 && anywhere.points() <= 0 && here.points() <= 0) {
+    return Clue{Sign::others_broke_it,
+                fmt::format("{} broke it by themselves, as happens to a golden file.",
+                            counted(anywhere.breakers.count(), "other change")),
+                anywhere.breakers.runs()};
+  }
+  // Once it has shown in this job, or is tied to no single job, its showings in all count.
+  const bool seen_here = !here.flakes.empty() || std::ranges::any_of(anywhere.flakes, [&](const Occurrence* one) {
+    return one->family != anywhere.flakes.front()->family;
+  });
+  const auto& record = here.points() > anywhere.points() ? here : anywhere;
+  const auto points = record.points();
+  if (points <= 0) return std::nullopt;
+  // It cannot have come and gone if the job never passes.
+  const auto only_once = [](const Occurrence* one) { return one->course == Course::once; };
+  const auto first = (*std::ranges::min_element(record.flakes, {}, &Occurrence::time))->time;
+  if (std::ranges::all_of(record.flakes, only_once) &&
+      failure.context.count_passes(first - day, failure.run.started) == 0)
+    return std::nullopt;
+  const auto runs = record.runs();
+  const auto others = counted(std::ssize(runs), "other run");
+  if (const auto passes = passes_that_ended(failure, record)) {
+    if (points == 1 || !seen_here) return std::nullopt;
+    return Clue{Sign::faded_flake,
+                fmt::format("It used to flake, but the job has passed at least {} times since.", passes), runs};
+  }
+  if (!covers_details(record, failure.failure.details)) {
+    if (failure.close || !seen_here || points == 1) return std::nullopt;
+    return Clue{Sign::flake_with_other_details,
+                fmt::format("It came and went in {}, but never with these details.", others), runs};
+  }
+  if (points == 1) return Clue{Sign::seen_once, "One unrelated change failed in the same way, once.", runs};
+  if (!seen_here) {
+    return Clue{points < points_of_known_flake ? Sign::seen_once : Sign::flake_of_other_jobs,
+                fmt::format("It came and went in {}, but never in this job.", others), runs};
+  }
+  if (const auto& base = failure.at_base(); base.state == State::both && points < points_of_frequent_flake)
+    return Clue{Sign::flaked_at_base, fmt::format("It failed and then passed at {}.", failure.base_name()), base.runs};
+  if (points < points_of_known_flake)
+    return Clue{Sign::flaked_once, fmt::format("It came and went in {} without this change.", others), runs};
+  return Clue{points < points_of_frequent_flake ? Sign::known_flake : Sign::frequent_flake,
+              fmt::format("It is a known flake: it came and went in {} without this change.", others), runs};
+}
+
+}  // namespace
+
+bool is_known_flake(FailureContext& failure) {
+  const auto record = record_of(failure, [&](const Occurrence& other) {
+    // Trunk's failure at the base is the one in question, and breakages do not make it a flake.
+    return other.family == failure.run.family && other.position != failure.accused.base &&
+           (other.course == Course::recovered || other.course == Course::isolated);
+  });
+  return record.points() >= points_of_known_flake && passes_that_ended(failure, record) == 0;
+}
+
+void weigh_flake_record(FailureContext& failure, Weighing& weighing) {
+  const auto kind = failure.failure.kind;
+  // A line that no pattern knows may come from a check that never flakes, and whose fix cannot be recognised.
+  if (!failure.failure.nameless && kind != Kind::opaque && kind != Kind::error && failure.isolated()) {
+    weighing.add({Sign::isolated_on_trunk, "The commits before and after it passed, and none of them looks like a fix.",
+                  failure.after().runs});
+  }
+  if (weighing.find(Sign::transient_fault) != nullptr || weighing.find(Sign::outage) != nullptr) return;
+  auto clue = clue_for(failure);
+  if (!clue) return;
+  if (clue->sign == Sign::others_broke_it) {
+    // A broken environment fails every change on a passing base too.
+    const auto* unbroken = weighing.find(Sign::nothing_passes_since);
+    if (unbroken != nullptr && unbroken->times >= 2) return;
+  } else if (failure.attempts.failed.size() >= attempts_that_outweigh_a_record) {
+    return;
+  }
+  weighing.add(std::move(*clue));
+}
+
+}  // namespace redcause
