@@ -116,7 +116,8 @@ bool build_tool_tag(Cursor& at) {
   if (close == npos) return false;
   const auto tag = at.rest.substr(open + 1, close - open - 1);
   at.rest.remove_prefix(close + 1);
-  return (tag.starts_with("ant:") || std::ranges::find(tags, tag) != tags.end()) && at.take_gap();
+  const auto is_tag = [&](std::string_view known) { return tag.starts_with(known.front()) && tag == known; };
+  return (tag.starts_with("ant:") || std::ranges::any_of(tags, is_tag)) && at.take_gap();
 }
 
 template <bool (*prefix)(Cursor&)>
@@ -127,7 +128,8 @@ bool strip(std::string_view& text) {
   return true;
 }
 
-bool strip_carrier(std::string_view& text) {
+/// Strips one timestamp, or another prefix that a CI system or a container puts before every line.
+bool strip_ci_prefix(std::string_view& text) {
   if (text.starts_with(" │ │")) return strip<section_bars>(text);
   if (text.size() < 6) return false;
   if (text.front() == '[') return strip<bracketed_timestamp>(text);
@@ -151,8 +153,9 @@ std::size_t gitlab_prefix(std::string_view raw) {
 [[gnu::flatten]] Line clean_line(LineNumber number, std::string_view raw) {
   auto text = raw.starts_with('\xEF') ? without_bom(raw) : raw;
   text.remove_prefix(gitlab_prefix(text));
-  if (!strip_carrier(text)) strip<job_and_step>(text);
-  while (strip_carrier(text)) continue;
+  if (strip_ci_prefix(text) || strip<job_and_step>(text)) {
+    while (strip_ci_prefix(text)) continue;
+  }
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   Line line{number, text, text};
   strip<workflow_tag>(line.text);

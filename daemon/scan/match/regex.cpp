@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <boost/container/small_vector.hpp>
 #include <re2/re2.h>
 
 #include "scan/match/precheck.hpp"
@@ -81,7 +82,8 @@ bool Regex::search(std::string_view text, Where where) const {
 }
 
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
-  const auto anchor = m_text.empty() ? std::nullopt : prepared().anchor_for(text, Where::anywhere);
+  const auto rest = text.substr(std::min(start, text.size()));
+  const auto anchor = m_text.empty() ? std::nullopt : prepared().anchor_for(rest, Where::anywhere);
   if (!anchor) return {};
   return groups_between(text, start, text.size(), *anchor == RE2::UNANCHORED ? Where::anywhere : Where::at_start);
 }
@@ -106,7 +108,7 @@ std::vector<std::string_view> Regex::groups_between(std::string_view text, std::
   const auto anchor = where == Where::anywhere ? RE2::UNANCHORED : RE2::ANCHOR_START;
   const auto& regex = compiled();
   const int count = regex.NumberOfCapturingGroups() + 1;
-  std::vector<re2::StringPiece> found(static_cast<std::size_t>(count));
+  boost::container::small_vector<re2::StringPiece, 16> found(static_cast<std::size_t>(count));
   if (!regex.Match({text.data(), text.size()}, start, end, anchor, found.data(), count)) return {};
   std::vector<std::string_view> result(found.size());
   std::ranges::transform(found, result.begin(),
