@@ -13,8 +13,18 @@ function(add_folder folder)
   target_link_libraries(redcause_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
 endfunction()
 
-add_folder(base LIBRARIES Boost::json fmt::fmt tomlplusplus::tomlplusplus CLI11::CLI11 PkgConfig::xxhash Threads::Threads)
+# Debian has some libraries only as shared ones, which redcause-static does without.
+set(unless_static "$<NOT:$<BOOL:$<TARGET_PROPERTY:FULLY_STATIC>>>")
+
+add_folder(base LIBRARIES Boost::json "$<${unless_static}:fmt::fmt>" "$<${unless_static}:tomlplusplus::tomlplusplus>"
+  CLI11::CLI11 PkgConfig::xxhash Threads::Threads
+  EXCEPT "^base/http/")
 set_source_files_properties(base/cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
+
+# Each program chooses its OpenSSL below.
+add_folder(base/http USES base LIBRARIES Boost::url PkgConfig::zlib)
+target_link_libraries(redcause_http INTERFACE
+  "$<IF:$<BOOL:$<TARGET_PROPERTY:BUILT_IN_OPENSSL>>,PkgConfig::openssl,OpenSSL::SSL>")
 
 add_folder(model USES base)
 
@@ -35,7 +45,7 @@ add_custom_command(
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMENT "Compiling the built-in patterns")
 
-add_folder(scan USES match LIBRARIES PkgConfig::archive BZip2::BZip2 pugixml::pugixml EXCEPT "^scan/match/")
+add_folder(scan USES match LIBRARIES PkgConfig::archive BZip2::BZip2 PkgConfig::pugixml EXCEPT "^scan/match/")
 target_sources(redcause_scan PRIVATE scan/match/builtin.cpp)
 embed_files(redcause_scan patterns ${precompiled})
 
@@ -47,7 +57,7 @@ embed_files(redcause_store migrations ${migrations})
 
 add_folder(views USES store scan)
 
-add_folder(service USES views LIBRARIES Boost::url PkgConfig::systemd)
+add_folder(service USES http views LIBRARIES Boost::url "$<${unless_static}:PkgConfig::systemd>")
 # Stored scans are labelled with the code that made them, so that `reclassify` knows which a new release outdates.
 file(GLOB_RECURSE scanner_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" scan/match/*pp
   scan/extract/*pp model/scan.*pp base/text.*pp base/random_tokens.*pp)
@@ -66,10 +76,25 @@ add_folder(adapters/git USES model)
 add_folder(adapters/clone USES service git)
 add_folder(adapters/jenkins USES service git)
 add_folder(adapters/wrapper USES service git)
-add_folder(adapters/forge USES service LIBRARIES CURL::libcurl OpenSSL::Crypto)
+add_folder(adapters/forge USES service LIBRARIES OpenSSL::Crypto)
 add_folder(adapters/link USES service LIBRARIES PkgConfig::nats)
 
-add_folder(apps USES clone jenkins wrapper)
+add_folder(apps USES clone jenkins wrapper EXCEPT "^apps/static/")
 add_program(redcause apps/redcause_main.cpp apps redcause.toml)
+# Loading OpenSSL takes longer than scanning a usual log. The two services start once, and get the system's updates.
+set_target_properties(redcause PROPERTIES BUILT_IN_OPENSSL ON)
 add_program(redcause-bot apps/bot_main.cpp forge bot.toml)
 add_program(redcause-link apps/link_main.cpp link link.toml)
+
+# `redcause` without `serve`, for jobs in any container. It is left out where nothing links statically, as with sanitizers.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -static REDCAUSE_LINKS_STATICALLY)
+if(REDCAUSE_LINKS_STATICALLY)
+  add_executable(redcause-static apps/redcause_main.cpp apps/static/libraries.cpp apps/static/serve_command.cpp)
+  set_target_properties(redcause-static PROPERTIES FULLY_STATIC ON BUILT_IN_OPENSSL ON)
+  target_link_libraries(redcause-static PRIVATE redcause_apps -static)
+  install(CODE "if(TARBALL)
+    file(INSTALL \"$<TARGET_FILE:redcause-static>\" DESTINATION \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}\" USE_SOURCE_PERMISSIONS)
+    execute_process(COMMAND \"${CMAKE_STRIP}\" \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/redcause-static\")
+  endif()")
+endif()

@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 
 #include "api/served.hpp"
-#include "service/api/connection.hpp"
-#include "service/api/sockets.hpp"
+#include "base/http/sockets.hpp"
+#include "service/api/remote.hpp"
 #include "store/open.hpp"
 
 namespace redcause::test {
@@ -110,15 +110,13 @@ TEST_CASE("One sender cannot take all the connections, the room for bodies or th
   }
 
   SECTION("Uploads") {
-    const auto port = served.url.substr(served.url.rfind(':') + 1);
-    const auto socket = connect_to_port("127.0.0.1", port, std::chrono::seconds{60});
     const auto begin = [&](const std::string& name, int pr) {
-      return exchange(socket, {.method = "POST",
-                               .path = "/v1/log",
-                               .query = {{"part", "a"},
-                                         {"event", pull_run(pr, 1, "", {{"log", nullptr}, {"conclusion", nullptr}})}},
-                               .headers = {{"authorization", "Bearer " + secret(name)}}})
-          .status;
+      const Request request{
+          .method = "POST",
+          .path = "/v1/log",
+          .query = {{"part", "a"}, {"event", pull_run(pr, 1, "", {{"log", nullptr}, {"conclusion", nullptr}})}},
+          .headers = {{"authorization", "Bearer " + secret(name)}}};
+      return call_remote(served.url, request).status;
     };
     int begun = 0;
     while (begun < 3000 && begin("job", 100 + begun) == 200) ++begun;

@@ -74,7 +74,7 @@ class Setup(Case[GitHub]):
             self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def test_each_program_has_only_its_own_libraries(self) -> None:
-        self.assertNotIn(b"libcurl.so", (BUILD / "redcause").read_bytes())
+        self.assertNotIn(b"libssl.so", (BUILD / "redcause").read_bytes())
         self.assertNotRegex((BUILD / "redcause-bot").read_bytes(), b"hs_scan|libre2")
 
     def test_an_address_that_cannot_be_used_is_named(self) -> None:

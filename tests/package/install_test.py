@@ -38,7 +38,7 @@ class Deb(PackageTest):
 
     def test_it_installs_upgrades_and_goes_without_losing_anything(self) -> None:
         package = self.pack("DEB", "*.deb")
-        self.assertRegex(self.call("dpkg-deb", "--field", package, "Depends"), "libc6.*libcurl.*libsystemd0")
+        self.assertRegex(self.call("dpkg-deb", "--field", package, "Depends"), "libc6.*libssl.*libsystemd0")
         self.root = self.folder / "root"
         (self.root / "var/lib/dpkg").mkdir(parents=True)
         prefix, etc = self.root / "usr", self.root / "etc"
@@ -87,6 +87,7 @@ class Tarball(PackageTest):
             self.pack("TGZ", "*.tar.gz"),
         )
         self.check_files(prefix, "/usr/local")
+        self.assertRegex(self.call("file", prefix / "bin/redcause-static"), "statically linked.*, stripped")
         self.assertEqual(sorted(os.listdir(prefix)), ["bin", "lib", "share"])
         self.do_the_main_job(prefix, prefix / "share/doc/redcause/systemd/redcause.toml", self.folder / "store.db")
 

@@ -8,9 +8,9 @@
 
 #include "adapters/forge/bot.hpp"
 #include "base/error.hpp"
+#include "base/http/sockets.hpp"
 #include "base/journal.hpp"
 #include "service/api/server.hpp"
-#include "service/api/sockets.hpp"
 
 namespace redcause::bot {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "service/api/sockets.hpp"
+#include "base/http/sockets.hpp"
 
 namespace redcause {
 

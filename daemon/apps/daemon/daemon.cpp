@@ -8,13 +8,13 @@
 
 #include "apps/daemon/writing.hpp"
 #include "base/error.hpp"
+#include "base/http/sockets.hpp"
 #include "base/journal.hpp"
 #include "base/latest.hpp"
 #include "service/api/access.hpp"
 #include "service/api/link_key.hpp"
 #include "service/api/routes.hpp"
 #include "service/api/server.hpp"
-#include "service/api/sockets.hpp"
 #include "service/follow/poller.hpp"
 #include "store/unwritable.hpp"
 
@@ -22,6 +22,17 @@ namespace redcause {
 namespace {
 
 constexpr std::chrono::seconds longest_stop{20};
+
+std::vector<Descriptor> inherited_listeners() {
+  std::vector<Descriptor> listeners;
+  const int count = ::sd_listen_fds(1);
+  for (int fd = SD_LISTEN_FDS_START; fd < SD_LISTEN_FDS_START + count; ++fd) {
+    if (::sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0)
+      throw InputError{"the socket unit must use ListenStream and Accept=no"};
+    listeners.emplace_back(fd);
+  }
+  return listeners;
+}
 
 /// The sockets that systemd passed, and those of the configuration that it did not.
 class Listeners {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/http/sockets.hpp"
 #include "service/api/remote.hpp"
 #include "service/api/routes.hpp"
-#include "service/api/sockets.hpp"
 #include "service/batch/reclassify.hpp"
 #include "service/engine/outbox.hpp"
 #include "service/engine/upgrade.hpp"

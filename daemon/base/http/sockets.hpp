@@ -3,7 +3,6 @@
 
 #include <chrono>
 #include <string>
-#include <vector>
 
 #include "base/file.hpp"
 
@@ -13,13 +12,10 @@ namespace redcause {
 Descriptor listen_on_path(const std::string& path);
 /// "HOST:PORT".
 Descriptor listen_on_port(const std::string& address);
-/// Those that systemd passed.
-std::vector<Descriptor> inherited_listeners();
 /// The path of a Unix socket, or the HOST:PORT of another.
 std::string address_of(const Descriptor& listener);
 
-/// None if nothing answers there; `errno` says why. Each later wait is as long as `patience`, unless that is zero.
+/// None if nothing answers there; `errno` says why. It waits as long as `patience`, unless that is zero.
 Descriptor connect_to_path(const std::string& path, std::chrono::seconds patience = {});
-Descriptor connect_to_port(const std::string& host, const std::string& port, std::chrono::seconds patience);
 
 }  // namespace redcause

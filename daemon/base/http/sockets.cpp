@@ -1,4 +1,4 @@
-#include "service/api/sockets.hpp"
+#include "base/http/sockets.hpp"
 
 #include <array>
 #include <memory>
@@ -8,7 +8,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -35,14 +34,6 @@ Descriptor listen_at(const sockaddr* address, socklen_t size, const std::string&
     throw InputError{with_errno("cannot listen on " + name)};
   }
   return socket;
-}
-
-Descriptor connect_to(const sockaddr* address, socklen_t size, std::chrono::seconds patience) {
-  Descriptor socket{::socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  const timeval limit{.tv_sec = patience.count()};
-  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
-    ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
-  return socket.get() >= 0 && ::connect(socket.get(), address, size) == 0 ? std::move(socket) : Descriptor{};
 }
 
 std::string numeric_address(const sockaddr* address, socklen_t size) {
@@ -83,17 +74,6 @@ Descriptor listen_on_port(const std::string& address) {
   return listen_at(found->ai_addr, found->ai_addrlen, address);
 }
 
-std::vector<Descriptor> inherited_listeners() {
-  std::vector<Descriptor> listeners;
-  const int count = ::sd_listen_fds(1);
-  for (int fd = SD_LISTEN_FDS_START; fd < SD_LISTEN_FDS_START + count; ++fd) {
-    if (::sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0)
-      throw InputError{"the socket unit must use ListenStream and Accept=no"};
-    listeners.emplace_back(fd);
-  }
-  return listeners;
-}
-
 std::string address_of(const Descriptor& listener) {
   sockaddr_storage address{};
   socklen_t size = sizeof address;
@@ -104,20 +84,12 @@ std::string address_of(const Descriptor& listener) {
 
 Descriptor connect_to_path(const std::string& path, std::chrono::seconds patience) {
   const auto address = unix_address(path);
-  return connect_to(reinterpret_cast<const sockaddr*>(&address), sizeof address, patience);
-}
-
-Descriptor connect_to_port(const std::string& host, const std::string& port, std::chrono::seconds patience) {
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error = ::getaddrinfo(host.c_str(), port.c_str(), &hints, &found); error != 0) {
-    throw std::runtime_error{fmt::format("cannot find {}: {}", host, ::gai_strerror(error))};
-  }
-  const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner{found, &::freeaddrinfo};
-  Descriptor socket;
-  for (; found != nullptr && !socket; found = found->ai_next)
-    socket = connect_to(found->ai_addr, found->ai_addrlen, patience);
-  return socket;
+  Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  const timeval limit{.tv_sec = patience.count()};
+  ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+  const bool connected =
+      socket && ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  return connected ? std::move(socket) : Descriptor{};
 }
 
 }  // namespace redcause

@@ -1,0 +1,13 @@
+// Takes the place of the real `serve` when redcause-static is linked, since the daemon needs the shared libsystemd.
+#include "apps/commands/commands.hpp"
+#include "base/error.hpp"
+
+namespace redcause {
+
+Command serve_command() {
+  return {"serve", "Not in this build", {}, []() -> int {
+            throw InputError{"the static build has no daemon; run `serve` with the usual redcause"};
+          }};
+}
+
+}  // namespace redcause

@@ -1,0 +1,35 @@
+"""Holds the daemon's code to the layout that docs/architecture.md describes."""
+
+import re
+import unittest
+from pathlib import Path
+
+DAEMON = Path(__file__).resolve().parents[2] / "daemon"
+FOLDERS = ["base", "model", "scan", "verdict", "store", "views", "service", "adapters", "apps"]
+# The bot has a database of its own.
+MAY_HOLD_SQL = ("store/", "adapters/forge/state")
+SQL = (
+    r'"\s*(SELECT |INSERT (INTO|OR) |REPLACE INTO |UPDATE \w+ SET |DELETE FROM |CREATE (TEMP |TABLE )|PRAGMA )|<sqlite3'
+)
+SOURCES = {str(path.relative_to(DAEMON)): path.read_text() for path in sorted(DAEMON.rglob("*.[ch]pp"))}
+
+
+class Layout(unittest.TestCase):
+    def test_each_folder_uses_only_those_before_it(self) -> None:
+        self.assertEqual({name.split("/")[0] for name in SOURCES}, set(FOLDERS))
+        backwards = [
+            f"{name} includes {header}"
+            for name, text in SOURCES.items()
+            for header, folder in re.findall(r'#include "((\w+)/[^"]*)"', text)
+            if FOLDERS.index(folder) > FOLDERS.index(name.split("/")[0])
+        ]
+        self.assertEqual(backwards, [])
+
+    def test_sql_stands_only_in_the_store(self) -> None:
+        with_sql = [name for name, text in SOURCES.items() if re.search(SQL, text)]
+        self.assertIn("store/runs.cpp", with_sql)
+        self.assertEqual([name for name in with_sql if not name.startswith(MAY_HOLD_SQL)], [])
+
+
+if __name__ == "__main__":
+    unittest.main()
