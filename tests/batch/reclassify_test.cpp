@@ -3,7 +3,7 @@
 #include <random>
 
 #include "batch/widgets.hpp"
-#include "service/batch/needles.hpp"
+#include "service/batch/literal_search.hpp"
 
 namespace redcause::test {
 namespace {
@@ -356,10 +356,10 @@ TEST_CASE("A rare literal is found by decoding only its frame") {
   const auto log = chatter(20'000) + wobbly("gear");
   import_history(box, pull_run(1, 1, log));
   const auto db = open_for_reading(box / "store.db");
-  Needles absent{{"segmentation fault"}};
+  LiteralSearch absent{{"segmentation fault"}};
   CHECK_FALSE(absent.found_in(*db, 1));
   CHECK(absent.decoded_bytes() == 0);
-  Needles present{{"(?i)OUT WOBBLY"}};
+  LiteralSearch present{{"(?i)OUT WOBBLY"}};
   CHECK(present.found_in(*db, 1));
   CHECK(present.decoded_bytes() < std::ssize(log) / 5);
 }

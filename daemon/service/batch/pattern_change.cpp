@@ -62,12 +62,13 @@ PatternChange::PatternChange(Database& db, Hash scanner, const PatternSet& to) {
   for (const auto& [hash, kept] : after) {
     if (rule_skips_changed && kept.role == Role::rule) changed.push_back(kept.regex);
   }
-  if (!secrets.empty()) m_secrets = std::make_unique<Needles>(secrets);
+  if (!secrets.empty()) m_secrets = std::make_unique<LiteralSearch>(secrets);
 
   const bool same_code = scanner_hash(hash_of(text)) == scanner;
   // Order settles which of two patterns takes a line.
   const bool same_order = std::ranges::equal(before, after, {}, &Listed::hash, &Listed::hash);
-  if (same_code && same_order && changed.size() <= max_changed_patterns) m_changed = std::make_unique<Needles>(changed);
+  if (same_code && same_order && changed.size() <= max_changed_patterns)
+    m_changed = std::make_unique<LiteralSearch>(changed);
 }
 
 bool PatternChange::may_change_scan(Database& db, LogId log) {

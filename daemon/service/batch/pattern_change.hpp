@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scan/match/pattern_set.hpp"
-#include "service/batch/needles.hpp"
+#include "service/batch/literal_search.hpp"
 
 namespace redcause {
 
@@ -16,8 +16,8 @@ public:
   bool may_redact(Database& db, LogId log) { return adds_secrets() && m_secrets->found_in(db, log); }
 
 private:
-  std::unique_ptr<Needles> m_changed;  // Null if any scan may change.
-  std::unique_ptr<Needles> m_secrets;
+  std::unique_ptr<LiteralSearch> m_changed;  // Null if any scan may change.
+  std::unique_ptr<LiteralSearch> m_secrets;
 };
 
 }  // namespace redcause

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "scan/match/line_scanner.hpp"
-#include "service/batch/needles.hpp"
+#include "service/batch/literal_search.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -39,7 +39,7 @@ struct Found {
 
 class Searcher final : private LineScanner::Sink {
 public:
-  Searcher(Database& db, const SharedPatterns& regex) : m_db{db}, m_matcher{regex}, m_needles{{(*regex)[0].regex}} {}
+  Searcher(Database& db, const SharedPatterns& regex) : m_db{db}, m_matcher{regex}, m_literals{{(*regex)[0].regex}} {}
   Searcher(const Searcher&) = delete;
   Searcher& operator=(const Searcher&) = delete;
   ~Searcher() = default;
@@ -50,7 +50,7 @@ public:
     const auto bytes = stored_bytes(m_db, run.log->id);
     ++(bytes == run.log->bytes ? to.searched : bytes > 0 ? to.incomplete : to.pruned);
     m_count = m_last = 0;
-    m_needles.for_each_frame(m_db, run.log->id, [&](LineNumber first, std::string_view text) {
+    m_literals.for_each_frame(m_db, run.log->id, [&](LineNumber first, std::string_view text) {
       m_offset = first - 1;
       LineScanner scanner{m_matcher, Depth::everything, *this};
       scanner.feed(text);
@@ -79,7 +79,7 @@ private:
 
   Database& m_db;
   Matcher m_matcher;
-  Needles m_needles;
+  LiteralSearch m_literals;
   LineNumber m_offset = 0, m_last = 0;
   std::int64_t m_count = 0;
   json::array m_lines;

@@ -1,4 +1,4 @@
-#include "service/batch/needles.hpp"
+#include "service/batch/literal_search.hpp"
 
 #include <algorithm>
 
@@ -21,11 +21,13 @@ std::vector<GramQuery> queries_for(const std::vector<Literal>& literals) {
 
 }  // namespace
 
-Needles::Needles(const std::vector<std::string>& regexes) : Needles{image_of(regexes)} {}
+LiteralSearch::LiteralSearch(const std::vector<std::string>& regexes) : LiteralSearch{image_of(regexes)} {}
 
-Needles::Needles(Prefilter::Image image) : m_queries{queries_for(image.literals)}, m_prefilter{std::move(image)} {}
+LiteralSearch::LiteralSearch(Prefilter::Image image)
+    : m_queries{queries_for(image.literals)}, m_prefilter{std::move(image)} {}
 
-void Needles::for_each_frame(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit) {
+void LiteralSearch::for_each_frame(Database& db, LogId log,
+                                   const std::function<bool(LineNumber, std::string_view)>& visit) {
   const bool anywhere = !m_prefilter.unfiltered().empty();
   if (!anywhere && m_queries.empty()) return;
   const auto may_match = [&](std::string_view grams) {
@@ -41,7 +43,7 @@ void Needles::for_each_frame(Database& db, LogId log, const std::function<bool(L
   });
 }
 
-bool Needles::found_in(Database& db, LogId log) {
+bool LiteralSearch::found_in(Database& db, LogId log) {
   if (!m_prefilter.unfiltered().empty()) return true;
   bool found = false;
   for_each_frame(db, log, [&](LineNumber, std::string_view) {

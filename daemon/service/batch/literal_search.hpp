@@ -10,10 +10,10 @@ namespace redcause {
 
 /// The literals of which a match of some regexes needs one. It finds them in stored logs, and decodes only the frames
 /// whose index does not rule them out. For one thread.
-class Needles {
+class LiteralSearch {
 public:
   /// The regexes must be valid.
-  explicit Needles(const std::vector<std::string>& regexes);
+  explicit LiteralSearch(const std::vector<std::string>& regexes);
 
   /// Passes on the frames in which a regex may match, with the number of the first line, until `visit` returns false.
   void for_each_frame(Database& db, LogId log, const std::function<bool(LineNumber, std::string_view)>& visit);
@@ -22,7 +22,7 @@ public:
   [[nodiscard]] std::int64_t decoded_bytes() const { return m_decoded_bytes; }
 
 private:
-  explicit Needles(Prefilter::Image image);
+  explicit LiteralSearch(Prefilter::Image image);
 
   std::vector<GramQuery> m_queries;
   Prefilter m_prefilter;
