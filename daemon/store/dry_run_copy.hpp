@@ -4,8 +4,9 @@
 
 namespace redcause {
 
-/// A copy of all in a store that judging reads, for trying a change out. It lacks the logs' text, lies beside the
-/// store as `DB-dry-run`, and is removed with this object.
+/// A copy of all in a store that judging reads, for trying a change out. It lies beside the store as `DB-dry-run`, and
+/// is removed with this object. It lacks the logs' text. Its scans and verdicts, which are most of the rest, are empty
+/// until they are written, and stand for those of the original.
 class DryRunCopy {
 public:
   explicit DryRunCopy(const std::filesystem::path& store);
@@ -14,12 +15,17 @@ public:
   ~DryRunCopy();
 
   [[nodiscard]] Database& db() const { return *m_db; }
+  [[nodiscard]] std::unique_ptr<Database> open_reader() const;
 
 private:
   void remove() noexcept;
 
+  std::filesystem::path m_store;
   std::string m_path;
   std::unique_ptr<Database> m_db;
 };
+
+/// For a connection to a copy: the text that a query with one parameter finds in the original store.
+std::optional<std::string> read_original(Database& copy, std::string_view sql, std::int64_t key);
 
 }  // namespace redcause

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/codec.hpp"
+#include "store/dry_run_copy.hpp"
 #include "store/logs.hpp"
 
 namespace redcause {
@@ -82,9 +83,10 @@ std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
 }
 
 std::optional<Verdict> load_verdict(Database& db, RunKey run) {
-  auto rows = db.query("SELECT verdict FROM judgements WHERE run = ? AND label != ''", run);
-  std::string_view text;
-  return rows.next(text) ? std::optional{unpack<Verdict>(text)} : std::nullopt;
+  constexpr std::string_view sql = "SELECT verdict FROM judgements WHERE run = ? AND label != ''";
+  auto text = db.value<std::string>(sql, run);
+  if (text && text->empty()) text = read_original(db, sql, run);
+  return text ? std::optional{unpack<Verdict>(*text)} : std::nullopt;
 }
 
 std::optional<Failure> load_failure(Database& db, RunKey run, Hash identity) {

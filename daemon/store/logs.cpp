@@ -4,6 +4,7 @@
 #include "base/counters.hpp"
 #include "base/time.hpp"
 #include "scan/extract/identity.hpp"
+#include "store/dry_run_copy.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {
@@ -90,9 +91,10 @@ void delete_log(Database& db, LogId log) {
 }
 
 Scan load_scan(Database& db, LogId log) {
-  auto rows = db.query("SELECT scan FROM logs WHERE id = ?", log);
-  std::string_view text;
-  auto scan = rows.next(text) ? unpack<Scan>(text) : Scan{};
+  constexpr std::string_view sql = "SELECT scan FROM logs WHERE id = ?";
+  auto text = db.value<std::string>(sql, log);
+  if (text && text->empty()) text = read_original(db, sql, log);
+  auto scan = text ? unpack<Scan>(*text) : Scan{};
   // These are never selected, and their history counts all the same.
   for (auto& failure : scan.recovered) identify(failure, failure.excerpt.text);
   return scan;

@@ -66,7 +66,7 @@ ReclassifyPass::ReclassifyPass(Service& service, std::shared_ptr<const PatternCa
       m_store{open_for_reading(service.config()->db)},
       m_dry_run{dry_run ? std::make_unique<DryRun>(*service.config()) : nullptr},
       m_writer{dry_run ? m_dry_run->writer : service.writer()},
-      m_reader{dry_run ? m_dry_run->copy.db().path() : m_store->path(), Database::Mode::read} {
+      m_reader{dry_run ? m_dry_run->copy.open_reader() : open_for_reading(m_store->path())} {
   m_writer.write([&](Engine& engine) { m_resumes = keep_rescans_by(engine.db(), m_patterns->hash()); });
 }
 
@@ -86,21 +86,21 @@ LogCounts ReclassifyPass::scan_some(RunWalk walk) {
 }
 
 std::optional<boost::json::object> ReclassifyPass::apply(const Slicing& slicing) {
-  auto result = apply_rescans(m_writer, m_reader, slicing);
+  auto result = apply_rescans(m_writer, *m_reader, slicing);
   if (!result) return std::nullopt;
   m_changed = std::move(result->verdicts);
   return std::move(result->summary);
 }
 
 boost::json::array ReclassifyPass::changed_verdicts(std::int64_t first, std::int64_t limit) {
-  const Transaction snapshot{m_reader};
-  VerdictWriter writer{m_reader};
+  const Transaction snapshot{*m_reader};
+  VerdictWriter writer{*m_reader};
   boost::json::array verdicts;
   for (auto at = first; at < std::min(first + limit, changed_count()); ++at) {
     const auto [run, was] = m_changed.at(static_cast<std::size_t>(at));
-    const auto verdict = load_verdict(m_reader, run);
+    const auto verdict = load_verdict(*m_reader, run);
     if (!verdict) continue;  // It has been pruned since.
-    auto object = writer.json(load_run(m_reader, run).value(), *verdict);
+    auto object = writer.json(load_run(*m_reader, run).value(), *verdict);
     object["was"] = name_of(was);
     verdicts.push_back(std::move(object));
   }

@@ -38,7 +38,7 @@ private:
   std::unique_ptr<Database> m_store;  // Has the logs' text.
   std::unique_ptr<DryRun> m_dry_run;
   Writer& m_writer;
-  Database m_reader;  // Of what `m_writer` writes.
+  std::unique_ptr<Database> m_reader;  // Of what `m_writer` writes.
   bool m_resumes = false;
   RunKey m_scanned_to = 0;
   std::vector<Comparison::Changed> m_changed;
