@@ -80,7 +80,7 @@ TEST_CASE("An empty list of open repositories opens nothing, also with no tokens
 TEST_CASE("An empty list is never taken for a missing one") {
   const Sandbox box;
   box.write("conf", "[[repo]]\nname = 'acme/app'\ntrunks = []\n");
-  CHECK_THROWS_WITH(load_config(box / "conf"), Catch::Matchers::Contains("trunks is empty"));
+  CHECK_THROWS_WITH(load_config(box / "conf"), holds("trunks is empty"));
 }
 
 TEST_CASE("No route shows one repository to a reader of another") {

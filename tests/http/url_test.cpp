@@ -22,7 +22,7 @@ TEST_CASE("A URL gives one origin however it is written, and cannot break a requ
   for (const auto* url : {"ftp://ci.example", "https://", "https://ci.example:99999", "ci.example", "http://a\r\nb/"}) {
     CHECK(origin_of(url).empty());
   }
-  CHECK(parse_url("http://ci.example/a b\r\n?scope[]=x%2Fy#top").value().target == "/a%20b%0D%0A?scope[]=x%2Fy");
+  CHECK(parse_url("http://ci.example/a b\r\n?scope[]=x%2Fy#top").value().target == "/a%20b%0D%0A?scope%5B%5D=x%2Fy");
   CHECK(resolve_url("https://ci.example/a/b", "../c?d=e") == "https://ci.example/c?d=e");
   CHECK(escaped("a/b c") == "a%2Fb%20c");
 }

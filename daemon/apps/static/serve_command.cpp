@@ -1,4 +1,4 @@
-// Takes the place of the real `serve` when redcause-static is linked, since the daemon needs the shared libsystemd.
+// The daemon needs the shared libsystemd, so redcause-static has this in place of the real `serve`.
 #include "apps/commands/commands.hpp"
 #include "base/error.hpp"
 

@@ -1,5 +1,8 @@
 #include "base/http/url.hpp"
 
+#include <cstdint>
+#include <cstdlib>
+
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/pchars.hpp>
@@ -17,9 +20,14 @@ namespace urls = boost::urls;
 
 /// Servers send URLs with spaces and the like left unescaped.
 std::string made_valid(std::string_view url) {
-  constexpr auto allowed = urls::pchars + urls::grammar::lut_chars{"/?#[]%"};
+  constexpr auto allowed = urls::pchars + urls::grammar::lut_chars{"/?#%"};
+  const auto path = url.find_first_of("/?#", has(url, "://") ? url.find("://") + 3 : 0);
   std::string valid;
-  for (const char c : url) valid += allowed(c) ? std::string{c} : escaped({&c, 1});
+  for (std::size_t at = 0; at < url.size(); ++at) {
+    const char c = url[at];
+    const bool encloses_address = at < path && (c == '[' || c == ']');
+    valid += allowed(c) || encloses_address ? std::string{c} : escaped({&c, 1});
+  }
   return valid;
 }
 
@@ -50,12 +58,13 @@ std::optional<Url> parse_url(std::string_view text) {
   if (!parsed || parsed->host().empty() || has(parsed->encoded_host(), "%")) return std::nullopt;
   const bool is_https = parsed->scheme_id() == urls::scheme::https;
   if (!is_https && parsed->scheme_id() != urls::scheme::http) return std::nullopt;
-  if (!parsed->port().empty() && parsed->port_number() == 0) return std::nullopt;
+  const std::string digits{parsed->port()};
+  const auto usual_port = is_https ? 443UL : 80UL;
+  const auto port = digits.empty() ? usual_port : std::strtoul(digits.c_str(), nullptr, 10);
+  if (port == 0 || port > UINT16_MAX) return std::nullopt;
   Url url{.is_https = is_https,
           .host = lower(parsed->host_address()),
-          .port = std::to_string(!parsed->port().empty() ? parsed->port_number()
-                                 : is_https              ? 443
-                                                         : 80),
+          .port = std::to_string(port),
           .authority = std::string{parsed->encoded_host_and_port()},
           .target = std::string{parsed->encoded_path()}};
   if (url.target.empty()) url.target = "/";
