@@ -59,7 +59,7 @@ void publish_open_pulls(Repo& repo) {
 }  // namespace
 
 Connection connection_to(const Config& config, const ForgeConfig& forge) {
-  return {forge.url, forge.requests_per_hour, Web{config.timeout}};
+  return {forge.url, forge.requests_per_hour, HttpClient{config.timeout}};
 }
 
 std::unique_ptr<Forge> adapter(Connection& connection, const ForgeConfig& forge, const std::string& repo) {

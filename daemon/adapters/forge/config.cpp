@@ -6,10 +6,12 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/net/crypto.hpp"
-#include "adapters/forge/net/web.hpp"
+#include "adapters/forge/net/fields.hpp"
 #include "base/cli/credentials.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/http/client.hpp"
+#include "base/http/url.hpp"
 #include "base/secrets.hpp"
 #include "base/toml_table.hpp"
 

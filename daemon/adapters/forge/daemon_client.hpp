@@ -2,7 +2,9 @@
 #pragma once
 
 #include "adapters/forge/config.hpp"
-#include "adapters/forge/net/web.hpp"
+#include "adapters/forge/net/fields.hpp"
+#include "base/http/client.hpp"
+#include "base/http/url.hpp"
 #include "model/event.hpp"
 
 namespace redcause::bot {
@@ -47,7 +49,7 @@ private:
   Reply ask(Call call);
   json::value find(const std::string& target);
 
-  Web m_web;
+  HttpClient m_web;
   std::string m_url;
   std::string m_token;
 };

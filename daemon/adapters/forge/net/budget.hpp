@@ -2,7 +2,9 @@
 
 #include <boost/describe/class.hpp>
 
-#include "adapters/forge/net/web.hpp"
+#include "adapters/forge/net/fields.hpp"
+#include "base/http/client.hpp"
+#include "base/http/url.hpp"
 
 namespace redcause::bot {
 

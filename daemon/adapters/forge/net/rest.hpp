@@ -28,7 +28,7 @@ public:
 struct Connection {
   std::string url;
   std::int64_t hourly_limit = 0;
-  Web web;
+  HttpClient web;
   Budget budget;
   std::chrono::steady_clock::time_point last_write;
 };

@@ -181,7 +181,7 @@ private:
     if (m_repo.config.chat_url.empty() || m_repo.skips_write("tell the chat:", text)) return;
     std::string error;
     try {
-      const auto reply = Web{m_repo.settings.timeout}.send(
+      const auto reply = HttpClient{m_repo.settings.timeout}.send(
           {.method = "POST", .url = m_repo.config.chat_url, .body = json::serialize(json::object{{"text", text}})});
       if (reply.ok()) return;
       told = reply.status == 504;
