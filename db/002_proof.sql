@@ -15,6 +15,14 @@ CREATE TABLE rescans (
   digest TEXT NOT NULL
 ) STRICT;
 
+-- The signatures that a ruled failure was given when its log was scanned again. `former` is the one in the ruling.
+CREATE TABLE renamed_signatures (
+  repo TEXT NOT NULL,
+  former TEXT NOT NULL,
+  signature TEXT NOT NULL,
+  PRIMARY KEY (repo, former, signature)
+) STRICT, WITHOUT ROWID;
+
 -- Runs that `reclassify` has yet to judge again.
 CREATE TABLE stale_runs (run INTEGER PRIMARY KEY) STRICT;
 

@@ -18,11 +18,11 @@ function places(title, rows, whole) {
 
 export function render(failure) {
   const days = Math.min(Number(here.days ?? DAYS), 3650);
-  const { weeks, signature } = failure;
+  const { weeks, identity } = failure;
   const total = (name) => weeks.reduce((sum, week) => sum + week[name], 0);
   const rates = weeks.map(({ week, seen, runs }) => ({ time: week, value: Math.min(seen / runs, 1) }));
   const rule = (kind, text) =>
-    failure.kind !== "opaque" && h("a.button", { href: page("rulings", { kind, target: signature }) }, text);
+    failure.kind !== "opaque" && h("a.button", { href: page("rulings", { kind, target: identity }) }, text);
   // The plot goes on while its jobs do, so that a failure which has stopped is seen to have.
   const end = [failure.last_seen, weeks.at(-1)?.week ?? ""].sort().at(-1);
   const sinceSeen = Date.parse(end) - Date.parse(failure.last_seen);
@@ -31,7 +31,7 @@ export function render(failure) {
     heading(failureName(failure), rule("flake", "Mark as a flake"), rule("breakage", "Mark as a breakage")),
     failure.subject && h("p.message.whole", failure.message),
     tiles(
-      tile("Seen in", counted(failure.seen, "run"), `${failure.kind} · ${signature}`),
+      tile("Seen in", counted(failure.seen, "run"), `${failure.kind} · ${identity}`),
       tile("Rate", percent(total("seen"), total("runs")), `of ${counted(total("runs"), "run")} of its jobs`),
       tile("First seen", when(failure.first_seen), runLink(failure.first_run, `run ${failure.first_run}`)),
       tile("Last seen", when(failure.last_seen), runLink(failure.runs[0].run, `run ${failure.runs[0].run}`)),

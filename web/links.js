@@ -15,8 +15,8 @@ export const logAddress = (id, line) => page("log", { id }) + (line ? `#L${line}
 export const commitLink = (sha, branch) => h("a.sha", { href: page("trunk", { branch, at: sha }) }, shortSha(sha));
 
 /** A guessed line is told from its namesakes by a run that has it. */
-export function historyAddress({ signature, kind }, run) {
-  return page("failure", { signature, run: kind === "opaque" ? run : null });
+export function historyAddress({ identity, signature, kind }, run) {
+  return page("failure", { signature: identity ?? signature, run: kind === "opaque" ? run : null });
 }
 
 /** An address from an event is a link only if it is http or https. */

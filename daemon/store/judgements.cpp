@@ -23,6 +23,14 @@ Hash fingerprint_of(const Verdict& verdict, std::int64_t pr) {
   return fingerprint;
 }
 
+/// The latest failed runs whose verdicts hold this hash. It reads them all, since a failure has several names.
+std::vector<RunKey> runs_naming(Database& db, std::string_view repo, Hash name, int limit) {
+  if (name == 0) return {};
+  return db.column<RunKey>(
+      "SELECT run FROM judgements WHERE repo = ? AND label != '' AND instr(verdict, ?) ORDER BY time DESC LIMIT ?",
+      repo, "\":" + std::to_string(name), limit);
+}
+
 }  // namespace
 
 Fingerprints save_judgement(Database& db, Backlog& backlog, const StoredRun& run, Judgement& judgement,
@@ -67,8 +75,7 @@ std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
     return run ? std::vector{*run} : std::vector<RunKey>{};
   }
   if (ruling.kind != RulingKind::unstable) {
-    return db.column<RunKey>("SELECT run FROM occurrences WHERE identity = ? AND label != '' ORDER BY time DESC",
-                             hash_of(ruling.repo, from_hex(ruling.signature).value_or(0)));
+    return runs_naming(db, ruling.repo, from_hex(ruling.signature).value_or(0), -1);
   }
   std::vector<RunKey> runs;
   auto rows = db.query(
@@ -80,6 +87,17 @@ std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
     if (glob_matches(ruling.job, job)) runs.push_back(run);
   }
   return runs;
+}
+
+Hash identity_named(Database& db, std::string_view repo, Hash name) {
+  const auto coarse = hash_of(repo, name);
+  if (db.value<int>("SELECT 1 FROM occurrences WHERE identity = ?", coarse)) return coarse;
+  for (const auto run : runs_naming(db, repo, name, 1)) {
+    for (const auto& [failure, decision] : load_verdict(db, run).value_or(Verdict{}).failures) {
+      if (is_named_by(failure, name)) return identity_of(failure, repo);
+    }
+  }
+  return coarse;
 }
 
 std::optional<Verdict> load_verdict(Database& db, RunKey run) {

@@ -23,6 +23,9 @@ std::optional<Verdict> load_verdict(Database& db, RunKey run);
 /// One of the run's failures, or a test of it that passed on a rerun.
 std::optional<Failure> load_failure(Database& db, RunKey run, Hash identity);
 
+/// The identity of the failure that has this signature, exact, coarse or former.
+Hash identity_named(Database& db, std::string_view repo, Hash name);
+
 /// The failed runs that a ruling may apply to, whatever its expiry; the latest first.
 std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling);
 

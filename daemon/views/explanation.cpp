@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "views/failure_json.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -45,7 +46,7 @@ json::object explanation_json(Database& db, const StoredRun& stored) {
       auto& alike =
           runs.emplace(id, run_json(*other)).first->value().as_object().emplace("shares", json::array{}).first->value();
       if (std::ranges::count(other->facts.marks, identity_of(failure, stored.run.repo), &Mark::identity) > 0) {
-        alike.as_array().emplace_back(to_hex(failure.signature));
+        alike.as_array().emplace_back(signature_text(failure));
       }
     }
   }

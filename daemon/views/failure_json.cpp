@@ -10,6 +10,10 @@ boost::json::value pr_or_null(std::int64_t pr) {
   return pr != 0 ? boost::json::value(pr) : boost::json::value{};
 }
 
+std::string signature_text(const Failure& failure) {
+  return to_hex(failure.details != 0 ? failure.details : failure.signature);
+}
+
 boost::json::object failure_json(const Failure& failure, const boost::json::storage_ptr& memory) {
   boost::json::object excerpt(3, memory);
   excerpt["first"] = failure.excerpt.first;
@@ -29,8 +33,11 @@ boost::json::object failure_json(const Failure& failure, const boost::json::stor
   set_or_null("message", failure.message);
   set_or_null("file", failure.file);
   set_or_null("step", failure.step);
+  set_or_null("stream", failure.stream);
+  set_or_null("suite", failure.suite);
   result["transient"] = failure.transient;
-  result["signature"] = to_hex(failure.signature);
+  result["signature"] = signature_text(failure);
+  result["identity"] = to_hex(failure.signature);
   return result;
 }
 

@@ -18,7 +18,8 @@ bool would_excuse(const Ruling& ruling, const Verdict& verdict) {
   if (ruling.kind == RulingKind::overrule) return excuses(ruling.verdict.value_or(Label::unknown));
   return std::ranges::all_of(verdict.failures, [&](const JudgedFailure& judged) {
     const auto& failure = judged.failure;
-    const bool covered = ruling.kind == RulingKind::unstable || to_hex(failure.signature) == ruling.signature;
+    const bool covered =
+        ruling.kind == RulingKind::unstable || is_named_by(failure, from_hex(ruling.signature).value_or(0));
     return excuses(judged.decision.label) || (covered && failure.kind != Kind::conflict);
   });
 }
@@ -40,7 +41,8 @@ void refuse_if_groundless(Database& db, const Ruling& ruling, const std::vector<
                     "and cannot carry a ruling: write a pattern for it, or overrule the run",
                     ruling.repo, ruling.signature)};
   }
-  const auto failure = load_failure(db, runs.front(), hash_of(ruling.repo, from_hex(ruling.signature).value_or(0)));
+  const auto identity = identity_named(db, ruling.repo, from_hex(ruling.signature).value_or(0));
+  const auto failure = load_failure(db, runs.front(), identity);
   if (failure && is_generic(*failure)) {
     throw InputError{
         fmt::format("\"{}\" is a generic line, which real faults print too: write a pattern for the "

@@ -47,7 +47,8 @@ json::object window_json(Database& db, const Window& window) {
   const auto jobs = jobs_of(db, window);
   return {{"repo", first.repo},
           {"branch", first.branch},
-          {"signature", to_hex(failure.signature)},
+          {"signature", signature_text(failure)},
+          {"identity", to_hex(failure.signature)},
           {"kind", name_of(failure.kind)},
           {"subject", or_null(failure.subject)},
           {"message", or_null(failure.message)},

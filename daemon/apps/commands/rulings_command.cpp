@@ -149,7 +149,7 @@ Command rulings_command() {
     }
     return command;
   };
-  const auto* signature_help = "The failure's signature, as `explain` and `flaky` show it";
+  const auto* signature_help = "The failure's signature, or to cover any values its identity; `explain` shows both";
   Command command{.name = "rulings", .help = "Record, list and withdraw an operator's rulings"};
   command.subcommands = {
       {"list",

@@ -69,9 +69,10 @@ void print_evidence(const json::object& failure, const json::object& runs) {
 }
 
 void explain_failure(const json::object& failure, const json::object& runs, bool with_excerpt) {
-  print(fmt::format("\n{} {}\n  signature   {} ({})\n  rule        {}: {}\n", verdict_label(field(failure, "verdict")),
-                    styled(Style::bold, failure_title(failure, 400)), field(failure, "signature"),
-                    field(failure, "kind"), field(failure, "reason"), field(failure, "explanation")));
+  print(fmt::format("\n{} {}\n  signature   {} ({})\n  identity    {}\n  rule        {}: {}\n",
+                    verdict_label(field(failure, "verdict")), styled(Style::bold, failure_title(failure, 400)),
+                    field(failure, "signature"), field(failure, "kind"), field(failure, "identity"),
+                    field(failure, "reason"), field(failure, "explanation")));
   if (const auto* window = failure.at("window").if_object()) {
     const auto fix = sha_field(*window, "fixed_by");
     print(fmt::format("  window      {} to {}, {}\n", sha_field(*window, "first_bad"), sha_field(*window, "last_bad"),

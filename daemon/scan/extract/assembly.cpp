@@ -128,7 +128,7 @@ Scan assemble_scan(Scan scan, Notes notes) {
   }
 
   auto& digest = scan.digest;
-  digest.printed = std::move(notes.printed);
+  digest.printed.insert(digest.printed.end(), notes.printed.begin(), notes.printed.end());
   for (const auto& candidate : scan.candidates) digest.printed.push_back(candidate.failure.signature);
   for (auto& candidate : merge_mentions(std::move(notes.set_aside))) {
     digest.printed.push_back(set_aside_hash(candidate.failure));

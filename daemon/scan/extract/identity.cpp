@@ -53,6 +53,18 @@ std::string_view top_frame(std::string_view report) {
   return groups.empty() ? "" : groups[1].empty() ? groups[2] : groups[1];
 }
 
+/// The indented lines below a headline that ends in a colon.
+std::string rows_below(std::string_view headline, std::string_view report) {
+  const auto at = headline.ends_with(':') ? report.find(headline) : std::string_view::npos;
+  if (at == std::string_view::npos) return {};
+  std::string rows;
+  for (const auto line : split(report.substr(at + headline.size()), "\n")) {
+    if (!is_space(line.front()) || trim(line).starts_with("at ")) break;
+    rows.append(line) += '\n';
+  }
+  return rows;
+}
+
 }  // namespace
 
 Hash place_of(const Failure& failure) {
@@ -101,11 +113,15 @@ void identify(Failure& failure, std::string_view report) {
   }
   if (failure.signature != as_scanned) failure.former_signature = as_scanned;
 
-  const auto reported = details_in(report);
+  // A linter says it all in the message, and the lines around it are other findings.
+  const auto reported = details_in(failure.kind == Kind::lint ? "" : report);
   auto wording = hash_of(details_of(reported, 0), failure.kind == Kind::opaque ? failure.variant : failure.signature);
+  const auto rows = failure.tier == Tier::cause && failure.kind != Kind::opaque ? "" : rows_below(failure.text, report);
+  if (!rows.empty()) wording = hash_of(masked(rows), wording);
   if (failure.kind == Kind::crash) wording = hash_of(masked(top_frame(report)), wording);
   // Where a long report is cut depends on the lines before it, so what lies beyond only keeps it from being the same.
-  const auto values = hash_of(values_in(failure.message), hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
+  const auto values =
+      hash_of(values_in(failure.message + '\n' + rows), hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
   failure.details = details_of(wording, values);
 }
 

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <ranges>
 
+#include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 
 namespace redcause {
@@ -238,6 +239,11 @@ Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quot
   if (quoting == Quoting::full) {
     result.text = printable(trim(kept(line)), max_text);
     result.excerpt = excerpt(line);
+    if (result.kind == Kind::test && pattern().each.empty()) {
+      std::string rest;
+      for (auto next = result.excerpt.last + 1; next <= last(); ++next) rest.append(kept(next)) += '\n';
+      result.beyond_excerpt = rest.empty() ? 0 : details_in(rest);
+    }
   }
   sign(result);
   return result;

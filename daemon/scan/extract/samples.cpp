@@ -64,7 +64,7 @@ std::string problem_with(const Sample& sample, const Pattern& pattern, Matcher& 
                                      notes += fmt::format("\n  line {}: {} {}", line, id, what);
                                    }});
   const auto alone = readings_alone(matcher, pattern, log);
-  if (pattern.role == Role::secret || pattern.role == Role::sign || pattern.role == Role::noise)
+  if (pattern.role == Role::secret || (pattern.role >= Role::alarm && pattern.role <= Role::noise))
     matched = !alone.empty();
   // A name matches whatever its value is, so what counts is whether anything was hidden.
   if (pattern.role == Role::secret)

@@ -35,7 +35,11 @@ bool ends_a_step(Role role) {
 
 /// What a CI system says counts only at the start of a line, since a job can print anything behind a prefix.
 bool is_a_tools(Role role) {
-  return role >= Role::mute && role <= Role::stopped;
+  return (role >= Role::mute && role <= Role::stopped) || role == Role::stage;
+}
+
+std::string_view name_of_stream(const SharedStream& stream) {
+  return stream ? std::string_view{stream->name()} : "";
 }
 
 bool is_test_result(Role role) {
@@ -88,13 +92,15 @@ void Scanner::on_line(const Line& whole, std::span<const PatternIndex> suspects)
   if (std::ranges::any_of(m_matched, ends_the_step)) m_findings.close_all();
   m_findings.offer(whole);
 
+  if (m_depth == Depth::everything && !m_matched.empty())
+    m_alarms.take(whole, line.text, name_of_stream(m_stream), m_matched);
   std::optional<Role> settled;
   for (const auto* compiled : m_matched) {
     const auto role = compiled->pattern.role;
     if (role == settled) continue;
     const bool taken = role == Role::failure  ? on_failure(*compiled, line)
                        : is_test_result(role) ? on_test_result(*compiled, line)
-                                              : on_marker(*compiled, role == Role::sign ? whole : line);
+                                              : on_marker(*compiled, line);
     if (!taken) continue;
     if (role != Role::recover) settled = role;
     if (m_trace && role != Role::failure) m_trace(line.number, compiled->pattern.id, trace_matched);
@@ -116,7 +122,7 @@ Line Scanner::match(const Line& whole, std::span<const PatternIndex> suspects) {
     return is_a_tools(patterns[index].role) && matters(patterns[index].role);
   };
   const auto is_the_systems = [](const auto* one) {
-    return !is_a_tools(one->pattern.role) && one->pattern.role != Role::sign;
+    return !is_a_tools(one->pattern.role) && one->pattern.role < Role::alarm;
   };
   m_stream.reset();
   match_all(whole);
@@ -152,7 +158,7 @@ bool Scanner::in_reach(const Finding& finding) const {
 
 /// Passing tests are most of the lines that a pattern matches, and usually change nothing.
 bool Scanner::matters(Role role) const {
-  if (role == Role::sign) return m_printed.size() < max_printed && !line_is(Role::sign);
+  if (role == Role::sign || role == Role::alarm) return !line_is(Role::sign) && !line_is(Role::alarm);
   if (role != Role::test_pass && role != Role::test_skip) return true;
   return m_depth == Depth::everything || m_tests.any_failed() || m_tests.is_running() || !m_tests_of_streams.empty();
 }
@@ -197,6 +203,7 @@ void Scanner::begin_step(std::string name, bool epilogue) {
   m_tests.end_rerun();
   for (auto& [stream, tests] : m_tests_of_streams) tests.end_rerun();
   note_step_tail();
+  if (m_depth == Depth::everything) m_stages.begin_step(name, epilogue, m_lines.lines() + 1);
   m_steps.begin(std::move(name), epilogue, m_lines.look_back());
 }
 
@@ -206,13 +213,14 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
     tests().start(compiled, line);
     return true;
   }
-  if (pattern.role == Role::sign) {
-    note_printed(line_hash(line));
-    return true;
-  }
+  if (pattern.role == Role::sign || pattern.role == Role::alarm) return true;
   const auto behind = m_lines.look_back();
   const Reading marker{compiled, line, behind, {}, m_stream};
   if (!marker.has_what_it_needs()) return false;
+  if (pattern.role == Role::stage) {
+    m_stages.reach(marker, line.text, name_of_stream(m_stream));
+    return true;
+  }
   if (pattern.role != Role::step_error) note_marker(line.number);
   if (!pattern.until.empty()) m_muted = {&compiled, line.number + pattern.lines, std::nullopt, m_stream};
   switch (pattern.role) {
@@ -323,7 +331,10 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
     } else if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && tests().passed(test))) {
       recover_test(test, line.number);
     }
-    if (m_depth == Depth::everything) TestResults::record(pattern.role, tool, test, m_scan.digest);
+    if (m_depth == Depth::everything) {
+      TestResults::record(pattern.role, tool, test, m_scan.digest);
+      if (pattern.role != Role::test_skip) m_stages.pass_test(test, line.number, tests().any_failed());
+    }
   }
   if (since > 0) tests().stop();
   return true;
@@ -355,6 +366,7 @@ void Scanner::recover(const Reading& marker) {
   // What is harmless must not come back as a guess.
   if (since > 0 && pattern.kinds.empty()) {
     for (auto line = since; line < marker.line(); ++line) note_marker(line);
+    m_alarms.forget(since, marker.line(), name_of_stream(m_stream));
   }
   for (const auto& finding : dropped) {
     if (since > 0) note_marker(finding.reading.line());
@@ -403,6 +415,7 @@ void Scanner::recover_test(const std::string& test, LineNumber line) {
 void Scanner::set_aside(const std::vector<Finding>& dropped) {
   if (m_depth != Depth::everything) return;
   for (const auto& finding : dropped) {
+    m_alarms.forget(finding.reading.line(), finding.reading.last(), name_of_stream(finding.reading.stream()));
     const auto& pattern = finding.reading.pattern();
     if (pattern.tier != Tier::cause || !is_worth_doubting(pattern.kind) || !finding.reading.has_what_it_needs())
       continue;
@@ -460,6 +473,10 @@ Scan Scanner::finish() {
   if (m_depth == Depth::failures && m_scan.outcome == Outcome::passed) return std::move(m_scan);
 
   if (auto winner = m_rules.winner(m_matcher)) m_scan.rule_match.push_back(std::move(*winner));
+  if (m_depth == Depth::everything) {
+    m_alarms.finish(m_matcher, m_scan);
+    m_stages.finish(m_scan);
+  }
   return assemble_scan(std::move(m_scan), {.matcher = m_matcher,
                                            .depth = m_depth,
                                            .may_have_failed = m_may_have_failed,

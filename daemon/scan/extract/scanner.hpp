@@ -4,8 +4,10 @@
 #include <map>
 #include <optional>
 
+#include "scan/extract/alarms.hpp"
 #include "scan/extract/findings.hpp"
 #include "scan/extract/rule_match.hpp"
+#include "scan/extract/stages.hpp"
 #include "scan/extract/steps.hpp"
 #include "scan/extract/test_results.hpp"
 
@@ -88,6 +90,8 @@ private:
   LineScanner m_lines;
   Findings m_findings;
   Steps m_steps;
+  Alarms m_alarms{m_steps, m_may_have_failed};
+  Stages m_stages;
   TestResults m_tests;
   RuleMatch m_rules;
   Streams m_streams;

@@ -7,6 +7,7 @@
 #include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/step_selection.hpp"
+#include "scan/extract/totals.hpp"
 
 namespace redcause {
 namespace {
@@ -37,6 +38,18 @@ void add_timeout(const Scan& scan, std::vector<Failure>& failures) {
   sign(timeout);
   identify(timeout, {});
   failures.push_back(std::move(timeout));
+}
+
+/// A line such as "2 failed" tells no failure from another.
+void discount_summaries(std::vector<Failure>& failures) {
+  const auto is_summary = [](const Failure& failure) {
+    return failure.subject.empty() && failure.tier != Tier::cause && totals_in(failure.text);
+  };
+  if (!std::ranges::all_of(failures, is_summary)) {
+    std::erase_if(failures, is_summary);
+    return;
+  }
+  for (auto& failure : failures) failure.nameless = true;
 }
 
 /// One for each signature, and none but the first on the line that a rule matched.
@@ -80,6 +93,7 @@ std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNois
   }
   if (failures.empty() && !scan.endings.empty()) add_earlier_causes(scan, is_noise, failures);
   failures.insert(failures.end(), guesses.begin(), guesses.end());
+  discount_summaries(failures);
   if (ended == Ended::timed_out) add_timeout(scan, failures);
   if (failures.empty() && failed) failures.push_back(without_a_line(Kind::opaque, "The job has no log."));
 

@@ -13,6 +13,7 @@ bool is_searched_for(const Pattern& pattern, Depth depth) {
     return pattern.role == Role::sign || pattern.role == Role::fallback || pattern.role == Role::noise;
   // Noise is only tried on lines that something else matched, and so are signs in a failed log.
   if (pattern.role == Role::sign) return depth == Depth::everything && pattern.priority > 0;
+  if (pattern.role == Role::stage || pattern.role == Role::alarm) return depth == Depth::everything;
   return pattern.role != Role::noise && pattern.role != Role::fallback;
 }
 

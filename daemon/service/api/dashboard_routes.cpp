@@ -38,10 +38,10 @@ Hash requested_identity(const Request& request, Context& context) {
   if (!request.text("run").empty()) {
     const auto verdict = load_verdict(context.db, requested_run(request, context, "run").facts.key);
     for (const auto& [failure, decision] : verdict.value_or(Verdict{}).failures) {
-      if (failure.signature == *signature) return identity_of(failure, repo);
+      if (is_named_by(failure, *signature)) return identity_of(failure, repo);
     }
   }
-  return hash_of(repo, *signature);
+  return identity_named(context.db, repo, *signature);
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include <deque>
 
 #include "base/codec.hpp"
+#include "store/facts.hpp"
 #include "store/open.hpp"
+#include "store/renamed_signatures.hpp"
 #include "store/rescans.hpp"
 #include "store/stream.hpp"
 
@@ -32,9 +34,18 @@ void store_scan(Engine& engine, ReadyScan& ready) {
   delete_rescan(db, ready.log.id);
   const auto row = load_log_row(db, ready.log);
   // A run that has been merged into another is left for the next reclassify.
-  if (!row || !load_run(db, ready.run)) return;
+  const auto run = row ? load_run(db, ready.run) : std::nullopt;
+  if (!run) return;
+  auto rulings = run->judged ? load_rulings(db, run->run.repo) : std::vector<Ruling>{};
+  std::erase_if(rulings, [](const Ruling& ruling) { return ruling.signature.empty() || !in_force(ruling); });
+  const auto stored_failures = [&] { return named_failures(rulings.empty() ? Scan{} : load_scan(db, ready.log.id)); };
+  const auto before = stored_failures();
   ready.scanned.bytes = row->bytes;
   save_log(db, ready.scanned, ready.log.id);
+  const auto after = stored_failures();
+  for (const auto& ruling : rulings) {
+    if (follow_signature(db, ruling, before, after)) engine.facts().signature_renamed(ruling);
+  }
   engine.facts().refresh(ready.run);
   set_storing_rescans(db, true);
   if (ready.hides_secrets) write_meta(db, "stream_has_secrets", 1);

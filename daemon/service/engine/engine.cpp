@@ -6,6 +6,7 @@
 #include "store/gaps.hpp"
 #include "store/heads.hpp"
 #include "store/open.hpp"
+#include "store/renamed_signatures.hpp"
 #include "store/rescans.hpp"
 #include "store/run_lists.hpp"
 #include "verdict/failures.hpp"
@@ -156,8 +157,9 @@ void Engine::judge_run(Case& one) {
 const std::vector<Ruling>& Engine::rulings(const std::string& repo) {
   const auto [entry, added] = m_state->rulings.try_emplace(repo);
   if (added) {
-    entry->second = load_rulings(m_db, repo);
-    std::erase_if(entry->second, std::not_fn(in_force));
+    for (const auto& ruling : load_rulings(m_db, repo)) {
+      if (in_force(ruling)) std::ranges::move(under_every_signature(m_db, ruling), std::back_inserter(entry->second));
+    }
   }
   return entry->second;
 }

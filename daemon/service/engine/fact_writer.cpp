@@ -5,6 +5,7 @@
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
 #include "store/pattern_sets.hpp"
+#include "store/renamed_signatures.hpp"
 #include "store/reports.hpp"
 #include "store/run_lists.hpp"
 #include "store/trunk_layout.hpp"
@@ -99,7 +100,14 @@ bool FactWriter::add_ruling(Ruling report) {
 
 void FactWriter::queue_concerned(const Ruling& ruling) {
   if (!in_force(ruling)) return;
-  for (const auto run : runs_concerned(m_db, ruling)) m_pending.backlog.add(run);
+  for (const auto& form : under_every_signature(m_db, ruling)) {
+    for (const auto run : runs_concerned(m_db, form)) m_pending.backlog.add(run);
+  }
+}
+
+void FactWriter::signature_renamed(const Ruling& ruling) {
+  m_pending.rulings_changed = true;
+  queue_concerned(ruling);
 }
 
 bool FactWriter::add_run(Run report, const PreparedEvent& event) {

@@ -37,6 +37,8 @@ public:
   void remember(const PatternSet& patterns);
   /// Call when stored logs have been given other scanner hashes.
   void scanners_changed() { m_pending.backlog.touch(Topic::scanners, 0); }
+  /// Call when the ruling's failure has been given another signature.
+  void signature_renamed(const Ruling& ruling);
 
 private:
   /// Each says whether the report is new.

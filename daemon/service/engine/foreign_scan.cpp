@@ -43,7 +43,8 @@ void vet(Excerpt& excerpt) {
 
 void vet(Failure& failure) {
   vet_numbers({failure.line});
-  vet_texts({&failure.text, &failure.pattern, &failure.subject, &failure.message, &failure.file, &failure.step});
+  vet_texts({&failure.text, &failure.pattern, &failure.subject, &failure.message, &failure.file, &failure.step,
+             &failure.stream, &failure.suite});
   vet(failure.excerpt);
 }
 
@@ -84,6 +85,12 @@ void vet(Scan& scan) {
     expect(steps.insert(ending.step).second, "two endings of one step");
     vet_ending(ending);
   }
+  expect(scan.alarms.size() <= max_failures && scan.reach.stages.size() <= max_listed, "too many lines");
+  for (auto& alarm : scan.alarms) {
+    vet_numbers({alarm.line, alarm.last, alarm.counts});
+    vet_texts({&alarm.text});
+  }
+  for (auto& stage : scan.reach.stages) vet_texts({&stage.name});
   scan.digest.normalise();
 }
 

@@ -11,7 +11,7 @@ Accounting account_for(History& history, const Accused& accused, const Scan& sca
   Noise noise{history, accused.facts};
   Accounting result{.leftovers = leftovers_of(scan, failures, witnesses, noise), .missing = scan.cut};
   if (result.missing.empty() && scan.more_alarms) result.missing = "the log has too many alarming lines to compare";
-  if (result.missing.empty()) result.missing = check_totals(scan, failures.size(), witnesses, noise);
+  if (result.missing.empty()) result.missing = check_totals(scan, failures, witnesses, noise);
   result.not_run = what_did_not_run(history, accused, scan, failures, witnesses);
   return result;
 }

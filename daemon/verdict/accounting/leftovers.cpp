@@ -1,8 +1,12 @@
 #include "verdict/accounting/leftovers.hpp"
 
 #include <algorithm>
+#include <unordered_set>
+#include <utility>
 
 #include <fmt/core.h>
+
+#include "scan/extract/alarms.hpp"
 
 namespace redcause {
 namespace {
@@ -13,29 +17,43 @@ constexpr std::size_t min_quoted = 6;
 /// Each line is searched for these names, so the cost stays linear.
 constexpr std::size_t max_names = 200;
 
-/// The parts of a log that belong to some failures: their reports, and the lines that name them.
+/// Whether the text holds the name, and not just a longer one that starts or ends with it.
+bool mentions(std::string_view text, std::string_view name) {
+  const auto goes_on = [](char c) { return is_alnum(c) || c == '_'; };
+  const auto at = text.find(name);
+  if (at == std::string_view::npos || (at > 0 && goes_on(text[at - 1]))) return false;
+  const auto rest = text.substr(at + name.size());
+  return rest.empty() || !(goes_on(rest.front()) || rest.front() == '[' || rest.front() == '/');
+}
+
+/// The lines of a log that its failures answer for.
 class Reports {
 public:
-  void add(const Failure& failure) {
-    m_spans.emplace_back(failure.excerpt.first, std::max(failure.excerpt.last, failure.line));
+  /// A runner may list a failed test in more places than the witness's did.
+  void add_name(const Failure& failure) {
+    if (failure.kind == Kind::test) add_quotable(failure.subject);
+  }
+
+  void add_report(const Failure& failure) {
+    const auto first = failure.excerpt.first > 0 ? failure.excerpt.first : failure.line;
+    const auto last = std::min(failure.excerpt.last, first + Excerpt::max_lines);
+    for (auto line = first; line <= last && tool_of(failure.pattern) != "junit-xml"; ++line) m_lines.insert(line);
     const auto parts = name_parts(failure.subject);
-    const std::string_view name = failure.kind == Kind::test && !parts.empty() ? parts.back() : failure.subject;
-    for (const std::string_view quoted : {name, std::string_view{failure.message}}) {
-      if (quoted.size() >= min_quoted && m_names.size() < max_names) m_names.push_back(quoted);
-    }
+    add_quotable(failure.kind == Kind::test && !parts.empty() ? parts.back() : std::string_view{failure.subject});
+    add_quotable(failure.message);
   }
 
   [[nodiscard]] bool hold(const Alarm& alarm) const {
-    return (hold(alarm.line) && (alarm.last == 0 || hold(alarm.last))) ||
-           std::ranges::any_of(m_names, [&](std::string_view name) { return has(alarm.text, name); });
+    return (m_lines.contains(alarm.line) && (alarm.last == 0 || m_lines.contains(alarm.last))) ||
+           std::ranges::any_of(m_names, [&](std::string_view name) { return mentions(alarm.text, name); });
   }
 
 private:
-  [[nodiscard]] bool hold(LineNumber line) const {
-    return std::ranges::any_of(m_spans, [&](const auto& span) { return line >= span.first && line <= span.second; });
+  void add_quotable(std::string_view name) {
+    if (name.size() >= min_quoted && m_names.size() < max_names) m_names.push_back(name);
   }
 
-  std::vector<std::pair<LineNumber, LineNumber>> m_spans;
+  std::unordered_set<LineNumber> m_lines;
   std::vector<std::string_view> m_names;
 };
 
@@ -70,20 +88,24 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
                                   const WitnessLogs& witnesses, Noise& noise) {
   // Trunk's log holds all that a breakage prints. For any other excuse, a failure answers for its own lines.
   Reports reports;
-  bool all_on_trunk = true;
+  std::size_t on_trunk = 0;
   for (const auto& [failure, decision] : failures) {
-    if (decision.label == Label::upstream && witnesses.back(decision)) continue;
-    reports.add(failure);
-    all_on_trunk = false;
+    if (decision.label == Label::upstream && witnesses.back(decision)) {
+      reports.add_name(failure);
+      ++on_trunk;
+    } else {
+      reports.add_report(failure);
+    }
   }
-  for (const auto& failure : scan.recovered) reports.add(failure);
+  for (const auto& failure : scan.recovered) reports.add_report(failure);
 
   std::vector<const Alarm*> left;
   for (const auto& alarm : scan.alarms) {
-    if (alarm.counts > 0 || (alarm.echo && !all_on_trunk) || witnesses.printed(alarm.hash)) continue;
-    // With no green log, what a job always prints cannot be told from what is new.
-    if (!all_on_trunk && !noise.is_known()) return {};
-    if (!noise.ever_printed(alarm.hash) && !reports.hold(alarm)) left.push_back(&alarm);
+    if (alarm.counts > 0 || witnesses.printed(alarm.hash) || reports.hold(alarm)) continue;
+    if (alarm.echo && (on_trunk < failures.size() || witnesses.printed(echo_hash(alarm.text)))) continue;
+    // With neither trunk's log nor a green one, what a job always prints cannot be told from what is new.
+    if (on_trunk == 0 && !noise.is_known()) return {};
+    if (!noise.ever_printed(alarm.hash)) left.push_back(&alarm);
   }
 
   std::vector<Failure> found;
@@ -96,13 +118,16 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
   return found;
 }
 
-std::string check_totals(const Scan& scan, std::size_t failures_found, const WitnessLogs& witnesses, Noise& noise) {
-  const auto found = static_cast<std::int64_t>(failures_found + scan.recovered.size());
+std::string check_totals(const Scan& scan, std::span<const JudgedFailure> failures, const WitnessLogs& witnesses,
+                         Noise& noise) {
+  const auto found = std::ssize(failures) + std::ssize(scan.recovered);
+  // One fault, such as a full disk, may give any number of errors.
+  const auto is_test = [](const JudgedFailure& judged) { return judged.failure.kind == Kind::test; };
+  if (witnesses.empty() && std::ranges::none_of(failures, is_test)) return {};
   for (const auto& alarm : scan.alarms) {
     if (alarm.counts <= found) continue;
     // A tool may count assertions or attempts. Then it gives a witness the same count.
     if (witnesses.printed(count_hash(alarm.counts)) || noise.ever_printed(count_hash(alarm.counts))) continue;
-    if (witnesses.empty()) continue;
     return fmt::format("line {} counts {} failures, and only {} could be told apart", alarm.line, alarm.counts, found);
   }
   return {};

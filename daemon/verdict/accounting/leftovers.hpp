@@ -11,6 +11,7 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
                                   const WitnessLogs& witnesses, Noise& noise);
 
 /// Why the log's own counts show a failure to be missing, as a clause; or nothing.
-std::string check_totals(const Scan& scan, std::size_t failures_found, const WitnessLogs& witnesses, Noise& noise);
+std::string check_totals(const Scan& scan, std::span<const JudgedFailure> failures, const WitnessLogs& witnesses,
+                         Noise& noise);
 
 }  // namespace redcause

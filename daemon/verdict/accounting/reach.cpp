@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "scan/extract/stages.hpp"
 #include "verdict/relatedness.hpp"
 
 namespace redcause {
@@ -18,6 +19,7 @@ using enum Stage::Is;
 /// A stage that only one of two green runs has depends on something else, such as a cache.
 constexpr std::size_t wanted_green_runs = 2;
 constexpr int max_green_runs_searched = 4;
+constexpr std::int64_t max_removed_tests = 10;
 constexpr int max_searched = 100;
 constexpr Time max_age = 30 * day;
 
@@ -74,13 +76,17 @@ public:
   }
 
   [[nodiscard]] std::string shortfall() const {
-    if (const auto* stage = first_missing_stage()) {
+    if (const auto* stage = m_own.recorded ? first_missing_stage() : nullptr) {
       const auto* noun = stage->is == step ? "the step " : stage->is == test ? "the test " : "";
       return fmt::format("Green runs go on to {}{}, and this run did not.", noun, backticked(stage->name));
     }
-    if (!lacks_tests()) return {};
-    return fmt::format("Green runs report {}, and this run reported {}.", counted(m_green.tests, "test"),
-                       m_own.tests == 0 ? "none" : fmt::format("only {}", m_own.tests));
+    if (lacks_tests()) {
+      return fmt::format("Green runs report {}, and this run reported {}.", counted(m_green.tests, "test"),
+                         m_own.tests == 0 ? "none" : fmt::format("only {}", m_own.tests));
+    }
+    const auto unreported = m_accused.run.junit ? unreported_tests() : 0;
+    return unreported > 0 ? fmt::format("This run's reports lack {} that green runs pass.", counted(unreported, "test"))
+                          : "";
   }
 
 private:
@@ -141,14 +147,37 @@ private:
   }
 
   [[nodiscard]] bool lacks_tests() const {
-    if (m_own.tests >= m_green.tests) return false;
+    if (!m_own.recorded || m_own.tests >= m_green.tests) return false;
     if (m_own.totals >= m_green.totals) {
-      return !m_own.went_on && m_accused.facts.shard == 0 && !edits_tests(m_accused.files) &&
-             !trunk_has_changed(edits_tests);
+      const bool removed_here = edits_tests(m_accused.files) && !m_witnesses.printed(test_count_hash(m_own.tests));
+      return !m_own.went_on && m_accused.facts.shard == 0 && !removed_here &&
+             !trunk_may_have_removed(m_green.tests - m_own.tests, m_green.tests);
     }
     // With two totals after the failure, another suite ran after the one that failed.
     return std::ranges::count_if(
                m_own.stages, [&](const Stage& stage) { return stage.is == totals && stage.line > m_failed_at; }) < 2;
+  }
+
+  /// A report does not give the order of its tests, so this counts those that it lacks beyond those that are new.
+  [[nodiscard]] std::int64_t unreported_tests() const {
+    const auto& own = m_accused.facts;
+    if (is_resharded()) return 0;
+    const auto green = m_history.list(m_greens.front().passed);
+    const bool may_remove = edits_tests(m_accused.files);
+    const auto lacking = std::ranges::count_if(*green, [&](Hash key) {
+      const Stage stage{.is = test, .hash = key};
+      return !reached(own, stage) && reached(m_greens.back(), stage) && !(may_remove && m_witnesses.passed(key));
+    });
+    const auto renamed = std::ranges::count_if(*m_history.list(own.passed), [&](Hash key) {
+      return !std::ranges::binary_search(*green, key) && (m_witnesses.empty() || m_witnesses.passed(key));
+    });
+    return lacking <= renamed || trunk_may_have_removed(lacking, std::ssize(*green)) ? 0 : lacking - renamed;
+  }
+
+  /// Whether a commit since the green run edits tests, unless most of a large suite would have had to go.
+  [[nodiscard]] bool trunk_may_have_removed(std::int64_t lacking, std::int64_t all) const {
+    if (lacking > max_removed_tests && lacking * 2 > all) return false;
+    return trunk_has_changed([](const Files& files) { return files && edits_tests(files); });
   }
 
   [[nodiscard]] bool is_resharded() const {
@@ -192,7 +221,7 @@ std::string what_did_not_run(History& history, const Accused& accused, const Sca
     return "The failure stopped the job, so what comes after it did not run.";
   }
   // A scan that was made before stages were recorded has no reach to compare.
-  if (!scan.reach.recorded) return {};
+  if (!scan.reach.recorded && !accused.run.junit) return {};
   const auto greens = green_runs(history, accused);
   return greens.empty() ? "" : Comparison{history, accused, scan, failures, witnesses, greens}.shortfall();
 }

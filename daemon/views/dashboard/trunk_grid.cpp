@@ -111,7 +111,7 @@ json::object strip_json(Database& db, const StoredRun& stored) {
   }
   std::map<Hash, std::string> signatures;
   for (const auto& [failure, decision] : load_verdict(db, facts.key).value_or(Verdict{}).failures) {
-    if (!failure.nameless) signatures[identity_of(failure, stored.run.repo)] = to_hex(failure.signature);
+    if (!failure.nameless) signatures[identity_of(failure, stored.run.repo)] = signature_text(failure);
   }
   json::array commits;
   const auto around = facts.position > 0

@@ -45,7 +45,7 @@ bool is_open(const json::value& window) {
 
 bool holds(const Breakage& breakage, const json::value& window) {
   return breakage.branch == text_at(window, "/branch") &&
-         std::ranges::count(breakage.signatures, text_at(window, "/signature")) > 0;
+         std::ranges::count(breakage.signatures, text_at(window, "/identity")) > 0;
 }
 
 /// The commits that may have done it, as far as that is known.
@@ -113,7 +113,7 @@ private:
     if (found == m_breakages.end())
       found = m_breakages.insert(
           found, {text_at(window, "/branch"), text_at(window, "/first_bad"), time_at(window, "/broken_at")});
-    found->signatures.push_back(text_at(window, "/signature"));
+    found->signatures.push_back(text_at(window, "/identity"));
   }
 
   bool tell_of_start(Breakage& breakage, const json::array& open) {

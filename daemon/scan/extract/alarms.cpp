@@ -1,0 +1,180 @@
+#include "scan/extract/alarms.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "scan/extract/guesses.hpp"
+#include "scan/extract/signature.hpp"
+#include "scan/extract/totals.hpp"
+
+namespace redcause {
+namespace {
+
+constexpr std::size_t max_text = 300;
+/// At each end of the list.
+constexpr std::size_t texts_kept = 200;
+constexpr std::size_t max_printed = 2 * Alarms::max_alarms;
+constexpr std::size_t max_streams = 1000;
+
+/// What the patterns that match a line make of it.
+struct Meaning {
+  bool sign = false, alarm = false, echo = false;
+  bool transient = false;  ///< Trouble that a retry may cure, which would be excused by itself.
+  bool begins_step = false, ends_step = false;
+  bool starts = false, passes = false;
+  bool fails = false;          ///< A pattern names a failure.
+  bool like_a_result = false;  ///< It looks like some runner's mark of a failed test.
+  bool interrupts = false;     ///< Whatever test was running is over.
+
+  explicit Meaning(Alarms::Matched matched) {
+    for (const auto* compiled : matched) {
+      const auto& pattern = compiled->pattern;
+      const auto role = pattern.role;
+      const bool failure = role == Role::failure;
+      sign = sign || role == Role::sign;
+      alarm = alarm || role == Role::alarm ||
+              (failure && pattern.tier != Tier::wrapper && pattern.needs.empty() && pattern.each.empty());
+      ends_step = ends_step || role == Role::step_failed;
+      begins_step = begins_step || role == Role::step || role == Role::epilogue ||
+                    (role > Role::step_failed && role <= Role::job_end);
+      echo =
+          echo || (failure && pattern.tier == Tier::wrapper) || role == Role::step_failed || role == Role::job_failed;
+      starts = starts || role == Role::test_start;
+      passes = passes || role == Role::test_pass || role == Role::test_skip || role == Role::test_flaky;
+      fails = fails || (failure && pattern.kind == Kind::test && pattern.tier == Tier::cause);
+      like_a_result = like_a_result || (pattern.kind == Kind::test && (failure || role == Role::alarm)) ||
+                      (failure && pattern.tier == Tier::cause);
+      transient = transient || (failure && pattern.transient);
+      interrupts = interrupts || role == Role::stage || role == Role::step;
+    }
+  }
+};
+
+/// Stack frames, advice and summaries, which the signs with a negative weight describe.
+bool is_consequence(Matcher& matcher, const Line& line) {
+  const auto [first, end] = matcher.patterns().with_role(Role::sign);
+  for (auto index = first; index < end; ++index) {
+    if (matcher.patterns()[index].priority < 0 && matcher.compiled(index).matches(line)) return true;
+  }
+  return false;
+}
+
+/// Another program may write into the middle of a runner's row of dots.
+std::string_view without_progress(std::string_view text) {
+  const auto marks = text.find_first_not_of(".FES*");
+  return marks >= 20 && marks != std::string_view::npos ? text.substr(text.rfind('.', marks) + 1) : text;
+}
+
+}  // namespace
+
+Hash echo_hash(std::string_view text) {
+  thread_local const Regex exit_status{R"((?i)^(.*?\b(?:exit(?:ed)?|with status|non-zero)\b))"};
+  const auto groups = exit_status.groups(text);
+  return hash_of(masked(groups.empty() ? text : groups[1]), hash_of("echo"));
+}
+
+void Alarms::take(const Line& line, std::string_view own_text, std::string_view stream, Matched matched) {
+  const Meaning is{matched};
+  if (is.begins_step) m_failed_step = -1;
+  if (is.sign || is.alarm) {
+    const auto hash = line_hash(line);
+    if (m_printed.size() < max_printed) m_printed.insert(hash);
+    if (is.alarm && !is.transient && m_keeps_lines && (is.fails || !(is.passes || is.starts))) {
+      // Output may reach the log after the marker of its step's failure.
+      const auto step = m_failed_step >= 0 ? m_failed_step : m_steps.current();
+      if (const auto totals = totals_in(own_text); !totals || totals->failures > 0) {
+        add({line.number, hash, totals ? totals->failures : 0, step, is.echo, is.like_a_result}, line.tagged);
+      }
+    }
+  }
+  if (is.ends_step && !is.begins_step && m_failed_step < 0) m_failed_step = m_steps.current();
+  if (!m_keeps_lines || !(is.starts || is.passes || is.like_a_result || is.interrupts)) return;
+
+  if (m_quiet.size() >= max_streams) m_quiet.clear();
+  auto& quiet = m_quiet[hash_of(stream)];
+  if (is.passes && !is.fails) {
+    if (quiet.since > 0 && quiet.step == m_steps.current()) forget_output(quiet, line.number, stream);
+    quiet = {is.interrupts ? 0 : line.number, m_steps.current(), false};
+  } else if (is.starts && !is.fails) {
+    quiet = {line.number, m_steps.current(), true};
+  } else if (is.fails || !quiet.started) {
+    quiet = {};
+  }
+}
+
+void Alarms::add(Seen seen, std::string_view text) {
+  const auto step = seen.step;
+  if (!m_overflowed.empty() && m_overflowed.back() == step) return;
+  m_seen.push_back(seen);
+  m_texts.try_emplace(seen.hash, without_progress(text).substr(0, max_text + 1));
+  if (m_seen.size() < 3 * max_alarms && m_texts.size() < 2 * max_alarms) return;
+  thin_out([&](int other) { return m_steps.may_have_failed(other); });
+  if (m_texts.size() <= max_alarms && m_seen.size() <= 2 * max_alarms) return;
+  m_overflowed.push_back(step);
+  thin_out([&](int other) { return other != step; });
+}
+
+template <class Harmless>
+void Alarms::forget_if(LineNumber first, LineNumber last, std::string_view stream, Harmless harmless) {
+  const auto from = std::ranges::lower_bound(m_seen, first, {}, &Seen::line);
+  const auto to = std::ranges::upper_bound(from, m_seen.end(), last, {}, &Seen::line);
+  const auto goes = [&](const Seen& seen) { return harmless(seen) && has(m_texts.at(seen.hash), stream); };
+  m_seen.erase(std::remove_if(from, to, goes), to);
+}
+
+void Alarms::forget(LineNumber first, LineNumber last, std::string_view stream) {
+  forget_if(first, last, stream, [](const Seen&) { return true; });
+}
+
+void Alarms::forget_output(const Quiet& quiet, LineNumber last, std::string_view stream) {
+  // Between two passes there may also be a failed test, in a form that no pattern knows.
+  forget_if(quiet.since, last, stream, [&](const Seen& seen) { return quiet.started || !seen.like_a_result; });
+}
+
+template <class Counts>
+void Alarms::thin_out(Counts counts) {
+  std::erase_if(m_seen, [&](const Seen& seen) { return !counts(seen.step); });
+  std::unordered_map<Hash, std::pair<LineNumber, LineNumber>> ends;
+  const auto key = [](const Seen& seen) { return hash_of(seen.counts, hash_of(seen.step, seen.hash)); };
+  for (const auto& seen : m_seen) ends.try_emplace(key(seen), seen.line, 0).first->second.second = seen.line;
+  std::unordered_map<Hash, std::string> texts;
+  std::erase_if(m_seen, [&](const Seen& seen) {
+    if (auto text = m_texts.extract(seen.hash)) texts.insert(std::move(text));
+    auto& [first, last] = ends.at(key(seen));
+    // A line that a carriage return overwrote may have had the alarm many times.
+    return seen.line != std::exchange(first, 0) && (seen.line != last || std::exchange(last, 0) == 0);
+  });
+  m_texts = std::move(texts);
+}
+
+void Alarms::finish(Matcher& matcher, Scan& scan) {
+  const auto failed = [&](int step) { return std::ranges::count(m_steps.failed(), step, &Steps::Tail::step) > 0; };
+  scan.more_alarms = std::ranges::any_of(m_overflowed, failed);
+  thin_out(failed);
+  std::map<std::pair<Hash, std::int64_t>, std::size_t> places;
+  for (const auto& seen : m_seen) {
+    if (const auto place = places.find({seen.hash, seen.counts}); place != places.end()) {
+      scan.alarms[place->second].last = seen.line;
+      continue;
+    }
+    const auto line = clean_line(seen.line, m_texts.at(seen.hash));
+    if (matcher.first_match(Role::noise, line) != nullptr) continue;
+    if (scan.alarms.size() == max_alarms) {
+      scan.more_alarms = true;
+      break;
+    }
+    places.emplace(std::pair{seen.hash, seen.counts}, scan.alarms.size());
+    scan.alarms.push_back({.line = seen.line,
+                           .hash = seen.hash,
+                           .counts = seen.counts,
+                           .echo = seen.echo || (!seen.like_a_result && is_consequence(matcher, line)),
+                           .text = printable(trim(line.text), max_text)});
+    if (scan.alarms.back().echo) scan.digest.printed.push_back(echo_hash(scan.alarms.back().text));
+    if (seen.counts > 0) scan.digest.printed.push_back(count_hash(seen.counts));
+  }
+  for (auto at = texts_kept; at + texts_kept < scan.alarms.size(); ++at) scan.alarms[at].text.clear();
+  scan.digest.printed.insert(scan.digest.printed.end(), m_printed.begin(), m_printed.end());
+}
+
+}  // namespace redcause

@@ -1,0 +1,121 @@
+#include <fmt/core.h>
+
+#include "extract/logs.hpp"
+#include "scan/extract/totals.hpp"
+#include "scan/extract/values.hpp"
+
+namespace redcause::test {
+namespace {
+
+Failure go_failure(std::string_view message) {
+  return only_failure_in(
+      fmt::format("=== RUN   TestQuote\n    quote_test.go:31: {}\n--- FAIL: TestQuote (0.01s)\nFAIL\n", message));
+}
+
+Failure jest_failure(std::string_view diff) {
+  return only_failure_in(fmt::format(
+      "FAIL ./page.test.js\n  ● home page\n\n    expect(received).toMatchSnapshot()\n\n{}\nTests: 1 failed, 1 total\n",
+      diff));
+}
+
+Names alarms_in(const std::string& log) {
+  Names texts;
+  for (const auto& alarm : scan_text(builtin_matcher(), log).alarms) texts.push_back(alarm.text);
+  return texts;
+}
+
+TEST_CASE("Other values make another failure with the same history") {
+  const auto [first, second] = GENERATE(table<std::string, std::string>({
+      {"got 70, want 90", "got 0, want 90"},
+      {"status 503", "status 401"},
+      {"total is 1210", "total is 1217"},
+      {"ratio = 0.25", "ratio = 0.75"},
+      {R"(body {"total":70})", R"(body {"total":0})"},
+      {"width is 12px", "width is 16px"},
+  }));
+  CAPTURE(first, second);
+  CHECK(go_failure(first).signature == go_failure(second).signature);
+  CHECK(likeness(go_failure(first).details, go_failure(second).details) == Likeness::other_values);
+}
+
+TEST_CASE("What changes from run to run is no value") {
+  const auto [first, second] = GENERATE(table<std::string, std::string>({
+      {"no answer after 5.02s", "no answer after 4.98s"},
+      {"no answer in 310 ms", "no answer in 1200 ms"},
+      {"dial 127.0.0.1:40213: refused", "dial 127.0.0.1:35871: refused"},
+      {"listen tcp :8080 on port 8080", "listen tcp :9090 on port 9090"},
+      {"writer (pid 977) left /tmp/tmpk3j9x_2a/out.bin", "writer (pid 23018) left /tmp/tmp8qzw1mfe/out.bin"},
+      {"stale since 2026-03-02T10:00:07Z", "stale since 2026-03-09T11:12:13Z"},
+      {"stale since Mon Mar 2 10:00:07 UTC 2026", "stale since Tue Mar 10 11:00:09 UTC 2026"},
+      {"bad call at cart.ts(12,3), line 12", "bad call at cart.ts(40,9), line 40"},
+      {"object 0xc000123458 is gone", "object 0xc000999000 is gone"},
+  }));
+  CAPTURE(first, second, values_in(first));
+  CHECK(go_failure(first).details == go_failure(second).details);
+}
+
+TEST_CASE("One more line in a diff is another failure, however long the diff") {
+  std::string diff;
+  for (int i = GENERATE(1, 25); i > 0; --i) diff += fmt::format("    - <li>old {0}</li>\n    + <li>new {0}</li>\n", i);
+  CHECK(jest_failure(diff).details == jest_failure(diff).details);
+  CHECK(jest_failure(diff).details != jest_failure(diff + "    + <script>\n").details);
+}
+
+TEST_CASE("A workspace may lie at any depth below /tmp") {
+  const auto in = [](std::string_view workspace) {
+    return only_failure_in(fmt::format("{}/src/money.h:3:8: error: expected ';' after member\n", workspace));
+  };
+  const auto first = in("/tmp/ci/agent-a/build");
+  CHECK(first.details == in("/tmp/ci/agent-b/build").details);
+  CHECK(first.details == in("/tmp/shop").details);
+  CHECK(is_named_by(first, scan_text(builtin_matcher(), first.text + '\n').candidates.at(0).failure.signature));
+}
+
+TEST_CASE("Totals are read from any runner's summary") {
+  const auto [line, tests, failures] = GENERATE(table<std::string, int, int>({
+      {"===== 2 failed, 5 passed in 0.23s =====", 7, 2},
+      {"1 tests passed, 2 failed.", 3, 2},
+      {"Tests run: 15, Failures: 3, Errors: 1, Skipped: 2", 15, 4},
+      {"Tests:       1 failed, 1 passed, 2 total", 2, 1},
+      {"test result: FAILED. 3 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.01s", 4, 1},
+      {"12 examples, 3 failures", 12, 3},
+      {"3 of 12 tests failed", 12, 3},
+      {"# fail 2", 2, 2},
+      {"Ran 12 tests in 0.5s", 12, 0},
+  }));
+  CAPTURE(line);
+  const auto totals = totals_in(line).value();
+  CHECK(totals.tests == tests);
+  CHECK(totals.failures == failures);
+}
+
+TEST_CASE("A line that names anything is no totals") {
+  const std::string line = GENERATE("Test 3 failed", "upload 1 failed", "Error: 3", "1 failed: the ledger is stale");
+  CAPTURE(line);
+  CHECK(!totals_in(line));
+}
+
+TEST_CASE("The lines of a test that passes are no alarms") {
+  CHECK(alarms_in("=== RUN   TestRejects\nerror: too heavy\n--- PASS: TestRejects (0.00s)\nerror: no ledger\n") ==
+        Names{"error: no ledger"});
+  CHECK(alarms_in("ok 1 - opens\nerror: too heavy\nok 2 - reports an error\n").empty());
+  CHECK(alarms_in("ok 1 - opens\n  ✗ closes\nok 3 - seeks\n") == Names{"✗ closes"});
+  CHECK(alarms_in("ok 1 - opens\n+ ./check.sh\nerror: no ledger\nok 1 - seeks\n") == Names{"error: no ledger"});
+}
+
+TEST_CASE("A log with too many alarms says so, and one that repeats an alarm does not") {
+  std::string different;
+  std::string repeated;
+  for (int i = 0; i < 35'000; ++i) {
+    different += fmt::format("row r{}x{} failed\n", i % 200, i / 200);
+    repeated += fmt::format("row {} failed\n", i);
+  }
+  CHECK(scan_text(builtin_matcher(), different).more_alarms);
+  const auto scan = scan_text(builtin_matcher(), repeated);
+  CHECK(!scan.more_alarms);
+  REQUIRE(scan.alarms.size() == 1);
+  CHECK(scan.alarms.front().last == 35'000);
+}
+
+}  // namespace
+}  // namespace redcause::test
