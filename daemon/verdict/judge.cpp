@@ -78,7 +78,10 @@ void withhold_excuse(Verdict& verdict, Reason reason, Action action, std::string
 
 /// Whether the excuse holds whatever else the log has: the whole job passed on another attempt, or is not relied on.
 bool excuses_the_whole_job(RunContext& context, const Decision& decision) {
-  return decision.reason == Reason::unstable_job ||
+  const auto& experiments = context.accused.run.experiments;
+  const bool rerun_passed = experiments && experiments->went_green && decision.label == Label::flaky &&
+                            (decision.reason == Reason::passed_on_retry || decision.reason == Reason::flaked_at_base);
+  return rerun_passed || decision.reason == Reason::unstable_job ||
          (decision.reason == Reason::passed_on_retry &&
           std::ranges::any_of(context.runs_on(context.run.commit), [&](const RunFacts& other) {
             return other.green() && other.shard == context.run.shard &&
