@@ -137,11 +137,15 @@ bool regex(std::string_view input) {
     const auto same_place = [](auto a, auto b) { return a.data() == b.data() && a.size() == b.size(); };
     expect(std::ranges::equal(ours.groups(text), groups, same_place), "a regex captures as in RE2");
     expect(ours.may_match_a_part_of(text), "the quick test lets every match through");
-    bool found = literals.empty();
-    for (const auto& literal : literals) {
-      for (std::size_t at = 0; at < text.size() && !found; ++at) found = literal.occurs_at(text, at);
+    if (literals.empty()) continue;
+    std::vector<const char*> places;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      const auto is_here = [&](const Literal& literal) { return literal.occurs_at(text, at); };
+      if (std::ranges::any_of(literals, is_here)) places.push_back(&text[at]);
     }
-    expect(found, "every match holds a required literal");
+    expect(!places.empty(), "every match holds a required literal");
+    std::span<const char* const> left{places};
+    expect(std::ranges::equal(ours.groups_near(left, text, 0), groups, same_place), "the literals lead to the match");
   }
   return true;
 }
