@@ -271,14 +271,14 @@ TEST_CASE("Each broken operator and each conflict is a failure") {
 }
 
 TEST_CASE("A JUnit report adds only the tests that the log lacks") {
-  const auto report = scan_junit(builtin_matcher(), R"(<testsuites><testsuite>
+  const auto report = scan_junit(builtin_matcher(), parse_report(R"(<testsuites><testsuite>
     <testcase classname="tests.test_io" name="test_x"><failure message="KeyError: 1"/></testcase>
     <testcase classname="tests.test_net" name="test_x"><error message="OSError: closed"/></testcase>
     <testcase classname="cart adds tax" name="cart adds tax"><failure>Error: no tax</failure></testcase>
     <testcase classname="tests.test_io" name="test_flaky"><flakyFailure message="busy"/></testcase>
     <testcase classname="tests.test_io" name="test_skipped"><skipped/></testcase>
     </testsuite></testsuites>)",
-                                 "report.xml");
+                                                                 "report.xml"));
   auto scan = scan_text(builtin_matcher(), pytest_failure("test_x", "KeyError: 1") +
                                                "FAIL a.test.js\n  ● cart › adds tax\n\n    no tax\n");
   add_report(scan, report);
@@ -286,14 +286,14 @@ TEST_CASE("A JUnit report adds only the tests that the log lacks") {
         Names{"tests/test_io.py::test_x", "a.test.js > cart > adds tax", "tests.test_net.test_x"});
   CHECK(names_of(scan.recovered) == Names{"tests.test_io.test_flaky"});
   CHECK(scan.digest.skipped == std::vector{test_key("test_skipped")});
-  CHECK_THROWS_WITH(scan_junit(builtin_matcher(), "<testsuite>\n<testcase", "cut.xml"), holds("cut.xml:2"));
+  CHECK_THROWS_WITH(parse_report("<testsuite>\n<testcase", "cut.xml"), holds("cut.xml:2"));
 }
 
 TEST_CASE("A reported test's signature covers each of its assertions") {
   const auto signature = [](const Names& values) {
     std::string xml = R"(<testsuite><testcase classname="Ring" name="Wraps">)";
     for (const auto& value : values) xml += fmt::format("<failure>r.cc:5\nExpected equality:\n  {}</failure>", value);
-    const auto scan = scan_junit(builtin_matcher(), xml + "</testcase></testsuite>", "report.xml");
+    const auto scan = scan_junit(builtin_matcher(), parse_report(xml + "</testcase></testsuite>", "report.xml"));
     REQUIRE(scan.candidates.size() == 1);
     return scan.candidates.front().failure.signature;
   };

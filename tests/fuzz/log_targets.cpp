@@ -109,10 +109,10 @@ bool log(std::string_view input) {
 
 bool junit(std::string_view input) try {
   looks_like_junit(input);
-  const std::string report{input};
+  const auto report = parse_report(input, "report.xml");
   stored(time_junit(builtin_matcher(), {&report, 1}, Detail::full));
   Scan scan;
-  add_report(scan, scan_junit(builtin_matcher(), input, "report.xml"));
+  add_report(scan, scan_junit(builtin_matcher(), report));
   stored(scan);
   check_selection(scan);
   return true;

@@ -113,13 +113,17 @@ public:
       const auto printed = scan_file(matcher, path, {}).digest.printed;
       m_noise.insert(printed.begin(), printed.end());
     }
+    std::vector<TestReport> reports;
     for (const auto& path : options.reports) {
       for (const auto& file : files_below(path)) {
-        if (file == path || file.extension() == ".xml") {
-          m_reports.push_back(scan_junit(matcher, read_text(file, max_junit_bytes), file.native()));
+        if (const auto ending = lower(file.extension().native());
+            file == path || ending == ".xml" || ending == ".trx") {
+          reports.push_back(parse_report(read_text(file, max_junit_bytes), file.native()));
+          m_reports.push_back(scan_junit(matcher, reports.back()));
         }
       }
     }
+    if (const auto problem = none_is_known(reports); !problem.empty()) throw InputError{"--junit: " + problem};
   }
 
   [[nodiscard]] int run() const {
@@ -175,6 +179,8 @@ private:
         for (const auto& report : m_reports) add_report(scan, report);
         auto failures = select_failures(scan, m_options.failed ? Ended::failed : Ended::unknown,
                                         [&](Hash hash) { return m_noise.contains(hash); });
+        if (failures.empty() && member->empty() && has(scan.cut, "cannot be read"))
+          throw InputError{name + ": " + scan.cut};
         results.push_back({std::move(name), std::move(failures), scan.cut, {}});
       }
       drop_steps_of_whole_jobs(results, path.native().size() + 1);
@@ -204,7 +210,7 @@ Command scan_command() {
        {"--jobs", &options->jobs, "How many logs to scan at once (default: one for each core)"},
        {"--failed", &options->failed, "The job is known to have failed, so always give a best guess"},
        {"--baseline", &options->baselines, "A passing log of the same job, whose errors are left out; repeatable"},
-       {"--junit", &options->reports, "A JUnit report of the same run, or a folder of them; repeatable"}},
+       {"--junit", &options->reports, "A test report of the same run, or a folder of them; repeatable"}},
       [options] { return ScanCommand{*options}.run(); }};
   options->patterns.add_to(command);
   return command;

@@ -10,6 +10,7 @@
 #include "scan/extract/guesses.hpp"
 #include "scan/extract/merge.hpp"
 #include "scan/extract/select.hpp"
+#include "scan/extract/signature.hpp"
 #include "scan/extract/units.hpp"
 
 namespace redcause {
@@ -18,16 +19,34 @@ namespace {
 /// An error that was forgotten further than this from its step's end did not end the step.
 constexpr LineNumber forgotten_safely = 1000;
 
+/// A runner's unfinished line may reach the log only after the lines that say it was stopped.
+void name_hangs(std::vector<Candidate>& candidates, const TestResults& tests) {
+  constexpr LineNumber max_delay = 6;
+  for (auto& candidate : candidates) {
+    auto& failure = candidate.failure;
+    const auto delay = tests.started_at() - failure.line;
+    if (failure.kind != Kind::timeout || !failure.subject.empty() || delay <= 0 || delay > max_delay) continue;
+    failure.subject = tests.running();
+    failure.nameless = failure.subject.empty();
+    sign(failure);
+  }
+}
+
 /// A shell reports the signal that ends a crash, which then says no less than the crash's own report.
+/// Straight after that report, it is no second failure.
 void name_signals(std::vector<Candidate>& candidates) {
+  constexpr LineNumber max_lines_between = 15;
   int crashed_in = -1;
+  LineNumber report_end = 0;
   for (auto& candidate : candidates) {
     auto& failure = candidate.failure;
     if (failure.kind != Kind::crash) continue;
     if (failure.nameless) {
       failure.nameless = std::exchange(crashed_in, -1) != candidate.step;
+      if (!failure.nameless && failure.line - report_end <= max_lines_between) failure.tier = Tier::wrapper;
     } else if (failure.tier == Tier::cause) {
       crashed_in = candidate.step;
+      report_end = candidate.body_end;
     }
   }
 }
@@ -45,6 +64,7 @@ std::vector<Candidate> candidates_of(Notes& notes, Scan& scan) {
       notes.trace(finding.reading.line(), pattern.id, "dropped: its step did not fail");
     }
   }
+  name_hangs(all, notes.tests);
   name_signals(all);
   const Units units{notes.findings};
   units.qualify(all);
@@ -106,7 +126,7 @@ void add_candidates(const Findings::Finding& finding, std::vector<Candidate>& to
 }
 
 Scan assemble_scan(Scan scan, Notes notes) {
-  scan.running = notes.tests.running();
+  scan.running = notes.tests.running_at(notes.steps.failed().back().last);
   scan.candidates = candidates_of(notes, scan);
   for (auto& candidate : merge_mentions(std::move(notes.recovered))) {
     scan.recovered.push_back(std::move(candidate.failure));

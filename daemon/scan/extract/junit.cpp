@@ -9,20 +9,11 @@
 #include "scan/extract/findings.hpp"
 #include "scan/extract/scanner.hpp"
 #include "scan/extract/signature.hpp"
-#include "scan/extract/xml.hpp"
 
 namespace redcause {
 namespace {
 
 constexpr std::size_t max_message = 2000;
-
-/// Text may be split over several CDATA sections, or sit in a child.
-std::string text_of(const pugi::xml_node& node) {
-  std::string text;
-  const auto trace = node.child("stackTrace");
-  for (const auto& child : (trace.empty() ? node : trace).children()) text += child.value();
-  return text;
-}
 
 std::string reason_in(const std::vector<std::string_view>& lines) {
   // GoogleTest's first line is only a position.
@@ -67,13 +58,34 @@ bool is_one_test(std::string_view in_log, std::string_view in_report) {
   return logged.size() < 2 || reported.size() < 2 || logged[logged.size() - 2] == reported[reported.size() - 2];
 }
 
-class ReportReader : public pugi::xml_tree_walker {
+class ReportReader {
 public:
-  ReportReader(Matcher& matcher, std::string_view xml) : m_matcher{matcher}, m_xml{xml} {}
+  explicit ReportReader(Matcher& matcher) : m_matcher{matcher} {}
 
-  bool for_each(pugi::xml_node& node) override {
-    if (std::string_view{node.name()} == "testcase") read_test(node);
-    return true;
+  void read_test(const TestReport::Case& test) {
+    std::optional<Failure> failure;
+    std::set<Hash> reasons;
+    for (const auto& problem : test.problems) {
+      if (m_scan.candidates.size() + m_scan.recovered.size() >= Findings::max_causes) {
+        m_scan.cut = fmt::format("a report has more than {} failures", Findings::max_causes);
+        return;
+      }
+      auto next = read_failure(test, problem);
+      if (problem.passed_later) {
+        m_scan.recovered.push_back(completed(std::move(next)));
+      } else if (!reasons.insert(next.signature).second) {
+        continue;
+      } else if (failure) {
+        failure->message += reason_separator + next.message;
+      } else {
+        failure = std::move(next);
+      }
+    }
+    if (failure) {
+      m_scan.candidates.push_back({.failure = completed(std::move(*failure)), .first_seen = test.problems.back().line});
+    } else {
+      TestResults::record(test.skipped ? Role::test_skip : Role::test_pass, "junit-xml", test.name, m_scan.digest);
+    }
   }
 
   Scan finish() {
@@ -91,54 +103,30 @@ public:
   }
 
 private:
-  void read_test(const pugi::xml_node& test) {
-    const auto name = junit_test_name(test);
-    std::optional<Failure> failure;
-    std::set<Hash> reasons;
-    bool skipped = std::string_view{test.attribute("status").value()} == "notrun";
-    for (const auto& child : test.children()) {
-      const std::string_view tag = child.name();
-      skipped = skipped || tag == "skipped";
-      if (m_scan.candidates.size() + m_scan.recovered.size() >= Findings::max_causes) {
-        m_scan.cut = fmt::format("a report has more than {} failures", Findings::max_causes);
-      } else if (tag == "failure" || tag == "error") {
-        auto next = read_failure(name, test, child);
-        if (!reasons.insert(next.signature).second) continue;
-        if (failure) {
-          failure->message += reason_separator + next.message;
-        } else {
-          failure = std::move(next);
-        }
-      } else if (tag == "flakyFailure" || tag == "flakyError") {
-        m_scan.recovered.push_back(completed(read_failure(name, test, child)));
-      }
-    }
-    if (failure) {
-      m_scan.candidates.push_back({.failure = completed(std::move(*failure)), .first_seen = m_line});
-    } else {
-      TestResults::record(skipped ? Role::test_skip : Role::test_pass, "junit-xml", name, m_scan.digest);
-    }
+  std::string safe(std::string_view text) {
+    return text.empty() ? "" : printable(trim(redacted(m_matcher, text)), 1000);
   }
 
-  Failure read_failure(const std::string& name, const pugi::xml_node& test, const pugi::xml_node& problem) {
-    std::string_view stated = trim(problem.attribute("message").value());
+  Failure read_failure(const TestReport::Case& test, const TestReport::Problem& problem) {
+    std::string_view stated = trim(problem.message);
     if (stated == "Failed") stated = {};
-    const auto details = text_of(problem);
+    const auto& details = problem.details;
     const auto lines_text =
         redacted(m_matcher, fmt::format("{}\n{}", details.starts_with(stated) ? "" : stated, details));
     auto lines = split(lines_text, "\r\n");
     std::erase_if(lines, [](auto line) { return trim(line).empty(); });
     lines.resize(std::min<std::size_t>(lines.size(), Excerpt::max_lines));
 
-    const auto line = line_of(problem);
+    const auto line = problem.line;
     Failure failure{.line = line,
                     .excerpt = {line, line + std::max<LineNumber>(std::ssize(lines), 1) - 1, {}},
                     .pattern = "junit-xml.failure",
                     .kind = Kind::test,
-                    .subject = redacted_name(m_matcher, name),
+                    .subject = redacted_name(m_matcher, test.name),
                     .message = printable(reason_in(lines), max_message),
-                    .file = printable(checkout_path(trim(redacted(m_matcher, test.attribute("file").value()))))};
-    if (has(name, "[build failed]")) {
+                    .file = printable(checkout_path(safe(test.file))),
+                    .suite = safe(test.suite)};
+    if (has(test.name, "[build failed]")) {
       failure.kind = Kind::compile;
       failure.stops = true;
       if (lines.size() > 1) failure.message = printable(trim(lines.back()), max_message);
@@ -150,28 +138,11 @@ private:
     return failure;
   }
 
-  LineNumber line_of(const pugi::xml_node& node) {
-    const auto offset = std::clamp(static_cast<std::size_t>(node.offset_debug()), m_offset, m_xml.size());
-    m_line += std::ranges::count(m_xml.substr(m_offset, offset - m_offset), '\n');
-    m_offset = offset;
-    return m_line;
-  }
-
   Matcher& m_matcher;
-  std::string_view m_xml;
-  std::size_t m_offset = 0;
-  LineNumber m_line = 1;
   Scan m_scan;
 };
 
 }  // namespace
-
-std::string junit_test_name(const pugi::xml_node& test) {
-  const std::string_view group = trim(test.attribute("classname").value());
-  const std::string_view name = trim(test.attribute("name").value());
-  return printable(group.empty() || name.starts_with(group) ? std::string{name} : fmt::format("{}.{}", group, name),
-                   1000);
-}
 
 std::string redacted(Matcher& matcher, std::string_view text) {
   std::string result;
@@ -185,16 +156,19 @@ std::string redacted_name(Matcher& matcher, std::string_view name) {
   return fmt::format("{} #{}", trim(safe), to_hex(hash_of(name)).substr(0, 6));
 }
 
-bool looks_like_junit(std::string_view start) {
-  start = trim(without_bom(start));
-  return start.starts_with("<testsuite") || (start.starts_with("<?xml") && has(start.substr(0, 4096), "<testsuite"));
+Scan scan_junit(Matcher& matcher, const TestReport& report) {
+  ReportReader reader{matcher};
+  for (const auto& test : report.cases) reader.read_test(test);
+  auto scan = reader.finish();
+  if (scan.cut.empty()) scan.cut = report.unlisted;
+  return scan;
 }
 
-Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name) {
-  auto document = parse_xml(xml, name, "JUnit XML");
-  ReportReader reader{matcher, xml};
-  document.traverse(reader);
-  return reader.finish();
+std::string none_is_known(std::span<const TestReport> reports) {
+  const auto is_known = [](const TestReport& report) { return report.unknown_root.empty(); };
+  if (reports.empty() || std::ranges::any_of(reports, is_known)) return {};
+  return fmt::format("a report starts with <{}>, and is not JUnit, NUnit, xUnit.net or TRX",
+                     reports.front().unknown_root);
 }
 
 void add_report(Scan& log, const Scan& report) {
@@ -204,7 +178,7 @@ void add_report(Scan& log, const Scan& report) {
   for (const auto& known : log.candidates) {
     const auto& failure = known.failure;
     if (std::ranges::count(log.endings, known.step, &Ending::step) == 0) continue;
-    signatures.insert(failure.signature);
+    signatures.insert(hash_of(failure.suite, failure.signature));
     if (failure.tier == Tier::cause)
       tests.emplace(has(failure.subject, ">") ? 0 : test_key(failure.subject), failure.subject);
   }
@@ -212,9 +186,14 @@ void add_report(Scan& log, const Scan& report) {
     const auto& name = candidate.failure.subject;
     const auto is_among = [&](Hash key) {
       const auto [first, last] = tests.equal_range(key);
-      return std::any_of(first, last, [&](const auto& test) { return is_one_test(test.second, name); });
+      const auto found = std::find_if(first, last, [&](const auto& test) { return is_one_test(test.second, name); });
+      if (found == last) return false;
+      // It stands for the test in one suite only.
+      if (!candidate.failure.suite.empty()) tests.erase(found);
+      return true;
     };
-    if (signatures.contains(candidate.failure.signature) || is_among(test_key(name)) || is_among(0)) continue;
+    if (signatures.contains(hash_of(candidate.failure.suite, candidate.failure.signature))) continue;
+    if (is_among(test_key(name)) || is_among(0)) continue;
     candidate.step = log.endings.front().step;
     candidate.first_seen += log.lines;
     log.candidates.push_back(std::move(candidate));

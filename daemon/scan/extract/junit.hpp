@@ -1,27 +1,21 @@
-// JUnit XML, as pytest, Surefire, GoogleTest, jest-junit and go-junit-report write it.
+// The failures in a test report. As in the API, "JUnit" stands for a report in any of the formats.
 #pragma once
 
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "model/scan.hpp"
+#include "scan/extract/test_report.hpp"
 #include "scan/match/matcher.hpp"
-
-namespace pugi {
-class xml_node;  // NOLINT(readability-identifier-naming)
-}
 
 namespace redcause {
 
-constexpr std::size_t max_junit_bytes = std::size_t{256} << 20U;
+/// A report's failed, passed, skipped and rerun tests.
+Scan scan_junit(Matcher& matcher, const TestReport& report);
 
-/// Whether a file that starts so is a report, rather than a log.
-bool looks_like_junit(std::string_view start);
-
-/// A report's failed, passed, skipped and rerun tests. Throws InputError, naming `name`, for broken XML.
-Scan scan_junit(Matcher& matcher, std::string_view xml, std::string_view name);
-
-/// The name of a `testcase`, with its class.
-std::string junit_test_name(const pugi::xml_node& test);
+/// Says so if there are reports and none is in a known format. Beside one that is, other XML is passed over.
+std::string none_is_known(std::span<const TestReport> reports);
 
 /// Whole lines without their secrets.
 std::string redacted(Matcher& matcher, std::string_view text);

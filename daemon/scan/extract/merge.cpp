@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/test_results.hpp"
 
@@ -152,13 +153,32 @@ void group_tests(std::vector<Candidate>& candidates, const Trace& trace) {
   });
 }
 
+/// A test with nothing of its own to say has failed only because a subtest did.
+void drop_parents(std::vector<Candidate>& candidates, const Trace& trace) {
+  std::set<std::pair<std::string_view, std::string_view>> parents;
+  for (const auto& candidate : candidates) {
+    const std::string_view name = candidate.failure.subject;
+    if (!names_a_test(candidate.failure) || tool_of(candidate.failure.pattern) != "go") continue;
+    for (auto slash = name.find('/'); slash != std::string_view::npos; slash = name.find('/', slash + 1)) {
+      parents.emplace(candidate.failure.stream, name.substr(0, slash));
+    }
+  }
+  drop(candidates, [&](const Candidate& candidate) {
+    const auto& failure = candidate.failure;
+    const bool is_parent =
+        names_a_test(failure) && failure.message.empty() && parents.contains({failure.stream, failure.subject});
+    if (is_parent && trace) trace(failure.line, failure.pattern, "dropped: a subtest of it failed");
+    return is_parent;
+  });
+}
+
 void drop_repeats(std::vector<Candidate>& candidates, const Trace& trace) {
   std::pmr::monotonic_buffer_resource memory;
   std::pmr::unordered_map<Hash, Repeats> seen{candidates.size(), &memory};
   drop(candidates, [&](Candidate& candidate) {
     auto& failure = candidate.failure;
-    const auto [place, first] =
-        seen.try_emplace(hash_of(failure.stream, hash_of(candidate.step, failure.signature)), Repeats{failure.pattern});
+    const auto [place, first] = seen.try_emplace(hash_of(place_of(failure), hash_of(candidate.step, failure.signature)),
+                                                 Repeats{failure.pattern});
     auto& [pattern, texts] = place->second;
     const bool new_text = failure.kind == Kind::lint && pattern == failure.pattern && texts.insert(failure.text).second;
     if (first) return false;
@@ -177,6 +197,7 @@ std::vector<Candidate> merge_mentions(std::vector<Candidate> candidates, const T
     keep_one_for_each_line(candidates, trace);
     join_assertions(candidates, trace);
     group_tests(candidates, trace);
+    drop_parents(candidates, trace);
     drop_repeats(candidates, trace);
   }
   for (auto& candidate : candidates) shorten(candidate.failure);

@@ -22,24 +22,27 @@ constexpr bool is_ascii(char c) {
 
 /// How many of the word's last bytes are a delimiter, if any. Those of three bytes are arrows, bars and brackets.
 std::size_t delimiter_size(std::string_view word) {
-  if (has(":|])>", word.substr(word.size() - 1))) return 1;
+  const char last = word.back();
+  if (is_ascii(last)) return last == ':' || last == '|' || last == ']' || last == ')' || last == '>' ? 1 : 0;
   if (word.ends_with("»")) return 2;
   return word.size() >= 3 && word[word.size() - 3] == '\xE2' ? 3 : 0;
 }
 
 /// As "main.c:12:" and "main.ts(3,1):" do.
 bool ends_in_a_position(std::string_view word) {
+  if (word.size() < 3 || !word.ends_with(':') || is_alpha(word[word.size() - 2])) return false;
   const auto before = word.find_last_not_of("0123456789,:)");
   const auto position = before == npos ? word : word.substr(before + (word[before] == '(' ? 0 : 1));
-  return word.ends_with(':') && before != npos && has(word.substr(0, before), ".") &&
+  return before != npos && has(word.substr(0, before), ".") &&
          (position.starts_with(':') || position.starts_with('(')) && std::ranges::any_of(position, is_digit);
 }
 
 /// Whether the label only says how grave its line is, or what became of a test.
 bool is_a_level(std::string_view label) {
-  static constexpr std::array<std::string_view, 24> levels{
-      "debug", "e",      "err", "error", "errors", "fail",   "failed", "failure", "fatal", "help", "hint", "info",
-      "note",  "notice", "ok",  "panic", "pass",   "passed", "run",    "skip",    "trace", "w",    "warn", "warning"};
+  static constexpr std::array<std::string_view, 26> levels{
+      "by",      "caused", "debug", "e",    "err",   "error", "errors", "fail",   "failed",
+      "failure", "fatal",  "help",  "hint", "info",  "note",  "notice", "ok",     "panic",
+      "pass",    "passed", "run",   "skip", "trace", "w",     "warn",   "warning"};
   for (std::size_t start = 0; start < label.size(); ++start) {
     auto end = start;
     while (end < label.size() && is_alpha(label[end])) ++end;
@@ -56,8 +59,8 @@ bool is_a_level(std::string_view label) {
 
 /// The length of the time that the text starts with, such as "12:00:01.5" or "0.35s", or 0.
 std::size_t time_size(std::string_view text) {
+  if (text.empty() || !is_digit(text.front())) return 0;
   const auto number = text.substr(0, text.find_first_not_of("0123456789:."));
-  if (number.empty() || !is_digit(number.front())) return 0;
   if (number.size() >= 5 && number[2] == ':') return number.find_last_not_of(":.") + 1;
   const auto after = text.substr(number.size());
   const bool in_seconds = has(number, ".") && after.starts_with('s') && (after.size() == 1 || !is_alnum(after[1]));
@@ -80,7 +83,7 @@ Prefixes prefixes_of(const Line& line) {
     if (delimiter_size(word) == 0 && !text.substr(at).starts_with('\t')) continue;
     const auto own = text.substr(0, at).substr(found.empty() ? 0 : found.back().label.size());
     const bool follows_a_label = !found.empty() && word == "|" && trim(own) == word;
-    if (ends_in_a_position(word)) break;
+    if (ends_in_a_position(word) || has(own, "'")) break;
     if (!follows_a_label && is_a_level(own)) {
       if (std::ranges::any_of(own, is_alnum)) break;
       continue;

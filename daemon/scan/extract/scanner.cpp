@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include <fmt/core.h>
 
-#include "model/set_aside.hpp"
 #include "scan/extract/assembly.hpp"
 #include "scan/extract/guesses.hpp"
 #include "scan/extract/signature.hpp"
@@ -16,7 +14,6 @@ namespace {
 
 constexpr std::size_t max_printed = 4000;
 constexpr std::size_t max_markers = 2000;
-constexpr std::size_t max_recovered = 600;
 /// A script's last words are the guess when nothing in its step sounds alarming.
 constexpr int tail_lines_printed = 4;
 
@@ -36,10 +33,6 @@ bool ends_a_step(Role role) {
 /// What a CI system says counts only at the start of a line, since a job can print anything behind a prefix.
 bool is_a_tools(Role role) {
   return (role >= Role::mute && role <= Role::stopped) || role == Role::stage;
-}
-
-std::string_view name_of_stream(const SharedStream& stream) {
-  return stream ? std::string_view{stream->name()} : "";
 }
 
 bool is_test_result(Role role) {
@@ -102,7 +95,7 @@ void Scanner::on_line(const Line& whole, std::span<const PatternIndex> suspects)
                        : is_test_result(role) ? on_test_result(*compiled, line)
                                               : on_marker(*compiled, line);
     if (!taken) continue;
-    if (role != Role::recover) settled = role;
+    if (role != Role::recover && role != Role::region) settled = role;
     if (m_trace && role != Role::failure) m_trace(line.number, compiled->pattern.id, trace_matched);
   }
 }
@@ -140,7 +133,8 @@ Line Scanner::match(const Line& whole, std::span<const PatternIndex> suspects) {
 }
 
 Reading Scanner::read(const CompiledPattern& compiled, const Line& line) {
-  auto running = !uses_running_test(compiled.pattern) ? "" : (tests().is_running() ? tests() : m_tests).running();
+  auto running =
+      !uses_running_test(compiled.pattern) ? "" : (tests().is_running() ? tests() : m_tests).running_at(line.number);
   return {compiled, line, m_lines.look_back(), std::move(running), m_stream};
 }
 
@@ -200,6 +194,7 @@ bool Scanner::is_muted(const Line& whole) {
 void Scanner::begin_step(std::string name, bool epilogue) {
   m_findings.close_all();
   m_retried.clear();
+  m_regions.clear();
   m_tests.end_rerun();
   for (auto& [stream, tests] : m_tests_of_streams) tests.end_rerun();
   note_step_tail();
@@ -210,8 +205,9 @@ void Scanner::begin_step(std::string name, bool epilogue) {
 bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
   const auto& pattern = compiled.pattern;
   if (pattern.role == Role::test_start) {
-    tests().start(compiled, line);
-    return true;
+    const bool starts = pattern.needs.empty() || read(compiled, line).has_what_it_needs();
+    if (starts) tests().start(compiled, line);
+    return starts;
   }
   if (pattern.role == Role::sign || pattern.role == Role::alarm) return true;
   const auto behind = m_lines.look_back();
@@ -219,6 +215,10 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
   if (!marker.has_what_it_needs()) return false;
   if (pattern.role == Role::stage) {
     m_stages.reach(marker, line.text, name_of_stream(m_stream));
+    return true;
+  }
+  if (pattern.role == Role::region) {
+    m_regions.mark(marker);
     return true;
   }
   if (pattern.role != Role::step_error) note_marker(line.number);
@@ -326,7 +326,9 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
       for (const auto& finding : dropped) note_marker(finding.reading.line());
       set_aside(dropped);
     }
-    if (pattern.role == Role::test_flaky && test.empty()) {
+    if (pattern.role == Role::test_flaky && !result.value("attempts").empty()) {
+      recover_by_attempts(result);
+    } else if (pattern.role == Role::test_flaky && test.empty()) {
       recover_earlier_run(result);
     } else if (pattern.role == Role::test_flaky || (pattern.role == Role::test_pass && tests().passed(test))) {
       recover_test(test, line.number);
@@ -348,82 +350,6 @@ void Scanner::on_closed(const Finding& finding) {
   }
   if (m_depth == Depth::everything && m_printed.size() < max_printed && pattern.kind != Kind::test) {
     for (const auto& failure : finding.reading.failures(Reading::Quoting::none)) note_printed(failure.signature);
-  }
-}
-
-void Scanner::recover(const Reading& marker) {
-  const auto& pattern = marker.pattern();
-  if (!pattern.above.empty() && marker.above() == 0) return;
-  const auto nearby = pattern.before > 0 ? std::max<LineNumber>(1, marker.line() - pattern.before) : 0;
-  const auto since = pattern.above.empty() ? nearby : marker.above();
-  auto dropped = m_findings.drop(
-      since,
-      [&](const Finding& finding) {
-        return finding.step == m_steps.current() && in_reach(finding) &&
-               (pattern.kinds.empty() || std::ranges::count(pattern.kinds, finding.reading.pattern().kind) > 0);
-      },
-      m_trace ? fmt::format("dropped: {} on line {} shows that the job went on", pattern.id, marker.line()) : "");
-  // What is harmless must not come back as a guess.
-  if (since > 0 && pattern.kinds.empty()) {
-    for (auto line = since; line < marker.line(); ++line) note_marker(line);
-    m_alarms.forget(since, marker.line(), name_of_stream(m_stream));
-  }
-  for (const auto& finding : dropped) {
-    if (since > 0) note_marker(finding.reading.line());
-  }
-  set_aside(dropped);
-  if (since == 0 && m_retried.size() < Findings::max_causes) std::ranges::move(dropped, std::back_inserter(m_retried));
-}
-
-/// A rerun that does not name the tests that it passes has named those that failed again.
-void Scanner::recover_earlier_run(const Reading& totals) {
-  const auto is_tools = [&](const Finding& finding) {
-    return finding.reading.pattern().kind == Kind::test && in_reach(finding) &&
-           tool_of(finding.reading.pattern().id) == tool_of(totals.pattern().id);
-  };
-  std::map<Hash, std::string> tests;
-  std::set<Hash> failed_again;
-  for (const auto& finding : m_findings.all()) {
-    if (!is_tools(finding) || finding.step != m_steps.current()) continue;
-    auto test = finding.reading.subject();
-    if (finding.reading.line() > totals.above()) failed_again.insert(test_key(test));
-    tests.emplace(test_key(test), std::move(test));
-  }
-  // It may have been told to run only some of them.
-  if (totals.count() < tests.size()) return;
-  for (const auto& [key, test] : tests) {
-    if (!failed_again.contains(key)) recover_test(test, totals.line());
-  }
-}
-
-void Scanner::recover_test(const std::string& test, LineNumber line) {
-  const auto dropped = m_findings.drop(
-      0,
-      [&](const Finding& finding) {
-        const auto kind = finding.reading.pattern().kind;
-        return (kind == Kind::test || kind == Kind::crash || kind == Kind::timeout) && in_reach(finding) &&
-               same_test(finding.reading.subject(), test);
-      },
-      m_trace ? fmt::format("dropped: the test passed on line {}", line) : "");
-  if (m_recovered.size() >= max_recovered || test.empty()) {
-    set_aside(dropped);
-    return;
-  }
-  for (const auto& finding : dropped) add_candidates(finding, m_recovered);
-}
-
-void Scanner::set_aside(const std::vector<Finding>& dropped) {
-  if (m_depth != Depth::everything) return;
-  for (const auto& finding : dropped) {
-    m_alarms.forget(finding.reading.line(), finding.reading.last(), name_of_stream(finding.reading.stream()));
-    const auto& pattern = finding.reading.pattern();
-    if (pattern.tier != Tier::cause || !is_worth_doubting(pattern.kind) || !finding.reading.has_what_it_needs())
-      continue;
-    if (m_set_aside.size() >= Findings::max_causes) {
-      m_scan.cut = fmt::format("the log calls more than {} failures harmless", Findings::max_causes);
-      return;
-    }
-    add_candidates(finding, m_set_aside);
   }
 }
 

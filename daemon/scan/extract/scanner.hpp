@@ -6,12 +6,17 @@
 
 #include "scan/extract/alarms.hpp"
 #include "scan/extract/findings.hpp"
+#include "scan/extract/regions.hpp"
 #include "scan/extract/rule_match.hpp"
 #include "scan/extract/stages.hpp"
 #include "scan/extract/steps.hpp"
 #include "scan/extract/test_results.hpp"
 
 namespace redcause {
+
+inline std::string_view name_of_stream(const SharedStream& stream) {
+  return stream ? std::string_view{stream->name()} : "";
+}
 
 /// Scans one log as it is read or as it grows. Use it on its matcher's thread.
 class Scanner final : private LineScanner::Sink {
@@ -75,10 +80,14 @@ private:
   bool on_test_result(const CompiledPattern& compiled, const Line& line);
   void on_closed(const Findings::Finding& finding);
   void begin_step(std::string name, bool epilogue);
+  // These are in recovery.cpp.
   void recover(const Reading& marker);
+  void recover_regions(const Reading& marker);
+  void recover_by_attempts(const Reading& totals);
   void recover_test(const std::string& test, LineNumber line);
   void recover_earlier_run(const Reading& totals);
   void set_aside(const std::vector<Findings::Finding>& dropped);
+
   void note_marker(LineNumber line);
   void note_printed(Hash hash);
   void note_step_tail();
@@ -94,12 +103,14 @@ private:
   Stages m_stages;
   TestResults m_tests;
   RuleMatch m_rules;
+  Regions m_regions;
   Streams m_streams;
   SharedStream m_stream;  // The current line's.
   std::map<SharedStream, TestResults> m_tests_of_streams;
 
   Muted m_muted;
   int m_cleared_in = -1;  // The step in which room was last made for more findings.
+  LineNumber m_attempts_counted_to = 0;
   std::ptrdiff_t m_returns_in_first_line = 0;
   std::deque<LineNumber> m_markers;  // In order.
   std::vector<const CompiledPattern*> m_matched;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "scan/extract/identity.hpp"
+#include "scan/extract/shared_cause.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/step_selection.hpp"
 #include "scan/extract/totals.hpp"
@@ -97,7 +98,9 @@ std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNois
   if (ended == Ended::timed_out) add_timeout(scan, failures);
   if (failures.empty() && failed) failures.push_back(without_a_line(Kind::opaque, "The job has no log."));
 
-  return distinct(std::move(failures), scan.rule_match.empty() ? -1 : scan.rule_match.front().line);
+  failures = distinct(std::move(failures), scan.rule_match.empty() ? -1 : scan.rule_match.front().line);
+  join_shared_causes(failures);
+  return failures;
 }
 
 }  // namespace redcause

@@ -23,6 +23,11 @@ std::string TestResults::running() const {
   return is_running() ? start_line().subject() : "";
 }
 
+std::string TestResults::running_at(LineNumber line) const {
+  const auto lines = is_running() ? m_started_by->pattern.lines : 0;
+  return lines > 0 && line - m_start_line > lines ? "" : running();
+}
+
 LineNumber TestResults::awaited_since() const {
   return is_running() && !start_line().value("awaited").empty() ? m_start_line : 0;
 }

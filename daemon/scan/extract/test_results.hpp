@@ -16,6 +16,8 @@ public:
   [[nodiscard]] bool is_running() const { return m_started_by != nullptr; }
   /// The name of the test in progress, or nothing. Most are never asked for, so a name is only parsed here.
   [[nodiscard]] std::string running() const;
+  /// The same, unless this line is further from the start than its pattern's `lines`.
+  [[nodiscard]] std::string running_at(LineNumber line) const;
   [[nodiscard]] LineNumber started_at() const { return is_running() ? m_start_line : 0; }
   /// Where the test in progress started, if this tool started it. Otherwise 0.
   [[nodiscard]] LineNumber running_since(std::string_view tool) const;

@@ -5,6 +5,7 @@
 #include "base/secrets.hpp"
 #include "scan/match/byte_search.hpp"
 #include "scan/match/escapes.hpp"
+#include "scan/match/json_events.hpp"
 #include "scan/match/unreadable.hpp"
 
 namespace redcause {
@@ -69,6 +70,8 @@ LookBack LineScanner::look_back() const {
 }
 
 void LineScanner::gather(std::string_view lines) {
+  const auto rewritten = with_events_as_text(lines);
+  if (rewritten) lines = *rewritten;
   const auto readable = without_stray_utf16(lines);
   if (readable) lines = *readable;
   auto& workspace = m_matcher.workspace();

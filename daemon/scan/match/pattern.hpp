@@ -23,6 +23,7 @@ enum class Role : std::uint8_t {
   test_pass,
   test_skip,
   test_flaky,
+  region,
   recover,
   retries_failed,
   unreadable,
@@ -40,8 +41,8 @@ enum class Role : std::uint8_t {
   fallback,
 };
 BOOST_DESCRIBE_ENUM(Role, secret, rule_skip, rule, step, epilogue, mute, rerun, test_start, failure, test_pass,
-                    test_skip, test_flaky, recover, retries_failed, unreadable, stopped, step_error, step_failed,
-                    step_passed, job_failed, job_passed, job_end, stage, alarm, sign, noise, fallback)
+                    test_skip, test_flaky, region, recover, retries_failed, unreadable, stopped, step_error,
+                    step_failed, step_passed, job_failed, job_passed, job_end, stage, alarm, sign, noise, fallback)
 
 struct Pattern {
   std::string id;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "scan/match/unreadable.hpp"
 
 namespace redcause {
 namespace {
@@ -22,11 +24,35 @@ constexpr int max_entries = 100'000;
 constexpr std::int64_t any_ratio_bytes = std::int64_t{2} << 30U;
 constexpr std::int64_t max_ratio = 200;
 
-/// Whether the file may be gzip, xz, zip, bzip2, tar or zstd, which can also start with a skippable frame.
+/// Whether the bytes start gzip, xz, zip, bzip2 or zstd, which can also start with a skippable frame.
+bool is_compressed(std::string_view start) {
+  const auto from = [&](std::size_t offset) { return start.substr(std::min(start.size(), offset)); };
+  return start.starts_with("\x1F\x8B") || start.starts_with("\xFD\x37zX") || start.starts_with("PK\3\4") ||
+         from(4).starts_with("1AY&SY") || start.starts_with("\x28\xB5\x2F\xFD") || from(1).starts_with("\x2A\x4D\x18");
+}
+
+/// A zip that is empty or was split has other bytes after its "PK".
 bool may_be_packed(std::string_view start) {
-  return start.starts_with("\x1F\x8B") || start.starts_with("\xFD\x37zX") || start.starts_with("PK") ||
-         start.starts_with("BZh") || start.substr(std::min(start.size(), tar_signature_at)).starts_with("ustar") ||
-         start.starts_with("\x28\xB5\x2F\xFD") || (!start.empty() && start.substr(1).starts_with("\x2A\x4D\x18"));
+  return is_compressed(start) || start.starts_with("PK") ||
+         start.substr(std::min(start.size(), tar_signature_at)).starts_with("ustar");
+}
+
+/// What a file that starts so is, if it can be no log.
+std::string_view other_format(std::string_view start) {
+  using namespace std::string_view_literals;
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> formats{{
+      {"7z\xBC\xAF", "a 7-Zip archive"},
+      {"Rar!\x1A", "a RAR archive"},
+      {"\x04\x22\x4D\x18", "compressed with LZ4"},
+      {"LZIP\x01", "compressed with lzip"},
+      {"\x1F\x9D", "compressed with compress"},
+      {"%PDF-", "a PDF"},
+      {"\177ELF", "a program"},
+      {"\xFF\xFE\0\0"sv, "UTF-32"},
+      {"\0\0\xFE\xFF"sv, "UTF-32"},
+  }};
+  const auto found = std::ranges::find_if(formats, [&](const auto& format) { return start.starts_with(format.first); });
+  return found == formats.end() ? "" : found->second;
 }
 
 }  // namespace
@@ -68,6 +94,9 @@ void LogArchive::Free::operator()(File* file) const {
 LogArchive::LogArchive(const std::filesystem::path& path) : m_name{path.native()}, m_file{new File} {
   m_file->descriptor = open_input(path);
   if (!m_file->fill(longest_signature)) fail();
+  if (const auto format = other_format({m_file->buffer.data(), m_file->filled}); !format.empty()) {
+    throw InputError{fmt::format("{}: cannot be read: it is {}", m_name, format)};
+  }
   // Setting up libarchive takes longer than scanning a small log.
   if (!may_be_packed({m_file->buffer.data(), m_file->filled})) return;
   m_reader.reset(archive_read_new());
@@ -85,7 +114,7 @@ LogArchive::LogArchive(const std::filesystem::path& path) : m_name{path.native()
 
 std::optional<std::string> LogArchive::next() {
   m_decoder = TextDecoder{};
-  m_at_end = false;
+  m_has_read = m_at_end = false;
   if (!m_reader)
     return std::exchange(m_started, true) || m_file->filled == 0 ? std::nullopt : std::optional<std::string>{""};
   for (;;) {
@@ -106,6 +135,12 @@ std::optional<std::string> LogArchive::next() {
 std::string_view LogArchive::read() {
   while (!m_at_end) {
     const auto bytes = read_bytes();
+    if (m_reader && !std::exchange(m_has_read, true) && (is_compressed(bytes) || !other_format(bytes).empty())) {
+      m_notice = unreadable_line(fmt::format("it is {}", is_compressed(bytes) ? "packed twice" : other_format(bytes)));
+      while (!read_bytes().empty()) continue;
+      m_at_end = true;
+      return m_notice;
+    }
     m_at_end = bytes.empty();
     if (const auto text = m_at_end ? m_decoder.finish() : m_decoder.decode(bytes); !text.empty()) return text;
   }

@@ -39,6 +39,8 @@ private:
   std::unique_ptr<File, Free> m_file;
   std::unique_ptr<archive, Free> m_reader;  // None for a plain file.
   TextDecoder m_decoder;
+  std::string m_notice;  // Stands for a member that is no text.
+  bool m_has_read = false;
   bool m_at_end = false;
   bool m_started = false;
 };

@@ -18,8 +18,9 @@ ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matche
   Scan all;
   Hasher content;
   std::size_t failures = 0;
+  std::vector<TestReport> parsed;
   for (const auto& xml : reports) {
-    auto one = scan_junit(matcher, xml, "junit");
+    auto one = scan_junit(matcher, parsed.emplace_back(parse_report(xml, "junit")));
     failures += one.candidates.size() + one.recovered.size();
     if (failures > Findings::max_causes) {
       one = {.cut = fmt::format("the reports have more than {} failures", Findings::max_causes), .digest = one.digest};
@@ -27,10 +28,11 @@ ScannedLog scan_reports(const std::vector<std::string>& reports, Matcher& matche
     add_report(all, one);
     content.add(xml);
   }
+  if (all.cut.empty()) all.cut = none_is_known(parsed);
   FrameWriter no_text;
   ScannedLog scanned{std::move(all), no_text, scanner_hash(matcher.patterns().hash())};
   scanned.content = content.result();
-  scanned.timing = packed_timing(time_junit(matcher, reports, Detail::stored));
+  scanned.timing = packed_timing(time_junit(matcher, parsed, Detail::stored));
   return scanned;
 }
 

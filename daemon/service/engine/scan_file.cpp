@@ -8,7 +8,7 @@
 namespace redcause {
 
 Scan scan_member(Matcher& matcher, LogArchive& archive, std::string_view name, Scanner::Options options,
-                 std::string* report) {
+                 std::optional<TestReport>* report) {
   auto bytes = archive.read();
   if (looks_like_junit(bytes)) {
     std::string xml;
@@ -18,7 +18,10 @@ Scan scan_member(Matcher& matcher, LogArchive& archive, std::string_view name, S
       }
       xml += bytes;
     }
-    return scan_junit(matcher, report != nullptr ? *report = std::move(xml) : xml, name);
+    auto parsed = parse_report(xml, name);
+    auto scan = scan_junit(matcher, parsed);
+    if (report != nullptr) *report = std::move(parsed);
+    return scan;
   }
   Scanner scanner{matcher, std::move(options)};
   for (; !bytes.empty(); bytes = archive.read()) scanner.feed(bytes);

@@ -27,7 +27,7 @@ void add_stopped_step(const Failure& timeout, Timing& timing) {
 }  // namespace
 
 void time_logs(Matcher& matcher, const std::filesystem::path& path, const std::function<void(TimedLog)>& visit) {
-  std::vector<std::string> reports;
+  std::vector<TestReport> reports;
   for (const auto& file : files_below(path)) {
     LogArchive archive{file};
     auto member = archive.next();
@@ -35,12 +35,12 @@ void time_logs(Matcher& matcher, const std::filesystem::path& path, const std::f
     for (; member; member = archive.next()) {
       TimedLog log{.name = member->empty() ? file.native() : file.native() + '/' + *member};
       Stopwatch stopwatch{Detail::full};
-      std::string report;
+      std::optional<TestReport> report;
       const auto scan =
           scan_member(matcher, archive, log.name,
                       {.depth = Depth::failures, .recorder = [&](auto lines) { stopwatch.add(lines); }}, &report);
-      if (!report.empty()) {
-        reports.push_back(std::move(report));
+      if (report) {
+        reports.push_back(std::move(*report));
         continue;
       }
       log.timing = stopwatch.finish();
