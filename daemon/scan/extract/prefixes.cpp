@@ -23,7 +23,8 @@ constexpr bool is_ascii(char c) {
 /// How many of the word's last bytes are a delimiter, if any. Those of three bytes are arrows, bars and brackets.
 std::size_t delimiter_size(std::string_view word) {
   const char last = word.back();
-  if (is_ascii(last)) return last == ':' || last == '|' || last == ']' || last == ')' || last == '>' ? 1 : 0;
+  constexpr std::array marks{':', '|', ']', ')', '>', '}', '#', '~', '='};
+  if (is_ascii(last)) return std::ranges::count(marks, last) > 0 || word == "-" ? 1 : 0;
   if (word.ends_with("»")) return 2;
   return word.size() >= 3 && word[word.size() - 3] == '\xE2' ? 3 : 0;
 }
@@ -65,6 +66,25 @@ std::size_t time_size(std::string_view text) {
   const auto after = text.substr(number.size());
   const bool in_seconds = has(number, ".") && after.starts_with('s') && (after.size() == 1 || !is_alnum(after[1]));
   return in_seconds ? number.size() + 1 : 0;
+}
+
+/// A process's number, a commit, or the random end of a Kubernetes pod's name.
+bool is_an_id(std::string_view word, char before) {
+  const auto only = [&](std::string_view characters) { return word.find_first_not_of(characters) == npos; };
+  return (word.size() >= 4 && only("0123456789")) ||
+         (word.size() >= 7 && only("0123456789abcdef") && std::ranges::any_of(word, is_digit)) ||
+         (word.size() >= 5 && before == '-' && only("bcdfghjklmnpqrstvwxz2456789"));
+}
+
+std::string without_ids(std::string_view name) {
+  std::string result;
+  while (!name.empty()) {
+    const auto size = static_cast<std::size_t>(std::ranges::find_if_not(name, is_alnum) - name.begin());
+    const auto word = name.substr(0, std::max<std::size_t>(size, 1));
+    result += is_an_id(word, result.empty() ? ' ' : result.back()) ? "#" : word;
+    name.remove_prefix(word.size());
+  }
+  return result;
 }
 
 }  // namespace
@@ -111,9 +131,8 @@ std::string prefix_key(std::string_view label) {
 }
 
 std::string stream_name(std::string_view key) {
-  constexpr std::size_t digits_of_an_id = 4;
   std::string name;
-  for (auto word : split(key, " []()<>")) {
+  for (auto word : split(key, " []()<>{}")) {
     const bool before_a_bar = word.ends_with('|');
     while (!word.empty() && delimiter_size(word) > 0) word.remove_suffix(delimiter_size(word));
     for (const std::string_view opening : {"‹", "«"})
@@ -124,12 +143,7 @@ std::string stream_name(std::string_view key) {
     }
     if (std::ranges::none_of(word, [](char c) { return is_alnum(c) || !is_ascii(c); })) continue;
     if (!name.empty()) name += ' ';
-    while (!word.empty()) {
-      const auto digits = std::min(word.find_first_not_of("0123456789"), word.size());
-      const auto taken = std::max<std::size_t>(digits, 1);
-      name += digits >= digits_of_an_id ? "#" : word.substr(0, taken);
-      word.remove_prefix(taken);
-    }
+    name += without_ids(word);
   }
   return printable(name);
 }

@@ -314,6 +314,7 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
     const auto result = read(compiled, line);
     if (!result.has_what_it_needs()) return false;
     const auto test = result.subject();
+    if (pattern.role == Role::test_flaky) note_marker(line.number);
     if (printed_errors && (test.empty() || same_test(test, tests().running()))) {
       // A test that failed in between may only be running beside this one.
       const auto dropped = m_findings.drop(
@@ -345,7 +346,7 @@ bool Scanner::on_test_result(const CompiledPattern& compiled, const Line& line) 
 void Scanner::on_closed(const Finding& finding) {
   const auto& pattern = finding.reading.pattern();
   if (pattern.tier == Tier::cause && (!pattern.needs.empty() || finding.was_uncertain)) {
-    m_steps.note_cause();
+    if (finding.step == m_steps.current()) m_steps.note_cause();
     if (pattern.kind == Kind::test) tests_of(finding.reading.stream()).failed(finding.reading.subject());
   }
   if (m_depth == Depth::everything && m_printed.size() < max_printed && pattern.kind != Kind::test) {
