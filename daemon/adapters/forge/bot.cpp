@@ -104,7 +104,7 @@ bool Bot::may_write(Repo& repo) {
   if (repo.mode.dry_run) return true;
   auto& lease = repo.lease;
   auto& notes = m_notes[&repo];
-  // A bot that the forge does not answer leaves the lease to another.
+  // A bot that cannot reach the forge lets its lease expire, so that another hub's bot takes over.
   if (!notes.cannot_poll) lease.refresh(m_daemon, repo.config.name);
   if (lease.has_rival() && now() >= notes.stood_by_at + minute) {
     if (std::exchange(notes.stood_by_at, now()) == 0) repo.note("another hub's bot has the lease; standing by");
@@ -222,7 +222,7 @@ void Bot::drain(bool publishing) {
 }
 
 bool Bot::catch_up() {
-  // Each comment is written once, with all the evidence.
+  // Reading everything first saves editing each comment as the evidence comes in.
   drain(false);
   publish_all();
   drain(true);

@@ -16,7 +16,7 @@ public:
   Bot(const Config& config, Mode mode);
 
   void take(const std::vector<Hint>& hints);
-  /// Any PR may have changed in the daemon.
+  /// Publishes every open PR again, for when any may have changed in the daemon.
   void publish_all();
 
   /// Gives each repository a turn. False if none had a task that could run. Throws DaemonAway.
@@ -24,7 +24,7 @@ public:
   /// When `step` may next have something to do.
   Time next_time();
 
-  /// Does all that can be done now, and waits only for a short pause. False if something that matters is left.
+  /// Runs every task that can run now or after a short wait. False if any but history is left.
   bool catch_up();
 
 private:

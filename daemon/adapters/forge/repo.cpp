@@ -28,7 +28,7 @@ void Repo::forget_stale_answers() {
   m_project = forge->project();
   m_asked_at = now();
   m_required.clear();
-  written.save("start", m_history_until);  // Or it would be forgotten.
+  written.save("start", m_history_until);  // Records that are not saved again expire.
 }
 
 const Project& Repo::project() {

@@ -51,7 +51,7 @@ public:
   /// When to look again at something that last changed at `time`. `patience` is the share of its age to wait.
   [[nodiscard]] Again watch(Time time, double patience) const;
 
-  /// While another hub's bot writes, this one is as if it had just been started, with nothing written.
+  /// Forgets what this bot has written, since another hub's bot has the lease and may have changed it.
   void stand_by();
 
   /// Call before each write. In a dry run it prints the write, and returns true so that it is not made.

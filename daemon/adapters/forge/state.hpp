@@ -99,7 +99,8 @@ public:
   void forget_all_but(const std::string& sort);
   void transaction(const std::function<void()>& changes) { m_file.transaction(changes); }
 
-  /// A task that is there already keeps the better rank and the earlier time. One that is failing gets a minute's rest.
+  /// A task that is there already keeps the better rank and the earlier time. One that keeps failing is put off a
+  /// minute.
   void add(const Task& task);
   void finish(const Task& task, Outcome outcome);
   void retry_later(const Task& task);

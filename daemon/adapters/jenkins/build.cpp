@@ -115,7 +115,7 @@ std::string take_revision(pugi::xml_node revision, Run& run) {
   return name;
 }
 
-/// NOT_BUILT is no skip: it is how a build ends that a later one overtook.
+/// NOT_BUILT counts as cancelled, since that is how a build ends when a newer one replaces it.
 std::optional<Conclusion> conclusion_of(pugi::xml_node root) {
   const auto result = text_at(root, {"result"});
   // Jenkins sets a result as soon as anything fails, and the duration only at the end.

@@ -172,7 +172,7 @@ Run run_of(const std::vector<Part>& parts, std::size_t index, Run run) {
     run.job = printable(run.job + part.name, 2000);
     run.id += '/' + run.job;
     if (part.started != 0) std::tie(run.started_at, run.finished_at) = std::tie(part.started, part.finished);
-    // A build that passed got over whatever its branches threw.
+    // If the build passed, it caught any errors of its branches.
     run.conclusion =
         run.conclusion == Conclusion::success ? std::min(part.conclusion, Conclusion::success) : part.conclusion;
   }

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// Running builds wait no longer than about this for old ones to be filled in.
+/// How long old builds are read at a time, before running ones are looked at again.
 constexpr auto backfill_turn = 500ms;
 constexpr auto retry_interval = 30s;
 

@@ -17,6 +17,10 @@ constexpr std::int64_t least_requests = 30;
 constexpr std::int64_t requests_for_each_failed_job = 6;
 constexpr std::int64_t requests_to_post = 3;
 
+bool may_have_failed(const Pipeline& pipeline) {
+  return !pipeline.passed && !pipeline.skipped;
+}
+
 /// Reads what a fair verdict needs, whatever that costs, and then what would add to it, as far as the limit allows.
 class Gatherer {
 public:
@@ -26,11 +30,14 @@ public:
     const auto record = announce(m_repo, m_pr, false);
     read_trunk(m_repo, {Task::Kind::trunk, trunk_of(m_repo, record)});
     for (const auto& pipeline : pipelines) {
-      if (!pipeline.passed) read_at_once(m_repo, pipeline);
+      if (may_have_failed(pipeline)) read_at_once(m_repo, pipeline);
     }
     // A later pipeline that passed may have replaced one that failed.
     for (const auto& pipeline : pipelines) {
-      if (std::ranges::count(pipelines, pipeline.workflow, &Pipeline::workflow) > 1) read_at_once(m_repo, pipeline);
+      const auto failed_too = [&](const Pipeline& one) {
+        return one.workflow == pipeline.workflow && may_have_failed(one);
+      };
+      if (pipeline.passed && std::ranges::any_of(pipelines, failed_too)) read_at_once(m_repo, pipeline);
     }
 
     const auto failed = PullView{record, m_repo.daemon.pull(m_repo.name(), m_pr)}.failed_jobs();
@@ -78,7 +85,7 @@ Pull find_pull(Repo& repo, std::int64_t pr) try { return repo.forge->pull(pr); }
 std::string reason_to_stop(Repo& repo, std::int64_t pr, const std::vector<Pipeline>& pipelines,
                            const ExplainOptions& options) {
   if (options.when_done && !std::ranges::all_of(pipelines, &Pipeline::done)) return "its jobs are still running";
-  if (options.post && std::ranges::all_of(pipelines, &Pipeline::passed) && !has_comment(repo, pr))
+  if (options.post && std::ranges::none_of(pipelines, may_have_failed) && !has_comment(repo, pr))
     return "nothing has failed";
   return {};
 }

@@ -1,4 +1,4 @@
-// One repository on a forge, in words that fit them all. An adapter translates, and decides nothing.
+// One repository on a forge, behind an interface that is the same for all. Each forge has an adapter.
 #pragma once
 
 #include "adapters/forge/config.hpp"
@@ -43,7 +43,7 @@ BOOST_DESCRIBE_STRUCT(Pull, (), (number, head, branch, target, fork, author, tit
 /// What a pipeline tests.
 struct Subject {
   enum class Kind : std::uint8_t {
-    nothing,  ///< Nothing that we can be sure of.
+    nothing,  ///< It may have built anything, so it is left out.
     branch,
     pull,
     queue,  ///< A commit that a merge queue made for a PR.
@@ -72,7 +72,8 @@ struct Pipeline {
   bool done = false;
   bool failed = false;
   bool passed = false;
-  json::value fields;  ///< For its adapter.
+  bool skipped = false;  ///< None of its jobs ran.
+  json::value fields;    ///< For its adapter.
 };
 
 struct Job {

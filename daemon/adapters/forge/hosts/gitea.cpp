@@ -39,6 +39,7 @@ Pipeline pipeline_from(const json::value& run) {
           .done = conclusion.has_value(),
           .failed = conclusion >= Conclusion::failure,
           .passed = conclusion == Conclusion::success,
+          .skipped = conclusion == Conclusion::skipped,
           .fields = run};
 }
 

@@ -31,6 +31,7 @@ Pipeline pipeline_from(const json::value& run) {
           .done = !text_at(run, "/conclusion").empty(),
           .failed = conclusion >= Conclusion::failure,
           .passed = conclusion == Conclusion::success,
+          .skipped = conclusion == Conclusion::skipped,
           .fields = run};
 }
 

@@ -64,6 +64,7 @@ Pipeline pipeline_from(const json::value& pipeline) {
           .done = done,
           .failed = status == "failed",
           .passed = status == "success",
+          .skipped = status == "skipped",
           .fields = pipeline};
 }
 
@@ -163,7 +164,7 @@ public:
     return {};
   }
 
-  /// Here each job says for itself whether it may fail.
+  /// GitLab has no such list: each job has `allow_failure`.
   std::vector<std::string> required_jobs(const std::string& /*branch*/) override { return {}; }
 
   std::vector<Pull> pulls_updated_since(Time time) override {

@@ -62,8 +62,10 @@ std::vector<Job> jobs_to_report(Reading& reading, const Pipeline& pipeline) {
     const auto was_cancelled = [&id = run.id](const JobRecord& one) {
       return one.id == id && one.conclusion == Conclusion::cancelled;
     };
-    while (run.conclusion != Conclusion::cancelled && std::ranges::any_of(reading.record.jobs, was_cancelled))
+    while (run.conclusion != Conclusion::cancelled && std::ranges::any_of(reading.record.jobs, was_cancelled)) {
       run.id += "-again";
+      run.aliases.clear();
+    }
   }
   return jobs;
 }

@@ -7,7 +7,7 @@
 namespace redcause::bot {
 namespace {
 
-/// For clocks that differ, and lists that lag.
+/// Each poll looks back this much further, since clocks differ and a forge's lists lag.
 constexpr Time overlap = 10 * minute;
 /// How far back to look, now and then, for a pipeline that was run again while nobody was looking.
 constexpr Time sweep_reach = 3 * day;

@@ -19,18 +19,18 @@ struct Budget {
   Allowance own;
   Allowance told;
   Time paused_until = 0;
-  std::int64_t failures_in_a_row = 0;  ///< In a row.
+  std::int64_t failures_in_a_row = 0;
 
   /// When the next request may go. One that can wait leaves a reserve, which shrinks as the hour runs out.
   [[nodiscard]] Time ready_at(bool can_wait) const;
   [[nodiscard]] bool has_spare() const { return ready_at(true) <= now(); }
 
-  /// Whether even the cheap extras of urgent work should be left out.
+  /// Whether so little is left that even urgent tasks should skip what is optional.
   [[nodiscard]] bool is_nearly_spent() const;
 
   /// Takes note of an answer, and returns true if it is a refusal for asking too much.
   bool count(const Reply& reply, std::int64_t hourly_limit);
-  /// After a few of these, everything waits for a while.
+  /// Counts a request that got no answer. After a few in a row, all requests pause.
   void count_outage();
 };
 BOOST_DESCRIBE_STRUCT(Budget::Allowance, (), (limit, left, resets_at))

@@ -106,7 +106,7 @@ Outcome update_comment(Repo& repo, const PullView& view, const std::string& warn
   const auto record = repo.written.load<CommentRecord>(record_key(pull));
   auto posting = repo.written.load<Posting>(posting_key(pull));
   const bool quiet = record.replies.quiet || opts_out(repo, pull);
-  // Whoever deleted it has seen it. A new head is news again.
+  // A comment that someone deleted comes back only for a new head.
   if (posting.deleted && record.head != pull.head) repo.written.save(posting_key(pull), posting = {});
   const bool exists = posting.id != 0 || (posting.sent_at != 0 && !quiet);
   if (!exists && (quiet || pull.state != PullState::open || !has_fresh_failure(repo, view))) return std::nullopt;
@@ -116,7 +116,7 @@ Outcome update_comment(Repo& repo, const PullView& view, const std::string& warn
     if (!remark.empty()) remarks += '\n' + remark + '\n';
   }
   const auto fingerprint = hash_of(remarks, quiet ? 0 : fingerprint_of(view));
-  // A count that has moved is not worth an edit of its own each time.
+  // If only counts have changed, edit at most once a poll.
   const auto earliest = std::max(record.edited_at + repo.settings.poll, repo.budget.ready_at(true));
   if (fingerprint == record.fingerprint && now() < earliest && !repo.mode.once) return Again{Rank::publish, earliest};
   const auto text =

@@ -37,18 +37,19 @@ class Steps {
 public:
   bool attempt(const std::function<Outcome()>& step) {
     try {
-      if (const auto again = step())
-        m_again = {Rank::publish, m_again ? std::min(m_again->due, again->due) : again->due};
+      if (const auto again = step()) come_back_at(again->due);
       return true;
     } catch (const DaemonAway&) {
       throw;
     } catch (const Throttled&) {
       throw;
-    } catch (const std::runtime_error&) {
+    } catch (const std::exception&) {
       if (!m_error) m_error = std::current_exception();
       return false;
     }
   }
+
+  void come_back_at(Time time) { m_again = {Rank::publish, m_again ? std::min(m_again->due, time) : time}; }
 
   [[nodiscard]] Outcome finish() const {
     if (m_error) std::rethrow_exception(m_error);
@@ -91,6 +92,11 @@ Outcome publish(Repo& repo, std::int64_t pr, bool has_replies) {
     steps.attempt([&] { return update_comment(repo, *view, has_status ? "" : warning); });
   }
   if_open(repo.config.reruns_per_head > 0 && has_bases, rerun_jobs);
+  // Such a gate opens with time alone, so the daemon will send no event.
+  for (const auto* answer : {&view->judged, &view->queued}) {
+    const auto due = time_at(*answer, "/gate/recheck_at");
+    if (open && due != 0 && !repo.config.status.empty()) steps.come_back_at(std::max(due, now()) + 1);
+  }
   return steps.finish();
 }
 
