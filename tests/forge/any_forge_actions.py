@@ -19,13 +19,29 @@ class Actions(Case[Forge]):
         self.once()
         self.assertEqual(self.forge.writes(), self.forge.server.seen("POST .*/7/(comments|notes)$"))
 
-    def test_the_status_follows_the_gate_and_waits_for_jobs_to_come(self) -> None:
+    def test_the_status_is_the_gate_s_answer(self) -> None:
         self.break_trunk()
-        excused, blamed, early = self.failing_pull(7, FLUSH), self.failing_pull(8), self.forge.open_pull(9)
+        excused, blamed = self.failing_pull(7, FLUSH), self.failing_pull(8)
+        self.configure('status = "redcause"\ncomment = false')
+        self.once()
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head) for pull in (excused, blamed)], ["success", "failure"])
+        self.assertEqual(len(self.forge.writes()), 2)
+
+    def test_only_a_maintainer_s_ruling_opens_the_gate(self) -> None:
+        pull = self.forge.open_pull(7)
+        self.forge.build_pull(pull, {"test": PARSE}, age=60)
+        self.configure('status = "redcause"')
+        for author, status in ((pull.author, "failure"), ("maintainer", "success")):
+            self.forge.reply(pull, author, f"/redcause overrule flaky {self.forge.name_of('test')} the disk was full")
+            self.once()
+            self.assertEqual(self.forge.status_of(pull.head), status)
+
+    def test_the_status_waits_for_jobs_to_come(self) -> None:
+        early = self.forge.open_pull(9)
         pipeline = self.forge.build_pull(early, {"lint": "success"}, unfinished=True)
         self.configure('status = "redcause"\ncomment = false')
         self.once()
-        self.assertEqual([self.forge.status_of(pull.head) for pull in (excused, blamed)], ["success", "failure"])
         self.assertIn(self.forge.status_of(early.head), ["pending", None])
         written = len(self.forge.writes())
         pipeline.unfinished = False

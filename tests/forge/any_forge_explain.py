@@ -35,7 +35,7 @@ class Explain(Case[Forge]):
     def test_three_failed_jobs_among_sixty_take_at_most_thirty_requests(self) -> None:
         self.forge.page_size = 100
         green: dict[str, str | None] = {f"check {a}{b}": "success" for a in "abcdef" for b in "abcdefghij"}
-        broken = {**green, "check aa": FLUSH, "check ab": FLUSH, "check ff": FLUSH}
+        broken: dict[str, str | None] = {**green, "check aa": FLUSH, "check ab": FLUSH, "check ff": FLUSH}
         for age in range(40, 0, -1):
             self.forge.build(self.forge.land(age=age * 300 + 200), broken if age < 20 else green, age=age * 300)
             if age == 10:

@@ -111,17 +111,32 @@ class Facts(Case[Forge]):
         self.assertEqual([slow["conclusion"], stopped["conclusion"]], ["timed_out", "cancelled"])
         self.assertEqual([gone["lost"], gone["failures"][0]["kind"], slow["lost"]], [True, "infra", False])
 
-    def test_a_missing_log_excuses_nothing_and_is_asked_for_again(self) -> None:
+    def test_an_expired_log_is_not_asked_for_again(self) -> None:
+        self.break_trunk()
+        expired = self.forge.build_pull(self.forge.open_pull(8, age=DAY), {"test": FLUSH}, age=2 * HOUR)
+        self.forge.faults += [Fault(f"{expired.jobs[0].id}{LOG}", Answer(410, {"message": "Server Error"}))]
+        self.once()
+        self.once()
+        self.assertEqual(self.run_of(expired)["verdict"], "unknown")
+
+    def test_a_missing_log_excuses_nothing_until_it_comes(self) -> None:
         self.break_trunk()
         late = self.forge.build_pull(self.forge.open_pull(7), {"test": FLUSH})
-        expired = self.forge.build_pull(self.forge.open_pull(8, age=DAY), {"test": FLUSH}, age=2 * HOUR)
-        self.forge.faults += [Fault(f"{late.jobs[0].id}{LOG}", Answer(404, {}), times=99)]
-        self.forge.faults += [Fault(f"{expired.jobs[0].id}{LOG}", Answer(410, {"message": "Server Error"}), times=99)]
+        self.forge.faults.append(Fault(f"/{late.jobs[0].id}{LOG}", Answer(404, {}), times=99))
         self.once()
-        self.assertEqual([self.run_of(late)["verdict"], self.run_of(expired)["verdict"]], ["unknown", "unknown"])
+        self.assertEqual(self.run_of(late)["verdict"], "unknown")
         self.forge.faults.clear()
         self.once()
-        self.assertEqual([self.run_of(late)["verdict"], self.run_of(expired)["verdict"]], ["upstream", "unknown"])
+        self.assertEqual(self.run_of(late)["verdict"], "upstream")
+
+    def test_a_pass_on_a_rerun_shows_a_flake(self) -> None:
+        pull = self.forge.open_pull(7)
+        pipeline = self.forge.build_pull(pull, {"test": FLUSH, "lint": "success"}, age=200)
+        self.once()
+        self.forge.rerun(pipeline, {"test": "success"})
+        self.once()
+        self.assertEqual([self.run_of(pipeline)["verdict"], self.run_of(pipeline, 2)["attempt"]], ["flaky", 2])
+        self.assertEqual([self.view(pull)["gate"]["pass"], self.view(pull)["counts"]["jobs"]], [True, 2])
 
     def test_a_job_whose_pipeline_is_deleted_ends(self) -> None:
         pipeline = self.forge.build_pull(self.forge.open_pull(7), {"test": None})
@@ -134,13 +149,19 @@ class Facts(Case[Forge]):
     def test_a_stack_is_compared_with_trunk_and_names_its_parent(self) -> None:
         lower = self.failing_pull(7)
         upper = self.forge.open_pull(8, on=lower.head, target=lower.branch)
-        listed = "Stack from [ghstack](https://example.com) (oldest at bottom):\r\n* #10\r\n* __->__ #9\r\n* #7\r\n"
-        ghstack = self.forge.open_pull(9, on=lower.head, target="gh/author/2/base", body=listed)
-        pipelines = [self.forge.build_pull(pull, {"test": PARSE}, base=lower.head) for pull in (upper, ghstack)]
+        pipeline = self.forge.build_pull(upper, {"test": PARSE}, base=lower.head)
         self.once()
-        for run in map(self.run_of, pipelines):
-            self.assertEqual([run["base"], run["verdict"]], [self.root, "introduced"])
-            self.assertRegex(run["explanation"], r"\b7\b")
+        self.assertEqual([self.run_of(pipeline)[key] for key in ("base", "verdict")], [self.root, "introduced"])
+        self.assertRegex(self.run_of(pipeline)["explanation"], r"\b7\b")
+
+    def test_ghstack_s_list_names_the_parent(self) -> None:
+        lower = self.failing_pull(7)
+        listed = "Stack from [ghstack](https://example.com) (oldest at bottom):\r\n* #10\r\n* __->__ #9\r\n* #7\r\n"
+        upper = self.forge.open_pull(9, on=lower.head, target="gh/author/2/base", body=listed)
+        pipeline = self.forge.build_pull(upper, {"test": PARSE}, base=lower.head)
+        self.once()
+        self.assertEqual([self.run_of(pipeline)[key] for key in ("base", "verdict")], [self.root, "introduced"])
+        self.assertRegex(self.run_of(pipeline)["explanation"], r"\b7\b")
 
     def test_a_reland_is_not_excused_by_what_its_original_broke(self) -> None:
         original = self.forge.open_pull(7, age=4 * HOUR, state="closed")

@@ -77,7 +77,7 @@ def run_json(run: Pipeline, pulls: Iterable[Pull] = ()) -> Json:
 
 
 def job_json(run: Pipeline, job: Job) -> Json:
-    unstarted = {"runner_name": None, "steps": [], **({} if job.result else {"status": "queued"})}
+    unstarted: Json = {"runner_name": None, "steps": [], **({} if job.result else {"status": "queued"})}
     return {
         "id": job.id,
         "run_id": run.id,

@@ -69,7 +69,9 @@ class Particulars(Case[GitHub]):
         pull = self.failing_pull()
         self.configure('status = "redcause"')
         self.once()
-        self.assertEqual([(one["job"], one["why"]) for one in self.view(pull)["gate"]["blocking"]], [("build", "not_started")])
+        self.assertEqual(
+            [(one["job"], one["why"]) for one in self.view(pull)["gate"]["blocking"]], [("build", "not_started")]
+        )
         self.assertEqual(self.forge.status_of(pull.head), "pending")
 
     def test_a_queue_s_commit_gets_a_status(self) -> None:
@@ -233,8 +235,8 @@ class Oddities(Case[GitHub]):
         self.assertEqual(list(map(self.blockers, pulls)), [[], [("CI", "cancelled")]])
 
     def test_a_job_that_may_fail_blocks_only_if_it_is_required(self) -> None:
-        for number, required in ((7, []), (8, ["nightly"])):
-            self.forge.required = required
+        for number, required in ((7, False), (8, True)):
+            self.forge.required = ["nightly"] if required else []
             pull = self.forge.open_pull(number)
             self.forge.build_pull(pull, {"test": "success", "nightly": PARSE}, conclusion="success")
             self.once()

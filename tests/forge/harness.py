@@ -57,6 +57,8 @@ def ask(daemon: Path, target: str, *events: Json) -> Any:
 
 class ProgramsCase(unittest.TestCase):
     maxDiff = None
+    patience = 90
+    last_seen = ""  # For the message, if a wait fails.
 
     def setUp(self) -> None:
         scratch = tempfile.TemporaryDirectory()
@@ -74,10 +76,10 @@ class ProgramsCase(unittest.TestCase):
         return self.programs[-1]
 
     def eventually(self, condition: Callable[[], object]) -> None:
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + self.patience
         while not condition():
             if time.monotonic() > deadline:
-                self.fail("It never happened.\n" + "\n".join(program.output() for program in self.programs))
+                self.fail("\n".join(["It never happened.", self.last_seen, *(one.output() for one in self.programs)]))
             time.sleep(0.02)
 
 

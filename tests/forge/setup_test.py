@@ -137,7 +137,7 @@ class Workflow(Case[GitHub]):
         (self.folder / "redcause").mkdir()
         (self.folder / "redcause/bin").symlink_to(BUILD)
         green: dict[str, str | None] = {f"check {a}{b}": "success" for a in "abcde" for b in "abcdefghij"}
-        broken = {**green, "check aa": FLUSH, "check ab": FLUSH}
+        broken: dict[str, str | None] = {**green, "check aa": FLUSH, "check ab": FLUSH}
         for age in range(10, 0, -1):
             self.forge.build(self.forge.land(age=age * 300 + 200), broken if age < 5 else green, age=age * 300)
         pull = self.forge.open_pull(7, fork=True)

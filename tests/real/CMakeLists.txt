@@ -1,0 +1,2 @@
+# These start real Gitea and Buildbot, which `scripts/test real` installs.
+add_python_tests(real)

@@ -1,0 +1,148 @@
+"""Real Gitea, steered as the stand-in forges are. The bot reaches it through a proxy that records and can fail."""
+
+import atexit
+import functools
+import http.client
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from gitea_server import BOT, REPO, Clone, GiteaServer, Runner, Task, workflow
+from stand_in import Answer, Comment, Job, Json, Pipeline, Pull, Request, StandIn, ago
+
+JOBS = ("test", "lint")
+
+
+@functools.cache
+def shared_server() -> GiteaServer:
+    server = GiteaServer()
+    atexit.register(server.close)
+    return server
+
+
+class Gitea(StandIn):
+    """Every commit has the jobs "test" and "lint", which run until a test ends them. Runs cannot be made old."""
+
+    kind = "gitea"
+    prefix = "/api/v1"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.real = shared_server()
+        self.real.make_repository()
+        self.user = BOT
+        self._scratch = tempfile.TemporaryDirectory()
+        self.clone = Clone(self.real, Path(self._scratch.name) / "clone")
+        self._runner = Runner(self.real)
+        self._tasks: dict[tuple[str, str], Task] = {}
+        self._last_number = 0
+
+    def close(self) -> None:
+        super().close()
+        self._scratch.cleanup()
+
+    def name_of(self, job: str) -> str:
+        return "CI / " + job
+
+    def id_of(self, job: Job) -> str:
+        return f"gitea-{job.id}-{job.attempt}"
+
+    def address_of(self, pull: Pull) -> str:
+        return f"{self.server.url}/acme/app/pulls/{pull.number}"
+
+    def _take(self, sha: str, jobs: tuple[str, ...] = JOBS) -> None:
+        deadline = time.monotonic() + 90
+        while any((sha, job) not in self._tasks for job in jobs):
+            assert time.monotonic() < deadline, f"Gitea started no jobs for {sha}"
+            if task := self._runner.fetch():
+                self._tasks[task.sha, task.job] = task
+            else:
+                time.sleep(0.1)
+
+    def land(self, message: str = "Work", age: int = 0, merges: str = "") -> str:
+        files = {"docs/notes.md": message} if self.tip else workflow(test="make test", lint="make lint")
+        self.tip = self.clone.push("main", self.tip, files, message, age)
+        self._take(self.tip)
+        return self.tip
+
+    def open_pull(self, number: int, on: str = "", age: int = 600, **fields: Any) -> Pull:
+        # Issues and PRs share their numbers.
+        for _ in range(self._last_number + 1, number):
+            self.real.api("POST", REPO + "/issues", {"title": "An issue"})
+        self._last_number = number
+        files = {f"web/{number}.css": "rule\n"}
+        given: Json = {"branch": f"topic-{number}", "author": f"author{number}", "files": files, **fields}
+        pull = self.pulls[number] = Pull(number, "", created=ago(0), updated=ago(0), **given)
+        pull.head = self.clone.push(pull.branch, on or self.tip, pull.files, "Change", age)
+        self.real.add_collaborator(pull.author, "read")
+        form = {"head": pull.branch, "base": pull.target, "title": pull.title, "body": pull.body}
+        self.real.api("POST", REPO + "/pulls", form, pull.author)
+        self._take(pull.head)
+        return pull
+
+    def push(self, pull: Pull, on: str = "") -> None:
+        pull.head = self.clone.push(pull.branch, on or pull.head, pull.files, "More")
+        self._take(pull.head)
+
+    def reply(self, pull: Pull, author: str, body: str) -> Comment:
+        self.real.add_collaborator(author, "write" if author in self.maintainers else "read")
+        # Gitea's times are in seconds, and a reply must change the PR's.
+        time.sleep(1)
+        comment = self.real.api("POST", f"{REPO}/issues/{pull.number}/comments", {"body": body}, author)
+        return Comment(comment["id"], author, body, ago(0))
+
+    def _listed(self, run: int) -> dict[str, Any]:
+        return {job["name"]: job for job in self.real.api("GET", f"{REPO}/actions/runs/{run}/jobs?page=1")["jobs"]}
+
+    def build(self, sha: str, jobs: dict[str, str | None], age: int = 0, branch: str = "main", **rest: Any) -> Pipeline:
+        pipeline = Pipeline(self._tasks[sha, "test"].run, sha, branch, rest.get("event", "push"), ago(0), ago(0))
+        listed = self._listed(pipeline.id)
+        for name in [*jobs, *(name for name in JOBS if name not in jobs)]:
+            pipeline.jobs.append(Job(listed[name]["id"], name, None, None, 0, 0))
+            self.finish(pipeline, pipeline.jobs[-1], jobs.get(name, "success"))
+        return pipeline
+
+    def finish(self, pipeline: Pipeline, job: Job, outcome: str | None, age: int = 0) -> None:
+        if outcome is not None:
+            plain = outcome in ("success", "cancelled", "skipped")
+            task = self._tasks.pop((pipeline.sha, job.name))
+            self._runner.finish(task, outcome if plain else "failure", "collected 12 items" if plain else outcome)
+
+    def press_rerun(self, pipeline: Pipeline, name: str) -> None:
+        self.real.press_rerun(self._listed(pipeline.id)[name]["html_url"])
+
+    def take_rerun(self, pipeline: Pipeline, name: str, outcome: str | None) -> None:
+        self._take(pipeline.sha, (name,))
+        listed = self._listed(pipeline.id)[name]
+        pipeline.jobs.append(Job(listed["id"], name, None, None, 0, 0, listed["run_attempt"]))
+        self.finish(pipeline, pipeline.jobs[-1], outcome)
+
+    def rerun(self, pipeline: Pipeline, outcomes: dict[str, str | None]) -> None:
+        for name, outcome in outcomes.items():
+            self.press_rerun(pipeline, name)
+            self.take_rerun(pipeline, name, outcome)
+
+    def report_check(self, sha: str, name: str, state: str, text: str = "") -> None:
+        status = {"context": name, "state": state, "target_url": "https://scanner.example/report"}
+        self.real.api("POST", f"{REPO}/statuses/{sha}", status)
+
+    def own_comments(self, pull: Pull) -> list[Comment]:
+        return [Comment(one["id"], BOT, one["body"], 0) for one in self.real.comments(pull.number)]
+
+    def status_of(self, sha: str) -> str | None:
+        return self.real.status_of(sha)
+
+    def _route(self, request: Request) -> Answer:
+        token = self.real.tokens[self.user] if self.may_enter(request) else "wrong"
+        headers = {"Authorization": "Bearer " + token, "Content-Type": "application/json"}
+        connection = http.client.HTTPConnection(self.real.url.removeprefix("http://"), timeout=120)
+        try:
+            target = f"{request.path}?{urlencode(request.query, doseq=True)}"
+            connection.request(request.method, target, request.body, headers)
+            answer = connection.getresponse()
+            kept = {name: value for name, value in answer.getheaders() if name.lower().startswith("x-")}
+            return Answer(answer.status, answer.read(), kept)
+        finally:
+            connection.close()
