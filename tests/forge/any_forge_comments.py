@@ -119,7 +119,7 @@ class Comments(Case[Forge]):
 
     def test_an_outside_check_is_listed_and_not_excused(self) -> None:
         pull = self.forge.open_pull(7, age=0)
-        self.forge.build_pull(pull, {"test": "success"})
+        self.forge.build_pull(pull, {"test": "success", "lint": "success"})
         self.forge.report_check(pull.head, "ignored/bot", "failure")
         self.forge.report_check(pull.head, "scanner", "pending")
         self.configure('ignore_jobs = ["ignored/*"]')
@@ -129,7 +129,7 @@ class Comments(Case[Forge]):
         self.await_comment(pull, "https://scanner.example/report")
         self.assertEqual([one["why"] for one in self.view(pull)["gate"]["blocking"]], ["external"])
         self.forge.report_check(pull.head, "scanner", "success")
-        self.await_comment(pull, "All 2 jobs passed")
+        self.await_comment(pull, "All 3 jobs passed")
 
     def test_an_author_can_opt_out_and_a_stranger_cannot(self) -> None:
         replied, heckled = self.failing_pull(7, FLUSH), self.failing_pull(8)
