@@ -14,7 +14,7 @@ class Actions(Case[Forge]):
 
     def test_nothing_but_the_comment_is_on_by_default(self) -> None:
         self.forge.open_pull(6, state="merged")
-        self.break_trunk(message="Work (#6)")
+        self.forge.commits[self.break_trunk(message="Work (#6)")].files = {"src/io.py": "+flush()"}
         self.failing_pull(failure="lost")
         self.once()
         self.assertEqual(self.forge.writes(), self.forge.server.seen("POST .*/7/(comments|notes)$"))
@@ -92,6 +92,7 @@ class Actions(Case[Forge]):
         self.forge.build(self.forge.land(age=4 * HOUR), {"old": PARSE, "test": "success"}, age=3 * HOUR)
         suspect = self.forge.open_pull(7, state="merged")
         bad = self.forge.land("Work (#7)", age=900)
+        self.forge.commits[bad].files = {"src/io.py": "+flush()"}
         self.forge.build(bad, {"test": FLUSH + "\nFAILED tests/test_io.py::test_<!channel>@all - OSError: no"}, age=600)
         chat = self.chat(500)
         self.configure('chat_webhook_file = "chat"\ntell_suspects = true')
@@ -114,7 +115,7 @@ class Actions(Case[Forge]):
 
     def test_a_dry_run_prints_each_write_once_and_makes_none(self) -> None:
         self.forge.open_pull(6, state="merged")
-        self.break_trunk(message="Work (#6)")
+        self.forge.commits[self.break_trunk(message="Work (#6)")].files = {"src/io.py": "+flush()"}
         pull = self.failing_pull(failure="lost")
         self.failing_pull(8)
         chat = self.chat()

@@ -126,6 +126,25 @@ class Particulars(Case[GitHub]):
         self.eventually(lambda: "rate limit at" in bot.output())
         self.assertEqual([bot.stop(), self.forge.server.requests[-1].path], [0, "/api/v3/repos/acme/app/pulls"])
 
+    def test_explain_keeps_to_thirty_requests_over_many_workflows_and_an_old_base(self) -> None:
+        self.forge.page_size = 100
+        workflows = ["Unit", "System", "Lint", "Docs", "Arm", "Mac"]
+
+        def jobs_of(workflow: str, failure: str) -> dict[str, str | None]:
+            return {f"part {a}": failure if a == "a" and workflow in workflows[:3] else "success" for a in "abcdefghij"}
+
+        for age in range(120, 0, -1):
+            sha = self.forge.land(age=age * 100 + 200)
+            if age == 110:
+                pull = self.forge.open_pull(7, age=HOUR)
+            for workflow in workflows:
+                self.forge.build(sha, jobs_of(workflow, FLUSH if age > 20 else "success"), age * 100, workflow=workflow)
+                if age == 110:
+                    self.forge.build_pull(pull, jobs_of(workflow, FLUSH), workflow=workflow)
+        self.explain(pull, "--post")
+        self.assertIn("3/3 failed jobs: upstream", self.comment(pull))
+        self.assertLessEqual(len(self.forge.server.requests), 30, [one.path for one in self.forge.server.requests])
+
     def test_an_idle_poll_costs_nothing(self) -> None:
         bot = self.start_bot()
         self.eventually(lambda: "history is filled in" in bot.output())

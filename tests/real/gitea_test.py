@@ -41,15 +41,21 @@ SHARED = {
 }
 
 
-class AsOtherForges(Case[Gitea]):
-    """The tests that the stand-in forges pass, unchanged."""
+class Reading(Case[Gitea]):
+    """Tests that the stand-in forges pass, unchanged."""
+
+    make_forge = Gitea
+
+
+class Writing(Case[Gitea]):
+    """More of those."""
 
     make_forge = Gitea
 
 
 for suite, names in SHARED.items():
     for name in names:
-        setattr(AsOtherForges, "test_" + name, getattr(suite, "test_" + name))
+        setattr(Reading if suite in (Facts, Faults) else Writing, "test_" + name, getattr(suite, "test_" + name))
 
 
 class Particulars(Case[Gitea]):
@@ -109,4 +115,4 @@ class Particulars(Case[Gitea]):
 
 
 if __name__ == "__main__":
-    unittest.main(defaultTest=["AsOtherForges", "Particulars"])
+    unittest.main(defaultTest=["Reading", "Writing", "Particulars"])

@@ -4,6 +4,8 @@
 
 #include <functional>
 
+#include <boost/describe/class.hpp>
+
 #include "base/codec.hpp"
 #include "base/time.hpp"
 #include "store/open.hpp"

@@ -16,6 +16,8 @@ namespace {
 constexpr std::int64_t least_requests = 30;
 constexpr std::int64_t requests_for_each_failed_job = 6;
 constexpr std::int64_t requests_to_post = 3;
+/// GitLab lists a pipeline's triggers apart from its jobs.
+constexpr std::int64_t max_requests_for_jobs = 2;
 
 bool may_have_failed(const Pipeline& pipeline) {
   return !pipeline.passed && !pipeline.skipped;
@@ -52,7 +54,7 @@ public:
     for (const auto& evidence : found) read_from_trunk(evidence.useful);
     if (has_room_for(2)) m_repo.try_part("outside checks", [&] { report_outside_checks(m_repo, record.pull); });
     for (const auto& pipeline : pipelines) {
-      if (has_room_for(1)) read_at_once(m_repo, pipeline);
+      if (has_room_for(max_requests_for_jobs)) read_at_once(m_repo, pipeline);
     }
     for (const auto& evidence : found) read_from_trunk(evidence.other_failures);
   }
@@ -65,7 +67,7 @@ private:
   /// Each costs its list of jobs, and at most a log for each job that we care about.
   void read_from_trunk(const std::vector<Pipeline>& pipelines) {
     for (const auto& pipeline : pipelines) {
-      if (!has_room_for(1 + std::ssize(m_focus.jobs))) return;
+      if (!has_room_for(max_requests_for_jobs + std::ssize(m_focus.jobs))) return;
       m_repo.try_part("pipeline " + pipeline.id, [&] { read_at_once(m_repo, pipeline, &m_focus); });
     }
   }

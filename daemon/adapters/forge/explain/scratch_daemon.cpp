@@ -27,7 +27,7 @@ bool answers(const std::string& socket) try {
 }  // namespace
 
 ScratchDaemon::ScratchDaemon() {
-  std::string name = std::filesystem::temp_directory_path() / "redcause-XXXXXX";
+  std::string name = absolute(std::filesystem::temp_directory_path()) / "redcause-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error{with_errno("cannot make " + name)};
   m_folder = name;
   try {
@@ -60,7 +60,7 @@ void ScratchDaemon::start() {
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     ::dup2(output.get(), STDOUT_FILENO);
     ::dup2(output.get(), STDERR_FILENO);
-    ::execve(program.c_str(), arguments.data(), no_variables.data());
+    if (::chdir(m_folder.c_str()) == 0) ::execve(program.c_str(), arguments.data(), no_variables.data());
     ::_exit(127);
   }
   while (!answers(socket())) {

@@ -221,8 +221,9 @@ public:
     std::vector<Check> checks;
     std::set<std::string> seen;
     for (const auto& status : statuses) {
-      const bool is_job =
-          value_at(status, "/creator").is_null() && has(text_at(status, "/target_url"), "/actions/runs/");
+      const auto link = text_at(status, "/target_url");
+      const bool is_job = value_at(status, "/creator").is_null() && has(after(link, "/actions/runs/"), "/jobs/") &&
+                          text_at(status, "/context").ends_with(')');
       if (seen.insert(text_at(status, "/context")).second && !(is_job && m_may_list))
         checks.push_back({github_json::run_from_status(status, "/status")});
     }

@@ -49,11 +49,12 @@ private:
   std::int64_t m_today;
 };
 
-/// Only a pass proves that a failure which looks like a flake is one.
+/// A pass proves an excuse that is only likely. A breakage seldom goes away by itself, so it gets one try.
 bool deserves_rerun(const json::value& job) {
   if (is_true_at(job, "/external") || is_true_at(job, "/summary")) return false;
-  const bool likely_flake = text_at(job, "/verdict") == "flaky" && value_at(job, "/proven") == false;
-  return likely_flake || text_at(job, "/action") == "retry";
+  const auto verdict = text_at(job, "/verdict");
+  const bool may_pass = verdict == "flaky" || (verdict == "upstream" && number_at(job, "/attempt") == 1);
+  return (may_pass && !is_true_at(job, "/proven")) || text_at(job, "/action") == "retry";
 }
 
 /// Returns how many of them the forge took. The allowance is spent first, so that a request with no answer is not made
