@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "scan/extract/identity.hpp"
 #include "verdict/accounting/noise.hpp"
 #include "verdict/failure_context.hpp"
 
@@ -40,7 +41,9 @@ std::string doubt_markers(RunContext& context, const Scan& scan, const Verdict& 
   Noise noise{context.history, accused.facts};
   for (const auto* failure : waved_away(scan)) {
     if (!seen.insert(name_of_failure(*failure)).second) continue;
-    FailureContext waved{context, *failure, mark_of(*failure, accused.run.repo, false)};
+    auto identified = *failure;
+    identify(identified, identified.excerpt.text);
+    FailureContext waved{context, identified, mark_of(identified, accused.run.repo, false)};
     const bool is_unrelated = accused.files && !waved.close;
     if (is_unrelated || noise(failure->signature) || noise(set_aside_hash(*failure))) continue;
     if (!waved.occurrences().others.empty()) continue;

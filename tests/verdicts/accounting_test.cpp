@@ -47,6 +47,13 @@ TEST_CASE_METHOD(Compared, "A line that the witness or a green run prints is not
   CHECK(result.at("verdict") == "upstream");
 }
 
+TEST_CASE_METHOD(Compared, "An unknown runner's tests may differ only by their numbers") {
+  const std::string first = "golden image 3 ... FAILED\n";
+  const bool one_more = GENERATE(false, true);
+  const auto result = compare("", first + flush, first + (one_more ? "golden image 7 ... FAILED\n" : "") + flush);
+  CHECK((result.at("verdict") == "upstream") != one_more);
+}
+
 TEST_CASE_METHOD(Compared, "Totals must add up, unless the witness counts as many") {
   const auto [trunks_count, own_count, excused] =
       GENERATE(table<int, int, bool>({{1, 1, true}, {1, 2, false}, {3, 3, true}, {3, 4, false}}));

@@ -7,6 +7,7 @@
 #include "scan/extract/guesses.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/totals.hpp"
+#include "scan/extract/values.hpp"
 
 namespace redcause {
 namespace {
@@ -19,35 +20,48 @@ constexpr std::size_t max_streams = 1000;
 
 /// What the patterns that match a line make of it.
 struct Meaning {
-  bool sign = false, alarm = false, echo = false;
-  bool transient = false;  ///< Trouble that a retry may cure, which would be excused by itself.
+  bool sign = false;
+  bool alarm = false;
+  bool echo = false;
+  bool transient = false;      ///< Trouble that a retry may cure, which would be excused by itself.
+  bool cause = false;          ///< A tool that patterns know names what is wrong.
+  bool like_a_result = false;  ///< It is that, or looks like some runner's mark of a failed test.
+  bool starts = false, passes = false, fails = false;  ///< A test does.
+  bool interrupts = false;                             ///< Whatever test was running is over.
   bool begins_step = false, ends_step = false;
-  bool starts = false, passes = false;
-  bool fails = false;          ///< A pattern names a failure.
-  bool like_a_result = false;  ///< It looks like some runner's mark of a failed test.
-  bool interrupts = false;     ///< Whatever test was running is over.
 
-  explicit Meaning(Alarms::Matched matched) {
-    for (const auto* compiled : matched) {
-      const auto& pattern = compiled->pattern;
-      const auto role = pattern.role;
-      const bool failure = role == Role::failure;
-      sign = sign || role == Role::sign;
-      alarm = alarm || role == Role::alarm ||
-              (failure && pattern.tier != Tier::wrapper && pattern.needs.empty() && pattern.each.empty());
-      ends_step = ends_step || role == Role::step_failed;
-      begins_step = begins_step || role == Role::step || role == Role::epilogue ||
-                    (role > Role::step_failed && role <= Role::job_end);
-      echo =
-          echo || (failure && pattern.tier == Tier::wrapper) || role == Role::step_failed || role == Role::job_failed;
-      starts = starts || role == Role::test_start;
-      passes = passes || role == Role::test_pass || role == Role::test_skip || role == Role::test_flaky;
-      fails = fails || (failure && pattern.kind == Kind::test && pattern.tier == Tier::cause);
-      like_a_result = like_a_result || (pattern.kind == Kind::test && (failure || role == Role::alarm)) ||
-                      (failure && pattern.tier == Tier::cause);
-      transient = transient || (failure && pattern.transient);
-      interrupts = interrupts || role == Role::stage || role == Role::step;
+  void add(const Pattern& pattern) {
+    switch (pattern.role) {
+      case Role::sign: sign = true; break;
+      case Role::alarm:
+        alarm = true;
+        like_a_result = like_a_result || pattern.kind == Kind::test;
+        break;
+      case Role::failure: add_failure(pattern); break;
+      case Role::test_start: starts = true; break;
+      case Role::test_pass:
+      case Role::test_skip:
+      case Role::test_flaky: passes = true; break;
+      case Role::stage: interrupts = true; break;
+      case Role::step_failed: ends_step = echo = true; break;
+      case Role::job_failed: begins_step = echo = true; break;
+      case Role::step:
+      case Role::epilogue:
+      case Role::step_passed:
+      case Role::job_passed:
+      case Role::job_end: begins_step = true; break;
+      default: break;
     }
+  }
+
+  void add_failure(const Pattern& pattern) {
+    // A pattern that needs more than its first line may start on a harmless one.
+    alarm = alarm || (pattern.tier != Tier::wrapper && pattern.needs.empty() && pattern.each.empty());
+    echo = echo || pattern.tier == Tier::wrapper;
+    transient = transient || pattern.transient;
+    cause = cause || pattern.tier == Tier::cause;
+    fails = fails || (pattern.tier == Tier::cause && pattern.kind == Kind::test);
+    like_a_result = like_a_result || cause || pattern.kind == Kind::test;
   }
 };
 
@@ -75,11 +89,17 @@ Hash echo_hash(std::string_view text) {
 }
 
 void Alarms::take(const Line& line, std::string_view own_text, std::string_view stream, Matched matched) {
-  const Meaning is{matched};
+  Meaning is;
+  for (const auto* compiled : matched) is.add(compiled->pattern);
   if (is.begins_step) m_failed_step = -1;
   if (is.sign || is.alarm) {
-    const auto hash = line_hash(line);
-    if (m_printed.size() < max_printed) m_printed.insert(hash);
+    auto hash = line_hash(line);
+    note_printed(hash);
+    // An unknown runner may tell its tests apart only by their numbers.
+    if (const auto values = is.like_a_result && !is.cause ? values_in(own_text) : ""; !values.empty()) {
+      hash = hash_of(values, hash);
+      note_printed(hash);
+    }
     if (is.alarm && !is.transient && m_keeps_lines && (is.fails || !(is.passes || is.starts))) {
       // Output may reach the log after the marker of its step's failure.
       const auto step = m_failed_step >= 0 ? m_failed_step : m_steps.current();
@@ -101,6 +121,10 @@ void Alarms::take(const Line& line, std::string_view own_text, std::string_view 
   } else if (is.fails || !quiet.started) {
     quiet = {};
   }
+}
+
+void Alarms::note_printed(Hash hash) {
+  if (m_printed.size() < max_printed) m_printed.insert(hash);
 }
 
 void Alarms::add(Seen seen, std::string_view text) {

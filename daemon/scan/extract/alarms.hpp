@@ -47,6 +47,7 @@ private:
     bool started = false;  ///< The test's start was announced, rather than taken from the pass before.
   };
 
+  void note_printed(Hash hash);
   void add(Seen seen, std::string_view text);
   void forget_output(const Quiet& quiet, LineNumber last, std::string_view stream);
   template <class Harmless>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 
 namespace redcause {
@@ -139,7 +140,9 @@ std::vector<Failure> Findings::announce() {
       const bool named_test = failure.kind == Kind::test && !failure.subject.empty();
       const auto key = named_test ? test_key(failure.subject) : failure.signature;
       if (m_announced.insert(hash_of(failure.stream, key)).second) {
-        shorten(news.emplace_back(std::move(failure)));
+        shorten(failure);
+        identify(failure, failure.excerpt.text);
+        news.push_back(std::move(failure));
       }
     }
   }
