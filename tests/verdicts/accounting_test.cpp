@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "verdicts/history.hpp"
 
 namespace redcause::test {
