@@ -27,6 +27,7 @@ endforeach()
 
 add_subdirectory(browser)
 add_subdirectory(durable)
+add_subdirectory(experiments)
 add_subdirectory(fleet)
 add_subdirectory(forge)
 add_subdirectory(http)

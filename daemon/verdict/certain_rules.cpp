@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "verdict/experiments.hpp"
 #include "verdict/flake_record.hpp"
 #include "verdict/rulings.hpp"
 #include "verdict/trunk_fix.hpp"
@@ -38,6 +39,19 @@ std::optional<Decision> by_conflict(FailureContext& failure) {
   auto decision = introduced(Reason::merge_conflict, 1, "The change conflicts with trunk.");
   if (!failure.on_trunk()) decision.action = Action::rebase;
   return decision;
+}
+
+std::optional<Decision> by_any_experiment(FailureContext& failure) {
+  const auto& experiments = failure.accused.run.experiments;
+  return experiments ? by_experiment(*experiments, failure.failure, failure.close) : std::nullopt;
+}
+
+/// Others give way to what history proves.
+std::optional<Decision> by_decisive_experiment(FailureContext& failure) {
+  auto decision = by_any_experiment(failure);
+  const bool decides =
+      decision && decision->label != Label::unknown && is_trusted(failure.accused.run.experiments->source);
+  return decides ? decision : std::nullopt;
 }
 
 std::optional<Decision> by_retry(FailureContext& failure) {
@@ -101,7 +115,8 @@ std::optional<Decision> by_trunk(FailureContext& failure) {
 }  // namespace
 
 std::optional<Decision> by_certain_rules(FailureContext& failure) {
-  for (const auto rule : std::array{by_ruling, by_conflict, by_retry, by_reverted_landing, by_trunk}) {
+  for (const auto rule : std::array{by_ruling, by_conflict, by_decisive_experiment, by_retry, by_reverted_landing,
+                                    by_trunk, by_any_experiment}) {
     if (auto decision = rule(failure)) return decision;
   }
   return std::nullopt;

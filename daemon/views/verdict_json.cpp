@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/shell.hpp"
 #include "store/facts.hpp"
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
 #include "views/failure_json.hpp"
+#include "views/rerun.hpp"
 
 namespace redcause {
 namespace {
@@ -25,13 +27,8 @@ void add_decision(json::object& to, const Decision& decision) {
   to["evidence"] = json::array(decision.evidence.begin(), decision.evidence.end());
 }
 
-std::string shell_word(std::string_view text) {
-  const auto plain = [](char c) { return is_alnum(c) || c == '/' || c == '.' || c == '_' || c == '-'; };
-  std::string quoted = text.starts_with('-') ? "-- " : "";
-  if (std::ranges::all_of(text, plain)) return quoted.append(text);
-  quoted += '\'';
-  for (const char c : text) quoted += c == '\'' ? std::string{R"('\'')"} : std::string{c};
-  return quoted + '\'';
+std::string git_operand(std::string_view text) {
+  return (text.starts_with('-') ? "-- " : "") + shell_word(text);
 }
 
 }  // namespace
@@ -66,6 +63,7 @@ json::object VerdictWriter::json(const StoredRun& stored, const Verdict& verdict
     object["rebase_onto"] = or_null(overall.rebase_onto);
     object["commands"] = json::array(commands.begin(), commands.end());
   }
+  object["rerun"] = or_null(rerun_command(verdict));
   auto& failures = object["failures"].emplace_array();
   for (const auto& judged : verdict.failures) {
     auto one = failure_json(judged.failure);
@@ -91,8 +89,8 @@ std::vector<std::string> rebase_commands(Database& db, const StoredRun& stored, 
   if (const auto commit = find_commit(db, run.repo, onto.empty() ? run.base : onto)) {
     if (branch.empty() || !onto.empty()) branch = commit->commit.branch;
   }
-  return {"git fetch origin " + shell_word(branch.empty() ? "HEAD" : branch),
-          "git rebase " + shell_word(onto.empty() ? "FETCH_HEAD" : onto), "git push --force-with-lease"};
+  return {"git fetch origin " + git_operand(branch.empty() ? "HEAD" : branch),
+          "git rebase " + git_operand(onto.empty() ? "FETCH_HEAD" : onto), "git push --force-with-lease"};
 }
 
 }  // namespace redcause

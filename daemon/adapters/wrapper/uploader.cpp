@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "adapters/wrapper/masker.hpp"
+#include "base/codec.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"
 #include "model/event_json.hpp"
@@ -74,19 +75,31 @@ private:
       return;
     }
     if (!is_readable(m_link, wait)) return;
-    Uploader::Ending ending;
+    Uploader::Ending ending{.finished_at = now()};
     auto& run = m_identity.run;
     run.lost = ::recv(m_link.get(), &ending, sizeof ending, MSG_WAITALL) != sizeof ending;
     // A job that hangs is killed in the middle of the line that names the test.
     if (run.lost) m_spool.end_outputs();
+    if (!run.lost) take_experiments();
     run.conclusion = ending.conclusion;
-    if (run.ended()) run.finished_at = now();
+    if (run.ended()) run.finished_at = ending.finished_at;
     if (run.failed()) run.step = m_step;
     run.cut_short = ending.cut_short;
     m_cut = ending.cut;
     m_ended = Clock::now();
     m_answered = {};
     m_size = status_of(m_spool.file()).st_size;
+  }
+
+  /// They are too long for the query that ends the run, so they go before it in a report of their own.
+  void take_experiments() {
+    std::string text;
+    while (read_more(m_link, text, std::size_t{64} << 10U, "the experiments")) continue;
+    if (text.empty()) return;
+    auto report = m_identity.run;
+    report.experiments = unpack<Experiments>(text);
+    for (auto& result : report.experiments->results) m_masker.mask(result.doubt);
+    m_identity.facts.emplace_back(std::move(report));
   }
 
   /// Returns how long to wait before the next.
@@ -202,8 +215,11 @@ Uploader::Uploader(const std::string& address, const Given& given, Spool& spool)
   ::_exit(0);
 }
 
-json::object Uploader::finish(Ending ending) {
+json::object Uploader::finish(Ending ending, const std::optional<Experiments>& experiments) {
+  const auto packed = experiments ? pack(*experiments) : "";
   ::send(m_link.get(), &ending, sizeof ending, MSG_NOSIGNAL);
+  ::send(m_link.get(), packed.data(), packed.size(), MSG_NOSIGNAL);
+  ::shutdown(m_link.get(), SHUT_WR);
   std::string text;
   std::array<char, 16384> bytes{};
   for (const auto deadline = Clock::now() + longest_wait; Clock::now() < deadline;) {

@@ -13,6 +13,7 @@ class Uploader {
 public:
   struct Ending {
     std::optional<Conclusion> conclusion;  ///< None for a step after which the run goes on.
+    Time finished_at = 0;
     bool cut = false;
     bool cut_short = false;  ///< It failed, and steps were still to come.
   };
@@ -21,7 +22,7 @@ public:
   Uploader(const std::string& address, const Given& given, Spool& spool);
 
   /// Waits up to 2 s for the daemon to take the end. Gives any `verdict`, and any `warning` for the user.
-  boost::json::object finish(Ending ending);
+  boost::json::object finish(Ending ending, const std::optional<Experiments>& experiments);
 
 private:
   Descriptor m_link;

@@ -14,6 +14,8 @@ Command explain_command();
 Command comment_command();
 Command check_command();
 Command run_command();
+Command why_command();
+Command bisect_command();
 Command doctor_command();
 Command windows_command();
 Command flaky_command();

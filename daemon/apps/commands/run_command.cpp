@@ -7,6 +7,7 @@
 #include "adapters/wrapper/uploader.hpp"
 #include "apps/commands/commands.hpp"
 #include "apps/commands/fields.hpp"
+#include "apps/commands/prove.hpp"
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
 #include "base/error.hpp"
@@ -25,12 +26,13 @@ struct Options {
   std::string pr;
   std::string attempt;
   bool last = false;
+  bool prove = false;
+  bool pass_proven = false;
+  ExperimentFlags experiments;
 
   [[nodiscard]] std::string address() const {
-    for (const auto& named : {settings.socket, environment("REDCAUSE_SERVER"), environment("REDCAUSE_SOCKET")}) {
-      if (!named.empty()) return named;
-    }
-    return settings.config().socket;
+    const auto named = settings.named_daemon();
+    return named.empty() ? settings.config().socket : named;
   }
 };
 
@@ -50,22 +52,23 @@ void tell_verdict(const json::object& verdict) {
   if (action != "none") complain("what to do: " + (onto.empty() ? action : "rebase onto " + onto));
 }
 
-void report(const Options& options, Exit exit, Spool& spool, Uploader& uploader) {
+void report(const Options& options, Exit exit, Time finished_at, const Proof& proof, Spool& spool, Uploader& uploader) {
   const bool is_step = !options.given.run.step.empty();
   const bool passed = exit.status == 0;
   if (is_step) spool.add_line(passed ? "##[redcause] step passed" : "##[redcause] step failed");
-  Uploader::Ending ending{.cut = spool.cut(), .cut_short = is_step && !passed && !options.last};
+  Uploader::Ending ending{
+      .finished_at = finished_at, .cut = spool.cut(), .cut_short = is_step && !passed && !options.last};
   // A command that stops cleanly when it is told to has still not done its work.
   if (exit.interrupted) {
     ending.conclusion = Conclusion::cancelled;
   } else if (!passed || !is_step || options.last) {
     ending.conclusion = passed ? Conclusion::success : Conclusion::failure;
   }
-  const auto answer = uploader.finish(ending);
+  const auto answer = uploader.finish(ending, proof.experiments);
   if (const auto warning = field(answer, "warning"); !warning.empty()) complain(warning);
-  if (const auto* verdict = answer.if_contains("verdict"); verdict != nullptr && verdict->is_object()) {
-    tell_verdict(verdict->get_object());
-  }
+  // Experiments have told their own verdict.
+  const auto* verdict = proof.experiments ? nullptr : answer.if_contains("verdict");
+  if (verdict != nullptr && verdict->is_object()) tell_verdict(verdict->get_object());
 }
 
 /// Other arguments make it another job, whose pass is no retry. They may hold secrets, so they are only hashed.
@@ -86,6 +89,14 @@ std::int64_t number_in(std::string_view flag, const std::string& value) {
 }
 
 int run(Options& options) {
+  // An experiment's run may be at the base, and must not pass for the job's own.
+  if (!environment(in_experiment_variable).empty()) become(options.command);
+  bool proves = (options.prove || options.pass_proven) && !experiments_are_off();
+  if (proves && !options.log.empty()) {
+    complain("experiments need the command's own output, so with --log there are none");
+    proves = false;
+  }
+  if (proves) ::setenv(no_experiments_variable, "1", 1);  // NOLINT(concurrency-mt-unsafe)
   options.given.run.pr = number_in("--pr", options.pr);
   options.given.run.attempt = number_in("--attempt", options.attempt);
   options.given.program = job_name_of(options.command);
@@ -96,8 +107,18 @@ int run(Options& options) {
       spool.add_line("##[redcause] step: " + printable(step));
     Uploader uploader{options.address(), options.given, spool};
     ::unsetenv("REDCAUSE_TOKEN");  // NOLINT(concurrency-mt-unsafe)
+    const auto started = std::chrono::steady_clock::now();
     exit = relay(options.command, spool);
-    report(options, *exit, spool, uploader);
+    const Seconds took = std::chrono::steady_clock::now() - started;
+    const auto finished_at = now();
+    const auto proof = proves && exit->status != 0 && !exit->interrupted
+                           ? prove(options.settings, options.experiments, options.given, options.command, spool, took)
+                           : Proof{};
+    report(options, *exit, finished_at, proof, spool, uploader);
+    if (options.pass_proven && proof.may_pass) {
+      complain("the job passes, since its failure is proven not to be the change's");
+      exit = Exit{};
+    }
   } catch (const std::exception& error) {
     complain(fmt::format("this run is not reported: {}", error.what()));
   }
@@ -117,6 +138,9 @@ Command run_command() {
       {{"COMMAND", &options->command, "The command and its arguments, after --", true},
        {"--step", &given.run.step, "The command is this step of the job's run, which ends when a step fails"},
        {"--last", &options->last, "The run also ends if this step passes"},
+       {"--prove", &options->prove, "If the command fails, run it again and at the base to find out whose fault it is"},
+       {"--pass-proven", &options->pass_proven,
+        "As --prove, and exit with 0 if the change is proven not to be the cause"},
        {"--repo", &given.run.repo, "The repository, such as acme/app"},
        {"--job", &given.run.job, "The job's name"},
        {"--id", &given.run.id, "The run's id, different for each attempt; the name from --job is added to it"},
@@ -129,6 +153,7 @@ Command run_command() {
        {"--trunk", &given.trunks, "A trunk besides the default branch; repeatable, and may hold *"},
        {"--log", &options->log, "Report this growing file in place of the command's output"}},
       [options] { return run(*options); }};
+  options->experiments.add_to(command, "20", "about twice the failed run's");
   options->settings.add_daemon_flags(command);
   return command;
 }

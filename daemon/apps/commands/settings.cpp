@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/http/sockets.hpp"
+#include "base/program.hpp"
 
 namespace redcause {
 
@@ -39,6 +40,22 @@ Config Settings::config() const {
   result.patterns.insert(result.patterns.end(), pattern_paths.begin(), pattern_paths.end());
   result.builtin_patterns = result.builtin_patterns && !no_builtin;
   return result;
+}
+
+std::string Settings::named_daemon() const {
+  for (const auto& named : {socket, environment("REDCAUSE_SERVER"), environment("REDCAUSE_SOCKET")}) {
+    if (!named.empty()) return named;
+  }
+  return {};
+}
+
+std::optional<Client> Settings::client_if_any() const {
+  if (!db.empty()) return client();
+  auto chosen = config();
+  auto address = named_daemon();
+  if (address.empty() && connect_to_path(chosen.socket)) address = chosen.socket;
+  if (address.empty()) return std::nullopt;
+  return Client{std::move(chosen), std::move(address)};
 }
 
 Client Settings::client() const {

@@ -21,6 +21,10 @@ struct Settings {
   [[nodiscard]] Config config() const;
   /// For `--db`, that store. Otherwise the daemon, if one is named or listens; else the configured store.
   [[nodiscard]] Client client() const;
+  /// As `client`, but nothing unless a store or daemon is named, or one listens on this host.
+  [[nodiscard]] std::optional<Client> client_if_any() const;
+  /// The daemon that the flags or the environment name; empty if they name none.
+  [[nodiscard]] std::string named_daemon() const;
   [[nodiscard]] bool names_patterns() const { return no_builtin || !pattern_paths.empty(); }
 
 private:

@@ -31,7 +31,7 @@ Response get_rulings(const Request& request, Context& context) {
   for (const auto& repo : repos) {
     for (const auto& ruling : load_rulings(context.db, repo)) {
       auto object = event_json(ruling);
-      const bool expired = ruling.kind != RulingKind::overrule && ruling.expires_at < now();
+      const bool expired = ruling.kind != RulingKind::overrule && ruling.expires_at != 0 && ruling.expires_at < now();
       object["state"] = ruling.withdrawn    ? "withdrawn"
                         : !in_force(ruling) ? "unconfirmed"
                         : expired           ? "expired"

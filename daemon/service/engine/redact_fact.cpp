@@ -43,6 +43,8 @@ void for_each_text(Report& report, Visit visit) {
   });
   if constexpr (std::is_same_v<Report, Run>) {
     for (auto& alias : report.aliases) visit("id", alias);
+    if (!report.experiments) return;
+    for (auto& result : report.experiments->results) visit("why", result.doubt);
   } else if constexpr (std::is_same_v<Report, Change>) {
     if (!report.required_jobs) return;
     for (auto& job : *report.required_jobs) visit("job", job);

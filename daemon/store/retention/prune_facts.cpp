@@ -37,6 +37,7 @@ bool is_needed_by_gate(Database& db, const std::string& repo, std::int64_t pr) {
 bool is_needed(Database& db, const Ruling& ruling) {
   if (!in_force(ruling)) return false;
   if (ruling.kind == RulingKind::overrule) return find_run(db, ruling.repo, ruling.run).has_value();
+  if (ruling.kind == RulingKind::culprit) return position_of(db, ruling.repo, ruling.commit) > 0;
   const auto oldest = db.value<Time>("SELECT min(time) FROM judgements WHERE repo = ?", ruling.repo);
   return !oldest || *oldest <= ruling.expires_at;
 }

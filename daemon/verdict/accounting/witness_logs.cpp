@@ -12,6 +12,12 @@ constexpr std::size_t max_runs_read = 24;
 
 WitnessLogs::WitnessLogs(History& history, const Accused& accused, std::span<const JudgedFailure> failures)
     : m_history{history} {
+  if (const auto& experiments = accused.run.experiments; experiments && !experiments->base_printed.empty()) {
+    std::vector<Hash> printed;
+    for (const auto& hash : experiments->base_printed) printed.push_back(from_hex(hash).value_or(0));
+    std::ranges::sort(printed);
+    m_runs.push_back({.printed = std::make_shared<const std::vector<Hash>>(std::move(printed))});
+  }
   std::set<std::string_view> seen;
   // Each failure's best witness comes before any failure's second.
   for (std::size_t rank = 0; rank < max_runs_read; ++rank) {
@@ -27,8 +33,11 @@ WitnessLogs::WitnessLogs(History& history, const Accused& accused, std::span<con
 }
 
 bool WitnessLogs::back(const Decision& decision) const {
-  return std::ranges::any_of(m_runs,
-                             [&](const auto& run) { return std::ranges::count(decision.evidence, run.id) > 0; });
+  return std::ranges::any_of(m_runs, [&](const auto& run) {
+    // An experiment at the base is no stored run, so its decision names none.
+    return run.id.empty() ? decision.reason == Reason::broken_at_base && decision.evidence.empty()
+                          : std::ranges::count(decision.evidence, run.id) > 0;
+  });
 }
 
 bool WitnessLogs::printed(Hash line) const {
