@@ -44,6 +44,13 @@ void add_stale_runs(Database& db, const std::vector<RunKey>& runs) {
   for (const auto run : runs) db.run("INSERT OR IGNORE INTO stale_runs VALUES (?)", run);
 }
 
+std::vector<RunKey> without_stale_runs(Database& db, std::vector<RunKey> runs) {
+  if (runs.empty() || !db.value<int>("SELECT 1 FROM stale_runs")) return runs;
+  std::erase_if(runs,
+                [&](RunKey run) { return db.value<int>("SELECT 1 FROM stale_runs WHERE run = ?", run).has_value(); });
+  return runs;
+}
+
 std::optional<RunKey> take_stale_run(Database& db, RunKey after) {
   const auto run = db.value<RunKey>(
       "SELECT coalesce((SELECT min(run) FROM stale_runs WHERE run > ?), (SELECT min(run) FROM stale_runs))", after);

@@ -38,6 +38,7 @@ std::vector<Rescan> rescans_after(Database& db, LogId log, int limit);
 void delete_rescan(Database& db, LogId log);
 
 void add_stale_runs(Database& db, const std::vector<RunKey>& runs);
+std::vector<RunKey> without_stale_runs(Database& db, std::vector<RunKey> runs);
 /// Removes and returns the first stale run after this one, or else the first of all.
 std::optional<RunKey> take_stale_run(Database& db, RunKey after);
 

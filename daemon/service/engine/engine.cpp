@@ -95,7 +95,8 @@ void Engine::postpone_judging() {
 
 std::vector<RunKey> Engine::take_backlog() {
   m_state->pending.runs.flush_volumes();
-  return m_state->pending.backlog.take(m_db);
+  // A reclassify will judge its stale runs. Judging one here could draw all of its work into a live event's write.
+  return without_stale_runs(m_db, m_state->pending.backlog.take(m_db));
 }
 
 std::optional<Engine::Case> Engine::open_case(RunKey key) {
