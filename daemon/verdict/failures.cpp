@@ -25,7 +25,7 @@ std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, Hist
   if (!run.failed()) return {};
   Noise noise{history, stored.facts};
   auto failures = select_failures(scan, run.conclusion == Conclusion::timed_out ? Ended::timed_out : Ended::failed,
-                                  std::ref(noise));
+                                  std::ref(noise), [&](Hash hash) { return noise.ever_printed(hash); });
   if (run.lost && run.conclusion == Conclusion::failure && stored.facts.trusted()) blame_lost_runner(failures);
   for (auto& failure : failures) {
     if (!run.step.empty() && scan.endings.size() <= 1) failure.step = run.step;

@@ -80,7 +80,7 @@ TEST_CASE("Users override and disable patterns, and mark noise") {
       {R"(disable = ["gcc.*", "generic.*"])", "pytest.summary"},
       {"[[pattern]]\nid = 'ours.ring'\nrole = 'noise'\nregex = '^src/ring'", "pytest.summary"},
       {"[[pattern]]\nid = 'gcc.error'\nregex = 'never printed'", "pytest.summary"},
-      {"[[pattern]]\nid = 'ours.ring'\npriority = 9\nregex = '^src/ring'", "ours.ring"},
+      {"[[pattern]]\nid = 'ours.ring'\nkind = 'compile'\npriority = 9\nregex = '^src/ring'", "ours.ring"},
   }));
   box.write("ours.toml", patterns);
   CHECK(failures_from(box, "redcause scan --json --patterns ours.toml a.log").at(0).at("pattern").as_string() == first);
@@ -121,6 +121,18 @@ TEST_CASE("patterns why says what became of a line") {
   CHECK_THAT(box.run("redcause patterns why a.log 5").out, holds("gcc.error") && holds("failure 1 of 2"));
   CHECK_THAT(box.run("redcause patterns why a.log 7").out, holds("It is a wrapper"));
   CHECK(box.run("redcause patterns why a.log 99").status == 2);
+}
+
+TEST_CASE("patterns rank and why show the features and the score") {
+  const Sandbox box;
+  box.write("a.log", "ring.c:2:1: error: no type\nlist.c:9:1: error: no member\n");
+  box.write("green.log", "ring.c:2:1: error: no type\n");
+  CHECK_THAT(box.run("redcause patterns why a.log 2").out, holds("score") && holds("broken_code"));
+  CHECK_THAT(box.run("redcause patterns rank a.log").out, holds("2 failures from line 1") && holds("named_cause"));
+  const auto ranked = boost::json::parse(box.run("redcause patterns rank --json --baseline green.log a.log").out);
+  CHECK(ranked.at_pointer("/groups/0/first/subject") == "list.c");
+  CHECK(ranked.at_pointer("/groups/1/features/absent_from_green") == 0.0);
+  CHECK(box.run("redcause patterns rank absent.log").status == 2);
 }
 
 TEST_CASE("patterns check names wrong samples and slow patterns") {

@@ -187,10 +187,10 @@ TEST_CASE("What follows a failed test is no further failure if it sums up, or if
   CHECK(only_failure_in(report + after + exit_code).kind == Kind::test);
 }
 
-TEST_CASE("A cause that the step ran on from comes after the error that it ended with") {
+TEST_CASE("A cause that the step ran on from does not hide the error that it ended with") {
   const std::string probe = "probe.c:1:1: error: no zstd\n";
   const auto rest = work(400) + "docs/a.md:3: DOC4 A heading ends in a period\n";
-  CHECK(names_in(probe + rest) == Names{"docs/a.md", "probe.c"});
+  CHECK(names_in(probe + rest) == Names{"probe.c", "docs/a.md"});
   CHECK(names_in(probe + "make: *** [probe] Error 1\n" + rest) == Names{"probe.c", "docs/a.md"});
 }
 

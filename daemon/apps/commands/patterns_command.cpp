@@ -1,10 +1,12 @@
 #include <algorithm>
+#include <set>
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
 #include "apps/commands/commands.hpp"
 #include "apps/commands/pattern_flags.hpp"
+#include "apps/commands/ranking_output.hpp"
 #include "base/cli/terminal.hpp"
 #include "base/error.hpp"
 #include "scan/extract/samples.hpp"
@@ -21,6 +23,8 @@ struct Options {
   bool json = false;
   std::string log;
   std::int64_t line = 0;
+  std::vector<std::string> logs;
+  std::vector<std::string> baselines;
 };
 
 int list(const Options& options) {
@@ -57,12 +61,19 @@ int check(const Options& options) {
   return problems.empty() ? exit_done : exit_no;
 }
 
-std::string fate(const Scan& scan, const std::vector<Failure>& failures, LineNumber line, bool dropped) {
-  for (std::size_t i = 0; i < failures.size(); ++i) {
-    const auto& failure = failures[i];
-    if (failure.line != line) continue;
-    return fmt::format(R"(It is failure {} of {}: {}, subject "{}", message "{}".)", i + 1, failures.size(),
-                       name_of(failure.kind), failure.subject, failure.message);
+std::string fate(const Scan& scan, const std::vector<FailureGroup>& groups, LineNumber line, bool dropped) {
+  std::size_t count = 0;
+  for (const auto& group : groups) count += group.failures.size();
+  std::size_t place = 0;
+  for (const auto& group : groups) {
+    for (const auto& failure : group.failures) {
+      ++place;
+      if (failure.line != line) continue;
+      auto text = fmt::format("It is failure {} of {}: {}, subject \"{}\", message \"{}\".\n{}", place, count,
+                              name_of(failure.kind), failure.subject, failure.message, score_text(group));
+      text.pop_back();
+      return text;
+    }
   }
   if (scan.outcome == Outcome::passed) return "It is no failure, since the log says that the job passed.";
   const auto candidate = std::ranges::find(scan.candidates, line, [](const auto& one) { return one.failure.line; });
@@ -88,15 +99,31 @@ int why(const Options& options) {
   };
   const auto scan = scan_file(matcher, options.log, {.recorder = keep_line, .trace = trace});
   if (options.line > scan.lines) throw InputError{fmt::format("{} has {}", options.log, counted(scan.lines, "line"))};
-  const auto failures = select_failures(scan, Ended::unknown, {}, trace);
+  const auto groups = rank_failures(scan, find_failures(scan, Ended::unknown, {}, trace), {});
 
   print(fmt::format("{}\n{}{}\n", styled(Style::bold, fmt::format("{}: {}", options.line, text)),
                     notes.empty() ? "  No pattern starts on this line.\n" : notes,
-                    fate(scan, failures, options.line, has(notes, ": dropped"))));
-  if (!failures.empty() && failures.front().line != options.line) {
-    const auto& best = failures.front();
-    print(fmt::format("The first failure is on line {} ({}): {}\n", best.line,
-                      best.pattern.empty() ? "a guess" : best.pattern, best.text));
+                    fate(scan, groups, options.line, has(notes, ": dropped"))));
+  if (!groups.empty() && groups.front().failures.front().line != options.line) {
+    const auto& best = groups.front().failures.front();
+    print(fmt::format("The first failure is on line {} ({}): {}\n{}", best.line,
+                      best.pattern.empty() ? "a guess" : best.pattern, best.text, score_text(groups.front())));
+  }
+  return exit_done;
+}
+
+int rank(const Options& options) {
+  Matcher matcher{load_patterns(options.patterns.choice())};
+  std::set<Hash> green;
+  for (const auto& baseline : options.baselines) {
+    const auto printed = scan_file(matcher, baseline, {}).digest.printed;
+    green.insert(printed.begin(), printed.end());
+  }
+  for (const auto& log : options.logs) {
+    const auto scan = scan_file(matcher, log, {.depth = green.empty() ? Depth::failures : Depth::everything});
+    const auto groups =
+        rank_failures(scan, find_failures(scan, Ended::unknown), [&](Hash hash) { return green.contains(hash); });
+    print(options.json ? ranking_json(log, groups) : ranking_text(log, groups));
   }
   return exit_done;
 }
@@ -115,7 +142,13 @@ Command patterns_command() {
       {"why",
        "Say what matched a line, and why it won or was dropped",
        {{"LOG", &options->log, "The log", true}, {"LINE", &options->line, "The line's number", true}},
-       [options] { return why(*options); }}};
+       [options] { return why(*options); }},
+      {"rank",
+       "Show the features and scores that put a log's failures in order",
+       {{"LOG", &options->logs, "The logs", true},
+        {"--baseline", &options->baselines, "A passing log, whose errors rank lower but are not left out; repeatable"},
+        {"--json", &options->json, "Print one JSON object for each log"}},
+       [options] { return rank(*options); }}};
   for (auto& subcommand : command.subcommands) options->patterns.add_to(subcommand);
   return command;
 }

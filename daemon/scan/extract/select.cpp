@@ -1,10 +1,12 @@
 #include "scan/extract/select.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
 #include "scan/extract/identity.hpp"
+#include "scan/extract/ranking.hpp"
 #include "scan/extract/shared_cause.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/step_selection.hpp"
@@ -77,7 +79,7 @@ bool breaks_off(const Scan& scan, int step, LineNumber last) {
   return scan.outcome == Outcome::unstated && step > 0 && last == scan.lines;
 }
 
-std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNoise& is_noise, const Trace& trace) {
+std::vector<Failure> find_failures(const Scan& scan, Ended ended, const IsNoise& is_noise, const Trace& trace) {
   if (ended == Ended::unknown && scan.outcome == Outcome::passed) return {};
   const bool failed = ended != Ended::unknown || scan.outcome == Outcome::failed;
   auto failures = scan.rule_match;
@@ -101,6 +103,18 @@ std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNois
   failures = distinct(std::move(failures), scan.rule_match.empty() ? -1 : scan.rule_match.front().line);
   join_shared_causes(failures);
   return failures;
+}
+
+std::vector<Failure> select_failures(const Scan& scan, Ended ended, const IsNoise& is_noise,
+                                     const IsNoise& seen_in_green) {
+  auto failures = find_failures(scan, ended, is_noise);
+  if (failures.size() < 2) return failures;
+  std::vector<Failure> ranked;
+  ranked.reserve(failures.size());
+  for (auto& group : rank_failures(scan, std::move(failures), seen_in_green ? seen_in_green : is_noise)) {
+    std::ranges::move(group.failures, std::back_inserter(ranked));
+  }
+  return ranked;
 }
 
 }  // namespace redcause

@@ -1,6 +1,7 @@
 #include "scan/extract/step_selection.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <set>
 
@@ -48,10 +49,6 @@ Picks last_story(Picks symptoms, LineNumber after) {
 /// Weighs how telling an error is against how late it comes.
 LineNumber standing(const Candidate& error) {
   return error.priority * lines_per_point + error.failure.excerpt.last;
-}
-
-bool is_mild(const Failure& failure) {
-  return failure.kind == Kind::lint || failure.kind == Kind::error;
 }
 
 /// Whether an error's line only says again what a cause has said.
@@ -136,13 +133,11 @@ std::vector<Failure> StepSelection::without_causes() const {
 }
 
 std::vector<Failure> StepSelection::with_causes() const {
-  auto found = failures_of(ranked_causes());
+  auto causes = m_causes;
+  std::ranges::sort(causes, {}, [](const auto* cause) { return std::pair{cause->first_seen, cause->failure.line}; });
+  auto found = failures_of(causes);
   const bool only_trouble = std::ranges::all_of(found, is_trouble, &Failure::kind);
-  const auto later = only_trouble ? after_trouble(found.back()) : after_report();
-  if (later.empty()) return found;
-  const auto is_behind = [&](const Failure& cause) { return ran_on(cause, later.front().line); };
-  const bool later_leads = only_trouble ? found.back().kind == Kind::infra : std::ranges::all_of(found, is_behind);
-  found.insert(later_leads ? found.begin() : found.end(), later.begin(), later.end());
+  std::ranges::move(only_trouble ? after_trouble(found.back()) : after_report(), std::back_inserter(found));
   return found;
 }
 
@@ -239,30 +234,6 @@ void StepSelection::drop_survived_trouble() {
   });
 }
 
-/// Whether the step went on up to a line with nothing to say that the cause had failed it. Runners go on after a test.
-bool StepSelection::ran_on(const Failure& cause, LineNumber until) const {
-  return cause.kind != Kind::test && until - cause.excerpt.last > (is_mild(cause) ? same_story : near_end) &&
-         std::ranges::none_of(m_wrappers, [&](const Candidate* wrapper) {
-           return wrapper->failure.line > cause.line && wrapper->failure.line < until;
-         });
-}
-
-/// In the log's order, except that what the step ran on from explains less than what came later.
-Picks StepSelection::ranked_causes() const {
-  auto picks = m_causes;
-  std::ranges::sort(picks, {}, [](const auto* pick) { return std::pair{pick->first_seen, pick->failure.line}; });
-  const auto first_kind = picks.front()->failure.kind;
-  const auto next = std::ranges::find_if(picks, [&](const Candidate* pick) {
-    return is_mild(picks.front()->failure) ? !is_mild(pick->failure) : pick->failure.kind != first_kind;
-  });
-  if (next == picks.end()) return picks;
-  const auto& before = (*(next - 1))->failure;
-  const bool graver = is_mild(before) && is_about_the_code((*next)->failure.kind) &&
-                      (*next)->first_seen - before.excerpt.last > same_story;
-  if (graver || ran_on(before, (*next)->first_seen)) std::ranges::rotate(picks, next);
-  return picks;
-}
-
 std::vector<Failure> StepSelection::errors(LineNumber after, LineNumber shapes_after) const {
   // A runner goes on after a failed test, so those count from anywhere in the step.
   Picks tests;
@@ -275,10 +246,7 @@ std::vector<Failure> StepSelection::errors(LineNumber after, LineNumber shapes_a
   auto story = last_story(others, after);
   if (!story.empty() && far_from_end(*others.back()) && (loudest_guess(shapes_after) != nullptr || !tests.empty()))
     story.clear();
-  if (!tests.empty()) {
-    const bool story_leads = !story.empty() && story.front()->priority > std::max(tests.front()->priority, 0);
-    story.insert(story_leads ? story.end() : story.begin(), tests.begin(), tests.end());
-  }
+  story.insert(story.begin(), tests.begin(), tests.end());
 
   const auto shaped = tests.empty() ? fallbacks(shapes_after) : Picks{};
   const bool by_shape = !shaped.empty() && (story.empty() || story.front()->priority < shaped.front()->priority ||

@@ -27,12 +27,12 @@ enum class Guessing : std::uint8_t {
   anything,
 };
 
-/// Explains one failed step. It keeps references to its arguments.
+/// Decides which matches of one failed step are failures. It keeps references to its arguments.
 class StepSelection {
 public:
   StepSelection(const Scan& scan, const Ending& ending, Guessing guessing, const IsNoise& is_noise, const Trace& trace);
 
-  /// The best explanation first. With `Guessing::anything` there is at least one.
+  /// Causes and failed tests in the log's order, then other errors. With `Guessing::anything` there is at least one.
   [[nodiscard]] std::vector<Failure> failures() const;
 
 private:
@@ -44,8 +44,6 @@ private:
   void restore_empty_holders(const Picks& holders);
   void drop_survived_trouble();
   [[nodiscard]] bool may_guess() const { return m_guessing == Guessing::anything; }
-  [[nodiscard]] bool ran_on(const Failure& cause, LineNumber until) const;
-  [[nodiscard]] Picks ranked_causes() const;
   [[nodiscard]] std::vector<Failure> without_causes() const;
   [[nodiscard]] std::vector<Failure> with_causes() const;
   [[nodiscard]] std::vector<Failure> after_trouble(const Failure& trouble) const;
