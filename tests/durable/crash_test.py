@@ -160,7 +160,7 @@ class Reclassifying(Work):
 
 
 class ReclassifyingBesideEvents(Reclassifying):
-    """So many verdicts change that the switch gives way to the events, and goes on in short transactions."""
+    """So many verdicts change that judging them takes many transactions, with events between them."""
 
     def prepare(self, site: Site) -> None:
         wobbly = [
