@@ -41,8 +41,22 @@ TEST_CASE("A log gives the same failures in every form") {
       "zip -qr run.zip 0_build.txt build && redcause scan --json run.zip",
       R"(sed 's/$/\r/' job/a.log | redcause scan --json -)",
       R"((printf '\357\273\277'; cat job/a.log) | redcause scan --json -)",
+      "iconv -t UTF-16 job/a.log | redcause scan --json -", "tar -cf - job | redcause scan --json -",
+      "tar -cjf a.tar.bz2 job && redcause scan --json a.tar.bz2", "bzip2 <job/a.log | redcause scan --json -",
       "head -c -1 job/a.log | redcause scan --json -");
   CHECK(failures_from(box, command) == plain);
+}
+
+TEST_CASE("What cannot be read is refused with its cause") {
+  const Sandbox box;
+  box.write("a.log", failed_log);
+  const auto [command, cause] =
+      GENERATE(table<std::string, std::string>({{"iconv -t UTF-16LE a.log", "byte order mark"},
+                                                {"iconv -t UTF-32 a.log", "UTF-32"},
+                                                {"echo %PDF-1.7", "a PDF"}}));
+  const auto result = box.run(command + " | redcause scan -");
+  CHECK(result.status == 2);
+  CHECK_THAT(result.err, holds(cause));
 }
 
 TEST_CASE("Any bytes are a log, and a broken one does not stop the others") {

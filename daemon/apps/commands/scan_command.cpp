@@ -205,7 +205,7 @@ Command scan_command() {
       "scan",
       "Find the failures in logs; needs no database",
       {{"LOG", &options->logs,
-        "A log (plain, gzip, zstd, xz or zip), a JUnit report, a folder, or - for standard input", true},
+        "A log (plain, compressed, zip or tar), a test report, a folder, or - for standard input", true},
        {"--json", &options->json, "Print one JSON object for each log"},
        {"--jobs", &options->jobs, "How many logs to scan at once (default: one for each core)"},
        {"--failed", &options->failed, "The job is known to have failed, so always give a best guess"},
