@@ -13,8 +13,8 @@ from harness import SOURCE
 
 
 class Buildbot:
-    def __init__(self, **settings: Any) -> None:
-        """Each setting replaces the one of its name in integrations/buildbot/master.cfg."""
+    def __init__(self, more: str = "", **settings: Any) -> None:
+        """Each setting replaces the one of its name in integrations/buildbot/master.cfg, and `more` is added to it."""
         self.folder = Path(tempfile.mkdtemp(prefix="buildbot-"))
         self.folder.chmod(0o755)
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -26,9 +26,10 @@ class Buildbot:
         for name, value in {**settings, "WORKER_PORT": f"tcp:{port}:interface=127.0.0.1"}.items():
             text, count = re.subn(f"(?m)^{name} = .*", f"{name} = {value!r}", text)
             assert count == 1, name
-        (master / "master.cfg").write_text(text)
+        (master / "master.cfg").write_text(text + more)
         for name in ("trunk", "pulls"):
             (master / f"{name}.password").write_text(name + "-password\n")
+        (self.folder / ".gitconfig").write_text("[safe]\ndirectory = *\n")
         self._run("buildbot", "create-master", "--quiet", "master")
         self._start({}, "buildbot", "start", "--nodaemon", "master")
         # Where we can, the workers are another user than the master, as the recipe asks.
@@ -50,6 +51,13 @@ class Buildbot:
     def _start(self, user: dict[str, Any], *command: str) -> None:
         quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self._processes.append(subprocess.Popen(command, **self._options(), **quiet, **user))
+
+    def has_polled(self) -> bool:
+        """It builds only what is pushed after its first look."""
+        return any((self.folder / "master/gitpoller-work").glob("refs/buildbot/*/*"))
+
+    def kill_trunk_worker(self) -> None:
+        self._processes[1].kill()
 
     def log(self) -> str:
         path = self.folder / "master/twistd.log"

@@ -92,8 +92,7 @@ class Week(ProgramsCase):
         self.addCleanup(self.runner.join)
         self.addCleanup(self.runner.stopping.set)
         self.configure_as_the_guide_says()
-        # Buildbot builds only what is pushed after its first look.
-        self.eventually(lambda: any((buildbot.folder / "master/gitpoller-work").glob("refs/buildbot/*/*")))
+        self.eventually(buildbot.has_polled)
 
     def configure_as_the_guide_says(self) -> None:
         guide = (SOURCE / "docs/ci/gitea.md").read_text()

@@ -146,6 +146,8 @@ public:
   /// Those that were made or changed between two times; with `until` 0, up to now.
   /// Nothing if there are more than the forge will list.
   virtual std::optional<std::vector<Pipeline>> pipelines(Time from, Time until) = 0;
+  /// If not, `pipelines` has to go through all that are newer, so history is best listed in one go.
+  [[nodiscard]] virtual bool lists_by_time() const { return true; }
   virtual std::vector<Pipeline> pipelines_of(const Pull& pull) = 0;
   /// One page of a workflow's newest pipelines on a branch, or only those of one of its commits.
   virtual std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& workflow,

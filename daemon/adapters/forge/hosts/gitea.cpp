@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "adapters/forge/hosts/forge.hpp"
 #include "adapters/forge/hosts/github_json.hpp"
+#include "adapters/forge/hosts/github_routes.hpp"
 #include "base/enums.hpp"
 #include "base/text.hpp"
 
@@ -12,15 +12,12 @@ namespace redcause::bot {
 namespace {
 
 constexpr Dialect dialect{.numbered_pages = true, .between_writes = {}};
+constexpr std::size_t max_runs_listed = 10'000;
 constexpr std::size_t max_diff_bytes = std::size_t{16} << 20U;
 /// Leaves out what Gitea would run git for, once for each commit.
 constexpr auto commits_only = "stat=false&verification=false&files=false";
 
-/// A run's `path` is "FILE@REF".
-std::string ref_of(const json::value& run) {
-  return std::string{after(text_at(run, "/path"), "@refs/")};
-}
-
+/// A run's `path` is "FILE@refs/REF", and `fields` keeps only the REF.
 Pipeline pipeline_from(const json::value& run) {
   const auto conclusion = github_json::conclusion_of(run);
   const auto path = text_at(run, "/path");
@@ -40,7 +37,7 @@ Pipeline pipeline_from(const json::value& run) {
           .failed = conclusion >= Conclusion::failure,
           .passed = conclusion == Conclusion::success,
           .skipped = conclusion == Conclusion::skipped,
-          .fields = run};
+          .fields = json::value(after(path, "@refs/"))};
 }
 
 /// A rerun keeps its job's id, and gets the next attempt's number only when a runner takes it.
@@ -55,13 +52,11 @@ Job job_from(const json::value& listed, const std::string& workflow) {
   return job;
 }
 
-class Gitea : public Forge {
+class Gitea : public GitHubRoutes {
 public:
   Gitea(Connection& connection, const ForgeConfig& config, const std::string& repo)
       : m_server{connection, "", credentials(config), dialect},
         m_api{connection, "/repos/" + repo, credentials(config), dialect} {}
-
-  Project project() override { return github_json::project_from(m_api.get("")); }
 
   std::string own_login() override { return required_at(m_server.get("/user"), "/login"); }
 
@@ -129,10 +124,6 @@ public:
     return github_json::pulls_since(m_api, "/pulls?state=all&sort=recentupdate", time);
   }
 
-  Pull pull(std::int64_t number) override {
-    return github_json::pull_from(m_api.get(fmt::format("/pulls/{}", number)));
-  }
-
   /// The list of files has no patches, so the first file is given that of the whole PR.
   Diff pull_diff(std::int64_t number) override {
     auto diff = github_json::diff_from(m_api.all(fmt::format("/pulls/{}/files", number)));
@@ -152,7 +143,9 @@ public:
     return 0;
   }
 
-  /// Runs cannot be asked for by time. They come newest first, and one that is run again keeps its place.
+  [[nodiscard]] bool lists_by_time() const override { return false; }
+
+  /// Runs come newest first, and one that is run again keeps its place.
   std::optional<std::vector<Pipeline>> pipelines(Time from, Time until) override {
     std::vector<Pipeline> found;
     list_runs("", [&](std::vector<Pipeline> page) {
@@ -160,7 +153,7 @@ public:
       std::erase_if(
           page, [&](const Pipeline& one) { return one.updated_at < from || (until != 0 && one.updated_at > until); });
       std::ranges::move(page, std::back_inserter(found));
-      return goes_on;
+      return goes_on && found.size() < max_runs_listed;
     });
     if (until == 0) std::ranges::move(runs_where("status=queued&status=in_progress"), std::back_inserter(found));
     return found;
@@ -184,7 +177,7 @@ public:
 
   /// A PR's jobs build its head alone. Comments and reviews start runs on the same ref, which may build anything.
   Subject subject_of(const Pipeline& pipeline) override {
-    const auto ref = ref_of(pipeline.fields);
+    const auto ref = text_at(pipeline.fields, "");
     const auto& sha = pipeline.commit;
     if (ref.starts_with("heads/") && !pipeline.event.starts_with("pull_request"))
       return {.kind = Subject::Kind::branch, .commit = sha, .branch = std::string{after(ref, "/")}, .built_on = sha};
@@ -208,10 +201,6 @@ public:
       run.aliases.push_back(fmt::format("{}/{}/{}", pipeline.id, run.attempt, run.job));  // As `redcause run` names it.
     }
     return jobs;
-  }
-
-  std::optional<Reply> log(const Job& job, std::size_t max_bytes) override {
-    return m_api.download("/actions/jobs/" + job.handle + "/logs", max_bytes);
   }
 
   /// Each job of Actions has a status too. That counts only where the jobs themselves cannot be read.
@@ -243,18 +232,6 @@ public:
     return false;
   }
 
-  std::int64_t post_comment(std::int64_t pr, const std::string& body) override {
-    return number_at(m_api.write("POST", fmt::format("/issues/{}/comments", pr), {{"body", body}}), "/id");
-  }
-
-  void edit_comment(std::int64_t /*pr*/, std::int64_t id, const std::string& body) override {
-    m_api.write("PATCH", fmt::format("/issues/comments/{}", id), {{"body", body}});
-  }
-
-  void delete_comment(std::int64_t /*pr*/, std::int64_t id) override {
-    m_api.write("DELETE", fmt::format("/issues/comments/{}", id));
-  }
-
   void set_status(const Status& status) override {
     m_api.write(
         "POST", "/statuses/" + escaped(status.commit),
@@ -268,6 +245,8 @@ public:
   }
 
 private:
+  Rest& api() override { return m_api; }
+
   static Rest::Credentials credentials(const ForgeConfig& config) {
     return [&config](bool) { return Headers{{"Authorization", "Bearer " + config.token}}; };
   }

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "adapters/forge/hosts/forge.hpp"
 #include "adapters/forge/hosts/github_jobs.hpp"
 #include "adapters/forge/hosts/github_json.hpp"
 #include "adapters/forge/hosts/github_login.hpp"
+#include "adapters/forge/hosts/github_routes.hpp"
 #include "adapters/forge/hosts/github_subject.hpp"
 #include "base/enums.hpp"
 #include "base/text.hpp"
@@ -55,15 +55,13 @@ std::int64_t failed_tests_in(std::string_view title) {
   return has(title, " pass") ? failed : 0;
 }
 
-class GitHub : public Forge {
+class GitHub : public GitHubRoutes {
 public:
   GitHub(Connection& connection, const ForgeConfig& config, const std::string& repo)
       : m_owner{repo.substr(0, repo.find('/'))},
         m_login{connection, config, repo},
         m_api{connection, "/repos/" + repo, [this](bool renew) { return m_login.headers(renew); }},
         m_subjects{m_api, m_owner} {}
-
-  Project project() override { return github_json::project_from(m_api.get("")); }
 
   std::string own_login() override { return m_login.name(); }
 
@@ -121,10 +119,6 @@ public:
 
   std::vector<Pull> pulls_updated_since(Time time) override {
     return github_json::pulls_since(m_api, "/pulls?state=all&sort=updated&direction=desc", time);
-  }
-
-  Pull pull(std::int64_t number) override {
-    return github_json::pull_from(m_api.get(fmt::format("/pulls/{}", number)));
   }
 
   Diff pull_diff(std::int64_t number) override {
@@ -185,10 +179,6 @@ public:
     }
   }
 
-  std::optional<Reply> log(const Job& job, std::size_t max_bytes) override {
-    return m_api.download("/actions/jobs/" + job.handle + "/logs", max_bytes);
-  }
-
   std::vector<Check> outside_checks(const std::string& sha) override {
     std::vector<Check> checks;
     for (const auto& listed : all_if_allowed("/commits/" + escaped(sha) + "/check-runs", "/check_runs")) {
@@ -214,18 +204,6 @@ public:
     return is_among(text_at(rights, "/permission"), "admin write");
   }
 
-  std::int64_t post_comment(std::int64_t pr, const std::string& body) override {
-    return number_at(m_api.write("POST", fmt::format("/issues/{}/comments", pr), {{"body", body}}), "/id");
-  }
-
-  void edit_comment(std::int64_t /*pr*/, std::int64_t id, const std::string& body) override {
-    m_api.write("PATCH", fmt::format("/issues/comments/{}", id), {{"body", body}});
-  }
-
-  void delete_comment(std::int64_t /*pr*/, std::int64_t id) override {
-    m_api.write("DELETE", fmt::format("/issues/comments/{}", id));
-  }
-
   void set_status(const Status& status) override {
     m_api.write(
         "POST", "/statuses/" + escaped(status.commit),
@@ -247,6 +225,8 @@ public:
   }
 
 private:
+  Rest& api() override { return m_api; }
+
   /// Some plans and servers have no rule sets, and some tokens cannot be given the right to read checks.
   json::array all_if_allowed(const std::string& path, std::string_view field = "") try {
     return m_api.all(path, field);

@@ -9,10 +9,6 @@ constexpr std::size_t max_files_listed = 3000;
 
 }  // namespace
 
-Project project_from(const json::value& repo) {
-  return {required_at(repo, "/full_name"), required_at(repo, "/default_branch"), text_at(repo, "/html_url")};
-}
-
 std::vector<TrunkCommit> commits_from(const json::array& commits) {
   std::vector<TrunkCommit> found;
   for (const auto& commit : commits) {

@@ -5,7 +5,6 @@
 
 namespace redcause::bot::github_json {
 
-Project project_from(const json::value& repo);
 std::vector<TrunkCommit> commits_from(const json::array& commits);
 /// The owner of the repository `head`, unless that is `own`. One that was deleted is called "deleted".
 std::string fork_of(const json::value& head, const json::value& own);

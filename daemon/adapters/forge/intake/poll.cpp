@@ -84,8 +84,9 @@ Outcome poll(Repo& repo) {
   }
 
   if (first) {
-    for (auto until = cursor.polled_at; until > cursor.earliest; until -= day)
-      add_period(repo, std::max(until - day, cursor.earliest), until, Rank::old_list);
+    const auto length = repo.forge->lists_by_time() ? day : repo.settings.backfill;
+    for (auto until = cursor.polled_at; until > cursor.earliest; until -= length)
+      add_period(repo, std::max(until - length, cursor.earliest), until, Rank::old_list);
   } else if (start - cursor.swept_at > hour || start - cursor.polled_at > repo.settings.poll + overlap ||
              repo.mode.once) {
     add_period(repo, std::max(rounded(cursor.polled_at - sweep_reach), cursor.earliest), rounded(start), Rank::watch);
