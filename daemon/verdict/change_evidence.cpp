@@ -74,6 +74,10 @@ void weigh_change(FailureContext& failure, Weighing& weighing) {
   weigh_attempts(failure, weighing);
   weigh_repeats(failure, weighing);
   weigh_landing(failure, weighing);
+  if (failure.attempts.failed.size() == 1 && !failure.context.has_many_failures() &&
+      weighing.find(Sign::fails_elsewhere_too) == nullptr && failure.job_often_flakes()) {
+    weighing.add({Sign::only_once, "It has failed only once, in a job that often flakes."});
+  }
   const auto count = failure.context.failure_count;
   if (failure.context.has_many_failures() && failure.occurrences().others.empty() && may_be_chance(failure.failure)) {
     weighing.add({Sign::many_new_failures, fmt::format("Nobody else has had it, and the run has {} failures.", count)});

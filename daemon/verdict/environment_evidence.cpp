@@ -2,6 +2,7 @@
 // Trunk is mended within hours, but PRs on older bases then fail for weeks.
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -33,6 +34,8 @@ Witnesses unbroken_run_of_failures(FailureContext& failure) {
   const auto base = failure.accused.base;
   Witnesses witnesses;
   int refuted = 0;
+  // If this change was the first to fail, it may have landed unannounced, and the others have it from trunk.
+  bool any_without_it = false;
   for (const auto& other : failure.occurrences().others) {
     if (std::abs(other.time - failure.run.time) > (base == 0 ? max_age_without_base : max_age)) break;
     const bool on_another_branch = base != 0 && other.position > 0 && std::abs(other.position - base) > whole_chain;
@@ -41,15 +44,12 @@ Witnesses unbroken_run_of_failures(FailureContext& failure) {
       continue;
     if (!passed_between(failure, other)) {
       witnesses.add(other);
+      any_without_it = any_without_it || other.time <= failure.run.time || is_after(base + 1, other.position);
     } else if (++refuted == max_witnesses_refuted) {
       break;
     }
-    if (witnesses.count() == max_witnesses) break;
+    if (witnesses.count() >= max_witnesses && any_without_it) break;
   }
-  // If this change was the first to fail, it may have landed unannounced, and the others have it from trunk.
-  const bool any_without_it = std::ranges::any_of(witnesses.all(), [&](const Occurrence& other) {
-    return other.time <= failure.run.time || (other.position > 0 && is_after(base + 1, other.position));
-  });
   return any_without_it ? witnesses : Witnesses{};
 }
 
@@ -76,14 +76,18 @@ void weigh_environment(FailureContext& failure, Weighing& weighing) {
     weighing.add(std::move(*shared));
     return;
   }
-  const auto witnesses = unbroken_run_of_failures(failure);
+  // Those who share a failure of trunk's are not weighed twice.
+  const bool on_trunk = std::ranges::any_of(
+      std::array{Sign::trunk_fails_near_base, Sign::several_fail_near_base, Sign::trunk_fails_at_the_time},
+      [&](Sign sign) { return weighing.find(sign) != nullptr; });
+  const auto witnesses = on_trunk && !failure.failure.transient ? Witnesses{} : unbroken_run_of_failures(failure);
   const bool transient = failure.failure.transient;
   // Infrastructure faults are alike by nature, so one more says nothing.
   if (witnesses.count() >= (failure.failure.kind == Kind::infra ? 2 : 1)) {
     weighing.add({Sign::nothing_passes_since,
                   fmt::format("{} failed in the same way, and this job has not passed in between{}.", named(witnesses),
                               failure.accused.base == 0 ? "" : " on a base as old"),
-                  witnesses.runs(), witnesses.count()});
+                  witnesses.runs(), std::min(witnesses.count(), max_witnesses)});
   }
   if (transient && failure.attempts.failed_before == 0 && !failure.context.files.touch_ci_or_dependencies())
     weighing.add({Sign::transient_fault, "It looks like a passing fault of the infrastructure, not of the code."});

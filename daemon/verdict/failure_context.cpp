@@ -32,6 +32,20 @@ bool FailureContext::only_documents_changed() const {
   return context.files.are_unrelated_documents(accused.run.job, failure);
 }
 
+bool FailureContext::is_alike(const Occurrence& other) {
+  const auto values_vary = [&](const Occurrence& own) {
+    return own.commit == hash_of(run.commit) && likeness(failure.details, own.details) == Likeness::other_values;
+  };
+  return other.details == failure.details ||
+         (is_alike(likeness(failure.details, other.details)) &&
+          (other.lane == Lane::trunk || std::ranges::any_of(occurrences().own, values_vary)));
+}
+
+bool FailureContext::job_often_flakes() {
+  constexpr int min_flakes = 3;
+  return context.habit(sort_of(failure)).went_away >= min_flakes;
+}
+
 std::string FailureContext::base_name() const {
   return fmt::format("the {} {}", on_trunk() ? "parent" : "base", backticked(short_sha(accused.base_sha)));
 }

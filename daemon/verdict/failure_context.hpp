@@ -27,11 +27,9 @@ public:
   [[nodiscard]] bool is_alike(Likeness other) const {
     return other == Likeness::same || (!close && other == Likeness::other_values);
   }
-  /// Two changes that get other values are more likely two bugs than one.
-  [[nodiscard]] bool is_alike(const Occurrence& other) const {
-    return other.lane == Lane::trunk ? is_alike(likeness(failure.details, other.details))
-                                     : other.details == failure.details;
-  }
+  /// Two changes that get other values are more likely two bugs than one, unless this change's own values vary.
+  bool is_alike(const Occurrence& other);
+  bool job_often_flakes();
 
   /// Trunk's state at the base, or else a pass of another PR on that base.
   const Sighting& at_base();

@@ -16,6 +16,7 @@ constexpr int points_of_breakage = 2;
 constexpr std::int64_t gaps_to_fade = 8;
 /// Few showings give only a rough rate, so this many passes, divided by their number, are needed too.
 constexpr std::int64_t min_passes_to_fade = 100;
+constexpr Time lately = 14 * day;
 constexpr std::size_t attempts_that_outweigh_a_record = 3;
 
 int points_of(Course course) {
@@ -33,8 +34,15 @@ struct Record {
   std::vector<const Occurrence*> flakes;
   Witnesses breakers;  ///< PRs that seem to have caused it.
 
+  /// Whether it has gone away with no fix, which a test that changes keep breaking never does.
+  [[nodiscard]] bool went_away() const {
+    return std::ranges::any_of(flakes, [](const Occurrence* one) {
+      return one->course == Course::recovered || one->course == Course::isolated;
+    });
+  }
+
   [[nodiscard]] int points() const {
-    int sum = -points_of_breakage * breakers.count();
+    int sum = went_away() ? 0 : -points_of_breakage * breakers.count();
     for (const auto* flake : flakes) sum += points_of(flake->course);
     return sum;
   }
@@ -64,9 +72,13 @@ Record record_of(FailureContext& failure, Keep keep) {
       *same = &other;
     }
   }
-  // Trunk breaking once and being mended is no flake.
-  if (std::ranges::count(record.flakes, Lane::trunk, &Occurrence::lane) == 1)
-    std::erase_if(record.flakes, [](const Occurrence* one) { return one->course == Course::began; });
+  // Trunk breaking once and being mended is no flake, unless that was lately and the job often flakes.
+  if (std::ranges::count(record.flakes, Lane::trunk, &Occurrence::lane) == 1) {
+    std::erase_if(record.flakes, [&](const Occurrence* one) {
+      return one->course == Course::began &&
+             (std::abs(one->time - failure.run.time) > lately || !failure.job_often_flakes());
+    });
+  }
   if (!may_be_chance(failure.failure))
     std::erase_if(record.flakes, [](const Occurrence* one) { return one->course != Course::recovered; });
   return record;
@@ -103,6 +115,13 @@ std::int64_t passes_that_ended(FailureContext& failure, const Record& record) {
   return since >= gaps_to_fade * gap ? since : 0;
 }
 
+/// Whether the record is this job's too: it has shown here, or in several jobs and so is tied to none.
+bool covers_family(const Record& record, Hash family) {
+  const auto first = record.flakes.front()->family;
+  return first == family ||
+         std::ranges::any_of(record.flakes, [&](const Occurrence* one) { return one->family != first; });
+}
+
 std::optional<Clue> clue_for(FailureContext& failure) {
   const auto here = record_of(failure, [&](const Occurrence& other) { return other.family == failure.run.family; });
   const auto anywhere = record_of(failure, [](const Occurrence&) { return true; });
@@ -112,35 +131,32 @@ std::optional<Clue> clue_for(FailureContext& failure) {
                             counted(anywhere.breakers.count(), "other change")),
                 anywhere.breakers.runs()};
   }
-  // Once it has shown in this job, or is tied to no single job, its showings in all count.
-  const bool seen_here = !here.flakes.empty() || std::ranges::any_of(anywhere.flakes, [&](const Occurrence* one) {
-    return one->family != anywhere.flakes.front()->family;
-  });
   const auto& record = here.points() > anywhere.points() ? here : anywhere;
   const auto points = record.points();
-  if (points <= 0) return std::nullopt;
+  // One PR's single failure may be that PR's own.
+  if (points <= 1) return std::nullopt;
   // It cannot have come and gone if the job never passes.
   const auto only_once = [](const Occurrence* one) { return one->course == Course::once; };
   const auto first = (*std::ranges::min_element(record.flakes, {}, &Occurrence::time))->time;
   if (std::ranges::all_of(record.flakes, only_once) &&
       failure.context.count_passes(first - day, failure.run.started) == 0)
     return std::nullopt;
+  const bool seen_here = covers_family(record, failure.run.family) || !here.flakes.empty();
   const auto runs = record.runs();
   const auto others = counted(std::ssize(runs), "other run");
   if (const auto passes = passes_that_ended(failure, record)) {
-    if (points == 1 || !seen_here) return std::nullopt;
+    if (!seen_here) return std::nullopt;
     return Clue{Sign::faded_flake,
                 fmt::format("It used to flake, but the job has passed at least {} times since.", passes), runs};
   }
   if (!covers_details(record, failure.failure.details)) {
-    if (failure.close || !seen_here || points == 1) return std::nullopt;
+    if (failure.close || !seen_here) return std::nullopt;
     return Clue{Sign::flake_with_other_details,
                 fmt::format("It came and went in {}, but never with these details.", others), runs};
   }
-  if (points == 1) return Clue{Sign::seen_once, "One unrelated change failed in the same way, once.", runs};
   if (!seen_here) {
-    return Clue{points < points_of_known_flake ? Sign::seen_once : Sign::flake_of_other_jobs,
-                fmt::format("It came and went in {}, but never in this job.", others), runs};
+    if (points < points_of_known_flake) return std::nullopt;
+    return Clue{Sign::flake_of_other_jobs, fmt::format("It came and went in {}, but never in this job.", others), runs};
   }
   if (const auto& base = failure.at_base(); base.state == State::both && points < points_of_frequent_flake)
     return Clue{Sign::flaked_at_base, fmt::format("It failed and then passed at {}.", failure.base_name()), base.runs};
@@ -174,7 +190,8 @@ void weigh_flake_record(FailureContext& failure, Weighing& weighing) {
   if (clue->sign == Sign::others_broke_it) {
     // A broken environment fails every change on a passing base too.
     const auto* unbroken = weighing.find(Sign::nothing_passes_since);
-    if (unbroken != nullptr && unbroken->times >= 2) return;
+    if (unbroken != nullptr && (unbroken->times > 2 || std::ssize(clue->runs) <= unbroken->times)) return;
+    if (weighing.find(Sign::several_fail_near_base) != nullptr) return;
   } else if (failure.attempts.failed.size() >= attempts_that_outweigh_a_record) {
     return;
   }

@@ -44,7 +44,9 @@ Course course_of(FailureContext& failure) {
 }
 
 bool is_new(FailureContext& failure) {
-  const auto earlier = [&](const Occurrence& other) { return other.time < failure.run.time; };
+  const auto earlier = [&](const Occurrence& other) {
+    return moment_of(other.time, other.run_id) < moment_of(failure.run.time, failure.run.id);
+  };
   const auto earlier_here = [&](const Occurrence& own) { return earlier(own) && own.family == failure.run.family; };
   return failure.attempts.failed_before == 0 && std::ranges::none_of(failure.occurrences().others, earlier) &&
          std::ranges::none_of(failure.occurrences().own, earlier_here);

@@ -7,7 +7,7 @@
 namespace redcause {
 namespace {
 
-bool is_witness(const FailureContext& failure, const Occurrence& other) {
+bool is_witness(FailureContext& failure, const Occurrence& other) {
   return !other.close && other.course != Course::recovered && other.course != Course::isolated &&
          failure.is_alike(other);
 }

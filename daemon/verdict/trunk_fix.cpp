@@ -22,9 +22,9 @@ Position lasting_fix(FailureContext& failure, Hash family, Position position) {
   return fix;
 }
 
-std::string first_green_commit(RunContext& context, Position from) {
+std::string first_green_commit(RunContext& context, Hash family, Position from) {
   for (const auto last = from + context.settings.reach_commits; from <= last;) {
-    const auto runs = context.first_tested(context.run.family, from, last);
+    const auto runs = context.first_tested(family, from, last);
     if (runs.empty()) break;
     if (all_green(runs)) return runs.front().commit;
     from = runs.front().position + 1;
@@ -43,9 +43,14 @@ void advise_on_breakage(FailureContext& failure, Position broken_at, Hash family
   const auto fixed_by = lasting_fix(failure, family, broken_at);
   const auto fix = fixed_by != 0 ? failure.history.commit_at(fixed_by) : std::nullopt;
   if (!fix) return;
+  // For a job that only PRs run, the job that showed the failure must stand in.
+  const auto reach = failure.context.settings.reach_commits;
+  const bool runs_on_trunk =
+      !failure.context.first_tested(failure.run.family, fixed_by - reach, fixed_by + reach).empty();
   decision.explanation += fmt::format(" It is gone from trunk since {}", backticked(short_sha(fix->sha)));
   if (!failure.on_trunk())
-    decision.rebase_onto = first_green_commit(failure.context, std::max(fixed_by, failure.accused.base + 1));
+    decision.rebase_onto = first_green_commit(failure.context, runs_on_trunk ? failure.run.family : family,
+                                              std::max(fixed_by, failure.accused.base + 1));
   if (failure.on_trunk()) decision.action = Action::none;
   if (!decision.rebase_onto.empty()) decision.action = Action::rebase;
   decision.explanation += decision.action == Action::wait ? ", but this job has yet to pass there." : ".";

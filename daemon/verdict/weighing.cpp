@@ -27,7 +27,7 @@ std::string what_would_prove(FailureContext& failure, const Decision& decision) 
   if (failure.accused.base == 0)
     return "A rerun that passes, or one whose base is known and fails alike, would prove it.";
   if (failure.at_base().fails()) return "A run that passes once trunk is fixed would prove it.";
-  return fmt::format("The same failure on trunk at {} would prove it: run this job there.", failure.base_name());
+  return fmt::format("The same failure in a trunk run of this job at {} would prove it.", failure.base_name());
 }
 
 void advise_on_environment(FailureContext& failure, Decision& decision) {

@@ -16,7 +16,7 @@ struct Start {
 
 /// By `Sort`: of 100 failures with no history, how many each cause is taken to explain.
 constexpr std::array<Start, 5> starts{{
-    {"build or lint error", {80, 18, 1, 1}},
+    {"build or lint error", {85, 13, 1, 1}},
     {"dependency error", {50, 15, 25, 10}},
     {"test failure", {75, 15, 2, 8}},
     {"infrastructure fault", {20, 10, 40, 30}},
@@ -42,8 +42,8 @@ constexpr std::array table{
     Row{Sign::touches_failing_code, {30, 1, 1, 1}, Reason::touches_failing_code},
     Row{Sign::fails_again, {1, 1, 1, 0.3}, Reason::repeats},
     Row{Sign::fails_every_attempt, {1, 1, 1, 0.03}, Reason::repeats},
-    Row{Sign::fails_elsewhere_too, {1, 1, 1, 0.1}, Reason::repeats},
-    Row{Sign::many_new_failures, {1, 1, 1, 0.1}, {}},
+    Row{Sign::fails_elsewhere_too, {1, 1, 1, 0.3}, Reason::repeats},
+    Row{Sign::many_new_failures, {30, 1, 1, 1}, {}},
     Row{Sign::others_broke_it, {10, 1, 1, 1}, {}},
     Row{Sign::touches_setup, {10, 1, 1, 1}, {}},
     Row{Sign::only_documents, {0.01, 1, 1, 1}, {}},
@@ -61,12 +61,12 @@ constexpr std::array table{
     Row{Sign::outage, {1, 1, 10'000, 1}, Reason::outage},
     Row{Sign::transient_fault, {1, 1, 1, 100}, Reason::infrastructure},
 
-    Row{Sign::seen_once, {1, 1, 1, 2}, {}},
-    Row{Sign::flaked_once, {1, 1, 1, 30}, Reason::known_flake},
-    Row{Sign::known_flake, {1, 1, 1, 1000}, Reason::known_flake},
-    Row{Sign::frequent_flake, {1, 1, 1, 30'000}, Reason::known_flake},
-    Row{Sign::flaked_at_base, {1, 0.01, 1, 3000}, Reason::flaked_at_base},
-    Row{Sign::faded_flake, {1, 1, 1, 10}, Reason::known_flake},
+    Row{Sign::only_once, {1, 1, 1, 2}, {}},
+    Row{Sign::flaked_once, {1, 1, 1, 50}, Reason::known_flake},
+    Row{Sign::known_flake, {1, 1, 1, 5000}, Reason::known_flake},
+    Row{Sign::frequent_flake, {1, 1, 1, 50'000}, Reason::known_flake},
+    Row{Sign::flaked_at_base, {1, 0.01, 1, 5000}, Reason::flaked_at_base},
+    Row{Sign::faded_flake, {1, 1, 1, 20}, Reason::known_flake},
     Row{Sign::flake_of_other_jobs, {1, 1, 1, 100}, {}},
     Row{Sign::flake_with_other_details, {1, 1, 1, 10}, Reason::known_flake},
     Row{Sign::fails_with_known_flakes, {1, 1, 1, 100}, {}},

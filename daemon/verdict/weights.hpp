@@ -32,7 +32,7 @@ enum class Sign : std::uint8_t {
   nothing_passes_since,
   outage,
   transient_fault,
-  seen_once,
+  only_once,
   flaked_once,
   known_flake,
   frequent_flake,
@@ -48,11 +48,11 @@ BOOST_DESCRIBE_ENUM(Sign, stack_has_it, base_passed, base_lacks_the_test, trunk_
                     others_broke_it, touches_setup, only_documents, passed_after_landing, trunk_fails_similarly,
                     trunk_fails_near_base, trunk_fails_at_the_time, trunk_failed_lately, one_fails_near_base,
                     several_fail_near_base, passed_on_other_base, nothing_passes_since, outage, transient_fault,
-                    seen_once, flaked_once, known_flake, frequent_flake, flaked_at_base, faded_flake,
+                    only_once, flaked_once, known_flake, frequent_flake, flaked_at_base, faded_flake,
                     flake_of_other_jobs, flake_with_other_details, fails_with_known_flakes, isolated_on_trunk)
 
 /// The least blame at which a change is called the cause.
-constexpr double accusing_blame = 0.75;
+constexpr double accusing_blame = 0.85;
 
 /// A piece of evidence as it applies to one failure.
 struct Clue {

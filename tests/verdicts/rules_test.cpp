@@ -93,7 +93,7 @@ TEST_CASE_METHOD(History, "A guessed line or a missing log is not excused becaus
   CHECK(verdict("t2").at("verdict") == "unknown");
 }
 
-TEST_CASE_METHOD(History, "A flake's record excuses that failure, but not another reason or a fourth attempt") {
+TEST_CASE_METHOD(History, "A flake's record excuses that failure, but not another reason or a third attempt") {
   add_trunk("PP");
   add(flakes(flush, 3) + pull_run(1, 2, flush) + pull_run(2, 2, failed_test("test_flush", "KeyError: 'size'")));
   CHECK(judged("p50") == "flaky passed_on_retry none");
@@ -105,8 +105,7 @@ TEST_CASE_METHOD(History, "A flake's record excuses that failure, but not anothe
   CHECK(ranked.front().at("minutes") == 80);
   CHECK_THAT(redcause("explain p1").out, holds("known_flake") && holds("fails alike") && holds("run p50"));
 
-  add(pull_run(1, 2, flush, retry("b", 2)) + pull_run(1, 2, flush, retry("c", 3)) +
-      pull_run(1, 2, flush, retry("d", 4)));
+  add(pull_run(1, 2, flush, retry("b", 2)) + pull_run(1, 2, flush, retry("c", 3)));
   CHECK(judged("p1") == "introduced base_passed fix");
 }
 
@@ -254,6 +253,7 @@ TEST_CASE("Shards and runners fall into one family, and platforms and versions s
       {"test (a, 1, 2, macos-13-xlarge)", "test (a, 1, 2, macos-14-xlarge)", false},
       {"test (pg, 12, 18)", "test (pg, 14, 18)", false},
       {"node 18", "node 20", false},
+      {"test (ubuntu-latest, 6)", "test (ubuntu-latest, 7)", false},
       {"build (8, 17)", "build (11, 17)", false},
   }));
   CAPTURE(a, b);
