@@ -78,6 +78,7 @@ REPLACE INTO meta SELECT 'redaction_step', 1 WHERE EXISTS (SELECT 1 FROM meta);
 -- Weighing. Every run is judged again after this, which fills the new columns.
 
 ALTER TABLE runs DROP COLUMN flaked;
+ALTER TABLE runs DROP COLUMN stem;
 ALTER TABLE volumes DROP COLUMN flaked;
 DROP INDEX runs_by_head;
 CREATE INDEX runs_by_head ON runs (head, family);
@@ -102,3 +103,7 @@ CREATE TABLE new_failures (
   PRIMARY KEY (run, sort)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX new_failures_in_order ON new_failures (family, sort, time, run_id, stayed);
+
+-- When the store last heard of a PR. The gate stops waiting for a usual job some time after.
+ALTER TABLE pulls ADD COLUMN changed_at INTEGER NOT NULL DEFAULT 0;
+UPDATE pulls SET changed_at = unixepoch();

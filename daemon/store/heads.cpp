@@ -1,5 +1,11 @@
 #include "store/heads.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "store/judgements.hpp"
+#include "verdict/twins.hpp"
+
 namespace redcause {
 
 // A run that the forge has only started stays the forge's, whatever end a job gives it.
@@ -7,53 +13,94 @@ namespace redcause {
 #define REDCAUSE_LATEST_FIRST \
   REDCAUSE_ANNOUNCED " DESC, conclusion IS 0 AND trusted, attempt DESC, started DESC, conclusion DESC, id DESC"
 
-std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
-  // A head that was never announced dates from its first run. One that is pushed again dates from its latest report.
-  return db
-      .value<std::string>(
-          "SELECT head FROM (SELECT head, trusted, reports ->> '$[0].time' AS time FROM changes"
-          " WHERE repo = ?1 AND pr = ?2 UNION ALL SELECT sha, " REDCAUSE_ANNOUNCED
-          ", min(started)"
-          " FROM runs INDEXED BY runs_by_pull"
-          " WHERE pull = ?3 AND pull != 0 AND sha NOT IN (SELECT head FROM changes WHERE repo = ?1 AND pr = ?2 AND"
-          " trusted) GROUP BY 1, 2) ORDER BY trusted DESC, time DESC, head DESC LIMIT 1",
-          repo, pr, key_of(repo, pr))
-      .value_or("");
-}
-
 namespace {
 
-/// The rows have keys and job names, in the order of the names.
-std::vector<RunKey> first_of_each_job(Rows rows) {
-  std::vector<RunKey> first;
-  std::string previous;
-  RunKey key = 0;
-  for (std::string_view job; rows.next(key, job); previous = job) {
-    if (job != previous) first.push_back(key);
+#define REDCAUSE_ATTEMPT "key, job, attempt, position, conclusion IS NULL OR conclusion >= 3"
+
+/// Takes rows of the columns above, each job's together and its latest first.
+std::vector<RunKey> runs_that_count(Database& db, Rows rows, bool with_twins) {
+  struct Attempt {
+    RunKey key = 0;
+    std::string job;
+    std::int64_t number = 0;
+    Position position = 0;
+    bool may_block = false;
+  };
+  std::vector<RunKey> keys;
+  Attempt latest;
+  for (Attempt one; rows.next(one.key, one.job, one.number, one.position, one.may_block);) {
+    if (one.job != latest.job) {
+      latest = one;
+      keys.push_back(one.key);
+    } else if (with_twins && one.may_block && one.number == latest.number && one.position == latest.position &&
+               counts_beside(load_run(db, latest.key).value().facts, load_run(db, one.key).value().facts,
+                             load_verdict(db, one.key))) {
+      keys.push_back(one.key);
+    }
   }
-  return first;
+  return keys;
 }
 
 }  // namespace
 
+std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
+  struct Rank {
+    bool trusted = false;
+    Time time = 0;
+    auto operator<=>(const Rank&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+  };
+  // A head that was never announced dates from its first run.
+  std::map<std::string, Rank> heads;
+  std::string head;
+  Rank rank;
+  for (auto runs = db.query("SELECT sha, " REDCAUSE_ANNOUNCED ", min(started) FROM runs INDEXED BY runs_by_pull"
+                            " WHERE pull = ? AND pull != 0 GROUP BY 1, 2 ORDER BY 1, 2",
+                            key_of(repo, pr));
+       runs.next(head, rank.trusted, rank.time);) {
+    heads[head] = rank;
+  }
+  // One that is pushed again dates from its latest report. But it cannot have been pushed first after it ran.
+  auto changes = db.query(
+      "SELECT head, trusted, coalesce(reports ->> '$[0].time', 0), (SELECT count(DISTINCT value ->> 'time') FROM"
+      " json_each(reports)) FROM changes WHERE repo = ? AND pr = ?",
+      repo, pr);
+  for (int dates = 0; changes.next(head, rank.trusted, rank.time, dates);) {
+    const auto [found, added] = heads.try_emplace(head, rank);
+    auto& first_run = found->second;
+    const bool misdated = first_run.trusted && first_run.time > 0 && dates == 1 && rank.time > first_run.time + hour;
+    if (!added && !misdated) first_run = rank.trusted ? rank : std::max(rank, first_run);
+  }
+  const auto newest =
+      std::ranges::max_element(heads, {}, [](const auto& one) { return std::tie(one.second, one.first); });
+  return newest == heads.end() ? "" : newest->first;
+}
+
 std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr) {
-  return first_of_each_job(
-      db.query("SELECT key, job FROM runs WHERE head = ? AND pr = ? AND +lane = ? ORDER BY job, " REDCAUSE_LATEST_FIRST,
-               key_of(repo, sha), pr, pr != 0 ? Lane::pull : Lane::trunk));
+  return runs_that_count(
+      db,
+      db.query("SELECT " REDCAUSE_ATTEMPT
+               " FROM runs WHERE head = ? AND pr = ? AND +lane = ? ORDER BY job, " REDCAUSE_LATEST_FIRST,
+               key_of(repo, sha), pr, pr != 0 ? Lane::pull : Lane::trunk),
+      pr != 0);
 }
 
 std::vector<RunKey> latest_attempts_outside_pulls(Database& db, std::string_view repo, std::string_view sha) {
-  return first_of_each_job(db.query(
-      "SELECT key, job FROM runs WHERE head = ? AND +pr = 0 ORDER BY job, " REDCAUSE_LATEST_FIRST, key_of(repo, sha)));
+  return runs_that_count(
+      db,
+      db.query("SELECT " REDCAUSE_ATTEMPT " FROM runs WHERE head = ? AND +pr = 0 ORDER BY job, " REDCAUSE_LATEST_FIRST,
+               key_of(repo, sha)),
+      true);
 }
 
-bool is_superseded(Database& db, const StoredRun& stored) {
+bool is_superseded(Database& db, const StoredRun& stored, std::string_view newest) {
   const auto& [facts, run] = std::tie(stored.facts, stored.run);
-  if (facts.pr != 0 && newest_head(db, run.repo, facts.pr) != run.commit) return true;
-  return facts.key != db.value<RunKey>(
-                          "SELECT key FROM runs WHERE head = ? AND pr = ? AND +lane = ? AND job = ?"
-                          " ORDER BY " REDCAUSE_LATEST_FIRST " LIMIT 1",
-                          key_of(run.repo, run.commit), facts.pr, facts.lane, run.job);
+  if (facts.pr != 0 && newest != run.commit) return true;
+  auto rows =
+      db.query("SELECT " REDCAUSE_ATTEMPT
+               " FROM runs INDEXED BY runs_by_head WHERE head = ? AND family = ? AND pr = ? AND lane = ? AND job = ?"
+               " ORDER BY " REDCAUSE_LATEST_FIRST,
+               key_of(run.repo, run.commit), facts.family, facts.pr, facts.lane, run.job);
+  return std::ranges::count(runs_that_count(db, std::move(rows), facts.pr != 0), facts.key) == 0;
 }
 
 bool is_always_skipped(Database& db, Hash family) {
@@ -71,7 +118,8 @@ std::int64_t revision_of(Database& db, std::string_view repo, std::int64_t pr) {
 }
 
 void raise_revision(Database& db, std::string_view repo, std::int64_t pr) {
-  db.run("INSERT INTO pulls VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1", repo, pr);
+  db.run("INSERT INTO pulls VALUES (?1, ?2, 1, ?3) ON CONFLICT DO UPDATE SET revision = revision + 1, changed_at = ?3",
+         repo, pr, now());
 }
 
 }  // namespace redcause

@@ -9,14 +9,14 @@ namespace redcause {
 std::string newest_head(Database& db, std::string_view repo, std::int64_t pr);
 
 /// Each job's latest attempt on a PR's head, or on a trunk commit if `pr` is 0, in the order of the jobs' names.
-/// Neither a job's own word nor a skipped run replaces a result.
+/// Neither a job's own word nor a skipped run replaces a result, and on a PR nor does a twin's.
 std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr);
 
 /// The same for a commit that is no PR's head, such as a merge queue's, whether or not it has landed.
 std::vector<RunKey> latest_attempts_outside_pulls(Database& db, std::string_view repo, std::string_view sha);
 
-/// Whether a later attempt or head has replaced the run.
-bool is_superseded(Database& db, const StoredRun& stored);
+/// Whether a later attempt or head has replaced the run. `newest` is its PR's newest head.
+bool is_superseded(Database& db, const StoredRun& stored, std::string_view newest);
 
 /// Whether no PR has lately run this family of jobs, even a PR with no failure.
 bool is_always_skipped(Database& db, Hash family);

@@ -9,9 +9,8 @@
 namespace redcause {
 
 void read_run_facts(Rows& rows, RunFacts& to) {
-  rows.read(to.key, to.id, to.lane, to.trust, to.pr, to.commit, to.family, to.stem, to.shard, to.shards, to.position,
-            to.attempt, to.started, to.time, to.conclusion, to.scanned, to.printed, to.passed, to.skipped, to.listing,
-            to.marks);
+  rows.read(to.key, to.id, to.lane, to.trust, to.pr, to.commit, to.family, to.shard, to.shards, to.position, to.attempt,
+            to.started, to.time, to.conclusion, to.scanned, to.printed, to.passed, to.skipped, to.listing, to.marks);
 }
 
 std::optional<StoredRun> load_run(Database& db, RunKey key) {
@@ -38,9 +37,9 @@ void RunWriter::save(const StoredRun* before, StoredRun& after) {
   const auto& repo = after.run.repo;
   m_db.run("REPLACE INTO runs (" REDCAUSE_RUN_FACTS
            ", evidence, judged, head, pull, repo, job, reports)"
-           " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-           f.key, f.id, f.lane, f.trust, f.pr, f.commit, f.family, f.stem, f.shard, f.shards, f.position, f.attempt,
-           f.started, f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.marks),
+           " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+           f.key, f.id, f.lane, f.trust, f.pr, f.commit, f.family, f.shard, f.shards, f.position, f.attempt, f.started,
+           f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.marks),
            after.in_history, after.judged, key_of(repo, f.commit), f.lane == Lane::trunk ? 0 : key_of(repo, f.pr), repo,
            after.run.job, pack(after.reports));
   f.key = m_db.last_key();

@@ -9,8 +9,8 @@
 namespace redcause {
 
 /// The columns that `read_run_facts` takes.
-#define REDCAUSE_RUN_FACTS                                                                                       \
-  "key, id, lane, trusted, pr, sha, family, stem, shard, shards, position, attempt, started, time, conclusion, " \
+#define REDCAUSE_RUN_FACTS                                                                                 \
+  "key, id, lane, trusted, pr, sha, family, shard, shards, position, attempt, started, time, conclusion, " \
   "scanned, printed, passed, skipped, listing, marks"
 
 void read_run_facts(Rows& rows, RunFacts& to);

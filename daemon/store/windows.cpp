@@ -45,14 +45,14 @@ Window joined(const std::vector<Window>& parts) {
 
 }  // namespace
 
-std::optional<Window> window_at(Database& db, Hash identity, Hash family, Position position) {
+std::optional<Window> window_at(Database& db, Hash identity, Hash family, Position position, int max_jobs) {
   const auto own = family_window(db, identity, family, position);
   if (!own || own->last_bad < position) return std::nullopt;
   std::vector<Window> parts{*own};
   auto others = db.column<Hash>(
       "SELECT DISTINCT family FROM trunk_failures INDEXED BY window_starts WHERE identity = ? AND opens AND family != "
-      "?",
-      identity, family);
+      "? LIMIT ?",
+      identity, family, max_jobs);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     std::erase_if(others, [&, part = parts[i]](Hash other) {
       const auto window = family_window(db, identity, other, reach_of(part));
@@ -66,9 +66,9 @@ std::optional<Window> window_at(Database& db, Hash identity, Hash family, Positi
 
 std::vector<Window> load_windows(Database& db, std::string_view repo) {
   auto rows = db.query(
-      "SELECT f.identity, f.family, f.position, o.label = 'flaky', r.time FROM trunk_failures f INDEXED BY "
+      "SELECT f.identity, f.family, f.position, o.label IS 'flaky', r.time FROM trunk_failures f INDEXED BY "
       "window_starts"
-      " CROSS JOIN runs r ON r.key = f.run CROSS JOIN occurrences o ON (o.identity, o.time, o.run_id) = (f.identity, "
+      " CROSS JOIN runs r ON r.key = f.run LEFT JOIN occurrences o ON (o.identity, o.time, o.run_id) = (f.identity, "
       "r.time, r.id)"
       " WHERE f.opens AND ?1 IN ('', r.repo) ORDER BY f.identity, f.position, f.family",
       repo);
@@ -87,15 +87,16 @@ std::vector<Window> load_windows(Database& db, std::string_view repo) {
   return windows;
 }
 
-std::vector<std::string> jobs_of(Database& db, const Window& window) {
+std::vector<std::string> jobs_of(Database& db, const Window& window, int max_jobs) {
   // A window may last for weeks, and its latest runs name the same jobs as the rest.
   return db.column<std::string>(
       "SELECT DISTINCT job FROM runs WHERE key IN ("
       " SELECT run FROM (SELECT run FROM trunk_failures INDEXED BY trunk_failures_by_position"
-      "  WHERE identity = ?1 AND position BETWEEN ?2 AND ?3 ORDER BY position DESC LIMIT 100)"
-      " UNION SELECT run FROM trunk_failures INDEXED BY window_starts"
-      "  WHERE identity = ?1 AND opens AND position BETWEEN ?2 AND ?3) ORDER BY job",
-      window.identity, window.first_bad, window.last_bad);
+      "  WHERE identity = ?1 AND position BETWEEN ?2 AND ?3 ORDER BY position DESC, family DESC, run_id DESC LIMIT "
+      "min(?4, 100))"
+      " UNION SELECT run FROM (SELECT run FROM trunk_failures INDEXED BY window_starts"
+      "  WHERE identity = ?1 AND opens AND position BETWEEN ?2 AND ?3 LIMIT ?4)) ORDER BY job LIMIT ?4",
+      window.identity, window.first_bad, window.last_bad, max_jobs);
 }
 
 }  // namespace redcause

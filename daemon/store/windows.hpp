@@ -16,13 +16,16 @@ struct Window {
   Time seen_at = 0;  ///< Only from `load_windows`.
 };
 
-/// The window in which this family failed at this commit, joined with other families' that overlap it.
-std::optional<Window> window_at(Database& db, Hash identity, Hash family, Position position);
+constexpr int max_jobs_in_window = 10'000;
+
+/// The window in which this family failed at this commit, joined with those of up to `max_jobs` others that overlap it.
+std::optional<Window> window_at(Database& db, Hash identity, Hash family, Position position,
+                                int max_jobs = max_jobs_in_window);
 
 /// All of a repository's, or of every one: the open ones first, then the newest.
 /// A lone failure that was judged flaky is no breakage.
 std::vector<Window> load_windows(Database& db, std::string_view repo);
 
-std::vector<std::string> jobs_of(Database& db, const Window& window);
+std::vector<std::string> jobs_of(Database& db, const Window& window, int max_jobs);
 
 }  // namespace redcause

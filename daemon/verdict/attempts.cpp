@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "verdict/twins.hpp"
+
 namespace redcause {
 namespace {
 
@@ -12,7 +14,8 @@ bool is_later(const RunFacts& run, const RunFacts& own) {
 }
 
 bool is_retry(const IndexedRun& run, const RunFacts& own, const FailureLookup& lookup) {
-  if (!run.trusted() || run.lane != own.lane || run.pr != own.pr || may_be_twins(run, own)) return false;
+  if (!run.trusted() || run.lane != own.lane || run.pr != own.pr) return false;
+  if (may_be_twins(run, own) && !(run.started > own.time && lookup.named_as_passed(run))) return false;
   // Tests move between shards from one attempt to the next.
   const bool other_shard = run.shard != own.shard || (run.shards != own.shards && run.attempt == own.attempt);
   return !other_shard || (run.attempt > own.attempt && lookup.named_as_passed(run));
@@ -36,13 +39,6 @@ std::vector<const RunFacts*> failed_attempts(RunContext::Runs runs, const RunFac
 
 bool may_be_chance(const Failure& failure) {
   return sort_of(failure) != Sort::check && sort_of(failure) != Sort::dependency;
-}
-
-bool may_be_twins(const RunFacts& one, const RunFacts& other) {
-  const auto follows = [](const RunFacts& second, const RunFacts& first) {
-    return second.started >= first.time && second.started < second.time;
-  };
-  return one.attempt == other.attempt && one.position == other.position && !follows(one, other) && !follows(other, one);
 }
 
 Attempts attempts_of(RunContext& context, const FailureLookup& lookup, const Failure& failure, bool close) {

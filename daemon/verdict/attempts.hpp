@@ -17,8 +17,4 @@ Attempts attempts_of(RunContext& context, const FailureLookup& lookup, const Fai
 /// Whether this sort of failure can come and go with no change to the code.
 bool may_be_chance(const Failure& failure);
 
-/// Whether two runs of one name may be two jobs. Without an attempt number, only a start after the other's end
-/// shows a rerun.
-bool may_be_twins(const RunFacts& one, const RunFacts& other);
-
 }  // namespace redcause

@@ -136,20 +136,6 @@ std::string without_runner(std::string_view name) {
          std::string{name.substr(end)};
 }
 
-std::string stem_of(std::string_view name) {
-  name = name.substr(0, name.find_first_of("([#"));
-  name.remove_prefix(name.rfind('/') + 1);
-  std::string stem;
-  for (const auto& token : tokens_of(name)) {
-    const bool varies = token.text.empty() || is_digit(token.text.front()) ||
-                        is_one_of(token.text,
-                                  "linux ubuntu windows win macos mac osx gcc clang msvc py python node jdk "
-                                  "java x arm aarch amd debug release latest");
-    if (!varies) stem.append(lower(token.text)) += ' ';
-  }
-  return stem;
-}
-
 }  // namespace
 
 Family family_of(std::string_view repo, std::string_view job, const std::vector<FamilyRule>& rules) {
@@ -166,7 +152,6 @@ Family family_of(std::string_view repo, std::string_view job, const std::vector<
     }
     break;
   }
-  family.stem = stem_of(family.name);
   return family;
 }
 

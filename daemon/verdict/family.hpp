@@ -10,7 +10,6 @@ namespace redcause {
 /// Jobs of one family run the same tests in the same configuration, dealt out between shards.
 struct Family {
   std::string name;  ///< The job's name without its shard and runner.
-  std::string stem;  ///< Shared with the same job on other platforms.
   int shard = 0;
   int shards = 0;  ///< 0 if the name does not say.
 };

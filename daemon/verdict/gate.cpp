@@ -26,7 +26,10 @@ class Gatekeeper {
 public:
   Gatekeeper(const GateRules& rules, const std::optional<Change>& change, std::span<Job> jobs,
              const IsAlwaysSkipped& is_always_skipped)
-      : m_rules{rules}, m_jobs{jobs}, m_is_always_skipped{is_always_skipped} {
+      : m_rules{rules},
+        m_jobs{jobs},
+        m_is_always_skipped{is_always_skipped},
+        m_has_list{lists_required_jobs(rules, change)} {
     if (change && is_trusted(change->source)) m_forge_names = change->required_jobs.value_or(m_forge_names);
   }
 
@@ -34,16 +37,9 @@ public:
     for (auto& job : m_jobs) {
       job.required = is_required(job.stored.run);
     }
-    const Verdict* worst = nullptr;
-    for (const auto& job : m_jobs) {
-      if (!job.verdict || !is_summed_up(job)) continue;
-      if (worst == nullptr || job.verdict->decision.label < worst->decision.label) worst = &*job.verdict;
-    }
-    for (auto& job : m_jobs) {
-      if (worst == nullptr || !job.verdict || !is_summary(job.stored.run)) continue;
-      job.verdict = {.decision = worst->decision};
-      job.sums_up = true;
-    }
+    const bool others_failed =
+        std::ranges::any_of(m_jobs, [&](const Job& job) { return job.verdict && is_summed_up(job); });
+    for (auto& job : m_jobs) job.sums_up = others_failed && job.verdict && is_summary(job.stored.run);
     // Nothing says which jobs it stands for, so it stands for all.
     if (std::ranges::any_of(
             m_jobs, [&](const Job& job) { return job.required && job.verdict && is_summary(job.stored.run); })) {
@@ -72,16 +68,14 @@ public:
     for (const auto& name : m_rules.required_jobs) await(name, glob_matches);
     for (const auto& name : m_rules.awaited_jobs) await(name, std::equal_to{});
     // With no list, "nothing has failed" is also true of a head that nothing has tested.
-    if (!has_list() && !tested && found.empty()) found.push_back({Why::not_started, "*"});
+    if (!m_has_list && !tested && found.empty()) found.push_back({Why::not_started, "*"});
     std::ranges::sort(found, {}, [](const Gate::Blocker& one) { return std::tie(one.why, one.job); });
     return found;
   }
 
 private:
-  [[nodiscard]] bool has_list() const { return !m_forge_names.empty() || !m_rules.required_jobs.empty(); }
-
   [[nodiscard]] bool is_required(const Run& run) const {
-    if (!has_list()) return run.required != false || !is_trusted(run.source);
+    if (!m_has_list) return run.required != false || !is_trusted(run.source);
     return std::ranges::any_of(m_forge_names, [&](const auto& name) { return forge_means(name, run.job); }) ||
            any_matches(m_rules.required_jobs, run.job);
   }
@@ -140,6 +134,7 @@ private:
   const GateRules& m_rules;
   std::span<Job> m_jobs;
   const IsAlwaysSkipped& m_is_always_skipped;
+  bool m_has_list;
   std::vector<std::string> m_forge_names;
 };
 
@@ -169,6 +164,11 @@ std::string sentence_for(const std::vector<Gate::Blocker>& blocking, std::span<c
 }
 
 }  // namespace
+
+bool lists_required_jobs(const GateRules& rules, const std::optional<Change>& change) {
+  return !rules.required_jobs.empty() ||
+         (change && is_trusted(change->source) && change->required_jobs && !change->required_jobs->empty());
+}
 
 Gate decide_gate(const GateRules& rules, const std::optional<Change>& change, std::span<GateJob> jobs,
                  const IsAlwaysSkipped& is_always_skipped) {

@@ -43,6 +43,7 @@ struct Gate {
 
   std::vector<Blocker> blocking;  ///< Most pressing first.
   std::string summary;
+  Time recheck_at = 0;  ///< When the answer may change with no new event; 0 if it cannot.
 
   [[nodiscard]] bool passes() const { return blocking.empty(); }
   [[nodiscard]] bool pending() const { return !passes() && blocking.front().why >= Why::unconfirmed; }
@@ -53,13 +54,16 @@ struct GateJob {
   StoredRun stored;
   std::optional<Verdict> verdict;
   bool required = true;
-  bool sums_up = false;  ///< It failed because others did, and has their verdict.
+  bool sums_up = false;  ///< It failed because others did, which speak for it.
 };
 
 /// Whether PRs are not meant to run a family of jobs, such as a deployment.
 using IsAlwaysSkipped = std::function<bool(Hash family)>;
 
-/// The gate for one head. Also sets which jobs are required, and the verdicts of those that have none of their own.
+/// Whether the configuration or the forge says which jobs are required.
+bool lists_required_jobs(const GateRules& rules, const std::optional<Change>& change);
+
+/// The gate for one head. Also sets which jobs are required, and which only sum up others.
 Gate decide_gate(const GateRules& rules, const std::optional<Change>& change, std::span<GateJob> jobs,
                  const IsAlwaysSkipped& is_always_skipped);
 

@@ -38,7 +38,6 @@ struct RunFacts {
   std::int64_t pr = 0;
   std::string commit;
   Hash family = 0;
-  Hash stem = 0;
   int shard = 0;
   int shards = 0;
   /// Of a trunk run's commit or a PR's base. Negative for a commit that is not on trunk, and 0 for no base.

@@ -32,7 +32,7 @@ std::vector<Entry> entries_of(const Pull& pull) {
   std::vector<Entry> entries;
   std::map<std::tuple<Label, Hash, bool, bool, bool>, std::size_t> index;
   for (const auto& job : pull.jobs) {
-    if (!job.verdict) continue;
+    if (!job.verdict || job.sums_up) continue;
     const auto& overall = job.verdict->decision;
     const bool withheld = overall.reason == Reason::unconfirmed || overall.reason == Reason::log_cut;
     for (const auto& judged : job.verdict->failures) {
@@ -56,7 +56,8 @@ std::string title_of(const Failure& failure, const Run& run) {
     return timed_out ? "**Timed out**, with no log" : run.lost ? "**Lost**, with no log" : "**No log**";
   std::vector<std::string> parts;
   if (timed_out) parts.emplace_back("**Timed out**");
-  if (failure.kind == Kind::opaque) parts.emplace_back("**Best guess**");
+  if (failure.kind == Kind::opaque)
+    parts.emplace_back(failure.pattern == "leftover" ? "**New in this log**" : "**Best guess**");
   if (!failure.subject.empty()) parts.push_back("**" + code(failure.subject) + "**");
   const auto& detail = failure.message.empty() && failure.subject.empty() ? failure.text : failure.message;
   if (!detail.empty()) parts.push_back(code(detail));
@@ -114,6 +115,7 @@ std::string describe(Database& db, const Pull& pull, const Entry& entry, const L
     text += fmt::format("- {}{}\n", named > 1 ? code(job->stored.run.job) + ": " : "",
                         markdown::sentence(timeout.explanation));
   }
+  if (job->verdict->masked) text += fmt::format("- {}\n", markdown::sentence(job->verdict->not_run));
   return text + evidence_of(db, pull, *entry.decision);
 }
 

@@ -58,9 +58,24 @@ std::string about_upstream(Database& db, const Pull& pull, const Jobs& jobs) {
                            : has_window ? "It has the fix now: rebase."
                                         : "A newer base helps: rebase.");
   } else if (wait) {
-    sentences.emplace_back("No fix is known yet: wait.");
+    sentences.emplace_back("No newer base is known to pass yet: wait.");
   }
   return join(sentences, " ");
+}
+
+bool all_reassured(const Jobs& jobs) {
+  return std::ranges::all_of(jobs, [](const auto* job) { return job->verdict->decision.blame <= reassuring_blame; });
+}
+
+/// What is missing from these excuses, if they are only likely.
+std::string about_proof(const Pull& pull, const Jobs& jobs) {
+  const auto likely = std::ranges::find_if(jobs, [](const auto* job) { return !job->verdict->decision.proven; });
+  if (likely == jobs.end()) return {};
+  const bool blocks = std::ranges::any_of(pull.gate.blocking, [&](const Gate::Blocker& blocker) {
+    return blocker.why == Gate::Why::unproven && blocker.run == (*likely)->stored.run.id;
+  });
+  return fmt::format(" This is likely but not proven{}. {}", blocks ? ", so it still blocks the merge" : "",
+                     markdown::sentence((*likely)->verdict->decision.to_prove));
 }
 
 std::string about(Database& db, const Pull& pull, Label label, const Jobs& jobs) {
@@ -69,20 +84,35 @@ std::string about(Database& db, const Pull& pull, Label label, const Jobs& jobs)
       return any_advises(jobs, Action::rebase) ? "introduced by this PR.** It conflicts with trunk: rebase."
                                                : "introduced by this PR.**";
     case Label::unknown:
-      return fmt::format("cause unknown, so not excused.** {}",
+      return fmt::format("cause unknown, so not excused.** {}{}", all_reassured(jobs) ? "Probably not yours. " : "",
                          any_advises(jobs, Action::retry) ? "A retry may tell." : "More results are to come: wait.");
-    case Label::upstream: return "upstream.** " + about_upstream(db, pull, jobs);
+    case Label::upstream: return "upstream.** " + about_upstream(db, pull, jobs) + about_proof(pull, jobs);
     case Label::flaky: break;
   }
-  return any_advises(jobs, Action::retry) ? "flaky.** Not caused by this PR: retry."
-                                          : "flaky.** Not caused by this PR.";
+  const auto proof = about_proof(pull, jobs);
+  return fmt::format("flaky.** {} caused by this PR{}.{}", proof.empty() ? "Not" : "Probably not",
+                     any_advises(jobs, Action::retry) ? ": retry" : "", proof);
+}
+
+/// The jobs that the gate waits for, and that have no run.
+std::string about_missing_jobs(const Gate& gate) {
+  constexpr std::int64_t max_named = 8;
+  std::vector<std::string> names;
+  std::int64_t count = 0;
+  for (const auto& blocker : gate.blocking) {
+    if (blocker.why == Gate::Why::not_started && blocker.job != "*" && ++count <= max_named)
+      names.push_back(markdown::code(blocker.job, 100));
+  }
+  if (names.empty()) return {};
+  return fmt::format(" Still to report: {}{}.", join(names, ", "),
+                     count > max_named ? fmt::format(" and {} more", count - max_named) : "");
 }
 
 std::string other_jobs(const Pull& pull) {
   const auto& counts = pull.counts;
   const auto head = sha(pull.head);
   if (pull.jobs.empty()) return fmt::format("No job has run on {} yet.", head);
-  if (counts.passed == std::ssize(pull.jobs)) {
+  if (counts.passed == std::ssize(pull.jobs) && pull.gate.passes()) {
     return fmt::format("{} passed on {}.", counts.passed == 1 ? "The job" : fmt::format("All {} jobs", counts.passed),
                        head);
   }
@@ -102,7 +132,7 @@ std::string how_to_rebase(Database& db, const Pull& pull) {
   const Pull::Job* latest = nullptr;
   Position furthest = 0;
   for (const auto& job : pull.jobs) {
-    if (!job.verdict || job.verdict->decision.action != Action::rebase) continue;
+    if (!job.verdict || job.sums_up || job.verdict->decision.action != Action::rebase) continue;
     const auto& onto = job.verdict->decision.rebase_onto;
     const auto position = onto.empty() ? INT64_MAX : position_of(db, pull.repo, onto);
     if (latest != nullptr && position <= furthest) continue;
@@ -119,28 +149,29 @@ std::string how_to_rebase(Database& db, const Pull& pull) {
 
 std::string comment_summary(Database& db, const Pull& pull) {
   std::string text;
+  const auto sums = std::ranges::count(pull.jobs, true, &Pull::Job::sums_up);
   for_each_enumerator<Label>([&](Label label, std::string_view) {
     Jobs jobs;
     for (const auto& job : pull.jobs) {
-      if (job.verdict && job.verdict->decision.label == label) jobs.push_back(&job);
+      if (job.verdict && !job.sums_up && job.verdict->decision.label == label) jobs.push_back(&job);
     }
     if (jobs.empty()) return;
-    text += fmt::format("**{}/{}{}: {}\n\n", jobs.size(), pull.counts.failed, text.empty() ? " failed jobs" : "",
+    text += fmt::format("**{}/{}{}: {}\n\n", jobs.size(), pull.counts.failed - sums, text.empty() ? " failed jobs" : "",
                         about(db, pull, label, jobs));
   });
   if (!pull.missing.empty()) text += fmt::format("**Results may be missing.** {} ", pull.missing);
   if (text.empty())
-    text = pull.counts.pending > 0 || pull.jobs.empty() ? "**No failures so far.** " : "**No failures.** ";
-  const auto masked =
-      std::ranges::count_if(pull.jobs, [](const auto& job) { return job.verdict && job.verdict->masked; });
+    text = pull.counts.pending > 0 || !pull.gate.passes() ? "**Nothing has failed so far.** " : "**No failures.** ";
+  const auto masked = std::ranges::count_if(
+      pull.jobs, [](const auto& job) { return job.verdict && !job.sums_up && job.verdict->masked; });
   if (masked > 0) {
     text +=
         fmt::format("{} stopped before the change was tested, and must run again. ", counted(masked, "excused job"));
   }
-  if (const auto sums = std::ranges::count(pull.jobs, true, &Pull::Job::sums_up); sums > 0) {
-    text += fmt::format("{} only summed up the others. ", counted(sums, "failed job"));
+  if (sums > 0) {
+    text += fmt::format("{} only summed up the others. ", counted(sums, "more failed job"));
   }
-  return text + other_jobs(pull) + '\n' + how_to_rebase(db, pull);
+  return text + other_jobs(pull) + about_missing_jobs(pull.gate) + '\n' + how_to_rebase(db, pull);
 }
 
 }  // namespace redcause

@@ -37,6 +37,17 @@ json::object explanation_json(Database& db, const StoredRun& stored) {
   const auto verdict = load_verdict(db, stored.facts.key);
   auto object = verdict ? VerdictWriter{db}.json(stored, *verdict) : run_json(stored);
   object.emplace("verdict", nullptr);
+  for (std::size_t i = 0; verdict && i < verdict->failures.size(); ++i) {
+    auto& weights = object["failures"].at(i).as_object()["weights"].emplace_array();
+    for (const auto& [name, text, factors] : verdict->failures[i].decision.weights) {
+      weights.push_back(json::object{{"name", name},
+                                     {"text", text},
+                                     {"change", factors.change},
+                                     {"trunk", factors.trunk},
+                                     {"environment", factors.environment},
+                                     {"chance", factors.chance}});
+    }
+  }
   json::object runs;
   for (const auto& [failure, decision] : verdict.value_or(Verdict{}).failures) {
     for (const auto& id : decision.evidence) {

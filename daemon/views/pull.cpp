@@ -6,6 +6,7 @@
 #include "store/facts.hpp"
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
+#include "store/recent_heads.hpp"
 #include "store/rescans.hpp"
 #include "store/retention/pruned_results.hpp"
 #include "verdict/missing_results.hpp"
@@ -21,7 +22,7 @@ void count(const Pull::Job& job, Pull::Counts& counts) {
   const auto conclusion = job.stored.run.conclusion;
   if (job.verdict) {
     ++counts.failed;
-    ++counts.labelled.at(static_cast<std::size_t>(job.verdict->decision.label));
+    if (!job.sums_up) ++counts.labelled.at(static_cast<std::size_t>(job.verdict->decision.label));
   } else if (!conclusion) {
     ++counts.pending;
   } else {
@@ -49,6 +50,11 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
   pull.change = find_change(db, repo, pr, pull.head);
   pull.revision = revision_of(db, repo, pr);
   add_jobs_and_gate(db, latest_attempts(db, repo, pull.head, pr), rules, pull);
+  if (!lists_required_jobs(rules, pull.change) && (pull.gate.passes() || pull.gate.pending())) {
+    const auto recent = load_recent_heads(db, repo, pr, pull.change ? pull.change->branch : "");
+    await_expected_jobs(
+        pull.gate, expected_jobs(load_tested_head(db, repo, pr, pull.head), recent, load_gate_clock(db, repo, pr)));
+  }
   const auto pruned = pruned_jobs(db, repo, pr, pull.head);
   await_pruned_jobs(pull.gate, pruned);
   if (!pruned.empty()) {
@@ -81,7 +87,11 @@ json::object gate_json(const Gate& gate) {
     blocking.push_back(
         json::object{{"job", job}, {"run", or_null(run)}, {"why", name_of(why)}, {"to_prove", or_null(to_prove)}});
   }
-  return {{"pass", gate.passes()}, {"pending", gate.pending()}, {"summary", gate.summary}, {"blocking", blocking}};
+  return {{"pass", gate.passes()},
+          {"pending", gate.pending()},
+          {"summary", gate.summary},
+          {"blocking", blocking},
+          {"recheck_at", time_or_null(gate.recheck_at)}};
 }
 
 json::object pull_json(Database& db, const Pull& pull) {

@@ -55,9 +55,12 @@ json::object run_json(const StoredRun& stored) {
 json::object VerdictWriter::json(const StoredRun& stored, const Verdict& verdict) {
   auto object = run_json(stored);
   const auto& overall = verdict.decision;
-  object["superseded"] = is_superseded(m_db, stored);
+  const auto [newest, added] = m_newest_heads.try_emplace({stored.run.repo, stored.facts.pr});
+  if (added && stored.facts.pr != 0) newest->second = newest_head(m_db, stored.run.repo, stored.facts.pr);
+  object["superseded"] = is_superseded(m_db, stored, newest->second);
   add_decision(object, overall);
   object["masked"] = verdict.masked;
+  object["not_run"] = or_null(verdict.not_run);
   if (overall.action == Action::rebase) {
     const auto commands = rebase_commands(m_db, stored, overall.rebase_onto);
     object["rebase_onto"] = or_null(overall.rebase_onto);
@@ -68,8 +71,7 @@ json::object VerdictWriter::json(const StoredRun& stored, const Verdict& verdict
   for (const auto& judged : verdict.failures) {
     auto one = failure_json(judged.failure);
     add_decision(one, judged.decision);
-    const auto window = window_behind(m_db, stored.run.repo, judged);
-    one["window"] = window ? json::value(m_windows.json(*window)) : json::value{};
+    one["window"] = m_windows.behind(stored.run.repo, judged);
     failures.push_back(std::move(one));
   }
   return object;

@@ -21,6 +21,7 @@ public:
 private:
   Database& m_db;
   WindowWriter m_windows;
+  std::map<std::pair<std::string, std::int64_t>, std::string> m_newest_heads;
 };
 
 /// The shell commands that rebase onto a trunk commit, or onto the tip of the run's target if none is given.

@@ -5,6 +5,7 @@
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
 #include "store/run_lists.hpp"
+#include "verdict/relatedness.hpp"
 #include "views/failure_json.hpp"
 
 namespace redcause {
@@ -13,16 +14,23 @@ namespace {
 namespace json = boost::json;
 
 constexpr Position max_commits_listed = 50;
+constexpr int jobs_in_brief = 20;
 
-/// Any commit after the last pass may have broken it. With no pass known, only the first failure can be named.
-json::array suspects_of(Database& db, const Window& window) {
+/// Any commit after the last pass may have broken it, and those closest to the failing code come first.
+/// With no pass known, only the first failure can be named.
+json::array suspects_of(Database& db, const Window& window, const Failure& failure) {
   const auto first = window.last_good != 0 ? window.last_good + 1 : window.first_bad;
-  json::array suspects;
+  std::multimap<Relatedness, json::object> ranked;
   for (const auto& [commit, position] :
        commits_between(db, std::max(first, window.first_bad - max_commits_listed + 1), window.first_bad)) {
-    suspects.push_back(
-        json::object{{"sha", commit.sha}, {"pr", pr_or_null(commit.pr)}, {"author", or_null(commit.author)}});
+    const auto related = ChangedFiles{commit.files}.relatedness(failure);
+    ranked.emplace(related, json::object{{"sha", commit.sha},
+                                         {"pr", pr_or_null(commit.pr)},
+                                         {"author", or_null(commit.author)},
+                                         {"relatedness", name_of(related)}});
   }
+  json::array suspects;
+  for (auto& [related, suspect] : ranked) suspects.push_back(std::move(suspect));
   return suspects;
 }
 
@@ -38,13 +46,13 @@ std::optional<Commit> revert_of(Database& db, const Window& window) {
   return std::nullopt;
 }
 
-json::object window_json(Database& db, const Window& window) {
+json::object window_json(Database& db, const Window& window, int max_jobs) {
   const auto at = [&](Position position) { return commit_at(db, position).value_or(Commit{}); };
   const auto first = at(window.first_bad);
   const auto fix = at(window.fixed_by);
   const auto revert = revert_of(db, window).value_or(Commit{});
   const auto failure = load_failure(db, window.first_run, window.identity).value_or(Failure{});
-  const auto jobs = jobs_of(db, window);
+  const auto jobs = jobs_of(db, window, max_jobs);
   return {{"repo", first.repo},
           {"branch", first.branch},
           {"signature", signature_text(failure)},
@@ -60,7 +68,7 @@ json::object window_json(Database& db, const Window& window) {
           {"commits", window.last_bad - window.first_bad + 1},
           {"broken_at", time_or_null(first.time)},
           {"fixed_at", time_or_null(fix.time)},
-          {"suspects", suspects_of(db, window)},
+          {"suspects", suspects_of(db, window, failure)},
           {"reverted_by", or_null(revert.sha)},
           {"culprit", or_null(window.last_good + 1 == window.first_bad ? first.sha : revert.reverts)},
           {"run", run_id_of(db, window.first_run)}};
@@ -75,12 +83,20 @@ json::value time_or_null(Time time) {
 std::optional<Window> window_behind(Database& db, std::string_view repo, const JudgedFailure& judged) {
   const auto position = position_of(db, repo, judged.decision.broken_at);
   if (position <= 0) return std::nullopt;
-  return window_at(db, identity_of(judged.failure, repo), judged.decision.broken_in, position);
+  return window_at(db, identity_of(judged.failure, repo), judged.decision.broken_in, position, jobs_in_brief);
+}
+
+json::value WindowWriter::behind(std::string_view repo, const JudgedFailure& judged) {
+  const auto window = window_behind(m_db, repo, judged);
+  if (!window) return {};
+  auto& object = m_brief[{window->identity, window->first_bad}];
+  if (object.empty()) object = window_json(m_db, *window, jobs_in_brief);
+  return object;
 }
 
 const json::object& WindowWriter::json(const Window& window) {
   auto& object = m_written[{window.identity, window.first_bad}];
-  if (object.empty()) object = window_json(m_db, window);
+  if (object.empty()) object = window_json(m_db, window, max_jobs_in_window);
   return object;
 }
 

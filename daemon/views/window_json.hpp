@@ -20,10 +20,12 @@ public:
   explicit WindowWriter(Database& db) : m_db{db} {}
 
   const boost::json::object& json(const Window& window);
+  /// The window that explains an upstream failure, or null. Many verdicts repeat it, so it names only a few jobs.
+  boost::json::value behind(std::string_view repo, const JudgedFailure& judged);
 
 private:
   Database& m_db;
-  std::map<std::pair<Hash, Position>, boost::json::object> m_written;
+  std::map<std::pair<Hash, Position>, boost::json::object> m_written, m_brief;
 };
 
 }  // namespace redcause

@@ -1,6 +1,7 @@
 #include <boost/json/array.hpp>
 
 #include "base/text.hpp"
+#include "store/database.hpp"
 #include "support/catch.hpp"
 #include "support/daemon.hpp"
 
@@ -81,7 +82,7 @@ TEST_CASE("The gate passes what passed or is excused, and names the rest, worst 
 TEST_CASE("An excuse that is only likely blocks and says what would prove it, unless the repository accepts it") {
   const auto likely = trunk_run(1, failed_test("test_old")) + job("test", failed_test("test_old"));
   CHECK(gate(likely) == "blocked test:unproven");
-  CHECK_THAT(Checked{likely}.run("check").out, holds("on trunk at the base would prove it"));
+  CHECK_THAT(Checked{likely}.run("check").out, holds("in a trunk run of this job at the base `c2` would prove it"));
   CHECK(gate(likely, "accept_likely_excuses = true") == "pass");
   CHECK(gate(likely + trunk_run(2, failed_test("test_old"))) == "pass");
 }
@@ -102,6 +103,63 @@ TEST_CASE("The forge and the configuration both name required jobs") {
   CHECK(gate(needs({"lint"}) + job("CI / lint", "") + introduced()) == "pass");
   CHECK(gate(job("e2e 1", "") + job("e2e 2", "", {{"conclusion", "cancelled"}, {"required", false}}),
              "required_jobs = ['e2e *']") == "blocked e2e 2:cancelled");
+}
+
+/// PRs from 10 up, each of which passed `lint` and then the other job.
+std::string earlier_pulls(int count, const std::string& other, const char* file = "lib/cart.py") {
+  std::string events;
+  for (int pr = 10; pr < 10 + count; ++pr) {
+    events += change(pr, {{"files", json::array{file}}}) + pull_run(pr, 1, "", {{"job", "lint"}}) +
+              pull_run(pr, 1, "", {{"job", other}, {"id", -pr}});
+  }
+  return events;
+}
+
+TEST_CASE("With no list, the gate waits for the jobs that nearly every recent PR ran") {
+  const auto usual = earlier_pulls(10, "unit") + job("lint", "");
+  const Checked early{usual + trunk_run(1, "", {{"job", "nightly"}})};
+  CHECK(early.answer() == "pending unit:not_started");
+  CHECK(early.run("check --json").rows().at(0).at("recheck_at").is_string());
+  CHECK_THAT(early.run("comment").out, holds("Still to report: `unit`") && !holds("No failures"));
+  CHECK(gate(usual + job("unit", "")) == "pass");
+  CHECK(gate(usual, "required_jobs = ['lint']") == "pass");
+  CHECK(gate(earlier_pulls(2, "unit") + job("lint", "")) == "pass");
+
+  // Other PRs that have only just started do not make the job look rare.
+  std::string burst;
+  for (const int pr : {2, 3, 4})
+    burst += pull_run(pr, 2, "", {{"job", "lint"}, {"started_at", "2026-03-02T02:20:00Z"}});
+  CHECK(gate(usual + burst) == "pending unit:not_started");
+}
+
+TEST_CASE("A usual job that is not meant for this PR does not block for good") {
+  const auto usual = earlier_pulls(10, "unit") + job("lint", "");
+  const auto documents = [](int pr) { return change(pr, {{"files", json::array{"docs/guide.md"}}}); };
+  CHECK(gate(usual + documents(1)) == "pending unit:not_started");
+  CHECK(gate(usual + documents(1) + documents(2) + pull_run(2, 1, "", {{"job", "lint"}})) == "pass");
+  CHECK(gate(usual + commit(9)) == "pass");
+
+  const Checked quiet{usual};
+  Database{quiet.box / "store.db", Database::Mode::write}.run("UPDATE pulls SET changed_at = changed_at - 7200");
+  CHECK(quiet.answer() == "pass");
+}
+
+TEST_CASE("Two runs of one name are a retry only if one follows the other") {
+  const auto second = [](const char* start, const std::string& log = "") {
+    return job("unit", log, {{"id", "z"}, {"started_at", start}, {"finished_at", "2026-03-02T03:00:00Z"}});
+  };
+  CHECK(gate(introduced() + second("2026-03-02T02:11:00Z")) == "blocked unit:introduced");
+  CHECK(gate(introduced() + second("2026-03-02T02:40:00Z")) == "pass");
+  CHECK(gate(ended("unit", nullptr) + second("2026-03-02T02:11:00Z")) == "pending unit:running");
+}
+
+TEST_CASE("A head that is pushed again is the newest, but not one that is dated after its own run") {
+  const auto green = job("test", "");
+  const auto later = change(1, {{"head", "later"}, {"time", "2026-03-03T00:00:00Z"}});
+  CHECK(gate(green + later + change(1, {{"time", "2026-03-04T00:00:00Z"}})) == "pass");
+  const auto misdated =
+      change(1, {{"head", "x"}, {"time", "2031-01-01T00:00:00Z"}}) + job("test", "", {{"commit", "x"}});
+  CHECK(gate(misdated + later) == "pending *:not_started");
 }
 
 TEST_CASE("A job's own word never satisfies the gate") {
@@ -128,7 +186,7 @@ TEST_CASE("A job that was skipped after a failure has not tested the change") {
         "blocked deploy:skipped");
 }
 
-TEST_CASE("A job that sums up others takes their verdict") {
+TEST_CASE("A job that sums up others leaves the answer to them") {
   const std::string log = "Error: a needed job failed\n";
   const auto summary = needs({"all"}) + job("all", log, {{"summary", true}});
   CHECK(gate(summary + excused()) == "pass");
@@ -139,8 +197,8 @@ TEST_CASE("A job that sums up others takes their verdict") {
   CHECK_THAT(gate(summary + job("lint", "")), holds("blocked all:"));
 
   const auto comment = Checked{summary + excused()}.run("comment").out;
-  CHECK_THAT(comment, holds("**2/2 failed jobs: upstream.**"));
-  CHECK_THAT(comment, holds("1 failed job only summed up the others."));
+  CHECK_THAT(comment, holds("**1/1 failed jobs: upstream.**"));
+  CHECK_THAT(comment, holds("1 more failed job only summed up the others."));
 }
 
 TEST_CASE("A summary that fails as trunk's does hides no other job") {

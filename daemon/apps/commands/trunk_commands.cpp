@@ -20,11 +20,11 @@ struct Options {
   bool json = false;
 };
 
-/// The last few of a list, and how many come before them.
+/// The first few of a list, and how many follow.
 std::string some_of(std::vector<std::string> names) {
   constexpr std::int64_t shown = 4;
   const auto more = std::ssize(names) - shown;
-  if (more > 0) names.erase(names.begin(), names.begin() + more);
+  if (more > 0) names.resize(shown);
   return join(names, "; ") + (more > 0 ? fmt::format(" and {} more", more) : "");
 }
 

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -25,7 +27,8 @@ std::string advice(const json::object& verdict) {
   const auto onto = sha_field(verdict, "rebase_onto");
   std::vector<std::string> notes;
   if (action != "none") notes.push_back(onto.empty() ? action : "rebase onto " + onto);
-  for (const auto* flag : {"masked", "provisional", "superseded"}) {
+  if (verdict.at("to_prove").is_string()) notes.emplace_back("not proven");
+  for (const auto* flag : {"proven", "masked", "provisional", "superseded"}) {
     if (verdict.at(flag).as_bool()) notes.emplace_back(flag);
   }
   return notes.empty() ? "" : " [" + join(notes, ", ") + "]";
@@ -68,8 +71,38 @@ void print_evidence(const json::object& failure, const json::object& runs) {
   }
 }
 
+std::string percent(double share) {
+  return share > 0 && share < 0.01 ? "<1%" : share < 1 && share > 0.99 ? ">99%" : fmt::format("{:.0f}%", share * 100);
+}
+
+/// A table of the starting odds, what each piece of evidence multiplies them by, and the shares that result.
+void print_weights(const json::array& weights) {
+  static constexpr std::array causes{"change", "trunk", "environment", "chance"};
+  if (weights.empty()) return;
+  const auto row = [](const std::array<std::string, causes.size()>& cells, std::string_view text) {
+    return fmt::format("{:>8}{:>8}{:>13}{:>8}{}{}\n", cells[0], cells[1], cells[2], cells[3], text.empty() ? "" : "  ",
+                       text);
+  };
+  print("  weighing  " + row({causes[0], causes[1], causes[2], causes[3]}, ""));
+  std::array<double, causes.size()> odds{1, 1, 1, 1};
+  std::array<std::string, causes.size()> cells;
+  for (const auto& weight : weights) {
+    for (std::size_t i = 0; i < causes.size(); ++i) {
+      const auto factor = weight.at(causes.at(i)).to_number<double>();
+      odds.at(i) *= factor;
+      cells.at(i) = &weight == weights.begin() ? fmt::format("{:g}", factor)
+                    : factor == 1              ? ""
+                                               : fmt::format("x{:.7g}", factor);
+    }
+    print(fmt::format("{:12}{}", "", row(cells, field(weight.as_object(), "text"))));
+  }
+  const auto sum = std::accumulate(odds.begin(), odds.end(), 0.0);
+  std::ranges::transform(odds, cells.begin(), [&](double each) { return percent(each / sum); });
+  print(fmt::format("{:12}{}", "", styled(Style::bold, row(cells, ""))));
+}
+
 void explain_failure(const json::object& failure, const json::object& runs, bool with_excerpt) {
-  print(fmt::format("\n{} {}\n  signature   {} ({})\n  identity    {}\n  rule        {}: {}\n",
+  print(fmt::format("\n{} {}\n  signature   {} ({})\n  identity    {}\n  reason      {}: {}\n",
                     verdict_label(field(failure, "verdict")), styled(Style::bold, failure_title(failure, 400)),
                     field(failure, "signature"), field(failure, "kind"), field(failure, "identity"),
                     field(failure, "reason"), field(failure, "explanation")));
@@ -78,6 +111,7 @@ void explain_failure(const json::object& failure, const json::object& runs, bool
     print(fmt::format("  window      {} to {}, {}\n", sha_field(*window, "first_bad"), sha_field(*window, "last_bad"),
                       fix.empty() ? "still open" : "fixed by " + fix));
   }
+  print_weights(failure.at("weights").as_array());
   print_evidence(failure, runs);
   const auto& excerpt = failure.at("excerpt").as_object();
   if (with_excerpt)
@@ -95,8 +129,11 @@ int explain(const Options& options) {
     print(fmt::format("{}\nIt has no verdict: {}.\n", run_title(run),
                       conclusion.empty() ? "it is still going" : "it ended as " + conclusion));
   } else {
-    print(fmt::format("{} {}\n  rule        {}: {}{}\n", verdict_label(field(run, "verdict")), run_title(run),
+    print(fmt::format("{} {}\n  reason      {}: {}{}\n", verdict_label(field(run, "verdict")), run_title(run),
                       field(run, "reason"), field(run, "explanation"), advice(run)));
+    print(fmt::format("  blame       {} that the change is the cause\n", percent(run.at("blame").to_number<double>())));
+    if (run.at("to_prove").is_string()) print(fmt::format("  to prove    {}\n", field(run, "to_prove")));
+    if (run.at("not_run").is_string()) print(fmt::format("  not run     {}\n", field(run, "not_run")));
     if (const auto* commands = run.if_contains("commands")) {
       for (const auto& command : commands->as_array()) print(fmt::format("{:14}{}\n", "", command.as_string().c_str()));
     }
@@ -125,7 +162,7 @@ Command verdicts_command() {
 Command explain_command() {
   const auto options = std::make_shared<Options>();
   Command command{"explain",
-                  "Show the rule that decided a run's verdict, and the runs that it rests on",
+                  "Show how a run's verdict was reached: the evidence, its weights and the runs behind it",
                   {{"RUN", &options->run, "The run's id", true},
                    {"--repo", &options->repo, "Its repository, if several have that id"},
                    {"--json", &options->json, "Print JSON"}},

@@ -200,7 +200,6 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
                                .trust = std::min(run.source, Trust::forge),
                                .commit = run.commit,
                                .family = key_of(run.repo, kin.name),
-                               .stem = hash_of(kin.stem),
                                .shard = kin.shard,
                                .shards = kin.shards,
                                .attempt = run.attempt,

@@ -1,0 +1,32 @@
+#include "verdict/twins.hpp"
+
+#include <algorithm>
+
+#include "verdict/indexed_run.hpp"
+
+namespace redcause {
+
+bool may_be_twins(const RunFacts& one, const RunFacts& other) {
+  const auto follows = [](const RunFacts& second, const RunFacts& first) {
+    return second.started >= first.time && second.started < second.time;
+  };
+  return one.attempt == other.attempt && one.position == other.position && !follows(one, other) && !follows(other, one);
+}
+
+bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::optional<Verdict>& others_verdict) {
+  constexpr Time started_together = 5 * minute;
+  if (!other.trusted() || !latest.conclusion) return false;
+  if (!others_verdict) return !other.conclusion && std::abs(latest.started - other.started) <= started_together;
+  if (latest.green()) {
+    return std::ranges::any_of(others_verdict->failures, [](const JudgedFailure& one) {
+      return one.decision.reason != Reason::passed_on_retry && one.decision.reason != Reason::new_flake;
+    });
+  }
+  const IndexedRun failing{latest};
+  return std::ranges::any_of(other.marks, [&](const Mark& mark) {
+    const auto* same = failing.find(mark.identity);
+    return same == nullptr || (same->details != mark.details && may_be_twins(latest, other));
+  });
+}
+
+}  // namespace redcause

@@ -1,0 +1,15 @@
+// Two jobs may share a name, and then neither's result replaces the other's.
+#pragma once
+
+#include "verdict/history.hpp"
+
+namespace redcause {
+
+/// Whether two runs of one name may be two jobs. With the same attempt number, only a start after the other's end
+/// shows a rerun.
+bool may_be_twins(const RunFacts& one, const RunFacts& other);
+
+/// Whether the gate must still ask about `other`, though `latest` has the same name, attempt number and base.
+bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::optional<Verdict>& others_verdict);
+
+}  // namespace redcause
