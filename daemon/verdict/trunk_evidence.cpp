@@ -162,9 +162,9 @@ void weigh_trunk(FailureContext& failure, Weighing& weighing) {
     weighing.add({Sign::base_passed, fmt::format("Trunk does not have it at {}.", failure.base_name()), base.runs});
   } else if (base.state < State::pass) {
     weigh_untested_base(failure, weighing);
-  } else if (base.fails() && base.likeness != Likeness::same && !failure.close && !failure.failure.nameless) {
+  } else if (base.fails() && base.likeness == Likeness::other_values && !failure.close && !failure.failure.nameless) {
     weighing.add({Sign::trunk_fails_similarly,
-                  fmt::format("Trunk has this failure at {}, though with other details.", failure.base_name()),
+                  fmt::format("Trunk has this failure at {}, though with other values.", failure.base_name()),
                   base.runs, 1, base.position, failure.run.family});
   }
   // If the base passes too, it is the two together that fail, and that is the author's to mend.

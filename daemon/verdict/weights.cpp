@@ -42,7 +42,7 @@ constexpr std::array table{
     Row{Sign::touches_failing_code, {30, 1, 1, 1}, Reason::touches_failing_code},
     Row{Sign::fails_again, {1, 1, 1, 0.3}, Reason::repeats},
     Row{Sign::fails_every_attempt, {1, 1, 1, 0.03}, Reason::repeats},
-    Row{Sign::fails_elsewhere_too, {1, 1, 1, 0.3}, Reason::repeats},
+    Row{Sign::fails_elsewhere_too, {1, 1, 1, 0.2}, Reason::repeats},
     Row{Sign::many_new_failures, {30, 1, 1, 1}, {}},
     Row{Sign::others_broke_it, {10, 1, 1, 1}, {}},
     Row{Sign::touches_setup, {10, 1, 1, 1}, {}},

@@ -185,7 +185,7 @@ TEST_CASE_METHOD(Weighed, "Each remaining reason has its case") {
     expected = "unknown single_timeout retry";
   }
   SECTION("a bare exit code") {
-    add(pull_run(1, 1, "##[error]Process completed with exit code 1.\n"));
+    add(pull_run(1, 1, "checking\n##[error]Process completed with exit code 1.\n"));
     expected = "unknown nothing_recognised retry";
   }
   SECTION("no log") {
