@@ -97,6 +97,15 @@ class OtherFailuresAtTheBase(CheckoutCase):
         answer = self.why(*UNITTEST)
         self.assert_verdict(answer, "introduced", "in another way")
 
+    def test_other_values_below_the_failing_line(self) -> None:
+        check = "#!/bin/sh\necho 'not ok 1 - total'; echo \"# got $(cat total), want 90\"; exit 1\n"
+        self.branch({"check": check, "total": "70"}, {"total": "0"})
+        self.assert_verdict(self.why("./check"), "introduced", "in another way")
+
+    def test_a_runner_that_stops_at_the_failure_of_the_base(self) -> None:
+        self.branch(shop(total=70), {"tax.py": "RATE = 19\n"})
+        self.assertTrue(self.why(*UNITTEST, "--failfast")["masked"])
+
     def test_a_base_that_stops_before_the_test(self) -> None:
         self.branch(program(90) | {"cart.c": "int main(void) { return total; }\n"}, program(70))
         answer = self.why("sh", "-c", "mkdir -p build && cc -o build/cart cart.c && build/cart")

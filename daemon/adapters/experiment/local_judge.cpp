@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/shell.hpp"
+#include "scan/extract/scanner.hpp"
 #include "service/engine/engine.hpp"
 #include "service/engine/prepare.hpp"
 #include "store/in_memory.hpp"
@@ -33,6 +34,11 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
   // The change is judged as a PR's head is, and a head is never a commit of trunk.
   constexpr std::int64_t pr = 1;
   const auto head = m_head + "-change";
+  const PatternCatalog catalog{m_config};
+  Matchers matchers;
+  // A CI log shows the command, with any flag that stops its runner at the first failure. This one does not.
+  const auto command = "+ " + join(m_question.command.words, " ") + '\n';
+  const bool stops_early = scan_text(*matchers.of(catalog.for_repo(m_repo)), command).stopped_early;
   events.push_back(
       {Change{.repo = m_repo, .pr = pr, .head = head, .time = now(), .files = m_question.difference.files}});
   events.push_back({.fact = Run{.repo = m_repo,
@@ -43,12 +49,11 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
                                 .base = m_question.base,
                                 .finished_at = now(),
                                 .conclusion = Conclusion::failure,
+                                .cut_short = stops_early && !(experiments && experiments->went_green),
                                 .experiments = std::move(experiments)},
                     .log = log});
   const auto db = open_in_memory();
   Engine engine{*db, m_config.judge};
-  const PatternCatalog catalog{m_config};
-  Matchers matchers;
   for (auto& event : events) engine.add(prepare(std::move(event), catalog, matchers));
   engine.settle();
   auto verdict = VerdictWriter{*db}.json(find_run(*db, m_repo, run_id).value());

@@ -53,6 +53,15 @@ std::optional<Invocation> narrowed(Invocation invocation, std::span<const Failur
   return invocation;
 }
 
+Invocation running_all_tests(Invocation invocation) {
+  auto& words = invocation.words;
+  const auto test = std::ranges::find(words, "test");
+  if (is_direct(invocation, "cargo") && test != words.end() && std::ranges::count(words, "--no-fail-fast") == 0) {
+    words.insert(test + 1, "--no-fail-fast");
+  }
+  return invocation;
+}
+
 Invocation without_test_caches(Invocation invocation) {
   extend_variable(invocation, "GOFLAGS", "-count=1");
   return invocation;

@@ -62,7 +62,7 @@ Trial::Trial(Matcher& matcher, ProcessResult result) : passed{result.passed}, to
 
 Finding Trial::finding(const Failure& failure) const {
   const auto is_same = [&](const Failure& other) {
-    return !other.nameless && other.signature == failure.signature && other.variant == failure.variant;
+    return !other.nameless && other.signature == failure.signature && other.details == failure.details;
   };
   if (std::ranges::any_of(failures, is_same)) return Finding::same;
   if (std::ranges::any_of(failures, [&](const Failure& other) { return same_subject(failure, other); })) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "adapters/experiment/runner_flags.hpp"
 #include "adapters/experiment/trunk_history.hpp"
 #include "adapters/wrapper/relay.hpp"
 #include "apps/commands/commands.hpp"
@@ -52,9 +53,10 @@ int why(const Options& options) {
   const PatternCatalog catalog{config};
   // This is noted first, since the command may leave files of its own.
   const auto uncommitted = checkout.uncommitted(true);
-  auto command = Invocation::here(options.command);
-  command.variables[no_experiments_variable] = "1";
-  auto result = run_process(command, {.foreground = true});
+  const auto command = running_all_tests(Invocation::here(options.command));
+  auto first_run = command;
+  first_run.variables[no_experiments_variable] = "1";
+  auto result = run_process(first_run, {.foreground = true});
   if (result.passed) {
     options.json ? print_json({{"verdict", nullptr}}) : print("The command passed.\n");
     return exit_done;
@@ -63,7 +65,7 @@ int why(const Options& options) {
   const Question question{.checkout = checkout,
                           .base = base,
                           .difference = difference_from(checkout, base, uncommitted),
-                          .command = Invocation::here(options.command),
+                          .command = command,
                           .setup = options.experiments.setup,
                           .budget = options.experiments.budget,
                           .remember = true,
