@@ -55,6 +55,14 @@ TEST_CASE_METHOD(Compared, "An unknown runner's tests may differ only by their n
   CHECK((result.at("verdict") == "upstream") != one_more);
 }
 
+TEST_CASE_METHOD(History, "A passing fault does not excuse what a job complains of much later") {
+  std::string log = "curl: (6) Could not resolve host: files.example.org\n";
+  for (int part = 0; part < 40; ++part) log += fmt::format("  part {} is packed\n", part);
+  add_trunk("P");
+  add(change(1, touching("src/report.py")) + pull_run(1, 1, log + "  left-pad is not found in the bundle\n"));
+  CHECK(verdict("p1").at("verdict") != "flaky");
+}
+
 TEST_CASE_METHOD(Compared, "Totals must add up, unless the witness counts as many") {
   const auto [trunks_count, own_count, excused] =
       GENERATE(table<int, int, bool>({{1, 1, true}, {1, 2, false}, {3, 3, true}, {3, 4, false}}));
@@ -116,8 +124,9 @@ TEST_CASE_METHOD(History, "A ruling covers one failure by its signature, and any
   add_trunk("P");
   add(pull_run(1, 1, answer(503)) + pull_run(2, 1, answer(401)));
   const std::string name{verdict("p1").at_pointer("/failures/0/" + field).as_string()};
-  REQUIRE(redcause("rulings flake " + name + " --repo acme/app --by oncall --why known --until 2026-03-31").status ==
-          0);
+  REQUIRE(
+      redcause("rulings flake " + name + " --repo acme/app --by oncall --why known --until 2026-03-31 --yes").status ==
+      0);
   CHECK(verdict("p1").at("reason") == "ruled_flake");
   CHECK((verdict("p2").at("reason") == "ruled_flake") == (field == "identity"));
 }

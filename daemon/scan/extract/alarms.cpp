@@ -42,7 +42,7 @@ struct Meaning {
       case Role::test_pass:
       case Role::test_skip:
       case Role::test_flaky: passes = true; break;
-      case Role::stage: interrupts = true; break;
+      case Role::stage: (pattern.kind == Kind::test ? passes : interrupts) = true; break;
       case Role::step_failed: ends_step = echo = true; break;
       case Role::job_failed: begins_step = echo = true; break;
       case Role::step:

@@ -214,7 +214,7 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
   const Reading marker{compiled, line, behind, {}, m_stream};
   if (!marker.has_what_it_needs()) return false;
   if (pattern.role == Role::stage) {
-    m_stages.reach(marker, line.text, name_of_stream(m_stream));
+    m_stages.reach(marker, line.text, name_of_stream(m_stream), tests().any_failed());
     return true;
   }
   if (pattern.role == Role::region) {

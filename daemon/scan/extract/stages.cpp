@@ -32,7 +32,8 @@ void Stages::begin_step(std::string_view name, bool epilogue, LineNumber line) {
   if (!name.empty()) add_work(Stage::Is::step, line, std::string{name});
 }
 
-void Stages::reach(const Reading& marker, std::string_view text, std::string_view stream) {
+void Stages::reach(const Reading& marker, std::string_view text, std::string_view stream, bool after_a_failure) {
+  if (marker.pattern().kind == Kind::test) return pass_test({}, marker.line(), after_a_failure);
   auto name = marker.subject();
   if (name.empty()) return add_totals(text, marker.line());
   add_work(Stage::Is::command, marker.line(), stream.empty() ? std::move(name) : std::string{stream} + ": " + name);

@@ -17,7 +17,7 @@ class Stages {
 public:
   void begin_step(std::string_view name, bool epilogue, LineNumber line);
   /// For a match of a pattern with the role `stage`. One that has no subject may be a runner's totals.
-  void reach(const Reading& marker, std::string_view text, std::string_view stream);
+  void reach(const Reading& marker, std::string_view text, std::string_view stream, bool after_a_failure);
   void pass_test(std::string_view test, LineNumber line, bool after_a_failure);
   /// Sets the scan's reach, and adds the stages' hashes to its digest.
   void finish(Scan& scan);

@@ -1,6 +1,7 @@
 #include "verdict/accounting/leftovers.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <unordered_set>
 #include <utility>
 
@@ -12,6 +13,7 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t max_leftovers = 3;
+constexpr LineNumber max_aftermath = 30;
 /// Shorter names and messages turn up in a line by chance.
 constexpr std::size_t min_quoted = 6;
 /// Each line is searched for these names, so the cost stays linear.
@@ -35,12 +37,13 @@ public:
   }
 
   void add_report(const Failure& failure) {
-    const auto first = failure.excerpt.first > 0 ? failure.excerpt.first : failure.line;
-    const auto last = std::min(failure.excerpt.last, first + Excerpt::max_lines);
-    for (auto line = first; line <= last && tool_of(failure.pattern) != "junit-xml"; ++line) m_lines.insert(line);
+    if (tool_of(failure.pattern) != "junit-xml") add_lines(failure.excerpt);
     const auto parts = name_parts(failure.subject);
     add_quotable(failure.kind == Kind::test && !parts.empty() ? parts.back() : std::string_view{failure.subject});
     add_quotable(failure.message);
+    // A tool that gives up on the network says so again in its own words.
+    if (failure.transient && !std::exchange(m_has_transient, true))
+      m_names.insert(m_names.end(), {"fetch", "download"});
   }
 
   [[nodiscard]] bool hold(const Alarm& alarm) const {
@@ -49,13 +52,35 @@ public:
   }
 
 private:
+  /// In a stream's excerpt, an empty line stands for another stream's.
+  void add_lines(const Excerpt& excerpt) {
+    std::string_view rest = excerpt.text;
+    for (auto line = excerpt.first; !rest.empty(); ++line) {
+      const auto length = std::min(rest.find('\n'), rest.size());
+      if (length > 0) m_lines.insert(line);
+      rest.remove_prefix(std::min(length + 1, rest.size()));
+    }
+  }
+
   void add_quotable(std::string_view name) {
     if (name.size() >= min_quoted && m_names.size() < max_names) m_names.push_back(name);
   }
 
   std::unordered_set<LineNumber> m_lines;
   std::vector<std::string_view> m_names;
+  bool m_has_transient = false;
 };
+
+/// With neither trunk's log nor a green one, what a job always prints cannot be told from what is new. But a job that
+/// complains of something else long after its last failure did not die of that failure. A test runner does go on.
+LineNumber aftermath_end(std::span<const JudgedFailure> failures) {
+  LineNumber end = 0;
+  for (const auto& [failure, decision] : failures) {
+    if (failure.kind == Kind::test || failure.line == 0) return std::numeric_limits<LineNumber>::max();
+    end = std::max({end, failure.line + max_aftermath, failure.excerpt.last + max_aftermath});
+  }
+  return end;
+}
 
 /// `lines` lie close together.
 Failure failure_from(std::span<const Alarm* const> lines) {
@@ -90,7 +115,7 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
   Reports reports;
   std::size_t on_trunk = 0;
   for (const auto& [failure, decision] : failures) {
-    if (decision.label == Label::upstream && witnesses.back(decision)) {
+    if (decision.label == Label::upstream && decision.reason != Reason::environment && witnesses.back(decision)) {
       reports.add_name(failure);
       ++on_trunk;
     } else {
@@ -99,12 +124,12 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
   }
   for (const auto& failure : scan.recovered) reports.add_report(failure);
 
+  const auto aftermath = aftermath_end(failures);
   std::vector<const Alarm*> left;
   for (const auto& alarm : scan.alarms) {
     if (alarm.counts > 0 || witnesses.printed(alarm.hash) || reports.hold(alarm)) continue;
     if (alarm.echo && (on_trunk < failures.size() || witnesses.printed(echo_hash(alarm.text)))) continue;
-    // With neither trunk's log nor a green one, what a job always prints cannot be told from what is new.
-    if (on_trunk == 0 && !noise.is_known()) return {};
+    if (on_trunk == 0 && !noise.is_known() && alarm.line <= aftermath) continue;
     if (!noise.ever_printed(alarm.hash)) left.push_back(&alarm);
   }
 
