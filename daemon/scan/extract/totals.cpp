@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/text.hpp"
@@ -20,25 +21,30 @@ struct Token {
   bool is_key = false;  ///< A colon or an equals sign follows it.
 };
 
+std::unordered_map<std::string_view, Word> vocabulary() {
+  std::unordered_map<std::string_view, Word> all;
+  const auto add = [&](Word meaning, std::string_view words) {
+    for (const auto word : split(words, " ")) all.emplace(word, meaning);
+  };
+  add(Word::failed, "fail fails failed failing failure failures");
+  add(Word::errors, "error errors errored");
+  add(Word::passed, "pass passes passed passing succeeded successful successes");
+  add(Word::not_run, "skip skips skipped pending ignored todo xfailed xpassed incomplete flaky disabled");
+  add(Word::tests, "test tests example examples spec specs runs checks scenario scenarios cases");
+  add(Word::total, "total run ran executed completed");
+  add(Word::of, "of");
+  add(Word::filler,
+      "all and in out with from there was were had found generated ok result results summary suite suites file files "
+      "assertion assertions expectations snapshots warning warnings problem problems deselected measured filtered "
+      "finished time elapsed duration s ms m sec secs seconds rerun listed below unexpected expected subtests source "
+      "checked");
+  return all;
+}
+
 std::optional<Word> meaning_of(std::string_view word) {
-  const auto key = ' ' + lower(word) + ' ';
-  if (has(" fail fails failed failing failure failures ", key)) return Word::failed;
-  if (has(" error errors errored ", key)) return Word::errors;
-  if (has(" pass passes passed passing succeeded successful successes ", key)) return Word::passed;
-  if (has(" skip skips skipped pending ignored todo xfailed xpassed incomplete flaky disabled ", key)) {
-    return Word::not_run;
-  }
-  if (has(" test tests example examples spec specs runs checks scenario scenarios cases ", key)) return Word::tests;
-  if (has(" total run ran executed completed ", key)) return Word::total;
-  if (key == " of ") return Word::of;
-  if (has(" all and in out with from there was were had found generated ok result results summary suite suites file "
-          "files assertion assertions expectations snapshots warning warnings problem problems deselected measured "
-          "filtered finished time elapsed duration s ms m sec secs seconds rerun listed below unexpected expected "
-          "subtests source checked ",
-          key)) {
-    return Word::filler;
-  }
-  return std::nullopt;
+  static const auto meanings = vocabulary();
+  const auto found = meanings.find(lower(word));
+  return found == meanings.end() ? std::nullopt : std::optional{found->second};
 }
 
 /// Nothing if the line has any other word. Durations and percentages become fillers.
