@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "scan/match/byte_set.hpp"
 
 namespace redcause {
 namespace {
@@ -23,8 +24,8 @@ constexpr bool is_ascii(char c) {
 /// How many of the word's last bytes are a delimiter, if any. Those of three bytes are arrows, bars and brackets.
 std::size_t delimiter_size(std::string_view word) {
   const char last = word.back();
-  constexpr std::array marks{':', '|', ']', ')', '>', '}', '#', '~', '='};
-  if (is_ascii(last)) return std::ranges::count(marks, last) > 0 || word == "-" ? 1 : 0;
+  static constexpr ByteSet marks{":|])>}#~="};
+  if (is_ascii(last)) return marks.contains(last) || word == "-" ? 1 : 0;
   if (word.ends_with("»")) return 2;
   return word.size() >= 3 && word[word.size() - 3] == '\xE2' ? 3 : 0;
 }
@@ -58,9 +59,8 @@ bool is_a_level(std::string_view label) {
   return std::ranges::any_of(label, is_alpha) || !label.ends_with(']');
 }
 
-/// The length of the time that the text starts with, such as "12:00:01.5" or "0.35s", or 0.
+/// The length of the time that the text's first digit starts, such as "12:00:01.5" or "0.35s", or 0.
 std::size_t time_size(std::string_view text) {
-  if (text.empty() || !is_digit(text.front())) return 0;
   const auto number = text.substr(0, text.find_first_not_of("0123456789:."));
   if (number.size() >= 5 && number[2] == ':') return number.find_last_not_of(":.") + 1;
   const auto after = text.substr(number.size());
@@ -118,15 +118,21 @@ Prefixes prefixes_of(const Line& line) {
 }
 
 std::string prefix_key(std::string_view label) {
-  std::string key;
-  for (label = trim(label); !label.empty();) {
-    const auto time = key.empty() || !is_alnum(key.back()) ? time_size(label) : 0;
-    if (time == 0 && !(is_blank(label.front()) && key.ends_with(' ')))
-      key += is_blank(label.front()) ? ' ' : label.front();
-    label.remove_prefix(std::max<std::size_t>(time, 1));
+  label = trim(label);
+  std::string key(label.size(), ' ');
+  std::size_t size = 0;
+  for (char before = 0; !label.empty();) {
+    if (const auto time = is_digit(label.front()) && !is_alnum(before) ? time_size(label) : 0; time > 0) {
+      label.remove_prefix(time);
+      continue;
+    }
+    const char c = is_blank(label.front()) ? ' ' : label.front();
+    // The longest name has no padding before its bar.
+    if (before == ' ' && (c == ' ' || c == '|')) --size;
+    key[size++] = before = c;
+    label.remove_prefix(1);
   }
-  // The longest name has no padding.
-  for (auto bar = key.find(" |"); bar != npos; bar = key.find(" |", bar)) key.erase(bar, 1);
+  key.resize(size);
   return key;
 }
 

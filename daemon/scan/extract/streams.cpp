@@ -25,6 +25,15 @@ bool has_words_of(std::string_view key, std::string_view text) {
   return true;
 }
 
+std::string_view longest_word(std::string_view key) {
+  std::string_view longest;
+  for (std::size_t start = 0, end = 0; start < key.size(); start = ++end) {
+    while (end < key.size() && is_alnum(key[end])) ++end;
+    if (end - start > longest.size()) longest = key.substr(start, end - start);
+  }
+  return longest;
+}
+
 }  // namespace
 
 bool Stream::encloses(const Stream& other) const {
@@ -52,23 +61,31 @@ std::optional<Line> Stream::own_part(const Line& line) const {
 std::optional<Line> Stream::take(const Line& line) {
   const auto prefix = prefix_in(line);
   if (!prefix) return std::nullopt;
-  if (line.number > m_counted_to) count(*prefix);
-  m_counted_to = std::max(m_counted_to, line.number);
+  take(*prefix);
   return prefix->rest;
 }
 
-void Stream::learn(const Line& line, LookBack behind) {
-  const auto from = std::max(m_counted_to, line.number - max_lines_learned_from);
+void Stream::take(const Prefix& prefix) {
+  if (prefix.rest.number > m_counted_to) count(prefix);
+  m_counted_to = std::max(m_counted_to, prefix.rest.number);
+}
+
+void Stream::learn(const Prefix& prefix, LookBack behind) {
+  const auto from = std::max(m_counted_to, prefix.rest.number - max_lines_learned_from);
   // Lines that are far apart are no sign of a stream.
   if (from > m_counted_to && !is_certain()) m_flush = m_blank_or_indented = 0;
-  take(line);
-  if (behind.last() <= from || !has_words_of(m_key, behind.nearest(behind.last() - from))) return;
-  while (!behind.done() && behind.last() > from && !is_established()) {
-    if (const auto raw = behind.nearest(1); !has_words_of(m_key, raw)) {
-      behind = {behind.text().substr(0, behind.text().size() - raw.size()), behind.last() - 1};
-    } else if (const auto prefix = prefix_in(behind.previous())) {
-      count(*prefix);
-    }
+  take(prefix);
+  if (behind.last() <= from) return;
+  const auto word = longest_word(m_key);
+  for (auto lines = behind.nearest(behind.last() - from); !is_established();) {
+    const auto found = find_text(lines, word);
+    if (found == std::string_view::npos) break;
+    const auto start = last_part_start(lines.substr(0, found));
+    const auto end = lines.find('\n', found);
+    const auto raw = lines.substr(start, end - start);
+    lines.remove_prefix(end + 1);
+    if (!has_words_of(m_key, raw)) continue;
+    if (const auto earlier = prefix_in(visible_line(0, raw))) count(*earlier);
   }
 }
 
@@ -81,7 +98,7 @@ Streams::Part Streams::split(const Line& line, bool means_something_whole,
     const bool is_meaningful = means_something(prefix.rest);
     auto stream = is_meaningful || means_something_whole ? stream_of(prefix) : nullptr;
     if (!stream) continue;
-    if (!stream->is_established()) stream->learn(line, behind());
+    if (!stream->is_established()) stream->learn(prefix, behind());
     if (is_meaningful ? stream->is_certain() : stream->is_established()) return {prefix.rest, std::move(stream)};
     if (!means_something_whole) best = {prefix.rest, std::move(stream)};
   }
@@ -89,30 +106,34 @@ Streams::Part Streams::split(const Line& line, bool means_something_whole,
 }
 
 void Streams::learn(LookBack text) {
-  std::vector<Line> lines;
-  while (!text.done()) lines.push_back(text.previous());
-  std::ptrdiff_t prefixed = 0;
-  bool may_be_wrapped = false;
-  for (const auto& line : lines) {
-    const auto prefixes = prefixes_of(line);
-    prefixed += prefixes.empty() ? 0 : 1;
-    may_be_wrapped = may_be_wrapped || std::ranges::any_of(prefixes, &Prefix::blank_or_indented);
+  std::vector<Prefixes> prefixed;
+  std::ptrdiff_t lines = 0;
+  for (; !text.done(); ++lines) {
+    if (const auto prefixes = prefixes_of(text.previous()); !prefixes.empty()) prefixed.push_back(prefixes);
   }
-  if (!may_be_wrapped || 3 * prefixed < std::ssize(lines)) return;
-  for (const auto& line : lines | std::views::reverse) {
-    for (const auto& prefix : prefixes_of(line)) {
-      const auto stream = stream_of(prefix);
-      if (stream && !stream->is_certain()) stream->take(line);
-    }
+  if (3 * std::ssize(prefixed) < lines) return;
+  // A stream is never certain without one blank or indented line.
+  for (const auto& prefix : prefixed | std::views::join) {
+    if (prefix.blank_or_indented) m_by_key.try_emplace(prefix_key(prefix.label));
   }
-  std::erase_if(m_by_key, [](const auto& one) { return !one.second->is_certain(); });
-  const auto wrapped = std::ranges::count_if(lines, [&](const Line& line) { return split(line).stream != nullptr; });
-  if (3 * wrapped < std::ssize(lines)) m_by_key.clear();
+  if (m_by_key.empty()) return;
+  for (const auto& prefix : prefixed | std::views::reverse | std::views::join) {
+    const auto found = m_by_key.find(prefix_key(prefix.label));
+    if (found == m_by_key.end() || std::ranges::none_of(found->first, is_alnum)) continue;
+    if (!found->second) found->second = std::make_shared<Stream>(found->first);
+    if (!found->second->is_certain()) found->second->take(prefix);
+  }
+  std::erase_if(m_by_key, [](const auto& one) { return !one.second || !one.second->is_certain(); });
+  if (m_by_key.empty()) return;
+  const auto is_wrapped = [&](const Prefixes& prefixes) { return split({}, prefixes).stream != nullptr; };
+  if (3 * std::ranges::count_if(prefixed, is_wrapped) < lines) m_by_key.clear();
 }
 
 Streams::Part Streams::split(const Line& line) const {
-  if (m_by_key.empty()) return {line, nullptr};
-  const auto prefixes = prefixes_of(line);
+  return m_by_key.empty() ? Part{line, nullptr} : split(line, prefixes_of(line));
+}
+
+Streams::Part Streams::split(const Line& line, const Prefixes& prefixes) const {
   for (const auto& prefix : prefixes | std::views::reverse) {
     const auto found = m_by_key.find(prefix_key(prefix.label));
     if (found != m_by_key.end() && found->second->is_certain()) return {prefix.rest, found->second};

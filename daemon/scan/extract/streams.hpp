@@ -31,8 +31,10 @@ public:
   [[nodiscard]] std::optional<Line> own_part(const Line& line) const;
   /// The same, and counts the line if it comes after those counted.
   std::optional<Line> take(const Line& line);
-  /// Counts the line and the nearest before it.
-  void learn(const Line& line, LookBack behind);
+  /// The same for a line whose prefix is known to be this stream's.
+  void take(const Prefix& prefix);
+  /// Counts such a line and the nearest before it.
+  void learn(const Prefix& prefix, LookBack behind);
 
 private:
   [[nodiscard]] std::optional<Prefix> prefix_in(const Line& line) const;
@@ -75,6 +77,7 @@ public:
 
 private:
   SharedStream stream_of(const Prefix& prefix);
+  [[nodiscard]] Part split(const Line& line, const Prefixes& prefixes) const;
 
   std::unordered_map<std::string, SharedStream> m_by_key;
   std::size_t m_tidy_at = 0;

@@ -56,6 +56,7 @@ bool skip(std::string_view& text, const ByteSet& bytes) {
 /// Takes the first of the marks that starts the text, in any letter case.
 bool take(std::string_view& text, std::initializer_list<std::string_view> marks) {
   for (const auto mark : marks) {
+    if (text.empty() || to_lower(text.front()) != to_lower(mark.front())) continue;
     if (!equal_caseless(text.substr(0, mark.size()), mark)) continue;
     text.remove_prefix(mark.size());
     return true;
@@ -117,6 +118,8 @@ std::optional<Tie> take_tie(std::string_view before, std::string_view name, std:
 
 /// Whether the text starts with the next of several settings, as in `a=1;b=2` or `a:1,b:2`.
 bool starts_next_setting(std::string_view text) {
+  static constexpr ByteSet starts{"%\\<];&,"};
+  if (!starts.contains(text.front())) return false;
   if (take(text, {"%26", "\\u0026", "\\n", "\\r", "\\\\n", "</", "]]>"})) return true;
   if (!take(text, {";", "&", ","})) return false;
   const auto length = count_leading(letters | ByteSet{"_-. "}, text.substr(0, 40));
