@@ -39,6 +39,24 @@ TEST_CASE("every width of vector finds a text as a plain search does") {
   }
 }
 
+TEST_CASE("every width of vector finds an opening as a plain search does") {
+  Dice dice{14};
+  // The halves of "a" and "r" also make "b" and "q".
+  Openings openings;
+  for (std::size_t i = 0; i < Openings::length; ++i) openings.allow(2, i, i == 3 ? ~ByteSet{':'} : ByteSet{"ar"});
+  for (int round = 0; round < 5000; ++round) {
+    const auto text = dice.text({"a", "ra", "bq", ":", "\xE1", std::string(17, 'c')}, 20);
+    const auto from = dice.below(text.size() + 1);
+    const auto opens = [&](std::size_t at) {
+      return at + 3 <= text.size() && text.find_first_not_of("ar", at) >= at + 3 && text[at + 3] != ':';
+    };
+    auto expected = from;
+    while (expected < text.size() && !opens(expected)) ++expected;
+    for (const auto& loops : supported_byte_loops())
+      REQUIRE(loops.find_opening(openings.tables(), text, from) == expected);
+  }
+}
+
 TEST_CASE("every width of vector copies up to an escape, and stops sooner only at a caret") {
   Dice dice{9};
   for (int round = 0; round < 3000; ++round) {

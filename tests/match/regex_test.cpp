@@ -56,6 +56,15 @@ TEST_CASE("the precheck turns texts away by their ends and their rare bytes") {
   CHECK_FALSE(Precheck{parse_regex("^$|^error")}.passes("warning: unused"));
 }
 
+TEST_CASE("the precheck finds where a match may begin") {
+  const Precheck precheck{parse_regex(R"(\b(?:expected|actual)\b|(?:attempted )?retry)")};
+  const std::string filler(40, '.');
+  CHECK(precheck.first_start(filler + "actual, expected", 0) == 40);
+  CHECK(precheck.first_start(filler + "actual, expected", 41) == 48);
+  CHECK(precheck.first_start(filler + "attempted retry" + filler, 0) == 40);
+  CHECK(precheck.first_start(filler + "exactly" + filler, 0) == std::string_view::npos);
+}
+
 TEST_CASE("the precheck passes all that a regex with two anchors matches") {
   Dice dice{11};
   int matches = 0;

@@ -106,6 +106,48 @@ std::size_t find_text(std::string_view text, std::string_view part) {
   }
 }
 
+/// Which of the `width` places there may start an opening.
+HWY_INLINE Bits likely_openings(const Openings::Tables& tables, const char* text) {
+  auto allowed = hn::Set(tag, 0xFF);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < Openings::length; ++i) {
+    const auto bytes = load(text + i);
+    const auto low =
+        hn::TableLookupBytes(hn::LoadDup128(tag, tables.by_low[i].data()), hn::And(bytes, hn::Set(tag, 15)));
+    const auto high = hn::TableLookupBytes(hn::LoadDup128(tag, tables.by_high[i].data()), hn::ShiftRight<4>(bytes));
+    allowed = hn::And(allowed, hn::And(low, high));
+  }
+  return bits_of(hn::Ne(allowed, hn::Zero(tag)));
+}
+
+HWY_INLINE bool opens(const Openings::Tables& tables, const char* text) {
+  unsigned allowed = ~0U;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < Openings::length; ++i) allowed &= tables.by_byte[i][static_cast<unsigned char>(text[i])];
+  return allowed != 0;
+}
+
+std::size_t find_opening(const Openings::Tables& tables, std::string_view text, std::size_t from) {
+  constexpr auto span = width + Openings::length - 1;
+  while (text.size() >= span && from + Openings::length <= text.size()) {
+    // The last vector overlaps the one before it.
+    const auto at = std::min(from, text.size() - span);
+    for (auto found = likely_openings(tables, &text[at]) >> (from - at); found != 0; found &= found - 1) {
+      if (opens(tables, &text[from + before_first(found)])) return from + before_first(found);
+    }
+    from = at + width;
+  }
+  for (; from + Openings::length <= text.size(); ++from) {
+    if (opens(tables, &text[from])) return from;
+  }
+  std::array<char, 2 * Openings::length> end{};
+  for (std::size_t i = 0; from + i < text.size(); ++i) end[i] = text[from + i];
+  for (std::size_t i = 0; from + i < text.size(); ++i) {
+    if (opens(tables, &end[i])) return from + i;
+  }
+  return text.size();
+}
+
 std::size_t copy_plain_start(std::string_view text, char* to) {
   std::size_t at = 0;
   for (; at + width < text.size(); at += width) {
@@ -121,10 +163,19 @@ std::size_t copy_plain_start(std::string_view text, char* to) {
 FoundLine find_line(std::string_view text, std::size_t position) {
   const char* padded = text.data();
   FoundLine line;
-  for (std::size_t at = 0; at < position; at += width) {
-    const auto ends = places_of('\n', load(padded + at)) & first_bits(position - at);
-    line.lines_before += std::popcount(ends);
-    line.start = std::max(line.start, (at + through_last(ends)) * std::size_t{ends != 0});
+  for (auto end = position; end > 0 && line.start == 0;) {
+    const auto at = end - std::min(end, width);
+    const auto ends = places_of('\n', load(padded + at)) & first_bits(end - at);
+    if (ends != 0) line.start = at + through_last(ends);
+    end = at;
+  }
+  std::size_t counted = 0;
+  for (; counted + 2 * width <= line.start; counted += 2 * width) {
+    line.lines_before += std::popcount(places_of('\n', load(padded + counted + width)) << width |
+                                       places_of('\n', load(padded + counted)));
+  }
+  for (; counted < line.start; counted += width) {
+    line.lines_before += std::popcount(places_of('\n', load(padded + counted)) & first_bits(line.start - counted));
   }
   for (auto at = line.start;; at += width) {
     const auto bytes = load(padded + at);
@@ -134,7 +185,7 @@ FoundLine find_line(std::string_view text, std::size_t position) {
   }
 }
 
-constexpr ByteLoops loops{leading_members, through_last_member, find_text, copy_plain_start, find_line};
+constexpr ByteLoops loops{leading_members, through_last_member, find_text, find_opening, copy_plain_start, find_line};
 
 }  // namespace
 }  // namespace redcause::HWY_NAMESPACE

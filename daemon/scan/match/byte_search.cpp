@@ -43,26 +43,16 @@ std::size_t last_part_start(std::string_view text, char separator) {
 
 void Openings::allow(std::size_t alternative, std::size_t offset, const ByteSet& bytes) {
   bytes.for_each([&](char byte) {
-    m_allowed[offset][static_cast<unsigned char>(byte)] |= static_cast<std::uint8_t>(1U << alternative);
+    const auto value = static_cast<unsigned char>(byte);
+    const auto bit = static_cast<std::uint8_t>(1U << alternative);
+    m_tables.by_byte[offset][value] |= bit;
+    m_tables.by_low[offset][value % 16] |= bit;
+    m_tables.by_high[offset][value / 16] |= bit;
   });
 }
 
 std::size_t Openings::find(std::string_view text, std::size_t from) const {
-  const auto opens = [&](const char* at) {
-    unsigned allowed = ~0U;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < length; ++i) allowed &= m_allowed[i][static_cast<unsigned char>(at[i])];
-    return allowed != 0;
-  };
-  for (; from + length <= text.size(); ++from) {
-    if (opens(&text[from])) return from;
-  }
-  for (; from < text.size(); ++from) {
-    std::array<char, length> end{};
-    text.copy(end.data(), length, from);
-    if (opens(end.data())) return from;
-  }
-  return text.size();
+  return widest().find_opening(m_tables, text, from);
 }
 
 }  // namespace redcause

@@ -41,9 +41,16 @@ public:
   /// The first place at or after `from` where one may start, or else the text's size. Zeros follow the text.
   [[nodiscard]] std::size_t find(std::string_view text, std::size_t from) const;
 
+  /// Each has, by offset, a bit for each alternative that allows a byte there.
+  struct Tables {
+    /// By a byte's low and high four bits. A vector can look these up, and they allow more than `by_byte`.
+    alignas(16) std::array<std::array<std::uint8_t, 16>, length> by_low{}, by_high{};
+    std::array<std::array<std::uint8_t, 256>, length> by_byte{};
+  };
+  [[nodiscard]] const Tables& tables() const { return m_tables; }
+
 private:
-  // By offset and byte, a bit for each alternative that allows it there.
-  std::array<std::array<std::uint8_t, 256>, length> m_allowed{};
+  Tables m_tables;
 };
 
 }  // namespace redcause

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bitset>
+#include <iterator>
+#include <vector>
 
 #include "scan/match/literals.hpp"
 
@@ -43,12 +45,13 @@ Outline repeated(Outline once, int least, int most) {
   return outline;
 }
 
+/// With the edge `boundary`, the outline starts anywhere in a text.
 Outline outline_of(const Syntax& node, Is edge) {
   Outline outline;
   switch (node.is) {
     case Is::byte: return {.bytes = {node.bytes}, .lengths = 1U << 1U};
     case Is::start:
-    case Is::end: return node.is == edge ? outline : Outline{.lengths = 0};
+    case Is::end: return node.is == edge || edge == Is::boundary ? outline : Outline{.lengths = 0};
     case Is::boundary: break;
     case Is::repeat: return repeated(outline_of(node.parts.front(), edge), node.least, node.most);
     case Is::choice:
@@ -57,11 +60,51 @@ Outline outline_of(const Syntax& node, Is edge) {
       break;
     case Is::sequence:
       for (std::size_t i = 0; i < node.parts.size() && outline.lengths.any(); ++i) {
-        outline.append(outline_of(node.parts[edge == Is::start ? i : node.parts.size() - 1 - i], edge));
+        outline.append(outline_of(node.parts[edge == Is::end ? node.parts.size() - 1 - i : i], edge));
       }
       break;
   }
   return outline;
+}
+
+Outline any_text() {
+  Outline outline;
+  outline.bytes.fill(~ByteSet{});
+  return outline;
+}
+
+/// One outline for each option of the choices that the regex starts with. Together they say more than one for all.
+std::vector<Outline> outlines_of(const Syntax& node) {
+  if (node.is != Is::choice && node.is != Is::sequence) return {outline_of(node, Is::boundary)};
+  std::vector<Outline> outlines(node.is == Is::sequence ? 1 : 0);
+  const auto is_unstarted = [](const Outline& outline) {
+    return outline.lengths == 1 && outline.bytes[0] == ByteSet{};
+  };
+  const auto is_short = [](const Outline& outline) { return (outline.lengths << (length - Openings::length)).any(); };
+  for (const auto& part : node.parts) {
+    if (node.is == Is::sequence && std::ranges::none_of(outlines, is_short)) break;
+    const bool opens = node.is == Is::choice || std::erase_if(outlines, is_unstarted) > 0;
+    if (node.is == Is::sequence && !outlines.empty()) {
+      const auto next = outline_of(part, Is::boundary);
+      for (auto& outline : outlines) outline.append(next);
+    }
+    if (opens) std::ranges::copy(outlines_of(part), std::back_inserter(outlines));
+  }
+  return outlines;
+}
+
+std::unique_ptr<Openings> openings_of(const Syntax& regex) {
+  std::array<Outline, Openings::alternatives> groups;
+  std::size_t count = 0;
+  for (auto& outline : outlines_of(regex)) {
+    outline.append(any_text());
+    groups.at(count++ % groups.size()).allow(outline);
+  }
+  auto openings = std::make_unique<Openings>();
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    for (std::size_t at = 0; at < Openings::length; ++at) openings->allow(i, at, groups.at(i).bytes.at(at));
+  }
+  return openings;
 }
 
 template <class Bytes>
@@ -83,13 +126,12 @@ Precheck::Precheck(const Syntax& regex)
       m_checks_end{is_anchored(regex, Is::end)},
       m_rare_bytes{required_bytes(regex)},
       m_start{m_checks_start ? refusals_at(Is::start, regex) : Refusals{}},
-      m_end{m_checks_end ? refusals_at(Is::end, regex) : Refusals{}} {}
+      m_end{m_checks_end ? refusals_at(Is::end, regex) : Refusals{}},
+      m_openings{m_checks_start ? nullptr : openings_of(regex)} {}
 
 Precheck::Refusals Precheck::refusals_at(Is edge, const Syntax& regex) {
   auto outline = outline_of(regex, edge);
-  Outline rest_of_the_text;
-  rest_of_the_text.bytes.fill(~ByteSet{});
-  outline.append(rest_of_the_text);
+  outline.append(any_text());
   Refusals refusals{};
   for (std::size_t at = 0; at < length; ++at) {
     (~outline.bytes[at]).for_each([&](char byte) {
@@ -102,6 +144,12 @@ Precheck::Refusals Precheck::refusals_at(Is edge, const Syntax& regex) {
 bool Precheck::passes(std::string_view text) const {
   return !(m_checks_start && is_refused(m_start, text.begin(), text.size())) &&
          !(m_checks_end && is_refused(m_end, text.rbegin(), text.size())) && has_rare_bytes(text);
+}
+
+std::size_t Precheck::first_start(std::string_view text, std::size_t from) const {
+  if (!m_openings || from >= text.size()) return from;
+  const auto start = m_openings->find(text, from);
+  return start < text.size() ? start : std::string_view::npos;
 }
 
 bool Precheck::has_rare_bytes(std::string_view text) const {

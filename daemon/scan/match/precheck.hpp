@@ -2,15 +2,18 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
+#include "scan/match/byte_search.hpp"
 #include "scan/match/syntax.hpp"
 
 namespace redcause {
 
 /// Turns away most texts that a regex cannot match, in less time than it takes to call RE2. It looks at the text's
-/// first and last bytes, if the regex is anchored there, and for a few rare bytes that every match holds.
+/// first and last bytes, if the regex is anchored there, for a few rare bytes that every match holds, and for a
+/// place where a match could begin.
 class Precheck {
 public:
   static constexpr std::size_t edge_length = 8;
@@ -18,6 +21,8 @@ public:
   explicit Precheck(const Syntax& regex);
 
   [[nodiscard]] bool passes(std::string_view text) const;
+  /// No match starts from `from` up to the place returned. That is `npos` if none starts later either.
+  [[nodiscard]] std::size_t first_start(std::string_view text, std::size_t from) const;
   /// Whether some part of the text may pass.
   [[nodiscard]] bool has_rare_bytes(std::string_view text) const;
 
@@ -32,6 +37,7 @@ private:
   std::string m_rare_bytes;
   Refusals m_start;
   Refusals m_end;
+  std::unique_ptr<Openings> m_openings;  // Unless it checks the start.
 };
 
 }  // namespace redcause

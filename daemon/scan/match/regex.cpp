@@ -32,6 +32,15 @@ std::optional<Precheck> precheck_of(const Syntax& alternatives) {
   return alternatives.parts.empty() ? std::nullopt : std::optional{Precheck{alternatives}};
 }
 
+struct Search {
+  std::size_t start;
+  Regex::Where where;
+};
+
+RE2::Anchor anchor_of(Regex::Where where) {
+  return where == Regex::Where::anywhere ? RE2::UNANCHORED : RE2::ANCHOR_START;
+}
+
 }  // namespace
 
 struct Regex::Prepared {
@@ -40,10 +49,15 @@ struct Regex::Prepared {
         floating{precheck_of(alternatives.floating)},
         longest{std::max(longest_match(alternatives.anchored), longest_match(alternatives.floating))} {}
 
-  /// How RE2 should search the text, or nothing if it need not.
-  [[nodiscard]] std::optional<RE2::Anchor> anchor_for(std::string_view text, Where where) const {
-    if (where == Where::anywhere && floating && floating->passes(text)) return RE2::UNANCHORED;
-    return anchored && anchored->passes(text) ? std::optional{RE2::ANCHOR_START} : std::nullopt;
+  /// How RE2 should search the text from `start` on, or nothing if it need not.
+  [[nodiscard]] std::optional<Search> search_for(std::string_view text, std::size_t start, Where where) const {
+    const auto rest = text.substr(std::min(start, text.size()));
+    const bool at_start = anchored && anchored->passes(rest);
+    if (where == Where::anywhere && floating && floating->passes(rest)) {
+      const auto first = floating->first_start(text, start);
+      if (first != std::string_view::npos) return Search{at_start ? start : first, Where::anywhere};
+    }
+    return at_start ? std::optional{Search{start, Where::at_start}} : std::nullopt;
   }
 
   std::optional<Precheck> anchored;  ///< For the alternatives that are anchored to the start, if there are any.
@@ -77,15 +91,15 @@ bool Regex::may_match_a_part_of(std::string_view text) const {
 }
 
 bool Regex::search(std::string_view text, Where where) const {
-  const auto anchor = prepared().anchor_for(text, where);
-  return anchor && compiled().Match({text.data(), text.size()}, 0, text.size(), *anchor, nullptr, 0);
+  const auto search = prepared().search_for(text, 0, where);
+  return search &&
+         compiled().Match({text.data(), text.size()}, search->start, text.size(), anchor_of(search->where), nullptr, 0);
 }
 
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
-  const auto rest = text.substr(std::min(start, text.size()));
-  const auto anchor = m_text.empty() ? std::nullopt : prepared().anchor_for(rest, Where::anywhere);
-  if (!anchor) return {};
-  return groups_between(text, start, text.size(), *anchor == RE2::UNANCHORED ? Where::anywhere : Where::at_start);
+  const auto search = m_text.empty() ? std::nullopt : prepared().search_for(text, start, Where::anywhere);
+  if (!search) return {};
+  return groups_between(text, search->start, text.size(), search->where);
 }
 
 std::vector<std::string_view> Regex::groups_near(std::span<const char* const>& places, std::string_view text,
@@ -105,11 +119,10 @@ std::vector<std::string_view> Regex::groups_near(std::span<const char* const>& p
 
 std::vector<std::string_view> Regex::groups_between(std::string_view text, std::size_t start, std::size_t end,
                                                     Where where) const {
-  const auto anchor = where == Where::anywhere ? RE2::UNANCHORED : RE2::ANCHOR_START;
   const auto& regex = compiled();
   const int count = regex.NumberOfCapturingGroups() + 1;
   boost::container::small_vector<re2::StringPiece, 16> found(static_cast<std::size_t>(count));
-  if (!regex.Match({text.data(), text.size()}, start, end, anchor, found.data(), count)) return {};
+  if (!regex.Match({text.data(), text.size()}, start, end, anchor_of(where), found.data(), count)) return {};
   std::vector<std::string_view> result(found.size());
   std::ranges::transform(found, result.begin(),
                          [](auto group) { return std::string_view{group.data(), group.size()}; });
