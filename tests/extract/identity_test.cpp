@@ -61,6 +61,17 @@ TEST_CASE("One more line in a diff is another failure, however long the diff") {
   CHECK(jest_failure(diff).details != jest_failure(diff + "    + <script>\n").details);
 }
 
+TEST_CASE("A namesake in another file is another failure, though the runner names no file") {
+  const auto in = [](std::string_view file, int line) {
+    return only_failure_in(
+        fmt::format("✖ works (1.2ms)\n  AssertionError [ERR_ASSERTION]: 70 == 90\n"
+                    "      at TestContext.<anonymous> (/home/ci/shop/{}:{}:52)\n",
+                    file, line));
+  };
+  CHECK(in("a.test.js", 1).details == in("a.test.js", 9).details);
+  CHECK(likeness(in("a.test.js", 1).details, in("b.test.js", 1).details) == Likeness::other_wording);
+}
+
 TEST_CASE("A workspace may lie at any depth below /tmp") {
   const auto in = [](std::string_view workspace) {
     return only_failure_in(fmt::format("{}/src/money.h:3:8: error: expected ';' after member\n", workspace));
@@ -81,6 +92,7 @@ TEST_CASE("Totals are read from any runner's summary") {
       {"12 examples, 3 failures", 12, 3},
       {"3 of 12 tests failed", 12, 3},
       {"# fail 2", 2, 2},
+      {"ℹ fail 2", 2, 2},
       {"Ran 12 tests in 0.5s", 12, 0},
   }));
   CAPTURE(line);

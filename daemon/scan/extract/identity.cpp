@@ -53,6 +53,15 @@ std::string_view top_frame(std::string_view report) {
   return groups.empty() ? "" : groups[1].empty() ? groups[2] : groups[1];
 }
 
+/// The first file of tests that a failed test's report points into, for a runner that leaves it out of the name.
+std::string_view test_file_in(const Failure& failure, std::string_view report) {
+  if (failure.kind != Kind::test || !failure.file.empty()) return {};
+  thread_local const Regex position{R"(([\w.-]*(?:[Tt]est|[Ss]pec)[\w.-]*\.[a-z]{1,5}):\d)"};
+  const auto start = report.find(failure.text);
+  const auto groups = position.groups(start == std::string_view::npos ? report : report.substr(start));
+  return groups.empty() || has(failure.subject, groups[1]) ? "" : groups[1];
+}
+
 /// The indented lines below a headline that ends in a colon.
 std::string rows_below(std::string_view headline, std::string_view report) {
   const auto at = headline.ends_with(':') ? report.find(headline) : std::string_view::npos;
@@ -118,6 +127,7 @@ void identify(Failure& failure, std::string_view report) {
   auto wording = hash_of(details_of(reported, 0), failure.kind == Kind::opaque ? failure.variant : failure.signature);
   const auto rows = failure.tier == Tier::cause && failure.kind != Kind::opaque ? "" : rows_below(failure.text, report);
   if (!rows.empty()) wording = hash_of(masked(rows), wording);
+  if (const auto file = test_file_in(failure, report); !file.empty()) wording = hash_of(file, wording);
   if (failure.kind == Kind::crash) wording = hash_of(masked(top_frame(report)), wording);
   // Where a long report is cut depends on the lines before it, so what lies beyond only keeps it from being the same.
   const auto values =

@@ -100,7 +100,7 @@ std::optional<Totals> totals_in(std::string_view text) {
   if (tokens.empty()) return std::nullopt;
   // "Failures: 3" and "# fail 3" name a count first, and "3 failures" last. "Error: 3" counts nothing.
   const bool keys_lead =
-      (text.starts_with("# ") && tokens.size() == 2) ||
+      ((text.starts_with("# ") || text.starts_with("ℹ ")) && tokens.size() == 2) ||
       std::ranges::adjacent_find(tokens, [](const Token& key, const Token& next) {
         return key.is_key && (key.word == Word::failed || key.word == Word::errors) && next.word == Word::number;
       }) != tokens.end();
