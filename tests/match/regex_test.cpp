@@ -39,7 +39,10 @@ TEST_CASE("a regex matches and captures as RE2 does") {
     if (regex.names() != plain->NamedCapturingGroups()) FAIL("the names of " << source << " differ");
     for (int attempt = 0; attempt < 40; ++attempt) {
       // Some cross the edge of a vector.
-      const auto text = std::string(attempt % 8 == 1 ? 50 + dice.below(20) : 0, "a 1"[round % 3]) + random_text(dice);
+      const auto filler = [&] { return std::string(attempt % 8 == 1 ? 50 + dice.below(20) : 0, "a 1~"[round % 4]); };
+      auto text = filler() + random_text(dice);
+      // Some hold several places to begin, far apart.
+      for (auto more = attempt % 16 == 1 ? dice.below(12) : 0; more > 0; --more) text += filler() + random_text(dice);
       const bool matched = check_against_re2(regex, *plain, text, attempt % 4 == 0 ? dice.below(text.size() + 1) : 0);
       matches += matched ? 1 : 0;
     }

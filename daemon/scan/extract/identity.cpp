@@ -94,7 +94,9 @@ Hash details_in(std::string_view report) {
   };
   // Earlier ones may be what the test logged on its way.
   std::string_view last_placed;
-  for (const auto line : split(report, "\n")) {
+  while (!report.empty()) {
+    const auto line = report.substr(0, report.find('\n'));
+    report.remove_prefix(std::min(line.size() + 1, report.size()));
     const auto text = clean_line(0, line).text;
     if (is_telling(text)) add(text);
     if (is_placed_message(text)) last_placed = text;

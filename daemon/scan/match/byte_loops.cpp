@@ -95,12 +95,20 @@ std::size_t through_last_member(const ByteSet& set, std::string_view text) {
   return end;
 }
 
+/// Most comparisons fail at once, and a call to memcmp takes longer than that.
+HWY_INLINE bool holds_at(const char* text, std::string_view part) {
+  for (const char byte : part) {
+    if (*text++ != byte) return false;
+  }
+  return true;
+}
+
 std::size_t find_text(std::string_view text, std::string_view part) {
   if (text.size() < part.size() + width) return text.find(part);
   for (std::size_t at = 0, last = text.size() - part.size() + 1 - width;; at = std::min(at + width, last)) {
     auto found = places_of(part.front(), load(&text[at])) & places_of(part.back(), load(&text[at + part.size() - 1]));
     for (; found != 0; found &= found - 1) {
-      if (text.substr(at + before_first(found)).starts_with(part)) return at + before_first(found);
+      if (holds_at(&text[at + before_first(found)], part)) return at + before_first(found);
     }
     if (at == last) return std::string_view::npos;
   }

@@ -12,6 +12,10 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t longest_short_match = 32;
+/// RE2 reads about this many bytes in the time that it takes to call it.
+constexpr std::size_t far = 40;
+/// One try may read to the text's end, so a limit keeps the time linear.
+constexpr int max_tries = 8;
 
 std::unique_ptr<RE2> compile(std::string_view text) {
   RE2::Options options;
@@ -60,6 +64,11 @@ struct Regex::Prepared {
     return at_start ? std::optional{Search{start, Where::at_start}} : std::nullopt;
   }
 
+  /// The next place after `start` where a match may begin, or `npos`.
+  [[nodiscard]] std::size_t next_start(std::string_view text, std::size_t start) const {
+    return floating ? floating->first_start(text, start + 1) : std::string_view::npos;
+  }
+
   std::optional<Precheck> anchored;  ///< For the alternatives that are anchored to the start, if there are any.
   std::optional<Precheck> floating;  ///< For the others.
   std::size_t longest;               ///< Of any match.
@@ -92,8 +101,20 @@ bool Regex::may_match_a_part_of(std::string_view text) const {
 
 bool Regex::search(std::string_view text, Where where) const {
   const auto search = prepared().search_for(text, 0, where);
-  return search &&
-         compiled().Match({text.data(), text.size()}, search->start, text.size(), anchor_of(search->where), nullptr, 0);
+  if (!search) return false;
+  const auto match = [&](std::size_t start, Where from) {
+    return compiled().Match({text.data(), text.size()}, start, text.size(), anchor_of(from), nullptr, 0);
+  };
+  auto start = search->start;
+  // Where places to begin are far apart, trying each spares RE2 the text between them.
+  for (int tries = 0; search->where == Where::anywhere && tries < max_tries && text.size() - start >= far; ++tries) {
+    const auto next = prepared().next_start(text, start);
+    if (next - start < far) break;
+    if (match(start, Where::at_start)) return true;
+    if (next == std::string_view::npos) return false;
+    start = next;
+  }
+  return match(start, search->where);
 }
 
 std::vector<std::string_view> Regex::groups(std::string_view text, std::size_t start) const {
