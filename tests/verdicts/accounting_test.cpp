@@ -63,6 +63,15 @@ TEST_CASE_METHOD(History, "A passing fault does not excuse what a job complains 
   CHECK(verdict("p1").at("verdict") != "flaky");
 }
 
+TEST_CASE_METHOD(Compared, "Progress marks and a duration make no line new") {
+  const auto [trunks, own] = GENERATE(table<std::string, std::string>({
+      {"..the cache lookup failed\n", "the cache lookup failed\n"},
+      {"the cache lookup failed\n", ".EF.the cache lookup failed\n"},
+      {"the cache lookup failed\n", "the cache lookup failed (1 ms)\n"},
+  }));
+  CHECK(compare("", trunks + flush, own + flush).at("verdict") == "upstream");
+}
+
 TEST_CASE_METHOD(Compared, "Totals must add up, unless the witness counts as many") {
   const auto [trunks_count, own_count, excused] =
       GENERATE(table<int, int, bool>({{1, 1, true}, {1, 2, false}, {3, 3, true}, {3, 4, false}}));
@@ -129,6 +138,20 @@ TEST_CASE_METHOD(History, "A ruling covers one failure by its signature, and any
       0);
   CHECK(verdict("p1").at("reason") == "ruled_flake");
   CHECK((verdict("p2").at("reason") == "ruled_flake") == (field == "identity"));
+}
+
+TEST_CASE_METHOD(Compared, "A ruling covers its failure's report, and not a new line beside it") {
+  const std::string report =
+      "===== test session starts =====\ncollected 1 item\n\n===== FAILURES =====\n_____ test_flush _____\n\n"
+      "E       OSError: short write\n\ntests/test_io.py:41: OSError\n===== short test summary info =====\n" +
+      flush + "===== 1 failed in 0.1s =====\n";
+  const std::string more = GENERATE("", "schema check failed: 3 tables differ\n");
+  add(commit(1) + change(1, touching("src/report.py")) +
+      trunk_run(1, "===== 1 passed in 0.1s =====\n", {{"conclusion", "success"}}) + pull_run(1, 1, more + report));
+  const std::string name{verdict("p1").at_pointer("/failures/0/identity").as_string()};
+  REQUIRE(redcause("rulings flake " + name + " --repo acme/app --by me --why known --until 2026-03-31 --yes").status ==
+          0);
+  CHECK(verdict("p1").at("reason") == (more.empty() ? "ruled_flake" : "new_lines"));
 }
 
 TEST_CASE_METHOD(History, "A ruling follows its failure to a new signature, until it is withdrawn") {

@@ -76,8 +76,14 @@ bool is_consequence(Matcher& matcher, const Line& line) {
 
 /// Another program may write into the middle of a runner's row of dots.
 std::string_view without_progress(std::string_view text) {
-  const auto marks = text.find_first_not_of(".FES*");
-  return marks >= 20 && marks != std::string_view::npos ? text.substr(text.rfind('.', marks) + 1) : text;
+  const auto dot = text.substr(0, text.find_first_not_of(".FESsx*")).rfind('.');
+  return dot == std::string_view::npos || text.substr(dot).starts_with("./") ? text : text.substr(dot + 1);
+}
+
+/// Some runners give a test's duration only when it was slow enough.
+std::string_view without_duration(std::string_view text) {
+  thread_local const Regex duration{R"( \([\d.]+ ?m?s\)$)"};
+  return text.ends_with("s)") && duration.matches(text) ? text.substr(0, text.rfind(" (")) : text;
 }
 
 }  // namespace
@@ -88,6 +94,24 @@ Hash echo_hash(std::string_view text) {
   return hash_of(masked(groups.empty() ? text : groups[1]), hash_of("echo"));
 }
 
+void mark_reports(Scan& scan) {
+  if (scan.alarms.empty()) return;
+  std::unordered_set<LineNumber> lines;
+  for (const auto& candidate : scan.candidates) {
+    if (candidate.failure.tier != Tier::cause || candidate.yielded) continue;
+    std::string_view rest = candidate.failure.excerpt.text;
+    for (auto line = candidate.failure.excerpt.first; !rest.empty(); ++line) {
+      const auto length = std::min(rest.find('\n'), rest.size());
+      // In a stream's excerpt, an empty line stands for another stream's.
+      if (length > 0) lines.insert(line);
+      rest.remove_prefix(std::min(length + 1, rest.size()));
+    }
+  }
+  for (auto& alarm : scan.alarms) {
+    alarm.echo = alarm.echo || (lines.contains(alarm.line) && (alarm.last == 0 || lines.contains(alarm.last)));
+  }
+}
+
 void Alarms::take(const Line& line, std::string_view own_text, std::string_view stream, Matched matched) {
   Meaning is;
   for (const auto* compiled : matched) is.add(compiled->pattern);
@@ -95,6 +119,10 @@ void Alarms::take(const Line& line, std::string_view own_text, std::string_view 
   if (is.sign || is.alarm) {
     auto hash = line_hash(line);
     note_printed(hash);
+    if (const auto bare = without_duration(without_progress(line.text)); bare.size() < line.text.size()) {
+      hash = line_hash({line.number, bare, bare});
+      note_printed(hash);
+    }
     // An unknown runner may tell its tests apart only by their numbers.
     if (const auto values = is.like_a_result && !is.cause ? values_in(own_text) : ""; !values.empty()) {
       hash = hash_of(values, hash);

@@ -13,6 +13,9 @@ namespace redcause {
 /// Stands for a line that only says that something else failed. Its command's arguments make no difference.
 Hash echo_hash(std::string_view text);
 
+/// Marks as echoes the scan's alarms that lie in the reports of its causes.
+void mark_reports(Scan& scan);
+
 /// Collects a log's alarming lines, whether or not a pattern makes a failure of them.
 class Alarms {
 public:

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "model/set_aside.hpp"
+#include "scan/extract/alarms.hpp"
 #include "scan/extract/guesses.hpp"
 #include "scan/extract/merge.hpp"
 #include "scan/extract/select.hpp"
@@ -147,6 +148,7 @@ Scan assemble_scan(Scan scan, Notes notes) {
                                : Ending{.step = tail.step, .name = tail.name, .last = tail.last});
   }
 
+  mark_reports(scan);
   auto& digest = scan.digest;
   digest.printed.insert(digest.printed.end(), notes.printed.begin(), notes.printed.end());
   for (const auto& candidate : scan.candidates) digest.printed.push_back(candidate.failure.signature);

@@ -13,6 +13,7 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t max_leftovers = 3;
+constexpr LineNumber max_lines_beside = 8;
 constexpr LineNumber max_aftermath = 30;
 /// Shorter names and messages turn up in a line by chance.
 constexpr std::size_t min_quoted = 6;
@@ -37,7 +38,10 @@ public:
   }
 
   void add_report(const Failure& failure) {
-    if (tool_of(failure.pattern) != "junit-xml") add_lines(failure.excerpt);
+    // The excerpt has been widened for readers. The scan marks the lines of a cause's own report as echoes.
+    if (failure.tier != Tier::cause || failure.kind == Kind::opaque) {
+      for (auto line = failure.line; line <= failure.line + max_lines_beside; ++line) m_lines.insert(line);
+    }
     const auto parts = name_parts(failure.subject);
     add_quotable(failure.kind == Kind::test && !parts.empty() ? parts.back() : std::string_view{failure.subject});
     add_quotable(failure.message);
@@ -52,16 +56,6 @@ public:
   }
 
 private:
-  /// In a stream's excerpt, an empty line stands for another stream's.
-  void add_lines(const Excerpt& excerpt) {
-    std::string_view rest = excerpt.text;
-    for (auto line = excerpt.first; !rest.empty(); ++line) {
-      const auto length = std::min(rest.find('\n'), rest.size());
-      if (length > 0) m_lines.insert(line);
-      rest.remove_prefix(std::min(length + 1, rest.size()));
-    }
-  }
-
   void add_quotable(std::string_view name) {
     if (name.size() >= min_quoted && m_names.size() < max_names) m_names.push_back(name);
   }
