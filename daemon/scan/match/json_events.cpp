@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "scan/match/byte_search.hpp"
 
 namespace redcause {
 namespace {
@@ -78,13 +77,9 @@ bool starts_an_event(std::string_view text) {
 }
 
 std::size_t find_event(std::string_view text, std::size_t from = 0) {
-  for (; from < text.size(); ++from) {
-    const auto found = find_text(text.substr(from), "{\"");
-    if (found == npos) break;
-    from += found;
-    if (starts_an_event(text.substr(from))) return from;
-  }
-  return npos;
+  auto start = text.find('{', from);
+  while (start != npos && !starts_an_event(text.substr(start))) start = text.find('{', start + 1);
+  return start;
 }
 
 /// `line` starts with what may be an event, and has no LF. Colours and a CR may follow it.
