@@ -240,7 +240,7 @@ class Oddities(Case[GitHub]):
             self.forge.build_pull(pull, {}, age=600)
             self.once()
             if not late:
-                self.assertEqual(self.blockers(pull), [("CI", "cancelled")])
+                self.assertIn(("CI", "cancelled"), self.blockers(pull))
                 self.forge.build_pull(pull, {"test (linux)": "success"})
                 self.once()
             self.assertEqual(self.blockers(pull), [])

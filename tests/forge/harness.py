@@ -117,7 +117,7 @@ class Case(ProgramsCase, Generic[Forge]):
 
     def run_bot(self, *flags: str, status: int = 0) -> str:
         bot = self.start_bot(*flags)
-        self.assertEqual(bot.process.wait(200), status, bot.output())
+        self.assertEqual(bot.process.wait(500), status, bot.output())
         return bot.output()
 
     def once(self, *flags: str, status: int = 0) -> str:

@@ -94,7 +94,9 @@ class Secrets(Case[GitHub]):
         (self.folder / "chat").write_text(chat.url + "/hook")
         job = planter.fill("deploy <secret 32>")
         self.forge.build(self.forge.land(age=1200), {job: "success"}, age=1100)
-        self.forge.build(self.forge.land(age=900), {job: FLUSH}, age=600)
+        bad = self.forge.land(age=900)
+        self.forge.commits[bad].files = {"src/io.py": "+flush()"}
+        self.forge.build(bad, {job: FLUSH}, age=600)
         pull = self.forge.open_pull(7)
         self.forge.build_pull(pull, {job: planter.fill(f"{PARSE} <secret 40> at {pull.head}")})
         self.configure('status = "redcause"\nchat_webhook_file = "chat"')
