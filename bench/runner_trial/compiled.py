@@ -59,8 +59,8 @@ GO = Runner(
 
 CARGO = Runner(
     name="cargo",
-    command="cargo test --offline --lib -- --test-threads 1",
-    parallel="cargo test --offline --lib -- --test-threads 4 --nocapture",
+    command="cargo test --offline --lib --no-fail-fast -- --test-threads 1",
+    parallel="cargo test --offline --lib --no-fail-fast -- --test-threads 4 --nocapture",
     path="src/%(file)s.rs",
     source="%(tests)s",
     test="#[test]\nfn %(name)s() {\n%(body)s}\n",

@@ -112,7 +112,7 @@ BATS = Runner(
     test='@test "%(name)s" {\n%(body)s}\n',
     check='  total=%(got)s\n  echo "total is $total"\n  [ "$total" -eq %(want)s ]\n',
     say="  echo '# %(noise)s' >&3\n",
-    throw="  cat stock/%(got)s\n",
+    throw="  echo 'no stock for item %(got)s' >&2\n  false\n",
     skipped="@test \"%(name)s\" {\n  skip 'not ready'\n}\n",
     report="report.tap",
     read=matching(r"^not ok \d+ (\w+)"),
