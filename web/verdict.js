@@ -102,6 +102,7 @@ export function advice(run) {
       h("a.quiet", { href: page("rulings", { kind: "overrule", target: run.run }) }, "Overrule"),
     ),
     run.commands && h("pre", run.commands.join("\n")),
+    run.rerun && [h("p", "To run just the failed tests:"), h("pre", run.rerun)],
   );
 }
 

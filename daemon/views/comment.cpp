@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "views/markdown.hpp"
+#include "views/rerun.hpp"
 #include "views/run_timing.hpp"
 
 namespace redcause {
@@ -125,12 +126,26 @@ std::string folded_excerpt(const Failure& failure) {
                      markdown::excerpt(failure.excerpt, failure.line));
 }
 
+std::string how_to_rerun(const Pull& pull) {
+  constexpr std::size_t max_commands = 3;
+  constexpr std::size_t max_command_bytes = 600;
+  std::vector<std::string> commands;
+  for (const auto& job : pull.jobs) {
+    if (!job.verdict || commands.size() == max_commands) continue;
+    auto command = rerun_command(*job.verdict);
+    if (!command.empty() && command.size() <= max_command_bytes && std::ranges::count(commands, command) == 0) {
+      commands.push_back(std::move(command));
+    }
+  }
+  return commands.empty() ? "" : "\nTo run just the failed tests:\n\n" + markdown::block("sh", join(commands, "\n"));
+}
+
 }  // namespace
 
 std::string comment_for(Database& db, const Pull& pull, const Links& links) {
   static constexpr std::array headings{"Introduced by this PR", "Cause unknown", "Upstream", "Flaky"};
-  const auto slowed = comment_on_slowed_tests(db, pull, links);
-  const auto room = max_comment_bytes - 200 - slowed.size();
+  const auto ending = how_to_rerun(pull) + comment_on_slowed_tests(db, pull, links);
+  const auto room = max_comment_bytes - 200 - ending.size();
   auto text = comment_summary(db, pull);
   if (const auto link = markdown::link("See this PR on the dashboard", links.pull(pull.pr)); !link.empty()) {
     text += '\n' + link + ".\n";
@@ -145,14 +160,14 @@ std::string comment_for(Database& db, const Pull& pull, const Links& links) {
     part += describe(db, pull, entry, links);
     if (i == max_entries || text.size() + part.size() > room) {
       return fmt::format("{}\nAnd {}: `redcause verdicts --pr {}` lists them all.\n{}", text,
-                         counted(static_cast<std::int64_t>(entries.size() - i), "more failure"), pull.pr, slowed);
+                         counted(static_cast<std::int64_t>(entries.size() - i), "more failure"), pull.pr, ending);
     }
     text += part;
     // Naming every failure matters more than quoting each.
     const auto excerpt = i < max_excerpts ? folded_excerpt(entry.places.front().judged->failure) : "";
     if (text.size() + excerpt.size() < room * 2 / 3) text += excerpt;
   }
-  return text + slowed;
+  return text + ending;
 }
 
 }  // namespace redcause

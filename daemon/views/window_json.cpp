@@ -46,6 +46,20 @@ std::optional<Commit> revert_of(Database& db, const Window& window) {
   return std::nullopt;
 }
 
+/// The only suspect, the one that a ruling names, or the one that was reverted. Empty if there is none.
+std::string culprit_of(Database& db, const Window& window, const Failure& failure, const Commit& first,
+                       const Commit& revert) {
+  if (window.last_good + 1 == window.first_bad) return first.sha;
+  for (const auto& ruling : load_rulings(db, first.repo)) {
+    if (ruling.kind != RulingKind::culprit || !in_force(ruling)) continue;
+    const auto position = position_of(db, first.repo, ruling.commit);
+    const bool is_suspect =
+        position > std::max(window.last_good, window.first_bad - whole_chain) && position <= window.first_bad;
+    if (is_suspect && is_named_by(failure, from_hex(ruling.signature).value_or(0))) return ruling.commit;
+  }
+  return revert.reverts;
+}
+
 json::object window_json(Database& db, const Window& window, int max_jobs) {
   const auto at = [&](Position position) { return commit_at(db, position).value_or(Commit{}); };
   const auto first = at(window.first_bad);
@@ -70,7 +84,7 @@ json::object window_json(Database& db, const Window& window, int max_jobs) {
           {"fixed_at", time_or_null(fix.time)},
           {"suspects", suspects_of(db, window, failure)},
           {"reverted_by", or_null(revert.sha)},
-          {"culprit", or_null(window.last_good + 1 == window.first_bad ? first.sha : revert.reverts)},
+          {"culprit", or_null(culprit_of(db, window, failure, first, revert))},
           {"run", run_id_of(db, window.first_run)}};
 }
 

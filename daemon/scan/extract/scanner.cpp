@@ -74,7 +74,8 @@ void Scanner::on_line(const Line& whole, std::span<const PatternIndex> suspects)
     const auto says_stop = [&](PatternIndex index) {
       return patterns[index].role == Role::stopped && m_matcher.compiled(index).matches(whole);
     };
-    if (m_muted.by->pattern.role == Role::step && std::ranges::any_of(suspects, says_stop)) m_scan.stopped_early = true;
+    if (m_muted.by->pattern.role == Role::step && std::ranges::any_of(suspects, says_stop))
+      m_scan.stopped_early = ++m_stops > 0;
     return;
   }
 
@@ -244,7 +245,11 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
     case Role::unreadable:
       if (m_scan.cut.empty()) m_scan.cut = fmt::format("line {} cannot be read: {}", line.number, marker.subject());
       break;
-    case Role::stopped: m_scan.stopped_early = true; break;
+    case Role::stopped: m_scan.stopped_early = ++m_stops > 0; break;
+    case Role::went_on:
+      m_stops = std::max(m_stops - static_cast<int>(std::strtol(marker.subject().c_str(), nullptr, 10)), 0);
+      m_scan.stopped_early = m_stops > 0;
+      break;
     case Role::step_error: m_steps.annotate(line.number); break;
     case Role::step_failed:
       m_findings.close_all();

@@ -109,6 +109,7 @@ private:
   std::map<SharedStream, TestResults> m_tests_of_streams;
 
   Muted m_muted;
+  int m_stops = 0;        // Signs that a runner gave up, less those that it has taken back.
   int m_cleared_in = -1;  // The step in which room was last made for more findings.
   LineNumber m_attempts_counted_to = 0;
   std::ptrdiff_t m_returns_in_first_line = 0;

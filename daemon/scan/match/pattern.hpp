@@ -27,6 +27,7 @@ enum class Role : std::uint8_t {
   recover,
   retries_failed,
   unreadable,
+  went_on,
   stopped,
   step_error,
   step_failed,
@@ -41,7 +42,7 @@ enum class Role : std::uint8_t {
   fallback,
 };
 BOOST_DESCRIBE_ENUM(Role, secret, rule_skip, rule, step, epilogue, mute, rerun, test_start, failure, test_pass,
-                    test_skip, test_flaky, region, recover, retries_failed, unreadable, stopped, step_error,
+                    test_skip, test_flaky, region, recover, retries_failed, unreadable, went_on, stopped, step_error,
                     step_failed, step_passed, job_failed, job_passed, job_end, stage, alarm, sign, noise, fallback)
 
 struct Pattern {
