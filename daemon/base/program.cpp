@@ -26,7 +26,7 @@ Descriptor memory_file(std::string_view bytes) {
 }
 
 /// Returns 0, with `errno`, if it cannot start.
-pid_t spawn(const std::vector<std::string>& words, const std::array<int, 4>& descriptors) {
+pid_t spawn(const std::vector<std::string>& words, const std::array<int, 3>& descriptors) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   for (int target = 0; const int fd : descriptors) ::posix_spawn_file_actions_adddup2(&actions, fd, target++);
@@ -64,8 +64,7 @@ ProgramResult run_captured(const std::vector<std::string>& words, const ProgramO
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return {.err = with_errno("cannot make a pipe")};
   const Descriptor output{ends[0]};
-  const pid_t pid =
-      spawn(words, {input.get(), Descriptor{ends[1]}.get(), errors.get(), memory_file(options.third_input).get()});
+  const pid_t pid = spawn(words, {input.get(), Descriptor{ends[1]}.get(), errors.get()});
   if (pid == 0) return {.err = with_errno("cannot run " + words.front())};
 
   ProgramResult result;

@@ -15,7 +15,6 @@ std::vector<char*> argument_list(const std::vector<std::string>& words);
 
 struct ProgramOptions {
   std::string_view input;
-  std::string_view third_input;     ///< On descriptor 3.
   std::chrono::seconds patience{};  ///< It is killed after this, unless that is zero,
   std::stop_token stop;             ///< or when this is asked to stop.
 };
