@@ -66,7 +66,11 @@ void Accused::read_stack(History& history) {
     }
     change = history.change_at(party.stack, pushed);
     if (in_base || !files) continue;
-    if (change && change->files) files->insert(files->end(), change->files->begin(), change->files->end());
+    if (change && change->files) {
+      files->insert(files->end(), change->files->begin(), change->files->end());
+    } else {
+      files_missing = true;
+    }
   }
 }
 

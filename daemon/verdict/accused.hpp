@@ -27,6 +27,7 @@ struct Accused {
   const Run& run;
   const RunFacts& facts;
   Files files;
+  bool files_missing = false;  ///< Those of a PR below it are not known.
   Party party;
   std::vector<std::int64_t> below;  ///< The PRs that it is stacked on, nearest first.
   std::vector<Landing> landings;

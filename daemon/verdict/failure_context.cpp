@@ -29,7 +29,7 @@ FailureContext::FailureContext(RunContext& shared, const Failure& judged, const 
       attempts{attempts_of(shared, lookup, judged, close)} {}
 
 bool FailureContext::only_documents_changed() const {
-  return context.files.are_unrelated_documents(accused.run.job, failure);
+  return !accused.files_missing && context.files.are_unrelated_documents(accused.run.job, failure);
 }
 
 bool FailureContext::is_alike(const Occurrence& other) {

@@ -145,17 +145,15 @@ std::optional<Clue> clue_for(FailureContext& failure) {
   const auto runs = record.runs();
   const auto others = counted(std::ssize(runs), "other run");
   if (const auto passes = passes_that_ended(failure, record)) {
-    if (!seen_here) return std::nullopt;
     return Clue{Sign::faded_flake,
                 fmt::format("It used to flake, but the job has passed at least {} times since.", passes), runs};
   }
   if (!covers_details(record, failure.failure.details)) {
-    if (failure.close || !seen_here) return std::nullopt;
+    if (failure.close) return std::nullopt;
     return Clue{Sign::flake_with_other_details,
                 fmt::format("It came and went in {}, but never with these details.", others), runs};
   }
   if (!seen_here) {
-    if (points < points_of_known_flake) return std::nullopt;
     return Clue{Sign::flake_of_other_jobs, fmt::format("It came and went in {}, but never in this job.", others), runs};
   }
   if (const auto& base = failure.at_base(); base.state == State::both && points < points_of_frequent_flake)

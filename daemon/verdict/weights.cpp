@@ -67,7 +67,7 @@ constexpr std::array table{
     Row{Sign::frequent_flake, {1, 1, 1, 50'000}, Reason::known_flake},
     Row{Sign::flaked_at_base, {1, 0.01, 1, 5000}, Reason::flaked_at_base},
     Row{Sign::faded_flake, {1, 1, 1, 20}, Reason::known_flake},
-    Row{Sign::flake_of_other_jobs, {1, 1, 1, 100}, {}},
+    Row{Sign::flake_of_other_jobs, {1, 1, 1, 50}, Reason::known_flake},
     Row{Sign::flake_with_other_details, {1, 1, 1, 10}, Reason::known_flake},
     Row{Sign::fails_with_known_flakes, {1, 1, 1, 100}, {}},
     Row{Sign::isolated_on_trunk, {1, 1, 1, 1000}, Reason::passed_on_later_commits},

@@ -61,6 +61,10 @@ TEST_CASE_METHOD(Weighed, "A flake's record is proof only for a change to docume
   CHECK(judged("p1") == "flaky known_flake retry");
   CHECK(proven("p1") == is_proof);
   CHECK(verdict("p1").at("to_prove").is_null() == is_proof);
+
+  // The PR below it may edit anything.
+  add(change(2, {{"files", json::array{file}}, {"parent_pr", 9}}) + pull_run(2, 6, flush));
+  CHECK_FALSE(proven("p2"));
 }
 
 TEST_CASE_METHOD(Weighed,
