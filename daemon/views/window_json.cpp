@@ -60,12 +60,11 @@ std::string culprit_of(Database& db, const Window& window, const Failure& failur
   return revert.reverts;
 }
 
-json::object window_json(Database& db, const Window& window, int max_jobs) {
+json::object window_json(Database& db, const Window& window, const Failure& failure, int max_jobs) {
   const auto at = [&](Position position) { return commit_at(db, position).value_or(Commit{}); };
   const auto first = at(window.first_bad);
   const auto fix = at(window.fixed_by);
   const auto revert = revert_of(db, window).value_or(Commit{});
-  const auto failure = load_failure(db, window.first_run, window.identity).value_or(Failure{});
   const auto jobs = jobs_of(db, window, max_jobs);
   return {{"repo", first.repo},
           {"branch", first.branch},
@@ -100,17 +99,30 @@ std::optional<Window> window_behind(Database& db, std::string_view repo, const J
   return window_at(db, identity_of(judged.failure, repo), judged.decision.broken_in, position, jobs_in_brief);
 }
 
+/// One run may open many windows, so its verdict is read once.
+const Failure& WindowWriter::failure_of(const Window& window) {
+  const auto [failures, added] = m_failures.try_emplace(window.first_run);
+  if (const auto stored = added ? load_run(m_db, window.first_run) : std::nullopt) {
+    auto verdict = load_verdict(m_db, window.first_run).value_or(Verdict{});
+    for (auto& judged : verdict.failures) {
+      const auto identity = identity_of(judged.failure, stored->run.repo);
+      failures->second.emplace(identity, std::move(judged.failure));
+    }
+  }
+  return failures->second[window.identity];
+}
+
 json::value WindowWriter::behind(std::string_view repo, const JudgedFailure& judged) {
   const auto window = window_behind(m_db, repo, judged);
   if (!window) return {};
   auto& object = m_brief[{window->identity, window->first_bad}];
-  if (object.empty()) object = window_json(m_db, *window, jobs_in_brief);
+  if (object.empty()) object = window_json(m_db, *window, failure_of(*window), jobs_in_brief);
   return object;
 }
 
 const json::object& WindowWriter::json(const Window& window) {
   auto& object = m_written[{window.identity, window.first_bad}];
-  if (object.empty()) object = window_json(m_db, window, max_jobs_in_window);
+  if (object.empty()) object = window_json(m_db, window, failure_of(window), max_jobs_in_window);
   return object;
 }
 

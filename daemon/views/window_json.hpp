@@ -24,8 +24,11 @@ public:
   boost::json::value behind(std::string_view repo, const JudgedFailure& judged);
 
 private:
+  const Failure& failure_of(const Window& window);
+
   Database& m_db;
   std::map<std::pair<Hash, Position>, boost::json::object> m_written, m_brief;
+  std::map<RunKey, std::map<Hash, Failure>> m_failures;
 };
 
 }  // namespace redcause
