@@ -15,11 +15,12 @@ constexpr Time max_age = 30 * day;
 const std::vector<History::HashList>& Noise::baselines() {
   if (m_baselines) return *m_baselines;
   auto& found = m_baselines.emplace();
+  int searched = 0;
   for (const auto to : {m_run.started - max_age, m_run.started + max_age}) {
     // Later runs serve only a job with too few earlier ones, or each green run would revise recent verdicts.
-    if (found.size() >= 3) break;
+    if (found.size() >= 3 || searched >= max_earlier_runs) break;
     const bool later = to > m_run.started;
-    int searched = 0;
+    searched = 0;
     m_history.walk_trunk_in_time(m_run.family, m_run.started + (later ? 1 : 0), to, [&](const RunFacts& run) {
       if (run.green() && run.scanned) found.push_back(m_history.list(run.printed));
       return found.size() < wanted_baselines && ++searched < (later ? max_later_runs : max_earlier_runs);
