@@ -54,9 +54,8 @@ bool is_listed(std::string_view list, std::string_view word) {
 
 Secrecy secrecy_of(std::string_view name) {
   auto words = words_of(name);
-  while (words.size() > 1 && is_listed(" prod production staging dev live value base b old new ", words.back())) {
-    words.pop_back();
-  }
+  constexpr std::string_view suffixes = " prod production staging dev live value string base b old new ";
+  while (words.size() > 1 && is_listed(suffixes, words.back())) words.pop_back();
   if (words.empty()) return Secrecy::possible;
   const std::string_view last = words.back();
   if (is_listed(descriptions, last)) return Secrecy::none;
