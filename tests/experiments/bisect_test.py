@@ -60,6 +60,12 @@ class Bisect(CheckoutCase):
         answer = self.bisect(self.history(lambda n: "flakes"))
         self.assertEqual((answer["culprit"], answer["settled"], answer["suspects"]), (None, True, []))
 
+    def test_a_command_that_never_starts_is_no_answer(self) -> None:
+        first, second = self.commit({"check": CHECK}), self.commit({})
+        done = self.redcause("bisect", "--good", first, "--bad", second, "--", "./chekc")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("cannot run ./chekc", done.stderr)
+
     def test_a_range_that_is_none_is_refused(self) -> None:
         first, second = self.commit({"check": CHECK}), self.commit({})
         for good, bad, words in (

@@ -100,6 +100,7 @@ class WithDaemon(CheckoutCase):
     def test_a_broken_trunk_stays_red(self) -> None:
         self.commit(shop(rate=19))
         self.commit(EDIT)
+        self.write({"README.md": "Stamped by the job"})
         done = self.redcause("run", "--pass-proven", "--", *UNITTEST)
         self.assertEqual(done.returncode, 1)
         self.assertIn("Upstream", done.stderr)

@@ -58,6 +58,17 @@ class TheChangeAtTheBase(CheckoutCase):
         self.write({f"{self.site_packages()}/prices.pth": f"{self.root}/src\n"})
         self.assert_verdict(self.why(str(self.scratch / "venv/bin/python"), "-m", "unittest"), "introduced")
 
+    def test_a_module_that_the_change_deletes_from_an_editable_install(self) -> None:
+        self.branch(package(90), {})
+        self.git("rm", "--quiet", "src/prices/totals.py")
+        self.write({f"{self.site_packages()}/prices.pth": f"{self.root}/src\n"})
+        self.assert_verdict(self.why(str(self.scratch / "venv/bin/python"), "-m", "unittest"), "introduced")
+
+    def test_a_file_that_the_change_wrote_outside_the_checkout(self) -> None:
+        check = "#!/bin/sh\n[ -e $SCRATCH/kept ] || cp total $SCRATCH/kept\ngrep -q 90 $SCRATCH/kept && exit\n"
+        self.branch({"check": check + "echo 'not ok 1 - total'; exit 1\n", "total": "90"}, {"total": "70"})
+        self.assert_verdict(self.why("./check"), "unknown", "a run with the change wrote")
+
     def test_an_installed_copy(self) -> None:
         self.branch(package(90), package(70))
         self.sh("cp", "-r", "src/prices", self.site_packages())
@@ -105,6 +116,17 @@ class OtherFailuresAtTheBase(CheckoutCase):
     def test_a_runner_that_stops_at_the_failure_of_the_base(self) -> None:
         self.branch(shop(total=70), {"tax.py": "RATE = 19\n"})
         self.assertTrue(self.why(*UNITTEST, "--failfast")["masked"])
+
+    def test_a_step_that_never_ran(self) -> None:
+        cart, tax = (" ".join((*UNITTEST, name)) for name in ("test_cart", "test_tax"))
+        scripts = {
+            "Makefile": f"both:\n\t{cart}\n\t{tax}\nreversed:\n\t{PYTHON} -c 'import tax'\n\t{cart}\n",
+            "check": f"#!/bin/sh\nset -e\n{cart}\n{tax}\n",
+        }
+        self.branch(shop(total=70) | scripts, {"tax.py": "RATE = 19\n"})
+        for command in (("make", "both"), ("./check",), ("sh", "-c", f"{cart} && {tax}")):
+            self.assertTrue(self.why(*command)["masked"], command)
+        self.assertFalse(self.why("make", "reversed")["masked"])
 
     def test_a_base_that_stops_before_the_test(self) -> None:
         self.branch(program(90) | {"cart.c": "int main(void) { return total; }\n"}, program(70))

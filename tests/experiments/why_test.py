@@ -130,7 +130,17 @@ class Checkouts(CheckoutCase):
     def test_on_a_trunk_with_no_remote_the_last_commit_is_the_change(self) -> None:
         self.commit(shop())
         self.commit({"cart.py": "TOTAL = 70\n"})
+        self.write({"output.txt": ""})
         self.assert_verdict(self.why(*UNITTEST), "introduced")
+
+    def test_nothing_is_deleted_through_a_link(self) -> None:
+        flake = unit_test("net", f"self.assertTrue({counted('net')} > 1)")
+        self.branch(shop() | {"test_net.py": flake, "data/rates.csv": "20"}, EDIT)
+        (self.root / "data").rename(self.scratch / "data")
+        (self.root / "data").symlink_to(self.scratch / "data")
+        self.git("add", "--all")
+        self.assert_verdict(self.why(*UNITTEST), "flaky")
+        self.assertEqual((self.scratch / "data/rates.csv").read_text(), "20")
 
     def test_what_is_missing_is_named_with_a_way_on(self) -> None:
         base = self.branch(shop(), {"cart.py": "TOTAL = 70\n"})

@@ -127,8 +127,9 @@ std::vector<std::string> Checkout::ignored() const {
   return git_list({"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"});
 }
 
-Difference difference_from(const Checkout& checkout, const std::string& base, std::vector<std::string> uncommitted) {
-  Difference difference{checkout.changed_between(base, "HEAD"), std::move(uncommitted), now()};
+Difference difference_from(const Checkout& checkout, const std::string& base, std::vector<std::string> uncommitted,
+                           std::filesystem::file_time_type first_run) {
+  Difference difference{checkout.changed_between(base, "HEAD"), std::move(uncommitted), now(), first_run};
   auto& files = difference.files;
   files.insert(files.end(), difference.uncommitted.begin(), difference.uncommitted.end());
   sort_without_repeats(files);

@@ -47,9 +47,12 @@ struct Difference {
   std::vector<std::string> files;
   std::vector<std::string> uncommitted;  ///< Those of `files` that differ from HEAD.
   Time since = 0;                        ///< Nothing older can have been made from it.
+  /// When the command was first run with the change, if it was.
+  std::filesystem::file_time_type first_run = std::filesystem::file_time_type::max();
 };
 
 /// From `base` to the files as they stand.
-Difference difference_from(const Checkout& checkout, const std::string& base, std::vector<std::string> uncommitted);
+Difference difference_from(const Checkout& checkout, const std::string& base, std::vector<std::string> uncommitted,
+                           std::filesystem::file_time_type first_run = std::filesystem::file_time_type::max());
 
 }  // namespace redcause

@@ -135,6 +135,8 @@ void CheckoutCopy::reset(const std::string& commit) {
 void CheckoutCopy::take_files(const std::vector<std::string>& paths) {
   for (const auto& path : paths) {
     const auto from = m_original.root() / path;
+    // Where a link has replaced a folder, the folder's old paths lead out of the copy.
+    if (const auto folder = (m_root / path).parent_path(); fs::weakly_canonical(folder) != folder) continue;
     fs::remove_all(m_root / path);
     if (!exists(symlink_status(from))) continue;
     fs::create_directories((m_root / path).parent_path());
@@ -150,6 +152,11 @@ void CheckoutCopy::link_packages() {
     std::error_code absent;
     if (is_installed_package(folder.filename()) || exists(target / "pyvenv.cfg")) {
       fs::create_directory_symlink(target, m_root / folder, absent);
+      // Files that looked newer than the packages would have make install them again, through the link.
+      for (const auto& beside : fs::directory_iterator{target.parent_path(), absent}) {
+        const auto copy = (m_root / folder).parent_path() / beside.path().filename();
+        if (is_regular_file(symlink_status(copy))) last_write_time(copy, beside.last_write_time(absent), absent);
+      }
     }
   }
 }

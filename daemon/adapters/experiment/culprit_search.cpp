@@ -43,6 +43,13 @@ bool is_meant_by(const std::string& words, const Failure& failure) {
   return is_named_by(failure, from_hex(words).value_or(0)) || has(failure.subject, words) || has(failure.text, words);
 }
 
+std::string doubt_about(const Trial& trial) {
+  if (!trial.missing_file.empty()) {
+    return fmt::format("lacked {}, which git does not have; make it with `--setup`", backticked(trial.missing_file));
+  }
+  return trial.log.starts_with("cannot run ") ? "did not start: " + printable(trim(trial.log), 200) : trial.doubt;
+}
+
 class CulpritSearch {
 public:
   CulpritSearch(const CulpritQuestion& question, Matcher& matcher)
@@ -112,6 +119,7 @@ private:
           std::ranges::find_if(candidates, [&](const Failure& one) { return at_good.finding(one) != Finding::same; });
       if (fresh != candidates.end()) m_answer.failure = *fresh;
       m_details_matter = at_good.finding(*m_answer.failure) == Finding::other_details && !m_answer.failure->nameless;
+      m_doubt_at_good = doubt_about(at_good);
       observe(0, at_good);
     }
     for (const auto& trial : at_bad) observe(m_last, trial);
@@ -153,6 +161,8 @@ private:
   }
 
   void conclude() {
+    const bool ever_passed = std::ranges::any_of(m_seen, [](const auto& one) { return one.second.passed > 0; });
+    if (!ever_passed && !m_doubt_at_good.empty()) throw InputError{"the run at the good commit " + m_doubt_at_good};
     m_answer.settled = m_bisection.is_settled();
     m_answer.flaky =
         std::ranges::any_of(m_seen, [](const auto& one) { return one.second.failed * one.second.passed > 0; });
@@ -176,6 +186,7 @@ private:
   Bisection m_bisection;
   std::map<int, Seen> m_seen;
   bool m_details_matter = false;
+  std::string m_doubt_at_good;
   Seconds m_spent{}, m_longest{};
   CulpritAnswer m_answer;
 };

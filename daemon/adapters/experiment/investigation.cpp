@@ -55,7 +55,10 @@ public:
   Investigation(const Question& question, Trial first, Matcher& matcher)
       : m_question{question}, m_matcher{matcher}, m_first{std::move(first)}, m_command{question.command} {
     m_command.variables[in_experiment_variable] = "1";
-    if (question.remember) m_cache.emplace(question.base, question.command, question.setup);
+    if (question.remember) {
+      // A run was checked for leaks of these files only.
+      m_cache.emplace(question.base, question.command, question.setup + '\n' + join(question.difference.files, "\n"));
+    }
     track(m_first.failures);
   }
 

@@ -53,6 +53,22 @@ std::string module_of(const fs::path& path) {
   return folder.filename() / name.substr(0, name.find('.', 1));
 }
 
+/// Whether a run with the change wrote it. Toolchains check their own caches against the sources.
+bool is_left_by_change(const fs::path& path, const Difference& difference, fs::file_time_type copied_at) {
+  std::error_code gone;
+  if (difference.files.empty() || !is_regular_file(path, gone)) return false;
+  const auto written = last_write_time(path, gone);
+  return written >= difference.first_run && written < copied_at &&
+         std::ranges::none_of(
+             path,
+             [](const fs::path& part) {
+               return is_one_of(
+                   part.native(),
+                   "__pycache__ site-packages node_modules go-build mod telemetry ccache .ccache sccache .cargo "
+                   ".rustup .gradle .m2 .npm .nuget node-compile-cache");
+             });
+}
+
 /// The changed files whose own version the run never read. Only these can have come in by another way.
 class UnreadChanges {
 public:
@@ -149,12 +165,27 @@ std::optional<Leak> find_leak(const Checkout& checkout, const Difference& differ
   const auto leak = [](const fs::path& file, std::string_view which) {
     return Leak{fmt::format("used {}, which {}", backticked(file.native()), which), file};
   };
+  // Importers look for a file with `stat` or in its folder's list, so the trace does not show that they missed it.
+  const bool adds_or_deletes = std::ranges::any_of(difference.files, [&](const std::string& file) {
+    std::error_code unknown;
+    return exists(copy / file, unknown) != exists(checkout.root() / file, unknown);
+  });
   for (const auto& file : read) {
     if (is_inside(file, copy) || is_inside(file, "/proc") || is_inside(file, "/sys") || has(file.native(), "/.git/"))
       continue;
     const bool in_checkout = is_inside(file, checkout.root());
+    if (!in_checkout && is_left_by_change(file, difference, copied_at))
+      return leak(file, "a run with the change wrote");
     if (in_checkout && std::ranges::binary_search(difference.files, file.lexically_relative(checkout.root()).native()))
       return leak(file, "is the checkout's own");
+    if (in_checkout && adds_or_deletes && !unread.empty()) {
+      const auto relative = file.lexically_relative(checkout.root());
+      std::error_code unknown;
+      const bool is_source =
+          file.extension() == ".pyc" || fs::is_regular_file(symlink_status(copy / relative, unknown));
+      const bool is_linked = fs::is_symlink(symlink_status(copy / *relative.begin(), unknown));
+      if (is_source && !is_linked && !is_installed_package(relative)) return leak(file, "is the checkout's own");
+    }
     struct stat status{};
     if (unread.empty() || ::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
     std::error_code gone;

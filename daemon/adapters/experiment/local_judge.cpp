@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "adapters/experiment/later_steps.hpp"
 #include "base/shell.hpp"
 #include "scan/extract/scanner.hpp"
+#include "scan/extract/select.hpp"
 #include "service/engine/engine.hpp"
 #include "service/engine/prepare.hpp"
 #include "store/in_memory.hpp"
+#include "verdict/relatedness.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -29,6 +32,19 @@ LocalJudge::LocalJudge(const Config& config, std::string repo, const Question& q
       m_head{question.checkout.git_line({"rev-parse", "HEAD"}) +
              (question.difference.uncommitted.empty() ? "" : "-modified")} {}
 
+bool LocalJudge::stopped_early(Matcher& matcher, const std::string& log) const {
+  // A CI log shows the command, with any flag that stops its runner at the first failure. This one does not.
+  const auto command = join(m_question.command.words, " ");
+  const auto steps = steps_of(m_question.command);
+  if (scan_text(matcher, "+ " + command + "\n+ " + join(steps, "\n+ ") + '\n').stopped_early) return true;
+  if (steps.size() <= 1) return false;
+  const auto failures = select_failures(scan_text(matcher, log), Ended::failed);
+  const auto& files = m_question.difference.files;
+  const bool has_nothing_to_test =
+      files.empty() || ChangedFiles{files}.are_unrelated_documents(join(steps, " "), failures.front());
+  return !has_nothing_to_test && may_have_later_steps(steps, failures, log);
+}
+
 json::object LocalJudge::judge(std::vector<Event> events, const std::string& job, const std::string& log,
                                std::optional<Experiments> experiments) const {
   // The change is judged as a PR's head is, and a head is never a commit of trunk.
@@ -36,9 +52,8 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
   const auto head = m_head + "-change";
   const PatternCatalog catalog{m_config};
   Matchers matchers;
-  // A CI log shows the command, with any flag that stops its runner at the first failure. This one does not.
-  const auto command = "+ " + join(m_question.command.words, " ") + '\n';
-  const bool stops_early = scan_text(*matchers.of(catalog.for_repo(m_repo)), command).stopped_early;
+  const bool went_green = experiments && experiments->went_green;
+  const bool cut_short = !went_green && stopped_early(*matchers.of(catalog.for_repo(m_repo)), log);
   events.push_back(
       {Change{.repo = m_repo, .pr = pr, .head = head, .time = now(), .files = m_question.difference.files}});
   events.push_back({.fact = Run{.repo = m_repo,
@@ -49,7 +64,7 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
                                 .base = m_question.base,
                                 .finished_at = now(),
                                 .conclusion = Conclusion::failure,
-                                .cut_short = stops_early && !(experiments && experiments->went_green),
+                                .cut_short = cut_short,
                                 .experiments = std::move(experiments)},
                     .log = log});
   const auto db = open_in_memory();

@@ -22,6 +22,7 @@ public:
   [[nodiscard]] boost::json::object with_experiments(const std::vector<TriedRun>& runs) const;
 
 private:
+  [[nodiscard]] bool stopped_early(Matcher& matcher, const std::string& log) const;
   [[nodiscard]] boost::json::object judge(std::vector<Event> events, const std::string& job, const std::string& log,
                                           std::optional<Experiments> experiments) const;
 

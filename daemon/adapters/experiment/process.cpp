@@ -1,8 +1,10 @@
 #include "adapters/experiment/process.hpp"
 
 #include <array>
+#include <condition_variable>
 #include <csignal>
 #include <cstdio>
+#include <future>
 #include <optional>
 #include <thread>
 
@@ -39,7 +41,9 @@ struct Pipe {
 };
 
 /// The child leads a session of its own, so that all that it starts can be stopped with it.
-pid_t start(const Invocation& invocation, const Pipe& output, const Pipe& failure, FileTrace* trace) {
+/// It is forked by the thread `parent`, which alone is traced, and is killed when that ends.
+pid_t start(const Invocation& invocation, const Pipe& output, const Pipe& failure, FileTrace* trace,
+            std::jthread& parent) {
   std::vector<std::string> settings;
   settings.reserve(invocation.variables.size());
   for (const auto& [name, value] : invocation.variables) settings.emplace_back(name).append("=").append(value);
@@ -52,8 +56,7 @@ pid_t start(const Invocation& invocation, const Pipe& output, const Pipe& failur
     pid = ::fork();
     if (pid != 0) return;
     ::setsid();
-    // That signal comes when the forking thread ends, which a tracing one does at once.
-    if (trace == nullptr) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigset_t none;
     sigemptyset(&none);
     ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -65,7 +68,16 @@ pid_t start(const Invocation& invocation, const Pipe& output, const Pipe& failur
     const int error = errno;
     ::_exit(::write(failure.writer.get(), &error, sizeof error) > 0 ? 127 : 126);
   };
-  trace != nullptr ? std::thread{fork_child}.join() : fork_child();
+  std::promise<void> forked;
+  const auto ready = forked.get_future();
+  parent = std::jthread{[&fork_child, forked = std::move(forked)](const std::stop_token& stop) mutable {
+    fork_child();
+    forked.set_value();
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    std::condition_variable_any{}.wait(lock, stop, [] { return false; });
+  }};
+  ready.wait();
   if (pid < 0) throw std::runtime_error{"cannot start a process"};
   return pid;
 }
@@ -117,7 +129,8 @@ ProcessResult run_process(const Invocation& invocation, const ProcessOptions& op
   Pipe output;
   Pipe failure;
   const auto started = Clock::now();
-  const pid_t pid = start(invocation, output, failure, options.trace);
+  std::jthread parent;
+  const pid_t pid = start(invocation, output, failure, options.trace, parent);
   output.writer = {};
   failure.writer = {};
   const Descriptor ended{static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))};

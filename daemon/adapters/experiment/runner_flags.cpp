@@ -59,6 +59,8 @@ Invocation running_all_tests(Invocation invocation) {
   if (is_direct(invocation, "cargo") && test != words.end() && std::ranges::count(words, "--no-fail-fast") == 0) {
     words.insert(test + 1, "--no-fail-fast");
   }
+  // CTest otherwise says only "Failed", whatever went wrong.
+  invocation.variables.emplace("CTEST_OUTPUT_ON_FAILURE", "1");
   return invocation;
 }
 

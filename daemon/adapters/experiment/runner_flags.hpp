@@ -12,7 +12,7 @@ namespace redcause {
 /// The command for just these failed tests, if there is a way to say so.
 std::optional<Invocation> narrowed(Invocation invocation, std::span<const Failure> failures);
 
-/// Cargo stops after the first test program that fails unless it is told not to, and then no excuse would hold.
+/// For the first run too. Otherwise Cargo stops after one failed test program, and CTest gives no details to compare.
 Invocation running_all_tests(Invocation invocation);
 
 /// Keeps runners from replaying an earlier pass.

@@ -30,7 +30,9 @@ Base base_of(const Checkout& checkout, Given given, const std::string& repo) {
   const bool is_trunk =
       std::ranges::any_of(identity.facts, [](const Fact& fact) { return std::holds_alternative<Commit>(fact); });
   const auto base = is_trunk && named.empty() ? head : checkout.merge_base(named);
-  if (base != head || !checkout.uncommitted(false).empty()) return {base, is_trunk};
+  if (base != head) return {base, is_trunk};
+  // Edits on top of trunk may be a patch to try, but as well the job's own, such as a stamped version.
+  if (!is_trunk && !checkout.uncommitted(false).empty()) return {base, true};
   return {checkout.commit_named("HEAD~1", "the parent"), true};
 }
 
@@ -47,6 +49,8 @@ std::string read_output(const Spool& spool) {
 
 Proof prove(const Settings& settings, const ExperimentFlags& flags, const Given& given,
             const std::vector<std::string>& command, const Spool& output, Seconds took) noexcept try {
+  const auto started =
+      std::filesystem::file_time_type::clock::now() - std::chrono::ceil<std::chrono::milliseconds>(took + Seconds{0.1});
   catch_interrupts();
   clear_abandoned_copies();
   const Checkout checkout;
@@ -56,7 +60,7 @@ Proof prove(const Settings& settings, const ExperimentFlags& flags, const Given&
   // By now the files that git does not track are the job's own output. A cache would be open to every PR on the host.
   const Question question{.checkout = checkout,
                           .base = base.commit,
-                          .difference = difference_from(checkout, base.commit, checkout.uncommitted(false)),
+                          .difference = difference_from(checkout, base.commit, checkout.uncommitted(false), started),
                           .command = Invocation::here(command),
                           .setup = flags.setup,
                           .budget = flags.budget,

@@ -96,7 +96,10 @@ int run(Options& options) {
     complain("experiments need the command's own output, so with --log there are none");
     proves = false;
   }
-  if (proves) ::setenv(no_experiments_variable, "1", 1);  // NOLINT(concurrency-mt-unsafe)
+  if (proves) {
+    ::setenv(no_experiments_variable, "1", 1);    // NOLINT(concurrency-mt-unsafe)
+    ::setenv("CTEST_OUTPUT_ON_FAILURE", "1", 0);  // NOLINT(concurrency-mt-unsafe): as `why` does.
+  }
   options.given.run.pr = number_in("--pr", options.pr);
   options.given.run.attempt = number_in("--attempt", options.attempt);
   options.given.program = job_name_of(options.command);

@@ -53,18 +53,22 @@ int why(const Options& options) {
   const PatternCatalog catalog{config};
   // This is noted first, since the command may leave files of its own.
   const auto uncommitted = checkout.uncommitted(true);
+  // Untracked files may be what an earlier run left.
+  const bool is_clean = uncommitted.empty() || checkout.uncommitted(false).empty();
   const auto command = running_all_tests(Invocation::here(options.command));
   auto first_run = command;
   first_run.variables[no_experiments_variable] = "1";
+  // The files' clock runs a little behind the system's.
+  const auto started = std::filesystem::file_time_type::clock::now() - std::chrono::milliseconds{10};
   auto result = run_process(first_run, {.foreground = true});
   if (result.passed) {
     options.json ? print_json({{"verdict", nullptr}}) : print("The command passed.\n");
     return exit_done;
   }
-  const auto base = base_of(checkout, options.base, uncommitted.empty());
+  const auto base = base_of(checkout, options.base, is_clean);
   const Question question{.checkout = checkout,
                           .base = base,
-                          .difference = difference_from(checkout, base, uncommitted),
+                          .difference = difference_from(checkout, base, uncommitted, started),
                           .command = command,
                           .setup = options.experiments.setup,
                           .budget = options.experiments.budget,
