@@ -76,8 +76,9 @@ Decision excused(FailureContext& failure, const Clue& clue) {
 
 std::optional<Decision> blamed(FailureContext& failure, const Weighing& weighing) {
   const auto clues = weighing.accusations();
-  const auto reason = clues.empty() ? std::nullopt : reason_of(clues.front()->sign);
-  if (weighing.blame() < accusing_blame || !reason || has_no_log(failure)) return std::nullopt;
+  if (weighing.blame() < accusing_blame || clues.empty() || has_no_log(failure)) return std::nullopt;
+  const auto reason = reason_of(clues.front()->sign);
+  if (!reason) return std::nullopt;
   const bool repeats =
       std::ranges::any_of(clues, [](const Clue* one) { return reason_of(one->sign) == Reason::repeats; });
   // One failure that says nothing of itself is too little to accuse anyone.

@@ -21,7 +21,7 @@ constexpr Seconds dry_run_limit{20};
 bool only_prepares(const std::string& step) {
   static const RE2 preparation{
       R"(^(?:[#{}()]|\w+=\S*$|(?:cd|set|export|unset|source|\.|echo|printf|cat|mkdir|rm|cp|mv|ln|touch|chmod|trap|exit|true|)"
-      R"(if|then|else|fi|for|do|done|cc|c\+\+|gcc|g\+\+|clang\S*|ar|ld|javac|cmake|ninja|make(?:\[\d+\])?:|)"
+      R"(\[\[?|sleep|if|then|else|elif|fi|for|while|do|done|case|esac|cc|c\+\+|gcc|g\+\+|clang\S*|ar|ld|javac|cmake|ninja|make(?:\[\d+\])?:|)"
       R"((?:\S*/)?(?:cc|gcc|c\+\+|g\+\+|cmake)|go build|cargo build|npm (?:ci|install)|pip3? install)(?:\s|$)))",
       RE2::Latin1};
   return step.empty() || RE2::PartialMatch(step, preparation);

@@ -1,6 +1,8 @@
 // What a hub keeps about the streams that it reads.
 #pragma once
 
+#include <boost/describe/class.hpp>
+
 #include "base/hash.hpp"
 #include "base/time.hpp"
 #include "store/database.hpp"

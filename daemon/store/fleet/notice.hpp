@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <boost/describe/class.hpp>
+
 #include "base/enums.hpp"
 #include "base/hash.hpp"
 
