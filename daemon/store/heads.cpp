@@ -70,6 +70,11 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
     const bool misdated = first_run.trusted && first_run.time > 0 && dates == 1 && rank.time > first_run.time + hour;
     if (!added && !misdated) first_run = rank.trusted ? rank : std::max(rank, first_run);
   }
+  // A date in the future does not show that a head is newer than one that has a real date.
+  const auto latest_real = now() + day;
+  for (auto& [sha, dated] : heads) {
+    if (dated.time > latest_real) dated.time -= INT64_MAX;
+  }
   const auto newest =
       std::ranges::max_element(heads, {}, [](const auto& one) { return std::tie(one.second, one.first); });
   return newest == heads.end() ? "" : newest->first;

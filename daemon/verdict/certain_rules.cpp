@@ -1,6 +1,8 @@
 #include "verdict/certain_rules.hpp"
 
+#include <algorithm>
 #include <array>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -14,6 +16,8 @@ namespace {
 
 /// How far from a landing trunk must be free of a failure for the landing to be its cause.
 constexpr Position landing_margin = 3;
+/// A test that has begun to fail on trunk this often is more likely flaky than broken each time.
+constexpr int breakages_of_a_flake = 3;
 
 Decision introduced(Reason reason, double blame, std::string explanation, std::vector<std::string> evidence = {}) {
   return {.label = Label::introduced,
@@ -54,11 +58,31 @@ std::optional<Decision> by_decisive_experiment(FailureContext& failure) {
   return decides ? decision : std::nullopt;
 }
 
+/// With no base named, an earlier pass may have been on another, and the change and the new one may fail for good.
+bool passed_before_trunk_may_have_moved(FailureContext& failure) {
+  if (failure.on_trunk()) return false;
+  const auto& own = failure.run;
+  return std::ranges::none_of(failure.context.runs_on(own.commit), [&](const IndexedRun& run) {
+    const bool same_base = own.position != 0 && run.position == own.position;
+    const bool later = std::tie(run.attempt, run.started) > std::tie(own.attempt, own.started);
+    return (same_base || later) && run.pr == own.pr && failure.lookup.in(run) == State::pass;
+  });
+}
+
 std::optional<Decision> by_retry(FailureContext& failure) {
   const auto& passed = failure.attempts.passed;
   if (passed.empty()) return std::nullopt;
-  if (!failure.close || failure.on_trunk() || !failure.occurrences().others.empty())
-    return proven(Label::flaky, Reason::passed_on_retry, "The same code passed on another attempt.", {passed});
+  if (!failure.close || failure.on_trunk() || !failure.occurrences().others.empty()) {
+    auto decision = proven(Label::flaky, Reason::passed_on_retry, "The same code passed on another attempt.", {passed});
+    if (passed_before_trunk_may_have_moved(failure)) {
+      decision.action = Action::retry;
+      decision.proven = false;
+      decision.blame = reassuring_blame;
+      decision.provisional = true;
+      decision.to_prove = "A rerun that passes would prove it.";
+    }
+    return decision;
+  }
   auto decision = introduced(Reason::new_flake, 0.8,
                              "It comes and goes, but only with this change, which touches the failing code.", {passed});
   decision.provisional = true;
@@ -94,6 +118,22 @@ bool may_have_flaked_at_base(FailureContext& failure) {
          !failure.after_base().fails() && is_known_flake(failure);
 }
 
+/// A change to the failing code can make a flake certain. Trunk's failure proves nothing then, if it may be that flake.
+void doubt_if_trunk_flaked(FailureContext& failure, Decision& decision) {
+  if (!failure.close || failure.on_trunk() || !may_be_chance(failure.failure)) return;
+  const bool between_passes =
+      failure.at_base().runs.size() == 1 && failure.before_base().clear() && failure.after_base().clear();
+  const bool comes_and_goes = std::ranges::count_if(failure.occurrences().others, [&](const Occurrence& other) {
+                                return other.course == Course::began && other.family == failure.run.family;
+                              }) >= breakages_of_a_flake;
+  if (!between_passes && !comes_and_goes && !is_known_flake(failure)) return;
+  decision.proven = false;
+  decision.provisional = true;
+  decision.blame = reassuring_blame;
+  decision.to_prove =
+      "Trunk may only have flaked, and the change touches the failing code. A run that passes would prove it.";
+}
+
 std::optional<Decision> by_trunk(FailureContext& failure) {
   if (failure.failure.nameless) return std::nullopt;
   const auto& base = failure.at_base();
@@ -101,6 +141,7 @@ std::optional<Decision> by_trunk(FailureContext& failure) {
     auto decision = proven(Label::upstream, Reason::broken_at_base,
                            fmt::format("Trunk fails in the same way at {}.", failure.base_name()), base.runs);
     advise_on_breakage(failure, base.position, failure.run.family, decision);
+    doubt_if_trunk_flaked(failure, decision);
     return decision;
   }
   if (base.state >= State::pass || !failure.before_base().fails_exactly() || !failure.after_base().fails_exactly())
@@ -109,6 +150,7 @@ std::optional<Decision> by_trunk(FailureContext& failure) {
                          fmt::format("Trunk fails in the same way before and after {}.", failure.base_name()),
                          {failure.before_base().runs.front(), failure.after_base().runs.front()});
   advise_on_breakage(failure, failure.before_base().position, failure.run.family, decision);
+  doubt_if_trunk_flaked(failure, decision);
   return decision;
 }
 

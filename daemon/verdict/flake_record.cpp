@@ -169,7 +169,8 @@ std::optional<Clue> clue_for(FailureContext& failure) {
 bool is_known_flake(FailureContext& failure) {
   const auto record = record_of(failure, [&](const Occurrence& other) {
     // Trunk's failure at the base is the one in question, and breakages do not make it a flake.
-    return other.family == failure.run.family && other.position != failure.accused.base &&
+    const bool in_question = other.lane == Lane::trunk && other.position == failure.accused.base;
+    return other.family == failure.run.family && !in_question &&
            (other.course == Course::recovered || other.course == Course::isolated);
   });
   return record.points() >= points_of_known_flake && passes_that_ended(failure, record) == 0;

@@ -81,7 +81,9 @@ bool is_document(const std::string& file) {
   const auto has_word = [&](std::string_view list) {
     return std::ranges::any_of(words, [&](std::string_view word) { return is_listed(word, list); });
   };
-  if (has_word("test tests spec specs testdata fixture fixtures golden snapshot snapshots expected template templates"))
+  if (has_word(
+          "test tests spec specs testdata fixture fixtures golden snapshot snapshots expected template templates") ||
+      lowered.starts_with("src/") || has(lowered, "/src/"))
     return false;
   if (is_listed(path.extension, "png jpg svg")) return has_word("doc docs documentation");
   return is_listed(lower(path.extension), "md rst adoc") ||

@@ -19,7 +19,8 @@ bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::opt
   if (!others_verdict) return !other.conclusion && std::abs(latest.started - other.started) <= started_together;
   if (latest.green()) {
     return std::ranges::any_of(others_verdict->failures, [](const JudgedFailure& one) {
-      return one.decision.reason != Reason::passed_on_retry && one.decision.reason != Reason::new_flake;
+      // With no higher attempt to show a retry, a pass does not clear a failure that is put down to the change.
+      return one.decision.reason != Reason::passed_on_retry;
     });
   }
   const IndexedRun failing{latest};

@@ -1,8 +1,5 @@
 find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 file(GLOB_RECURSE scenarios CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.jsonl)
-file(STRINGS pending.txt pending)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pending.txt)
-list(REMOVE_ITEM scenarios "" ${pending})
 foreach(scenario IN LISTS scenarios)
   add_test(NAME "scenarios: ${scenario}" COMMAND Python3::Interpreter -B check --program $<TARGET_FILE:redcause> "${scenario}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
