@@ -70,6 +70,8 @@ void add_to_habit(FailureContext& failure, Course course, std::vector<NewFailure
 
 std::optional<TrunkFailure> place_in_window(FailureContext& failure) {
   const auto& run = failure.run;
+  // The jobs that it sums up have the windows.
+  if (failure.failure.nameless && failure.accused.run.summary) return std::nullopt;
   if (!failure.on_trunk() || run.position <= 0 || !failure.lookup.at(run.family, run.position).fails())
     return std::nullopt;
   return TrunkFailure{.identity = failure.identity,

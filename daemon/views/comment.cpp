@@ -71,7 +71,7 @@ std::string with_links(std::string text, std::vector<std::string> links) {
 }
 
 std::string own_page(const Run& run) {
-  return markdown::link(run.external ? "details" : "log", run.url);
+  return markdown::outside_link(run.external ? "details" : "log", run.url);
 }
 
 std::string place_of(const Entry::Location& place, const Links& links) {

@@ -58,14 +58,17 @@ std::string excerpt(const Excerpt& excerpt, LineNumber focus) {
 std::string link(std::string_view label, std::string_view url) {
   constexpr std::size_t max_url_bytes = 600;
   if ((!url.starts_with("https://") && !url.starts_with("http://")) || url.size() > max_url_bytes) return {};
-  const auto query = url.substr(std::min(url.find('?'), url.size()));
-  if (without_random_tokens(query) != query) return {};
   std::string target;
   for (const char c : url) {
     const bool plain = is_alnum(c) || has(":/?#=&%+,._~-", {&c, 1});
     target += plain ? std::string{c} : fmt::format("%{:02X}", static_cast<unsigned char>(c));
   }
   return fmt::format("[{}]({})", label, target);
+}
+
+std::string outside_link(std::string_view label, std::string_view url) {
+  const auto query = url.substr(std::min(url.find('?'), url.size()));
+  return without_random_tokens(query) == query ? link(label, url) : "";
 }
 
 }  // namespace redcause::markdown

@@ -21,7 +21,10 @@ std::string block(std::string_view language, std::string_view lines);
 /// A block whose lines each start with their number, so that no bot takes one for a command.
 std::string excerpt(const Excerpt& excerpt, LineNumber focus);
 
-/// `label` is our own. Empty unless the URL is http or https, and has no random token in its query.
+/// `label` is our own. Empty unless the URL is http or https.
 std::string link(std::string_view label, std::string_view url);
+
+/// For a URL from an event. Empty too if its query has a random token, which may be a secret.
+std::string outside_link(std::string_view label, std::string_view url);
 
 }  // namespace redcause::markdown

@@ -130,7 +130,12 @@ class Formats(SiteCase):
                 advice = "a released migration must not change; before its release, run tests/durable/formats.py again"
                 self.assertTrue(self.site.sql(schema) == fresh, advice)
                 self.assertEqual(self.site.faults(), [])
-                self.assertEqual(contents(daemon), json.loads((FORMATS / f"{number}.json").read_text()))
+                found, written = contents(daemon), json.loads((FORMATS / f"{number}.json").read_text())
+                # A later judge may weigh a blame anew, but what history and rulings excused stays so.
+                for run, verdict in written["verdicts"].items():
+                    if verdict[0] in ("introduced", "unknown"):
+                        verdict[0] = found["verdicts"][run][0]
+                self.assertEqual(found, written)
                 self.site.run("reclassify")
                 daemon.post([APP.change(101), APP.pull_run(101, 5, APP.history(5, 5)[1]["log"])])
                 self.assertEqual(daemon.verdict_of("app-p101")["reason"], "broken_at_base")

@@ -7,6 +7,8 @@ import unittest
 from running import Daemon, Json, SiteCase
 from stories import APP, WIDGET_PATTERN, Repo, at, chatter, failed
 
+CODE = ["lib/other.py"]
+
 
 def decisions(daemon: Daemon) -> dict[str, list[object]]:
     fields = ("verdict", "reason", "explanation", "evidence", "action", "masked")
@@ -129,7 +131,12 @@ class Retention(SiteCase):
         # But for the pass at c1, trunk's failures just after it would speak for a PR on c1.
         broken = failed("test_shared")
         old = [*map(APP.commit, (1, 2, 3)), APP.trunk_run(1)]
-        new = [APP.trunk_run(2, broken), APP.trunk_run(3, broken), APP.change(1), APP.pull_run(1, 1, broken)]
+        new = [
+            APP.trunk_run(2, broken),
+            APP.trunk_run(3, broken),
+            APP.change(1, files=CODE),
+            APP.pull_run(1, 1, broken),
+        ]
         blind = self.new_site()
         blind.add(old[:-1] + new)
         self.assertEqual(json.loads(blind.run("explain", "app-p1", "--json"))["verdict"], "upstream")
@@ -138,7 +145,7 @@ class Retention(SiteCase):
         self.assertEqual(before["app-p1"][0], "introduced")
         daemon = self.prune()
         self.assertEqual(decisions(daemon), before)
-        daemon.post([APP.change(2), APP.pull_run(2, 1, broken), APP.change(3), APP.pull_run(3, 2, broken)])
+        daemon.post([APP.change(2, files=CODE), APP.pull_run(2, 1, broken), APP.change(3), APP.pull_run(3, 2, broken)])
         self.assertIn("has been pruned", daemon.verdict_of("app-p2")["explanation"])
         self.assertEqual(daemon.verdict_of("app-p3")["verdict"], "upstream")
         daemon.stop()
@@ -151,12 +158,12 @@ class Retention(SiteCase):
 
     def test_a_failure_that_was_fragile_does_not_become_a_known_flake(self) -> None:
         golden = failed("test_golden")
-        trunk = [event for number in range(1, 5) for event in (APP.commit(number), APP.trunk_run(number))]
+        trunk = [event for number in range(1, 10) for event in (APP.commit(number), APP.trunk_run(number))]
         old = [APP.change(pr, files=["tests/test_io.py"]) for pr in (1, 2, 3)] + [
             APP.pull_run(pr, 1, golden) for pr in (1, 2, 3)
         ]
-        new = [APP.change(4), APP.pull_run(4, 2, golden), APP.pull_run(4, 2, id="app-again", attempt=2)]
-        new += [APP.change(5), APP.pull_run(5, 4, golden)]
+        new = [APP.change(pr, files=CODE) for pr in (4, 5, 6, 7)]
+        new += [APP.pull_run(pr, base, golden) for pr, base in ((4, 2), (6, 4), (7, 6), (5, 8))]
         blind = self.new_site()
         blind.add(trunk + new)
         self.assertEqual(json.loads(blind.run("explain", "app-p5", "--json"))["reason"], "known_flake")
@@ -226,7 +233,9 @@ class Retention(SiteCase):
 
     def test_a_busy_repository_does_not_use_up_a_quiet_ones_history(self) -> None:
         busy = Repo("busy")
-        self.site.add([APP.commit(1), APP.trunk_run(1), APP.change(1), APP.pull_run(1, 1, failed("test_own"))])
+        self.site.add(
+            [APP.commit(1), APP.trunk_run(1), APP.change(1, files=CODE), APP.pull_run(1, 1, failed("test_own"))]
+        )
         self.site.add(busy.history(1, 1200) + busy.history(1201, 1230, lines=2000))
         daemon = self.prune("[retention]\nmax_mb = 4\n")
         self.assertEqual(daemon.request("/v1/run", id="busy-t4")[0], 404)

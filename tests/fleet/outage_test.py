@@ -158,11 +158,13 @@ class Outbox(Outage, FleetCase):
 
         arrived = sum("job" in self.hub.ask(f"/v1/run?repo={REPO}&id={run['id']}") for run in runs)
         streams = self.hub.status()["streams"]
-        self.assertEqual(arrived + streams["facts"]["dropped"], len(runs))
+        # One that is dropped while the link is sending it counts on both sides.
+        self.assertGreaterEqual(arrived + streams["facts"]["dropped"], len(runs))
+        self.assertLess(arrived, len(runs) / 2)
         failed = [run["id"] for run in runs if run["conclusion"] == "failure"]
         self.assertEqual(self.runs_on_hub(), len(failed))
         with_text = sum(self.hub.ask(f"/v1/lines?repo={REPO}&id={name}")["total"] > 0 for name in failed)
-        self.assertEqual(with_text + streams["logs"]["dropped"], len(failed))
+        self.assertGreaterEqual(with_text + streams["logs"]["dropped"], len(failed))
         self.assertIn("fleet_dropped", self.hub.findings())
         self.eventually(lambda: "dropped facts" in self.hub.gate(2999)["summary"])
         self.eventually(lambda: "dropped facts" in self.hub.ask("/healthz").get("warning", ""))

@@ -99,8 +99,8 @@ TEST_CASE("Old builds of a multibranch project are filled in, with each parallel
 
   std::optional<Daemon> daemon{std::in_place, box, flags(box)};
   for (const auto* id : {"main#1", "main#2", "PR-5#1", "PR-6#1"}) ended(*daemon, std::string{"team/app/"} + id);
-  CHECK(jobs_of(*daemon, 5) == "team/app: upstream, team/app / linux: upstream, team/app / mac: success, pass");
-  CHECK(jobs_of(*daemon, 6) == "team/app: introduced, team/app / linux: introduced, team/app / mac: success, blocked");
+  CHECK(jobs_of(*daemon, 5) == "team/app: unknown, team/app / linux: upstream, team/app / mac: success, pass");
+  CHECK(jobs_of(*daemon, 6) == "team/app: unknown, team/app / linux: introduced, team/app / mac: success, blocked");
   const auto linux_run = ended(*daemon, "team/app/PR-5#1/team/app / linux");
   CHECK(linux_run.at("source") == "forge");
   CHECK(linux_run.at("failures").as_array().size() == 1);
@@ -195,7 +195,7 @@ TEST_CASE("A restart from a stage is a retry only if the stages that it skips ha
   for (const auto* id : {"PR-1#1", "PR-1#2", "PR-2#1", "PR-2#2", "PR-2#3"})
     ended(daemon, std::string{"team/app/"} + id);
   CHECK(jobs_of(daemon, 1) == "team/app: success, pass");
-  CHECK(jobs_of(daemon, 2) == "team/app: cancelled, blocked");
+  CHECK(jobs_of(daemon, 2) == "team/app: cancelled, team/app: flaky, blocked");
   CHECK(ended(daemon, "team/app/PR-2#1").at("reason") != "passed_on_retry");
 }
 

@@ -33,7 +33,7 @@ public:
   [[nodiscard]] std::vector<std::string> jobs_with(const Failure& failure) const {
     std::vector<std::string> jobs;
     for (const auto& window : m_trunk.at("windows").as_array()) {
-      if (text_of(window, "signature") != to_hex(failure.signature)) continue;
+      if (text_of(window, "identity") != to_hex(failure.signature)) continue;
       for (const auto& job : window.at("jobs").as_array()) jobs.emplace_back(job.as_string());
     }
     return jobs;

@@ -29,7 +29,9 @@ struct Options {
 json::object find_window(const Options& options, const std::string& repo) {
   std::optional<json::object> newest;
   options.settings.client().for_each(get("/v1/windows", {{"repo", repo}}), "windows", [&](const json::object& window) {
-    if (field(window, "signature") != lower(options.window) && !has(field(window, "subject"), options.window)) return;
+    if (field(window, "signature") != lower(options.window) && field(window, "identity") != lower(options.window) &&
+        !has(field(window, "subject"), options.window))
+      return;
     if (!newest || field(window, "broken_at") > field(*newest, "broken_at")) newest = window;
   });
   if (!newest)
@@ -42,7 +44,7 @@ void fill_from(const json::object& window, Options& options) {
   if (options.good.empty()) options.good = field(window, "last_good");
   if (options.bad.empty()) options.bad = field(window, "first_bad");
   if (options.failure.empty())
-    options.failure = field(window, field(window, "subject").empty() ? "signature" : "subject");
+    options.failure = field(window, field(window, "subject").empty() ? "identity" : "subject");
   if (options.good.empty()) throw InputError{"no commit before that window is known to pass; name one with --good"};
 }
 
@@ -101,7 +103,7 @@ void record(const Options& options, const json::object& window, const CulpritAns
       .repo = field(window, "repo"),
       .id = to_hex(hash_of(field(window, "signature"), hash_of(field(window, "first_bad")))).substr(0, 8),
       .kind = RulingKind::culprit,
-      .signature = field(window, "signature"),
+      .signature = field(window, "identity"),
       .commit = answer.culprit(),
       .by = "redcause bisect",
       .why =

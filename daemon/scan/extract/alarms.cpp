@@ -116,7 +116,8 @@ void Alarms::take(const Line& line, std::string_view own_text, std::string_view 
   Meaning is;
   for (const auto* compiled : matched) is.add(compiled->pattern);
   if (is.begins_step) m_failed_step = -1;
-  if (is.sign || is.alarm) {
+  // The wrapper's markers say nothing of what failed, and trunk's log may have come by another way.
+  if ((is.sign || is.alarm) && !line.text.starts_with("##[redcause] step")) {
     auto hash = line_hash(line);
     note_printed(hash);
     if (const auto bare = without_duration(without_progress(line.text)); bare.size() < line.text.size()) {

@@ -20,7 +20,7 @@ pugi::xml_document parse_xml(std::string_view text, std::string_view name, std::
   pugi::xml_document document;
   if (const auto parsed = document.load_buffer(text.data(), text.size(), options); !parsed) {
     const auto line = 1 + count_lines(text.substr(0, static_cast<std::size_t>(parsed.offset)));
-    throw InputError{fmt::format("{}:{}: broken {}: {}", name, line, what, parsed.description())};
+    throw InputError{fmt::format("{}:{}: broken XML in the {}: {}", name, line, what, parsed.description())};
   }
   return document;
 }

@@ -30,7 +30,7 @@ std::string about_queue(const json::array& failed) {
   for (const auto& run : std::span{failed.data(), std::min(failed.size(), max_named)}) {
     text += fmt::format("- {}: {}. {} {}\n", markdown::code(text_at(run, "/job"), 100), text_at(run, "/verdict"),
                         markdown::sentence(printable(text_at(run, "/explanation"), 300)),
-                        markdown::link("Log", text_at(run, "/url").substr(0, 200)));
+                        markdown::outside_link("Log", text_at(run, "/url").substr(0, 200)));
   }
   return text + "\nBefore the queue: ";
 }
