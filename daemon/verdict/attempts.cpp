@@ -15,7 +15,7 @@ bool is_later(const RunFacts& run, const RunFacts& own) {
 
 bool is_retry(const IndexedRun& run, const RunFacts& own, const FailureLookup& lookup) {
   if (!run.trusted() || run.lane != own.lane || run.pr != own.pr) return false;
-  if (may_be_twins(run, own) && !(run.started > own.time && lookup.named_as_passed(run))) return false;
+  if (may_be_twins(run, own) && (run.started <= own.time || !lookup.named_as_passed(run))) return false;
   // Tests move between shards from one attempt to the next.
   const bool other_shard = run.shard != own.shard || (run.shards != own.shards && run.attempt == own.attempt);
   return !other_shard || (run.attempt > own.attempt && lookup.named_as_passed(run));

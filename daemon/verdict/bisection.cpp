@@ -74,7 +74,9 @@ std::vector<int> Bisection::commits_worth_trying() const {
   const auto all = answers();
   const double all_culprits = 1 - all.front().probability;
   for (const auto& [first, last, probability] : all) {
-    if (first == 0 || (share += probability) < share_between_tries * all_culprits) continue;
+    if (first == 0) continue;
+    share += probability;
+    if (share < share_between_tries * all_culprits) continue;
     share = 0;
     commits.insert(commits.end(), {first - 1, last});
   }

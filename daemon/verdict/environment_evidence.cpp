@@ -64,7 +64,7 @@ std::optional<Clue> outage(FailureContext& failure) {
     has_cleared = has_cleared || other.course == Course::recovered;
   }
   // Unrelated changes can each break a script and get the same complaint, but then it does not go away on a retry.
-  if (!(has_cleared && failure.attempts.failed.size() < 3) && (kind != Kind::infra || together.count() < 2))
+  if ((!has_cleared || failure.attempts.failed.size() >= 3) && (kind != Kind::infra || together.count() < 2))
     return std::nullopt;
   return Clue{Sign::outage, "This is an outage: unrelated runs met the same fault within the hour.", together.runs()};
 }

@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 import unittest
+import urllib.parse
 from datetime import UTC, datetime
 
 from delivery_test import noise
@@ -219,15 +220,16 @@ class DeadHost(Outage, FleetCase):
         def is_lost(run: str) -> object:
             return self.hub.ask(f"/v1/run?repo={REPO}&id={run}").get("lost")
 
-        self.eventually(lambda: is_lost("p1a") is False)
+        doomed_run = urllib.parse.quote("p1a/test a")
+        self.eventually(lambda: is_lost(doomed_run) is False)
         doomed.kill()
         time.sleep(70)
-        self.assertFalse(is_lost("p1a"))
-        self.eventually(lambda: is_lost("p1a"))
-        self.assertEqual(self.hub.verdict("p1a"), "unknown")
+        self.assertFalse(is_lost(doomed_run))
+        self.eventually(lambda: is_lost(doomed_run))
+        self.assertEqual(self.hub.verdict(doomed_run), "unknown")
         self.assertIs(is_lost("p2a"), False)
 
-        living.post(result(1, "a"))
+        living.post(result(1, "a", id="p1a/test a"))
         self.eventually(lambda: self.hub.gate(1)["pass"])
 
 

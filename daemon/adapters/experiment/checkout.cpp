@@ -68,7 +68,8 @@ std::vector<std::string> Checkout::trunk_refs() const {
     std::vector<std::string> found;
     for (const auto& place : places) {
       const auto is_it = [&](std::string_view ref) {
-        return ref.starts_with(place + name + ' ') && (may_be_own || !ref.ends_with(' ' + place + branch));
+        return ref.starts_with(fmt::format("{}{} ", place, name)) &&
+               (may_be_own || !ref.ends_with(fmt::format(" {}{}", place, branch)));
       };
       if (std::ranges::any_of(refs, is_it)) found.push_back(place + name);
     }

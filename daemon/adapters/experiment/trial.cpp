@@ -52,7 +52,7 @@ bool same_subject(const Failure& a, const Failure& b) {
   return a.signature == b.signature || (is_test(a) && is_test(b) && same_test(a.subject, b.subject));
 }
 
-Trial::Trial(Matcher& matcher, ProcessResult result) : passed{result.passed}, took{result.took} {
+Trial::Trial(Matcher& matcher, const ProcessResult& result) : passed{result.passed}, took{result.took} {
   scan = scan_text(matcher, result.output,
                    {.may_have_failed = !passed, .recorder = [this](std::string_view lines) { log += lines; }});
   if (!passed) failures = select_failures(scan, result.timed_out ? Ended::timed_out : Ended::failed);

@@ -17,7 +17,7 @@ enum class Finding : std::uint8_t {
 
 struct Trial {
   /// Scans the output.
-  Trial(Matcher& matcher, ProcessResult result);
+  Trial(Matcher& matcher, const ProcessResult& result);
 
   [[nodiscard]] Finding finding(const Failure& failure) const;
 

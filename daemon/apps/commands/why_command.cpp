@@ -60,7 +60,7 @@ int why(const Options& options) {
   first_run.variables[no_experiments_variable] = "1";
   // The files' clock runs a little behind the system's.
   const auto started = std::filesystem::file_time_type::clock::now() - std::chrono::milliseconds{10};
-  auto result = run_process(first_run, {.foreground = true});
+  const auto result = run_process(first_run, {.foreground = true});
   if (result.passed) {
     options.json ? print_json({{"verdict", nullptr}}) : print("The command passed.\n");
     return exit_done;
@@ -75,7 +75,7 @@ int why(const Options& options) {
                           .remember = true,
                           .on_progress = complain};
   Matcher matcher{catalog.for_repo(repo)};
-  Trial failed{matcher, std::move(result)};
+  Trial failed{matcher, result};
   complain(fmt::format("the command failed; the change is {} since the base {}",
                        counted(std::ssize(question.difference.files), "file"), short_sha(base)));
   const LocalJudge judge{config, repo, question};

@@ -13,13 +13,12 @@ namespace {
 
 /// A file below /tmp is stored without the first folder there, but the workspace may lie deeper.
 bool lies_below_tmp(const Failure& failure) {
-  for (const std::string_view text : {std::string_view{failure.text}, std::string_view{failure.excerpt.text}}) {
+  const auto shows_it = [&](std::string_view text) {
     const auto file = text.find('/' + failure.file);
-    if (file == std::string_view::npos) continue;
     const auto folders = text.substr(0, file);
-    if (folders.substr(0, folders.rfind('/')).ends_with("/tmp")) return true;
-  }
-  return false;
+    return file != std::string_view::npos && folders.substr(0, folders.rfind('/')).ends_with("/tmp");
+  };
+  return shows_it(failure.text) || shows_it(failure.excerpt.text);
 }
 
 /// As much of the file's path as is the same in any workspace.

@@ -94,7 +94,7 @@ Prefixes prefixes_of(const Line& line) {
   const auto text = line.text;
   const auto limit = std::min(text.size(), max_label);
   std::size_t at = 0;
-  for (int words = 0; words < max_words && found.size() < found.capacity(); ++words) {
+  for (int words = 0; words < max_words && found.size() < Prefixes::capacity(); ++words) {
     while (at < limit && is_blank(text[at])) ++at;
     const auto start = at;
     while (at < limit && !is_blank(text[at])) ++at;

@@ -33,10 +33,13 @@ void Stages::begin_step(std::string_view name, bool epilogue, LineNumber line) {
 }
 
 void Stages::reach(const Reading& marker, std::string_view text, std::string_view stream, bool after_a_failure) {
-  if (marker.pattern().kind == Kind::test) return pass_test({}, marker.line(), after_a_failure);
-  auto name = marker.subject();
-  if (name.empty()) return add_totals(text, marker.line());
-  add_work(Stage::Is::command, marker.line(), stream.empty() ? std::move(name) : std::string{stream} + ": " + name);
+  if (marker.pattern().kind == Kind::test) {
+    pass_test({}, marker.line(), after_a_failure);
+  } else if (auto name = marker.subject(); name.empty()) {
+    add_totals(text, marker.line());
+  } else {
+    add_work(Stage::Is::command, marker.line(), stream.empty() ? std::move(name) : std::string{stream} + ": " + name);
+  }
 }
 
 void Stages::pass_test(std::string_view test, LineNumber line, bool after_a_failure) {

@@ -63,8 +63,8 @@ std::vector<Token> tokens_of(std::string_view text) {
     if (numeric) {
       if (word.ends_with('.')) word.remove_suffix(1);
       Token token{Word::number};
-      const auto* last = std::to_address(word.end());
-      if (word.size() > 9 || std::from_chars(word.data(), last, token.number).ptr != last) token = {Word::filler};
+      if (word.size() > 9 || std::from_chars(word.begin(), word.end(), token.number).ptr != word.end())
+        token = {Word::filler};
       tokens.push_back(token);
     } else if (const auto meaning = meaning_of(word)) {
       const bool is_key = at < text.size() && (text[at] == ':' || text[at] == '=') && !equal_caseless(word, "error");

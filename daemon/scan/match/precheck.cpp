@@ -37,7 +37,8 @@ struct Outline {
 Outline repeated(Outline once, int least, int most) {
   Outline outline;
   // More turns than there are bytes change nothing.
-  const int turns = std::min<int>(most == Syntax::unlimited ? length : most, length);
+  const auto longest = static_cast<int>(length);
+  const int turns = most == Syntax::unlimited ? longest : std::min(most, longest);
   for (int turn = 0; turn < turns; ++turn) {
     if (turn == least) once.lengths.set(0);
     outline.append(once);

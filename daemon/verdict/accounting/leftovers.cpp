@@ -26,7 +26,7 @@ bool mentions(std::string_view text, std::string_view name) {
   const auto at = text.find(name);
   if (at == std::string_view::npos || (at > 0 && goes_on(text[at - 1]))) return false;
   const auto rest = text.substr(at + name.size());
-  return rest.empty() || !(goes_on(rest.front()) || rest.front() == '[' || rest.front() == '/');
+  return rest.empty() || (!goes_on(rest.front()) && rest.front() != '[' && rest.front() != '/');
 }
 
 /// The lines of a log that its failures answer for.

@@ -97,6 +97,7 @@ void rerun_jobs(Repo& repo, const PullView& view) {
     const auto& runs = entry.second;
     if (!repo.forge->pipeline(pipeline).done) continue;
     std::vector<std::string> names;
+    names.reserve(runs.size());
     for (const auto& run : runs) names.push_back(run.job);
     if (repo.skips_write(fmt::format("rerun on PR {}: {}", pull.number, join(names, ", ")))) {
       allowance.spend(runs);

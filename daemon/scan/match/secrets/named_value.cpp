@@ -97,6 +97,7 @@ std::optional<Tie> take_tie(std::string_view before, std::string_view name, std:
   if (text.starts_with("...")) skip(text, blanks | ByteSet{'.'});
   std::optional<Tie> tie;
   if (take(text, {"::"})) return before.ends_with("name=") ? std::optional{Tie::colon} : tie;
+  // NOLINTNEXTLINE(bugprone-branch-clone): each condition also consumes text, so their order matters.
   if (take(text, {"===", "==", "!=", "|", "is: ", "is ", "to ", "-> "}) || (quoted && take(text, {","}))) {
     tie = Tie::loose;
   } else if (take(text, {":=", "?="})) {
