@@ -19,7 +19,8 @@ set(unless_static "$<NOT:$<BOOL:$<TARGET_PROPERTY:FULLY_STATIC>>>")
 add_folder(base LIBRARIES Boost::json "$<${unless_static}:fmt::fmt>" "$<${unless_static}:tomlplusplus::tomlplusplus>"
   CLI11::CLI11 PkgConfig::xxhash Threads::Threads
   EXCEPT "^base/http/")
-set_source_files_properties(base/cli/parser.cpp PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(base/cli/parser.cpp apps/commands/mcp_command.cpp
+  PROPERTIES COMPILE_DEFINITIONS REDCAUSE_VERSION="${PROJECT_VERSION}")
 
 # Each program chooses its OpenSSL below.
 add_folder(base/http USES base LIBRARIES Boost::url PkgConfig::zlib)
@@ -77,10 +78,11 @@ add_folder(adapters/clone USES service git)
 add_folder(adapters/jenkins USES service git)
 add_folder(adapters/wrapper USES service git)
 add_folder(adapters/experiment USES service)
+add_folder(adapters/mcp USES service)
 add_folder(adapters/forge USES service LIBRARIES OpenSSL::Crypto)
 add_folder(adapters/link USES service LIBRARIES PkgConfig::nats)
 
-add_folder(apps/commands USES clone jenkins wrapper experiment)
+add_folder(apps/commands USES clone jenkins wrapper experiment mcp)
 add_folder(apps USES commands EXCEPT "^apps/(commands|static)/")
 add_library(built_in_libraries OBJECT apps/static/libraries.cpp)
 target_link_libraries(built_in_libraries PRIVATE redcause_base)

@@ -29,5 +29,6 @@ Command restore_command();
 Command slow_command();
 Command rulings_command();
 Command fleet_command();
+Command mcp_command();
 
 }  // namespace redcause
