@@ -46,7 +46,7 @@ class WithDaemon(CheckoutCase):
         return [json.loads(line) for line in self.redcause(command, "--json").stdout.splitlines()]
 
     def prove(self, flag: str, pr: int) -> subprocess.CompletedProcess[str]:
-        flags = ("--job", "test", "--pr", str(pr), "--base", self.git("rev-parse", "main"), "--max-seconds", "400")
+        flags = ("--job", "test", "--pr", str(pr), "--base", "main", "--max-seconds", "400")
         return self.redcause("run", flag, *flags, "--", *UNITTEST)
 
     def test_a_known_breakage_costs_no_second_run(self) -> None:
@@ -76,6 +76,7 @@ class WithDaemon(CheckoutCase):
         )
         proven = {one["pr"]: (one["verdict"], one["proven"]) for one in self.rows("verdicts")}
         self.assertEqual((proven[1], proven[2][1]), (("upstream", True), False))
+        self.assertEqual({one["base"] for one in self.rows("verdicts")}, {base})
         self.assertEqual(self.redcause("check", "--repo", REPO, "--pr", "1").returncode, 0)
         self.assertIn("python3 -m unittest -k test_rate", self.redcause("comment", "--repo", REPO, "--pr", "1").stdout)
 

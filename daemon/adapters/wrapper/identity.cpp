@@ -117,6 +117,12 @@ Identity identify(const Given& given, const std::string& unique) {
   auto job = in_ci.value_or(Job{});
   auto& run = job.run;
   apply(given.run, job);
+  // A branch's name or a short id would match nothing in the daemon's history.
+  for (auto* named : {&run.base, &run.commit}) {
+    if (named->empty() || is_commit_id(*named)) continue;
+    const auto id = git.line({"rev-parse", "--verify", "--quiet", "--end-of-options", *named + "^{commit}"});
+    if (!id.empty()) *named = id;
+  }
   if (!run.step.empty()) require(run.id, "run that this step belongs to", "--id");
   if (run.id.empty()) run.id = unique;
   if (run.job.empty()) run.job = given.program;
