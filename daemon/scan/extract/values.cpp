@@ -43,6 +43,13 @@ bool is_value(std::string_view word) {
   return !groups.empty() && !is_unit_of_time_or_size(groups[1]);
 }
 
+/// "SKU-13", but not "Thread-13", whose number is drawn anew in each run.
+bool is_numbered_name(std::string_view word) {
+  thread_local const Regex name{R"(^([A-Za-z]+)[-#]\d{1,4}$)"};
+  const auto groups = name.groups(word);
+  return !groups.empty() && !comes_before_an_id(groups[1]);
+}
+
 }  // namespace
 
 std::string values_in(std::string_view text) {
@@ -57,6 +64,10 @@ std::string values_in(std::string_view text) {
     thread_local const Regex file{R"(\.[a-z]{1,3}$)"};
     in_position = byte_before(word) == '(' ? file.matches(before) : in_position && byte_before(word) == ',';
     if (in_position || std::ranges::none_of(word, is_digit)) continue;
+    if (const char quote = byte_before(word); (quote == '\'' || quote == '"') && is_numbered_name(word)) {
+      values.append(word) += ' ';
+      continue;
+    }
     while (word.ends_with('.') || word.ends_with(':')) word.remove_suffix(1);
     if (const auto colon = word.rfind(':'); colon != std::string_view::npos) {
       // "total:70" gives a value, and "cart.py:70", "db:5432" and "12:30" do not.
