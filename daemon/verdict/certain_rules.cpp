@@ -47,7 +47,9 @@ std::optional<Decision> by_conflict(FailureContext& failure) {
 
 std::optional<Decision> by_any_experiment(FailureContext& failure) {
   const auto& experiments = failure.accused.run.experiments;
-  return experiments ? by_experiment(*experiments, failure.failure, failure.close) : std::nullopt;
+  if (!experiments) return std::nullopt;
+  const bool close = failure.close || names_a_changed_file(failure.failure, failure.accused.files);
+  return by_experiment(*experiments, failure.failure, close);
 }
 
 /// Others give way to what history proves.

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "model/scan.hpp"
+
 namespace redcause {
 namespace {
 
@@ -113,6 +115,19 @@ Decision decide(const Experiment& tried, bool close) {
 }
 
 }  // namespace
+
+bool names_a_changed_file(const Failure& failure, const Files& changed) {
+  if (!changed || failure.kind != Kind::test) return false;
+  const auto parts = name_parts(failure.subject);
+  const auto name = lower(parts.empty() ? "" : parts.back());
+  const auto words = split(name, " _-");
+  return std::ranges::any_of(*changed, [&](const std::string& path) {
+    const auto file = lower(path.substr(path.rfind('/') + 1));
+    const auto stem = file.substr(0, file.find('.'));
+    const bool is_source = stem != file && !file.ends_with(".md") && !file.ends_with(".rst") && !file.ends_with(".txt");
+    return is_source && stem != "test" && std::ranges::count(words, stem) > 0;
+  });
+}
 
 std::optional<Decision> by_experiment(const Experiments& experiments, const Failure& failure, bool close) {
   const auto tried = std::ranges::find(experiments.results, experiment_key(failure), &Experiment::failure);

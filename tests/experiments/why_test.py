@@ -50,6 +50,11 @@ class Answers(CheckoutCase):
         self.branch(shop() | {"test_net.py": unit_test("net", "pass")}, {"test_net.py": flake})
         self.assertEqual(self.why(*UNITTEST)["reason"], "new_flake")
 
+    def test_a_new_flake_is_introduced_if_the_test_names_the_changed_file(self) -> None:
+        test = {"test_all.py": unit_test("net_works", "self.assertTrue(__import__('net').WORKS)")}
+        self.branch(test | {"net.py": "WORKS = True\n"}, {"net.py": f"import os\nWORKS = {counted('net')} > 1\n"})
+        self.assertEqual(self.why(*UNITTEST)["reason"], "new_flake")
+
     def test_a_flake_does_not_hide_the_failure_after_it(self) -> None:
         flake = {"test_a.py": unit_test("net", f"self.assertTrue({counted('net')} > 1)")}
         self.branch(shop() | flake, {"cart.py": "TOTAL = 70\n"})

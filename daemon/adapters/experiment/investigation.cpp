@@ -10,6 +10,7 @@
 #include "adapters/experiment/runner_flags.hpp"
 #include "adapters/experiment/tally.hpp"
 #include "base/error.hpp"
+#include "verdict/experiments.hpp"
 #include "verdict/relatedness.hpp"
 
 namespace redcause {
@@ -83,7 +84,8 @@ private:
       if (!m_records.empty() && std::ranges::any_of(m_tallies, is_tracked)) continue;
       const Suspicion suspicion{.only_documentation = m_question.difference.files.empty() ||
                                                       changed.are_unrelated_documents(command, failure),
-                                .close = changed.relatedness(failure) == Relatedness::close,
+                                .close = changed.relatedness(failure) == Relatedness::close ||
+                                         names_a_changed_file(failure, m_question.difference.files),
                                 .new_test = m_tallies.size() < max_tests_looked_up && is_new_test(m_question, failure)};
       auto& tally = m_tallies.emplace_back(failure, suspicion);
       for (const auto& [site, whole, trial] : m_records) tally.add(site, whole, trial);
