@@ -11,6 +11,16 @@ void tally(Database& db, RunKey run, int change) {
       run, change);
 }
 
+/// Whether the verdict rests on a person's ruling.
+bool is_ruled(const Verdict& verdict) {
+  const auto is_covered = [](const JudgedFailure& judged) {
+    const auto reason = judged.decision.reason;
+    return reason == Reason::ruled_flake || reason == Reason::ruled_breakage || reason == Reason::unstable_job;
+  };
+  return verdict.decision.reason == Reason::overruled ||
+         (excuses(verdict.decision.label) && std::ranges::any_of(verdict.failures, is_covered));
+}
+
 }  // namespace
 
 void forget_outcome(Database& db, RunKey run) {
@@ -24,7 +34,7 @@ void OutcomeWriter::note(const StoredRun& stored, const std::optional<Verdict>& 
   if (!verdict) return;
   const auto says_nothing = [](const JudgedFailure& judged) { return judged.failure.kind == Kind::opaque; };
   noted = {stored.run.repo, stored.facts.time / day, name_of(verdict->decision.label),
-           std::ranges::all_of(verdict->failures, says_nothing), verdict->decision.reason == Reason::overruled};
+           std::ranges::all_of(verdict->failures, says_nothing), is_ruled(*verdict)};
 }
 
 void OutcomeWriter::flush(Database& db) {

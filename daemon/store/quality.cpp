@@ -14,6 +14,19 @@ std::vector<DayTally> tallies_since(Database& db, std::string_view repo, Time fi
   return all;
 }
 
+bool was_changed_by_ruling(Database& db, RunKey run) {
+  return db.value<bool>("SELECT overruled AND first != label FROM outcomes WHERE run = ?", run).value_or(false);
+}
+
+std::int64_t shards_beside(Database& db, RunKey run) {
+  return db
+      .value<std::int64_t>(
+          "SELECT max(1, r.shards, (SELECT count(DISTINCT job) FROM runs WHERE head = r.head AND family = r.family))"
+          " FROM runs r WHERE r.key = ?",
+          run)
+      .value_or(1);
+}
+
 std::vector<ExcusedLanding> excused_landings(Database& db, std::string_view repo, Time since) {
   auto rows = db.query(
       "SELECT f.identity, f.family, f.position, f.run, f.fixed_by, c.position, c.sha, c.pr, o.run_id"

@@ -26,6 +26,10 @@ struct ExcusedLanding {
 };
 
 std::vector<DayTally> tallies_since(Database& db, std::string_view repo, Time first_day);
+/// Whether a ruling has given the run a verdict other than its first.
+bool was_changed_by_ruling(Database& db, RunKey run);
+/// How many jobs shared the tests of the run's family on its commit. At least 1.
+std::int64_t shards_beside(Database& db, RunKey run);
 /// The latest first.
 std::vector<ExcusedLanding> excused_landings(Database& db, std::string_view repo, Time since);
 

@@ -146,8 +146,8 @@ TEST_CASE("A comment's link opens its PR's evidence, and no more") {
     return comment.substr(start, comment.find(')', start) - start);
   };
   const auto key = key_of_pr(served.daemon);
-  for (const auto* target :
-       {"pr?pr=1", "verdicts?pr=1", "slowed?pr=1", "run?id=p1", "strip?id=p1", "timing?id=p1", "lines?id=p1"}) {
+  for (const auto* target : {"pr?pr=1", "verdicts?pr=1", "slowed?pr=1", "announced?pr=1", "run?id=p1", "strip?id=p1",
+                             "timing?id=p1", "lines?id=p1"}) {
     CAPTURE(target);
     CHECK(served.status("", fmt::format("/v1/{}&repo=acme/app{}", target, key)) == 200);
     CHECK(served.status("revoked", fmt::format("/v1/{}&repo=acme/app{}", target, key)) == 200);

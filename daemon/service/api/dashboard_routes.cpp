@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include <boost/json/parse.hpp>
 #include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/sorted.hpp"
+#include "service/api/route_rights.hpp"
+#include "store/announcements.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
 #include "store/trunks.hpp"
@@ -97,6 +100,15 @@ Response get_lines(const Request& request, Context& context) {
     return {.json = {{"line", line != 0 ? json::value(line) : json::value{}}}};
   }
   return {.json = lines_json(context.db, stored, from, request.limit())};
+}
+
+Response get_announced(const Request& request, Context& context) {
+  json::array listed;
+  for (const auto& [run, data] :
+       announcements(context.db, request.required_text("repo"), request.number("pr"), request.limit())) {
+    if (is_within_link(request, context.db, load_run(context.db, run).value())) listed.push_back(json::parse(data));
+  }
+  return {.json = {{"announced", std::move(listed)}}};
 }
 
 Response get_failure(const Request& request, Context& context) {

@@ -16,6 +16,7 @@ Response get_commit(const Request& request, Context& context);
 Response get_strip(const Request& request, Context& context);
 Response get_recent(const Request& request, Context& context);
 Response get_lines(const Request& request, Context& context);
+Response get_announced(const Request& request, Context& context);
 Response get_failure(const Request& request, Context& context);
 Response get_quality(const Request& request, Context& context);
 

@@ -45,6 +45,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/strip", get_strip, Trust::job, Scope::named_run},
     {"GET", "/v1/recent", get_recent, Trust::job, Scope::named_repo},
     {"GET", "/v1/lines", get_lines, Trust::job, Scope::named_run},
+    {"GET", "/v1/announced", get_announced, Trust::job, Scope::named_pull},
     {"GET", "/v1/failure", get_failure, Trust::job, Scope::named_repo},
     {"GET", "/v1/quality", get_quality, Trust::job, Scope::named_repo},
     {"GET", "/v1/timing", get_timing, Trust::job, Scope::named_run},

@@ -1,11 +1,12 @@
 #include "views/dashboard/failure_history.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "base/error.hpp"
 #include "store/failure_records.hpp"
 #include "store/judgements.hpp"
+#include "store/quality.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/failure_json.hpp"
 #include "views/flakes.hpp"
@@ -29,20 +30,21 @@ json::array ranked(const std::map<std::string, int>& counts) {
   return listed;
 }
 
-/// Against all runs of the job families that have shown it.
-json::array weeks_json(Database& db, Hash identity, Time last, Time span) {
+/// Against all runs of the job families that have shown it. A test runs in just one of a family's shards.
+json::array weeks_json(Database& db, Hash identity, bool is_test, Time last, Time span) {
   const auto first_week = (last - span) / week;
   std::map<Time, std::int64_t> seen;
-  std::set<Hash> families;
+  std::map<Hash, RunKey> families;
   for (const auto& one : occurrences_between(db, identity, first_week * week, INT64_MAX)) {
     if (!is_trusted(one.trust)) continue;
     ++seen[one.time / week];
-    families.insert(one.family);
+    families[one.family] = one.run;
   }
   std::map<Time, std::int64_t> runs;
-  for (const auto each : families) {
+  for (const auto& [each, run] : families) {
+    const auto shards = is_test ? shards_beside(db, run) : 1;
     for (const auto& [number, count] : runs_by_week(db, each, first_week, first_week + 2 * span / week))
-      runs[number] += count;
+      runs[number] += (count + shards - 1) / shards;
   }
   json::array weeks;
   for (const auto& [number, count] : runs) {
@@ -82,7 +84,7 @@ json::object failure_history_json(Database& db, Hash identity, Time span) {
   object["jobs"] = ranked(jobs);
   object["runners"] = ranked(runners);
   object["days"] = days_json(db, identity, last, span);
-  object["weeks"] = weeks_json(db, identity, last, span);
+  object["weeks"] = weeks_json(db, identity, failure && failure->kind == Kind::test, last, span);
   object["runs"] = std::move(runs);
   return object;
 }

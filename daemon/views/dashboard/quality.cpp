@@ -50,9 +50,11 @@ void add_tallies(Database& db, const std::string& repo, Time first_day, json::ob
 }
 
 /// A known flake that a change makes permanent is taken for the flake at first, so the whole window must be asked.
+/// A later ruling does not undo a mistake.
 bool is_only_flakes(Database& db, const Window& window) {
-  return std::ranges::all_of(trunk_runs_with(db, window.identity, window.first_bad, window.last_bad),
-                             [&](RunKey run) { return was_flake(db, run, window.identity); });
+  return std::ranges::all_of(trunk_runs_with(db, window.identity, window.first_bad, window.last_bad), [&](RunKey run) {
+    return was_flake(db, run, window.identity) && !was_changed_by_ruling(db, run);
+  });
 }
 
 /// A PR's failure that was excused, then or at first, and whose window on trunk opened with that PR's landing.

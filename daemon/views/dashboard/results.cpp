@@ -1,5 +1,7 @@
 #include "views/dashboard/results.hpp"
 
+#include <algorithm>
+
 #include "store/judgements.hpp"
 #include "store/verdict_lists.hpp"
 #include "views/failure_json.hpp"
@@ -21,14 +23,17 @@ json::object result_json(Database& db, RunKey run) {
 
 json::object summary_json(Database& db, RunKey run) {
   const auto stored = load_run(db, run).value();
-  const auto failures = load_verdict(db, run).value_or(Verdict{}).failures;
+  const auto verdict = load_verdict(db, run).value_or(Verdict{});
+  const auto& failures = verdict.failures;
   auto object = run_json(stored);
   object["result"] = result_json(db, run).at("result");
   object["runner"] = or_null(stored.run.runner);
   object["failures"] = failures.size();
   object["failure"] = nullptr;
   if (failures.empty()) return object;
-  object["failure"] = failure_json(failures.front().failure);
+  const auto deciding = std::ranges::find(failures, verdict.decision.label,
+                                          [](const JudgedFailure& judged) { return judged.decision.label; });
+  object["failure"] = failure_json((deciding != failures.end() ? *deciding : failures.front()).failure);
   return object;
 }
 
