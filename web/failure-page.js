@@ -1,23 +1,38 @@
 import { get } from "./api.js";
 import { dailyChart, everyDay, lineChart, meter } from "./charts.js";
 import { h } from "./dom.js";
-import { counted, DAY, number, percent, when } from "./format.js";
+import { excerpt } from "./excerpt.js";
+import { counted, DAY, dayText, number, percent, when } from "./format.js";
 import { here, page, runLink } from "./links.js";
-import { daysChoice, failureName, fold, heading, runTable, section, table, tile, tiles, VERDICTS } from "./parts.js";
-import { excerpt } from "./verdict.js";
+import {
+  daysAsked,
+  daysChoice,
+  failureName,
+  fold,
+  heading,
+  runTable,
+  section,
+  table,
+  tile,
+  tiles,
+  VERDICTS,
+} from "./parts.js";
 
 const DAYS = "90";
 
 export const load = () =>
   get("failure", { repo: here.repo, signature: here.signature, run: here.run, days: here.days ?? DAYS });
 
+const MOST_PLACES = 20; // The daemon lists no more.
+
 function places(title, rows, whole) {
   const share = ({ runs }) => [number(runs), meter(runs / whole)];
-  return rows.length > 0 && table(rows.slice(0, 8), { [`${title}.wide`]: ({ name }) => name, "Runs.number": share });
+  const name = rows.length < MOST_PLACES ? title : `${title} (the top ${MOST_PLACES})`;
+  return rows.length > 0 && table(rows, { [`${name}.wide`]: (row) => row.name, "Runs.number": share });
 }
 
 export function render(failure) {
-  const days = Math.min(Number(here.days ?? DAYS), 3650);
+  const days = daysAsked(DAYS);
   const { weeks, identity } = failure;
   const total = (name) => weeks.reduce((sum, week) => sum + week[name], 0);
   const rates = weeks.map(({ week, seen, runs }) => ({ time: week, value: Math.min(seen / runs, 1) }));
@@ -31,8 +46,13 @@ export function render(failure) {
     heading(failureName(failure), rule("flake", "Mark as a flake"), rule("breakage", "Mark as a breakage")),
     failure.subject && h("p.message.whole", failure.message),
     tiles(
-      tile("Seen in", counted(failure.seen, "run"), `${failure.kind} · ${identity}`),
-      tile("Rate", percent(total("seen"), total("runs")), `of ${counted(total("runs"), "run")} of its jobs`),
+      tile("Seen in", counted(failure.seen, "run"), `${failure.kind}, with any values · identity ${identity}`),
+      tile(
+        "Rate",
+        percent(total("seen"), total("runs")),
+        weeks.length > 0 &&
+          `${number(total("seen"))} of about ${counted(total("runs"), "run")} since ${dayText(weeks[0].week)}`,
+      ),
       tile("First seen", when(failure.first_seen), runLink(failure.first_run, `run ${failure.first_run}`)),
       tile("Last seen", when(failure.last_seen), runLink(failure.runs[0].run, `run ${failure.runs[0].run}`)),
     ),
@@ -45,12 +65,15 @@ export function render(failure) {
         [...VERDICTS, "recovered"],
         "Runs with this failure",
       ),
-      rates.length > 0 && lineChart(rates, percent, "The share of its jobs' runs, by week"),
+      rates.length > 0 && lineChart(rates, percent, "Its rate by week"),
     ),
     section(
       failure.sampled < failure.seen ? `Where, in its latest ${failure.sampled} runs` : "Where",
       h("div.pair", places("Job", failure.jobs, failure.sampled), places("Runner", failure.runners, failure.sampled)),
     ),
-    section("Latest runs", runTable(failure.runs, failure.runners.length > 0 && { Runner: (run) => run.runner })),
+    section(
+      failure.runs.length < failure.seen ? `The latest ${failure.runs.length} runs` : "Its runs",
+      runTable(failure.runs, failure.runners.length > 0 && { Runner: (run) => run.runner }),
+    ),
   ];
 }

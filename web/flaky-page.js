@@ -1,22 +1,28 @@
 import { get } from "./api.js";
 import { everyDay, smallBars } from "./charts.js";
-import { duration, number, when } from "./format.js";
+import { DAY, dayText, duration, number, when } from "./format.js";
 import { here, historyAddress, runLink } from "./links.js";
-import { choice, daysChoice, facts, failureTitle, heading, nothing, table } from "./parts.js";
+import { choice, daysAsked, daysChoice, facts, failureTitle, heading, nothing, table } from "./parts.js";
 
 const DAYS = "30";
+const FLAKES_SHOWN = 50;
 
-export const load = () => get("flaky", { repo: here.repo, days: here.days ?? DAYS, by: here.by, limit: 50 });
+export async function load() {
+  const { repo, by } = here;
+  const [{ flaky }, { runs }] = await Promise.all([
+    get("flaky", { repo, days: here.days ?? DAYS, by, limit: FLAKES_SHOWN + 1 }),
+    get("recent", { repo, limit: 1 }),
+  ]);
+  return { flaky: flaky.slice(0, FLAKES_SHOWN), isCut: flaky.length > FLAKES_SHOWN, latest: runs[0]?.time };
+}
 
-export function render({ flaky }) {
-  const days = Math.min(Number(here.days ?? DAYS), 365);
-  const last = flaky
-    .map((flake) => flake.last_seen)
-    .sort()
-    .at(-1);
+export function render({ flaky, isCut, latest }) {
+  const days = Math.min(daysAsked(DAYS), 365);
+  const last = [latest ?? "", ...flaky.map((flake) => flake.last_seen)].sort().at(-1) || new Date().toJSON();
+  const period = `${dayText(Date.parse(last) - (days - 1) * DAY)} to ${dayText(last)}`;
   const columns = {
     "Failure.wide": (flake) => failureTitle(flake, historyAddress(flake, flake.last_run)),
-    "Over time": (flake) => smallBars(everyDay(flake.days, days, last), ["flaky", "recovered"]),
+    [period]: (flake) => smallBars(everyDay(flake.days, days, last), ["flaky", "recovered"]),
     "Runs lost.number": (flake) => number(flake.runs),
     "Time lost.number": (flake) => (flake.minutes > 0 ? duration(flake.minutes * 60) : "–"),
     "PRs.number": (flake) => number(flake.prs),
@@ -29,5 +35,6 @@ export function render({ flaky }) {
       "Ranked by what they cost, up to the latest failure. A test that recovered passed on a rerun inside its job.",
     ),
     flaky.length > 0 ? table(flaky, columns) : nothing("Nothing has flaked in this time."),
+    isCut && facts(`These are the ${FLAKES_SHOWN} that cost most.`),
   ];
 }

@@ -12,6 +12,12 @@ export function percent(part, whole = 1) {
   return `${value.toFixed(value > 0 && value < 10 ? 1 : 0)}%`;
 }
 
+/** Never rounded to certainty. */
+export function chance(share) {
+  if (share > 0 && share < 0.01) return "<1%";
+  return share < 1 && share > 0.99 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
 export function duration(seconds) {
   const both = (count, per, large, small) =>
     `${Math.floor(count / per)} ${large}${count % per ? ` ${count % per} ${small}` : ""}`;

@@ -1,6 +1,6 @@
 import { linkKey } from "./api.js";
 import { h, onKeys } from "./dom.js";
-import { here, page } from "./links.js";
+import { here, page, signInAddress } from "./links.js";
 
 const PAGES = {
   trunk: "Trunk",
@@ -73,7 +73,7 @@ export function drawHeader(site, current) {
         : [h("nav", { "aria-label": "Pages" }, Object.entries(PAGES).map(link)), searchBox()]),
       status,
       themeButton(),
-      h("a.plain", { href: page("sign-in") }, localStorage.getItem("token") ? "Sign out" : "Sign in"),
+      h("a.plain", { href: signInAddress() }, localStorage.getItem("token") ? "Sign out" : "Sign in"),
     );
 }
 

@@ -43,25 +43,3 @@ export async function keepFresh(repo, refresh, mayListen) {
     if ((await refresh()) === "stop") return;
   }
 }
-
-/** Whether new content would take away what the reader is typing or copying. */
-export function isInUse(root) {
-  return root.querySelector("form[data-edited]") !== null || !document.getSelection().isCollapsed;
-}
-
-/** Replaces the content, and keeps the focus, the open folds and the scrolling. */
-export function swap(root, content) {
-  const all = (selector) => [...root.querySelectorAll(selector)];
-  const identity = (element) => element.getAttribute("href") ?? element.dataset.key ?? element.textContent;
-  const focusable = "a, button, summary, input, select";
-  const focused = all(focusable).includes(document.activeElement) ? identity(document.activeElement) : null;
-  const folds = new Map(all("details").map((fold) => [identity(fold.firstChild), fold.open]));
-  const scrolls = all(".scrolls").map((box) => box.scrollLeft);
-  root.replaceChildren(...content);
-  for (const fold of all("details")) fold.open = folds.get(identity(fold.firstChild)) ?? fold.open;
-  for (const [index, box] of all(".scrolls").entries()) box.scrollLeft = scrolls[index] ?? 0;
-  if (focused === null) return;
-  all(focusable)
-    .find((element) => identity(element) === focused)
-    ?.focus({ preventScroll: true });
-}

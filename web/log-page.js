@@ -4,9 +4,11 @@ import { counted, number } from "./format.js";
 import { here, runLink } from "./links.js";
 import { sleep } from "./live.js";
 import { LogView } from "./log-view.js";
-import { badge, failureName, heading, resultOf } from "./parts.js";
+import { failureName, heading, placeOf, resultBadge } from "./parts.js";
+import { loadRun } from "./runs.js";
 
 const FOLLOW_GAP = 1000;
+const VERDICT_GAP = 4000;
 
 export const updatesItself = true;
 
@@ -14,7 +16,7 @@ const which = () => ({ repo: here.repo, id: here.id });
 const linkedLine = () => Number(location.hash.match(/^#L(\d{1,15})$/)?.[1] ?? 0);
 
 export async function load() {
-  const [run, log] = await Promise.all([get("run", which()), get("lines", { ...which(), limit: 1 })]);
+  const [run, log] = await Promise.all([loadRun(here.id), get("lines", { ...which(), limit: 1 })]);
   return { run, log };
 }
 
@@ -25,18 +27,25 @@ class LogPage {
   note = h("span.quiet", { role: "status" });
   failureChoice = h("select", { "aria-label": "Failures", onchange: (event) => this.goTo(Number(event.target.value)) });
   #lines = [];
+  #run = null;
+  #hasError = false;
 
   setRun(run) {
-    const failures = (run.failures ?? []).filter(({ line, pattern }) => line > 0 && !pattern?.startsWith("junit-xml."));
+    if (JSON.stringify(run) === JSON.stringify(this.#run)) return;
+    this.#run = run;
+    const failures = [...run.failures, ...run.announced].filter(
+      ({ line, pattern }) => line > 0 && !pattern?.startsWith("junit-xml."),
+    );
     const inOrder = failures.toSorted((a, b) => a.line - b.line);
     this.best = failures[0]?.line ?? 0;
     this.#lines = inOrder.map(({ line }) => line);
     this.view.failedLines = new Set(this.#lines);
     this.view.mark();
-    this.title.replaceChildren(badge(resultOf(run)), " ", runLink(run.run, run.job));
+    this.title.replaceChildren(resultBadge(run), " ", runLink(run.run, run.job), " on ", placeOf(run));
     const option = (failure, index) =>
       h("option", { value: failure.line }, `${index + 1} of ${inOrder.length}: ${failureName(failure)}`);
     this.failureChoice.replaceChildren(...inOrder.map(option));
+    if (this.#lines.includes(linkedLine())) this.failureChoice.value = linkedLine();
     this.failureChoice.parentNode.hidden = inOrder.length === 0;
   }
 
@@ -59,6 +68,7 @@ class LogPage {
     const search = async (from) => (await get("lines", { ...which(), find: text, from })).line;
     try {
       const line = (await search(linkedLine() + 1)) ?? (await search(1));
+      this.view.wanted = text;
       if (line) this.goTo(line);
       else this.note.textContent = "Not found";
     } catch (error) {
@@ -66,12 +76,16 @@ class LogPage {
     }
   }
 
+  /** Goes on after the log's end, since later evidence may revise the verdict. */
   async follow() {
-    while (this.view.state.live) {
-      await sleep(FOLLOW_GAP);
+    for (;;) {
+      await sleep(this.view.state.live ? FOLLOW_GAP : VERDICT_GAP);
+      if (document.hidden) continue;
       try {
-        await this.view.grow();
-        if (!this.view.state.live) this.setRun(await get("run", which()));
+        if (this.view.state.live) await this.view.grow();
+        this.setRun(await loadRun(here.id));
+        if (this.#hasError) this.note.textContent = "";
+        this.#hasError = false;
       } catch (error) {
         this.#report(error);
       }
@@ -79,6 +93,7 @@ class LogPage {
   }
 
   #report(error) {
+    this.#hasError = true;
     this.note.textContent = error.message;
   }
 
@@ -110,6 +125,7 @@ export function render({ run, log }) {
     required: true,
     placeholder: "Find in the log  f",
     "aria-label": "Find in the log",
+    onkeydown: ({ key }) => key === "Escape" && page.view.element.focus(),
   });
   const onsubmit = (event) => {
     event.preventDefault();

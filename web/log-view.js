@@ -13,6 +13,8 @@ export class LogView {
   /** The latest answer's `total`, `live` and `missing`. */
   state = {};
   failedLines = new Set();
+  /** The text that was last searched for. */
+  wanted = "";
   #which;
   #onChange;
   #first = 1;
@@ -51,6 +53,7 @@ export class LogView {
       this.#selected = wanted;
       this.mark();
       const row = this.element.children[wanted - this.#first];
+      if (row) this.#markWanted(row.lastChild);
       this.element.scrollTop = row ? row.offsetTop - this.element.clientHeight / 2 : this.element.scrollHeight;
     });
   }
@@ -60,6 +63,15 @@ export class LogView {
       row.classList.toggle("failed", this.failedLines.has(this.#first + index));
       row.classList.toggle("selected", this.#selected === this.#first + index);
     }
+  }
+
+  #markWanted(element) {
+    this.element.querySelector("mark")?.replaceWith(this.element.querySelector("mark").textContent);
+    const text = element.textContent;
+    const start = text.toLowerCase().indexOf(this.wanted.toLowerCase());
+    const end = start + this.wanted.length;
+    if (start < 0 || start === end) return;
+    element.replaceChildren(text.slice(0, start), h("mark", text.slice(start, end)), text.slice(end));
   }
 
   /** Takes in what a live log has gained, and stays at its end if the reader is there. */

@@ -4,9 +4,10 @@ import { get, linkKey, Problem } from "./api.js";
 import { h, nodes } from "./dom.js";
 import { capitalised } from "./format.js";
 import { drawHeader, showConnection } from "./header.js";
-import { here, page } from "./links.js";
-import { isInUse, keepFresh, swap } from "./live.js";
+import { here, page, signInAddress } from "./links.js";
+import { keepFresh } from "./live.js";
 import { heading, nothing } from "./parts.js";
+import { findPlace, swap } from "./place.js";
 
 const main = document.querySelector("main");
 const asked = location.pathname.split("/").pop();
@@ -19,7 +20,7 @@ function show(content) {
 
 function showProblem(error) {
   const titles = { 400: "Bad address", 401: "Sign in first", 403: "Not allowed", 404: "Not found" };
-  const signIn = [401, 403].includes(error.status) && h("a", { href: page("sign-in") }, "Sign in with a token.");
+  const signIn = [401, 403].includes(error.status) && h("a", { href: signInAddress() }, "Sign in with a token.");
   show([heading(titles[error.status] ?? "No answer"), nothing(capitalised(error.message), ". ", signIn)]);
 }
 
@@ -35,8 +36,12 @@ async function visit() {
   site.branches = site.repos.find(({ repo }) => repo === here.repo)?.branches ?? [];
   const home = site.branches.length > 0 ? "trunk" : "recent";
   const name = here.repo || asked === "sign-in" ? asked || home : "welcome";
-  if (site.isGuest && !["pr", "run", "log", "sign-in"].includes(name)) {
-    throw new Problem(401, "a token is needed to see more than the link's own PR");
+  if (["pr", "run", "log", "sign-in", "welcome"].includes(name)) return { site, name };
+  if (site.isGuest) throw new Problem(401, "a token is needed to see more than the link's own PR");
+  if (!site.repos.some(({ repo }) => repo === here.repo)) {
+    // The daemon refuses this if the repository is closed to the reader.
+    await get("recent", { repo: here.repo, limit: 1 });
+    throw new Problem(404, `nothing is stored for a repository named "${here.repo}"`);
   }
   return { site, name };
 }
@@ -55,12 +60,12 @@ async function refresh() {
     const view = await import(`./${name}-page.js`);
     const data = await view.load(site);
     const state = JSON.stringify([name, data]);
-    if (state === shown || (shown !== null && isInUse(main))) return;
+    if (state === shown) return;
     const isFirst = shown === null;
     shown = state;
     settled = view.updatesItself === true;
     show(view.render(data, site));
-    if (isFirst) main.querySelector("[data-reveal]")?.scrollIntoView({ block: "center" });
+    if (isFirst) findPlace(main);
   } catch (error) {
     // What is on show is still better than nothing while the daemon restarts.
     const isRefusal = error.status < 500;
@@ -74,6 +79,9 @@ async function refresh() {
 }
 
 main.addEventListener("input", (event) => event.target.form?.toggleAttribute("data-edited", true));
+// Another tab has signed in or out.
+addEventListener("storage", ({ key }) => key === "token" && location.reload());
+document.querySelector("footer").textContent = `Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
 drawHeader({ repos: [], isGuest: linkKey !== null }, asked);
 if ((await refresh()) !== "stop") {
   if (here.repo) history.replaceState(null, "", `${page(asked || "./", here)}${location.hash}`);

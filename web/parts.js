@@ -15,15 +15,24 @@ export const RESULTS = {
   running: ["…", "running"],
   cancelled: ["⊘", "cancelled"],
   skipped: ["–", "skipped"],
+  summary: ["Σ", "sums up others"],
 };
 export const VERDICTS = ["introduced", "unknown", "upstream", "flaky"];
 
-export const resultOf = (run) => run.result ?? run.verdict ?? run.conclusion ?? "running";
+export const resultOf = (run) => (run.summary ? "summary" : (run.result ?? run.verdict ?? run.conclusion ?? "running"));
 const known = (result) => (Object.hasOwn(RESULTS, result) ? result : "unknown");
 export const wordFor = (result) => RESULTS[known(result)][1];
 
 export function badge(result, text = wordFor(result)) {
   return h(`span.badge.${known(result)}`, h("span", { "aria-hidden": "true" }, RESULTS[known(result)][0]), " ", text);
+}
+
+export const isOnlyLikely = ({ verdict, proven }) => ["upstream", "flaky"].includes(verdict) && proven === false;
+
+/** For a run or a failure. An excuse that is not proven says so. */
+export function resultBadge(judged) {
+  const result = resultOf(judged);
+  return badge(result, isOnlyLikely(judged) && !judged.summary ? `likely ${result}` : wordFor(result));
 }
 
 /** One run as a small square. */
@@ -49,6 +58,13 @@ export const fold = (title, key, ...content) => h("details", h("summary", { "dat
 export const tiles = (...all) => h("dl.tiles", all);
 export const tile = (name, value, note) => h("div", h("dt", name), h("dd", value), h("dd.note", note));
 
+/** The first few in a line, and the rest a click away. */
+export function someOf(items, most = 3) {
+  const rest = h("span", " ", joined(items.slice(most), ", "));
+  const more = h("summary", { "data-key": rest.textContent }, `and ${items.length - most} more`);
+  return [joined(items.slice(0, most), ", "), items.length > most && [" ", h("details.inline", more, rest)]];
+}
+
 /** `columns` maps each heading to what its cell holds. A class may follow the heading, as in "Runs.number". */
 export function table(rows, columns) {
   const specs = Object.entries(columns).map(([key, content]) => [...key.split("."), content]);
@@ -60,11 +76,18 @@ export function table(rows, columns) {
 }
 
 /** Links that set one parameter of this page. `options` maps each value to its text. */
-export function choice(name, options, fallback) {
+export function choice(name, options, fallback, resets = {}) {
   const link = ([value, text]) =>
-    h("a", { href: samePage({ [name]: value }), "aria-current": (here[name] ?? fallback) === value && "true" }, text);
+    h(
+      "a",
+      { href: samePage({ ...resets, [name]: value }), "aria-current": (here[name] ?? fallback) === value && "true" },
+      text,
+    );
   return h("nav.choice", { "aria-label": name }, Object.entries(options).map(link));
 }
+
+/** The period in the address, within the daemon's limits. */
+export const daysAsked = (fallback) => Math.min(Math.max(Number(here.days ?? fallback), 1), 3650);
 
 export const daysChoice = (fallback) =>
   choice("days", { 7: "7 days", 30: "30 days", 90: "90 days", 365: "Year" }, fallback);
@@ -76,7 +99,7 @@ export function filter(name, label, resets = {}) {
     location.assign(samePage({ ...resets, [name]: event.target.elements[name].value }));
   };
   const input = h("input", { type: "search", name, value: here[name], placeholder: label, "aria-label": label });
-  return h("form", { onsubmit }, input);
+  return h("form", { onsubmit, "data-key": name }, input);
 }
 
 export const failureName = (failure) => failure.subject ?? failure.message ?? failure.text ?? "(no log)";
@@ -94,7 +117,7 @@ export function placeOf(run) {
 
 export function runTable(runs, more = {}) {
   return table(runs, {
-    "Verdict.tight": (run) => badge(resultOf(run)),
+    "Verdict.tight": resultBadge,
     "Job.job": (run) => runLink(run.run, run.job),
     "On.tight": placeOf,
     ...more,

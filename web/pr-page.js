@@ -1,22 +1,36 @@
 import { get } from "./api.js";
 import { h, joined } from "./dom.js";
-import { counted, sentence, shortSha } from "./format.js";
+import { counted, shortSha } from "./format.js";
+import { gateAnswer } from "./gate.js";
 import { commitLink, here, outsideLink, page, runLink } from "./links.js";
-import { badge, facts, failureTitle, heading, resultOf, runTable, section, VERDICTS } from "./parts.js";
+import {
+  badge,
+  facts,
+  failureTitle,
+  heading,
+  isOnlyLikely,
+  resultBadge,
+  resultOf,
+  runTable,
+  section,
+  VERDICTS,
+  wordFor,
+} from "./parts.js";
+import { loadAnnounced, withWitnesses, worstFirst } from "./runs.js";
 import { slowerTable, timeoutNote } from "./timing.js";
-import { advice, failureList } from "./verdict.js";
+import { advice, announcedList, failureList } from "./verdict.js";
 
 const JOBS_IN_DETAIL = 12;
 
 /** Jobs that fail in the same way share a card. */
 function likeness(job) {
-  const failures = job.failures.map(({ signature, reason, kind }) =>
-    ["opaque", "timeout"].includes(kind) ? job.run : [signature, reason],
+  const failures = job.failures.map(({ signature, reason, kind, proven }) =>
+    ["opaque", "timeout"].includes(kind) ? job.run : [signature, reason, proven],
   );
-  return JSON.stringify([job.reason, job.action, job.rebase_onto, job.masked, job.required, failures]);
+  return JSON.stringify([job.reason, job.action, job.rebase_onto, job.masked, job.not_run, job.required, failures]);
 }
 
-async function details(job) {
+async function details(job, site) {
   const which = { repo: here.repo, id: job.run };
   const timedOut = job.failures.some(({ kind }) => kind === "timeout");
   const [run, around, timing] = await Promise.all([
@@ -24,76 +38,84 @@ async function details(job) {
     get("strip", which),
     timedOut && get("timing", which),
   ]);
-  return { runs: run.runs, around, timeout: timing.timeout };
+  const { runs, failures } = await withWitnesses({ ...run, failures: worstFirst(run.failures ?? []) }, site);
+  return { runs, failures, around, timeout: timing.timeout };
 }
 
-export async function load() {
+export async function load(site) {
   const which = { repo: here.repo, pr: here.pr };
   const [pull, { slowed }, { verdicts }] = await Promise.all([
     get("pr", which),
     get("slowed", which),
     get("verdicts", which),
   ]);
-  const worstFirst = VERDICTS.flatMap((verdict) => pull.jobs.filter((job) => job.verdict === verdict));
-  const alike = [...Map.groupBy(worstFirst, likeness).values()];
+  const alike = [...Map.groupBy(worstFirst(pull.jobs.filter((job) => !job.summary)), likeness).values()];
   const failed = await Promise.all(
-    alike.map(async (jobs, index) => ({ jobs, ...(index < JOBS_IN_DETAIL && (await details(jobs[0]))) })),
+    alike.map(async (jobs, index) => ({ jobs, ...(index < JOBS_IN_DETAIL && (await details(jobs[0], site))) })),
   );
-  return { pull, slowed, failed, earlier: verdicts.filter(({ superseded }) => superseded).reverse() };
+  const announcedIn = pull.counts.pending > 0 ? await loadAnnounced(pull.pr) : () => [];
+  const failing = pull.jobs
+    .map((job) => ({ job, failures: job.verdict ? [] : announcedIn(job.run) }))
+    .filter(({ failures }) => failures.length > 0);
+  return { pull, slowed, failed, failing, earlier: verdicts.filter(({ superseded }) => superseded).reverse() };
 }
 
-function failedJobs({ jobs, runs, around, timeout }) {
-  const job = { ...jobs[0], runs };
+function failedJobs({ jobs, runs, failures, around, timeout }) {
+  const job = { ...jobs[0], runs, failures: failures ?? worstFirst(jobs[0].failures) };
   const notes = [
     job.attempt > 1 && `attempt ${job.attempt}`,
+    job.external && "an outside check",
     !job.required && "not required",
     outsideLink(job.url, "CI page"),
   ];
   return h(
     "section.card.flush",
-    h(
-      "div.title",
-      h("h3", joined(jobs.map((each) => runLink(each.run, each.job)))),
-      badge(job.verdict),
-      facts(...notes),
-    ),
+    h("div.title", h("h3", joined(jobs.map((each) => runLink(each.run, each.job)))), resultBadge(job), facts(...notes)),
     advice(job),
     timeoutNote(timeout),
-    failureList(job, around, job.verdict === "introduced" ? 1 : 0),
+    failureList(job, { around, timeout }, job.verdict === "introduced" ? 1 : 0),
   );
 }
 
-function answer({ counts }) {
-  if (counts.failed === 0)
-    return counts.pending > 0 || counts.jobs === 0 ? "has no failures so far" : "has no failures";
-  if (counts.introduced > 0) return `broke ${counted(counts.introduced, "job")}`;
-  return counts.unknown > 0
-    ? `has ${counted(counts.unknown, "job")} whose cause is unknown`
-    : "caused none of its failures";
+function failingJob({ job, failures }) {
+  const title = h("div.title", h("h3", runLink(job.run, job.job)), badge("running"));
+  return h("section.card.flush", title, announcedList(job.run, failures));
 }
 
-export function render({ pull, slowed, failed, earlier }) {
-  const others = pull.jobs.filter((job) => !job.verdict);
+function answer({ counts, jobs }, failing) {
+  if (counts.introduced > 0) return `broke ${counted(counts.introduced, "job")}`;
+  if (counts.unknown > 0) return `has ${counted(counts.unknown, "job")} whose cause is unknown`;
+  if (failing.length > 0) return `is failing in ${counted(failing.length, "running job")}`;
+  if (jobs.some((job) => !job.summary && isOnlyLikely(job))) return "probably caused none of its failures";
+  if (counts.failed > 0) return "caused none of its failures";
+  if (counts.pending > 0 || counts.jobs === 0) return "has no failures so far";
+  return counts.cancelled > 0 ? `has ${counted(counts.cancelled, "cancelled job")}` : "has no failures";
+}
+
+export function render({ pull, slowed, failed, failing, earlier }) {
+  const others = pull.jobs.filter((job) => !job.verdict || job.summary);
   const base = pull.jobs.find((job) => job.base)?.base;
   const { counts } = pull;
   const totals = {
     ...Object.fromEntries(VERDICTS.map((name) => [name, counts[name]])),
     success: counts.passed,
     running: counts.pending,
+    cancelled: counts.cancelled,
   };
   const total = ([result, count]) => count > 0 && badge(result, `${count} ${result.replace("success", "passed")}`);
   const chip = (job) =>
-    h("a", { href: page("run", { id: job.run }), title: resultOf(job) }, badge(resultOf(job), job.job));
+    h("a", { href: page("run", { id: job.run }), title: wordFor(resultOf(job)) }, badge(resultOf(job), job.job));
   return [
-    heading(`PR ${pull.pr} ${answer(pull)}`, Object.entries(totals).map(total)),
+    gateAnswer(pull),
+    heading(`PR ${pull.pr} ${answer(pull, failing)}`, Object.entries(totals).map(total)),
     facts(
       pull.state,
       pull.author && `by ${pull.author}`,
       h("span", "head ", h("span.sha", shortSha(pull.head))),
       base && h("span", "base ", commitLink(base)),
     ),
-    h("p", h("b", "Merge gate: "), sentence(pull.gate.summary)),
     failed.map(failedJobs),
+    failing.map(failingJob),
     slowed.length > 0 &&
       section(
         "Much slower than on trunk",
@@ -101,6 +123,9 @@ export function render({ pull, slowed, failed, earlier }) {
       ),
     others.length > 0 && section(failed.length > 0 ? "Other jobs" : "Jobs", h("p.chips", others.map(chip))),
     earlier.length > 0 &&
-      section("Earlier failures", runTable(earlier, { "Failure.wide": (run) => failureTitle(run.failures[0]) })),
+      section(
+        "Earlier failures",
+        runTable(earlier, { "Failure.wide": (run) => failureTitle(worstFirst(run.failures)[0]) }),
+      ),
   ];
 }

@@ -5,6 +5,7 @@ import { counted, number, percent } from "./format.js";
 import { commitLink, here, prLink, runLink } from "./links.js";
 import {
   badge,
+  daysAsked,
   daysChoice,
   facts,
   failureTitle,
@@ -47,7 +48,7 @@ export function render({ totals, days, revisions, mistakes }) {
   const title = heading("How well redcause does", daysChoice(DAYS));
   if (totals.runs === 0) return [title, nothing("No run has failed, so there are no verdicts yet.")];
   const share = (name, count, note) => tile(name, percent(count, totals.runs), `${number(count)} ${note}`);
-  const periods = everyDay(days, Math.min(Number(here.days ?? DAYS) || 1, 3650));
+  const periods = everyDay(days, daysAsked(DAYS));
   const unknown = periods
     .filter(({ runs }) => runs > 0)
     .map((one) => ({ time: one.day, value: one.unknown / one.runs }));
@@ -59,7 +60,7 @@ export function render({ totals, days, revisions, mistakes }) {
       share("Unknown", totals.unknown, "with too little evidence"),
       share("Opaque", totals.opaque, "that no pattern explains"),
       share("Revised", totals.revised, "by later evidence"),
-      share("Overruled", totals.overruled, "by a person"),
+      share("Overruled", totals.overruled, "by a person's ruling"),
       tile("Our mistakes", number(totals.mistakes), "excused, then broke trunk"),
     ),
     h(

@@ -4,7 +4,9 @@ import { get, post } from "./api.js";
 import { h, nodes } from "./dom.js";
 import { capitalised, counted, DAY } from "./format.js";
 import { here, page } from "./links.js";
-import { runTable, VERDICTS } from "./parts.js";
+import { facts, runTable, VERDICTS } from "./parts.js";
+
+const RUNS_SHOWN = 20;
 
 /** Each kind, with the field that names its target. */
 export const KINDS = {
@@ -16,27 +18,41 @@ export const KINDS = {
 
 const rfc3339 = (millis) => new Date(millis).toISOString().replace(/\.\d+/, "");
 
-/** The latest form of a ruling holds, so a new one must be later than the last. */
-export const timeAfter = (earlier) => rfc3339(Math.max(Date.now(), earlier ? Date.parse(earlier.time) + 1000 : 0));
+const loadRulings = async () => (await get("rulings", { repo: here.repo })).rulings;
 
-export async function record(ruling) {
-  await post("rulings", ruling);
+/** The ruling that a new one would replace. */
+function earlierOf(ruling, rulings) {
+  const field = KINDS[ruling.kind]?.field;
+  const hasSameTarget = (other) => field && Object.hasOwn(KINDS, other.kind) && other[field] === ruling[field];
+  return rulings.find(({ id }) => id === ruling.id) ?? rulings.find(hasSameTarget);
+}
+
+/** Records a ruling in place of `seen`, which is the earlier one that the reader was shown, if any. */
+export async function record(ruling, seen) {
+  const earlier = earlierOf(ruling, await loadRulings());
+  if (earlier?.time !== seen?.time) {
+    throw new Error(
+      `nothing was recorded, because ${earlier?.by ?? "someone"} has changed this ruling meanwhile. Look at it again`,
+    );
+  }
+  // The latest form of a ruling holds, so a new one must be later than the last.
+  const time = rfc3339(Math.max(Date.now(), earlier ? Date.parse(earlier.time) + 1000 : 0));
+  await post("rulings", { ...ruling, id: earlier?.id ?? ruling.id, time });
   localStorage.setItem("name", ruling.by);
   location.assign(page("rulings"));
 }
 
-function rulingIn(form, rulings) {
+function rulingIn(form) {
   const { kind, target, days, ...rest } = Object.fromEntries(new FormData(form));
   const { field } = KINDS[kind];
-  const earlier = rulings.find((ruling) => ruling[field] === target.trim());
   return {
     ...rest,
     type: "annotation",
     repo: here.repo,
-    id: earlier?.id ?? crypto.getRandomValues(new Uint32Array(1))[0].toString(16),
+    id: crypto.getRandomValues(new Uint32Array(1))[0].toString(16),
     kind,
     [field]: target.trim(),
-    time: timeAfter(earlier),
+    time: rfc3339(Date.now()),
     expires_at: days && rfc3339(Date.now() + days * DAY),
   };
 }
@@ -57,7 +73,20 @@ export function reporting(outcome, action) {
   };
 }
 
-export function rulingForm(rulings, kinds) {
+function effectOf({ concerns, excuses, introduced, runs }, earlier) {
+  const effect = `It applies to ${counted(concerns, "stored run")}, and would newly excuse ${excuses}, of which ${introduced} were judged introduced.`;
+  return [
+    h("p", effect),
+    concerns === 0 && h("p.error", "No failed run matches it. Is the name right?"),
+    earlier &&
+      !earlier.withdrawn &&
+      h("p.error", `It replaces the ${earlier.kind} ruling by ${earlier.by}: ${earlier.why}`),
+    excuses > RUNS_SHOWN && facts(`The latest ${RUNS_SHOWN} of the ${excuses}:`),
+    runs.length > 0 && runTable(runs.slice(0, RUNS_SHOWN)),
+  ];
+}
+
+export function rulingForm(kinds) {
   const options = kinds.map((name) => h("option", { value: name, selected: name === here.kind }, KINDS[name].text));
   const kind = h("select", { name: "kind" }, options);
   const target = field("", "target", { value: here.target });
@@ -73,27 +102,35 @@ export function rulingForm(rulings, kinds) {
   const days = field("Days until it expires", "days", { type: "number", min: 1, max: 3650, value: 14 });
   const outcome = h("div.outcome", { role: "status" });
 
+  let edits = 0;
   const oninput = () => {
+    edits++;
     target.firstChild.textContent = capitalised(KINDS[kind.value].field);
     verdict.hidden = verdict.lastChild.disabled = kind.value !== "overrule";
     days.hidden = days.lastChild.disabled = kind.value === "overrule";
     outcome.replaceChildren();
   };
   const onsubmit = reporting(outcome, async (event) => {
-    const ruling = rulingIn(event.target, rulings);
-    const { concerns, excuses, introduced, runs } = await get("rulings/preview", { event: JSON.stringify(ruling) });
-    const effect = `It applies to ${counted(concerns, "stored run")}, and would newly excuse ${excuses}, of which ${introduced} were judged introduced.`;
+    const ruling = rulingIn(event.target);
+    const editsSoFar = edits;
+    const [preview, rulings] = await Promise.all([
+      get("rulings/preview", { event: JSON.stringify(ruling) }),
+      loadRulings(),
+    ]);
+    // The answer is for values that the form no longer shows.
+    if (edits !== editsSoFar) return;
+    const earlier = earlierOf(ruling, rulings);
     const confirm = h(
       "button.primary",
-      { type: "button", onclick: reporting(outcome, () => record(ruling)) },
+      { type: "button", onclick: reporting(outcome, () => record(ruling, earlier)) },
       "Record it",
     );
-    outcome.replaceChildren(...nodes([h("p", effect), runs.length > 0 && runTable(runs.slice(0, 20)), confirm]));
+    outcome.replaceChildren(...nodes([effectOf(preview, earlier), confirm]));
   });
   oninput();
   return h(
     "form.card.fields",
-    { oninput, onsubmit },
+    { oninput, onsubmit, "data-key": "new" },
     h("label", "Ruling", kind),
     [
       target,

@@ -1,9 +1,9 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { when } from "./format.js";
-import { here, historyAddress, outsideLink, page, runLink } from "./links.js";
+import { here, historyAddress, outsideLink, runLink, signInAddress } from "./links.js";
 import { badge, fold, heading, nothing, section, table } from "./parts.js";
-import { field, KINDS, nameField, record, reporting, rulingForm, timeAfter } from "./ruling-form.js";
+import { field, KINDS, nameField, record, reporting, rulingForm } from "./ruling-form.js";
 
 const KINDS_BY_SOURCE = { operator: Object.keys(KINDS), forge: ["overrule"] };
 
@@ -16,13 +16,21 @@ function target(ruling) {
 
 function withdrawal(ruling) {
   const outcome = h("div", { role: "status" });
-  const onsubmit = reporting(outcome, (event) =>
-    record({ ...ruling, ...Object.fromEntries(new FormData(event.target)), time: timeAfter(ruling), withdrawn: true }),
-  );
+  const onsubmit = reporting(outcome, (event) => {
+    const { by, why } = Object.fromEntries(new FormData(event.target));
+    return record({ ...ruling, by, why: `${why} (ruled by ${ruling.by}: ${ruling.why})`, withdrawn: true }, ruling);
+  });
   return fold(
     "Withdraw",
     ruling.id,
-    h("form.fields", { onsubmit }, nameField(), field("Why", "why"), h("button", "Withdraw it"), outcome),
+    h(
+      "form.fields",
+      { onsubmit, "data-key": `${ruling.id} ${ruling.time}` },
+      nameField(),
+      field("Why", "why"),
+      h("button", "Withdraw it"),
+      outcome,
+    ),
   );
 }
 
@@ -36,20 +44,20 @@ export function render({ rulings }, site) {
       ruling.why,
       " ",
       outsideLink(ruling.url, "link"),
-      ruling.state === "active" && kinds.includes(ruling.kind) && withdrawal(ruling),
+      ["active", "expired"].includes(ruling.state) &&
+        (site.source === "operator" || kinds.includes(ruling.kind)) &&
+        withdrawal(ruling),
     ],
     "By.tight": ({ by }) => by,
     "Made.tight": ({ time }) => when(time),
     "Expires.tight": (ruling) => when(ruling.expires_at),
   };
-  const signIn = h("a", { href: page("sign-in") }, "Sign in");
+  const signIn = h("a", { href: signInAddress() }, "Sign in");
   return [
     heading("Rulings"),
     section(
       "New ruling",
-      kinds.length > 0
-        ? rulingForm(rulings, kinds)
-        : nothing(signIn, " with an operator's token to make or withdraw rulings."),
+      kinds.length > 0 ? rulingForm(kinds) : nothing(signIn, " with an operator's token to make or withdraw rulings."),
     ),
     section("So far", rulings.length > 0 ? table(rulings, columns) : nothing("There are none.")),
   ];

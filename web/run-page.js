@@ -1,25 +1,47 @@
-import { get } from "./api.js";
+import { find, get } from "./api.js";
 import { h } from "./dom.js";
 import { shortSha, when } from "./format.js";
-import { commitLink, here, logAddress, outsideLink } from "./links.js";
-import { badge, cell, facts, heading, placeOf, resultOf, section } from "./parts.js";
+import { commitLink, here, logAddress, outsideLink, prLink } from "./links.js";
+import { cell, facts, heading, nothing, placeOf, resultBadge, section } from "./parts.js";
+import { loadRun, withWitnesses } from "./runs.js";
 import { timeoutNote, timingSection } from "./timing.js";
-import { advice, failureList } from "./verdict.js";
+import { advice, announcedList, failureList } from "./verdict.js";
 
-export async function load() {
+export async function load(site) {
   const which = { repo: here.repo, id: here.id };
-  const [run, around, timing] = await Promise.all([
-    get("run", which),
+  const [run, around, timing, log] = await Promise.all([
+    loadRun(here.id).then((run) => withWitnesses(run, site)),
     get("strip", which),
     get("timing", { ...which, limit: 8 }),
+    find("lines", { ...which, limit: 1 }),
   ]);
-  return { run, around, timing };
+  return { run, around, timing, hasLog: log !== null };
 }
 
-export function render({ run, around, timing }) {
+function failures(run, around, timing) {
+  if (run.summary) return nothing("It failed because other jobs did. Their verdicts count: see ", prLink(run.pr), ".");
+  if (run.announced.length > 0) return section("Failures", h("div.card.flush", announcedList(run.run, run.announced)));
+  return (
+    run.verdict &&
+    section(
+      "Failures",
+      h(
+        "div.card.flush",
+        advice(run),
+        timeoutNote(timing.timeout),
+        failureList(run, { around, timeout: timing.timeout }, 2),
+      ),
+    )
+  );
+}
+
+export function render({ run, around, timing, hasLog }) {
   const attempts = around.attempts.map((attempt) => [" ", cell(attempt, `Attempt ${attempt.attempt}`)]);
   return [
-    heading([badge(resultOf(run)), " ", run.job], h("a.button", { href: logAddress(run.run) }, "Open the log")),
+    heading(
+      [resultBadge(run), " ", run.job],
+      hasLog ? h("a.button", { href: logAddress(run.run) }, "Open the log") : "It has no log.",
+    ),
     facts(
       placeOf(run),
       run.pr && h("span", "head ", h("span.sha", shortSha(run.commit))),
@@ -31,8 +53,7 @@ export function render({ run, around, timing }) {
       run.source === "job" && "reported only by the job itself",
       outsideLink(run.url, "CI page"),
     ),
-    run.verdict &&
-      section("Failures", h("div.card.flush", advice(run), timeoutNote(timing.timeout), failureList(run, around, 2))),
+    failures(run, around, timing),
     timingSection(timing, run.run),
   ];
 }

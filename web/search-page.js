@@ -1,8 +1,20 @@
 import { find, get } from "./api.js";
 import { h, joined, nodes } from "./dom.js";
-import { counted, DAY, number, when } from "./format.js";
-import { commitLink, here, logAddress, page, prLink, runLink } from "./links.js";
-import { choice, facts, heading, nothing, placeOf, runTable, section, table, tile, tiles } from "./parts.js";
+import { counted, DAY, dayText, number, when } from "./format.js";
+import { commitLink, here, logAddress, page, prLink, runLink, signInAddress } from "./links.js";
+import {
+  choice,
+  facts,
+  failureName,
+  heading,
+  nothing,
+  placeOf,
+  runTable,
+  section,
+  table,
+  tile,
+  tiles,
+} from "./parts.js";
 import { firstFailure } from "./recent-page.js";
 
 const DAYS = "7";
@@ -14,19 +26,21 @@ export const updatesItself = true;
 
 export async function load() {
   const { repo, days = DAYS } = here;
-  const text = here.q?.trim();
+  // A line that is copied from a CI page starts with its timestamp.
+  const text = here.q?.trim().replace(/^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.]*Z?\]?\s+/, "");
   if (!text) return null;
-  const pr = text.match(/^(?:[#!]|PR ?)?(\d{1,15})$/i)?.[1];
-  const [failed, recent, pull, run, commit] = await Promise.all([
-    get("recent", { repo, text, limit: FAILURES_SHOWN }),
+  const pr = text.match(/^(?:PR ?)?[#!]?(\d{1,15})$/i)?.[1];
+  const [failed, recent, pull, run, commit, failure] = await Promise.all([
+    get("recent", { repo, text, limit: FAILURES_SHOWN + 1 }),
     get("recent", { repo, limit: 1 }),
     pr && find("pr", { repo, pr }),
     find("run", { repo, id: text }),
-    text.length >= 4 && find("commit", { repo, sha: text }),
+    text.length >= 4 && find("commit", { repo, sha: /^[\dA-F]+$/.test(text) ? text.toLowerCase() : text }),
+    /^[\da-f]{16}$/i.test(text) && find("failure", { repo, signature: text.toLowerCase() }),
   ]);
   const regex = here.as === "regex" ? text : `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`;
   const since = new Date(Date.parse(recent.runs[0]?.time ?? new Date()) - days * DAY).toJSON();
-  return { text, failed: failed.runs, pull, run, commit, query: { repo, regex, since, limit: 50 } };
+  return { text, failed: failed.runs, pull, run, commit, failure, query: { repo, regex, since, limit: 50 } };
 }
 
 function sightings({ runs, lines, first, last, jobs, sightings: latest, logs }) {
@@ -37,7 +51,7 @@ function sightings({ runs, lines, first, last, jobs, sightings: latest, logs }) 
     tiles(
       tile("Found in", counted(runs, "run"), `${counted(lines, "line")}, ${searched}`),
       tile("Jobs", number(jobs.length), `most in ${jobs[0].job}`),
-      tile("First seen", when(first.time), runLink(first.run, `run ${first.run}`)),
+      tile("First in this period", when(first.time), runLink(first.run, `run ${first.run}`)),
       tile("Last seen", when(last.time), runLink(last.run, `run ${last.run}`)),
     ),
     [
@@ -63,23 +77,27 @@ function logSearch(query) {
 
 export function render(data, site) {
   if (!data) return [heading("Search"), nothing("Type text from a log, a PR's number, a run's id or a commit above.")];
-  const { text, failed, pull, run, commit, query } = data;
+  const { text, failed, pull, run, commit, failure, query } = data;
   const named = nodes([
     pull && prLink(pull.pr),
     run && runLink(run.run, `run ${run.run} of ${run.job}`),
     commit && h("span", "commit ", commitLink(commit.sha, commit.branch)),
+    failure && h("a", { href: page("failure", { signature: failure.identity }) }, failureName(failure)),
   ]);
-  const signIn = h("a", { href: page("sign-in") }, "Sign in");
+  const signIn = h("a", { href: signInAddress() }, "Sign in");
   return [
     heading(`Search: ${text}`),
     named.length > 0 && h("p.card", "Go to ", joined(named, " or ")),
     section(
       "In recent failures",
-      failed.length > 0 ? runTable(failed, { "Failure.wide": firstFailure }) : nothing("None has it."),
+      failed.length > FAILURES_SHOWN && facts(`More than ${FAILURES_SHOWN} runs have it. The latest:`),
+      failed.length > 0
+        ? runTable(failed.slice(0, FAILURES_SHOWN), { "Failure.wide": firstFailure })
+        : nothing("None has it."),
     ),
     h(
       "div.heading",
-      h("h2", "In all logs"),
+      h("h2", `In logs since ${dayText(query.since)}`),
       h("div.aside", choice("as", { text: "Text", regex: "Regex" }, "text"), choice("days", SPANS, DAYS)),
     ),
     site.source === "job" ? nothing(signIn, " with an operator's token to search whole logs.") : logSearch(query),

@@ -1,16 +1,15 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
 import { capitalised } from "./format.js";
-import { page } from "./links.js";
+import { here, page } from "./links.js";
 import { heading } from "./parts.js";
 
-/** A token that the daemon no longer knows is as good as none. */
 export async function load() {
   const isStale = await call("repos").then(
     () => false,
     (error) => error.status === 401,
   );
-  return { signedIn: localStorage.getItem("token") !== null && !isStale };
+  return { hasToken: localStorage.getItem("token") !== null, isStale };
 }
 
 function signOut() {
@@ -18,10 +17,9 @@ function signOut() {
   location.assign(page("./"));
 }
 
-export function render({ signedIn }) {
-  if (signedIn) {
-    return [heading("Signed in"), h("p", "This browser keeps a token."), h("button", { onclick: signOut }, "Sign out")];
-  }
+export function render({ hasToken, isStale }) {
+  const signOutButton = h("button", { onclick: signOut }, "Sign out");
+  if (hasToken && !isStale) return [heading("Signed in"), h("p", "This browser keeps a token."), signOutButton];
   const input = h("input", { type: "password", name: "token", required: true, autocomplete: "current-password" });
   const outcome = h("p.error", { role: "alert" });
   const onsubmit = async (event) => {
@@ -30,7 +28,8 @@ export function render({ signedIn }) {
     try {
       await call("repos", {}, { token });
       localStorage.setItem("token", token);
-      location.assign(page("./"));
+      // Only a page of the dashboard, so that a link cannot send the reader elsewhere.
+      location.assign(/^[a-z]+(\?|$)/.test(here.next ?? "") ? here.next : page("./"));
     } catch (error) {
       outcome.textContent = `${capitalised(error.message)}.`;
     }
@@ -39,5 +38,6 @@ export function render({ signedIn }) {
     heading("Sign in"),
     h("p", "Use a token from the daemon's configuration. This browser keeps it until you sign out."),
     h("form.card.fields", { onsubmit }, h("label", "Token", input), h("div", h("button", "Sign in")), outcome),
+    hasToken && h("p", "The daemon no longer knows the token that this browser keeps. ", signOutButton),
   ];
 }

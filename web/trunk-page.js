@@ -22,12 +22,10 @@ const WINDOWS_SHOWN = 4;
 
 export async function load(site) {
   if (site.branches.length === 0) return null;
-  const { repo, branch, from, at } = here;
-  const [trunk, viable] = await Promise.all([
-    get("trunk", { repo, branch, from, at }),
-    find("viable", { repo, branch }),
-  ]);
-  return { trunk, viable };
+  const { repo, branch, from } = here;
+  if (here.at) here.at = (await find("commit", { repo, sha: here.at }))?.sha ?? here.at;
+  const trunk = await get("trunk", { repo, branch, from, at: here.at });
+  return { trunk, viable: await find("viable", { repo, branch: trunk.branch }) };
 }
 
 function windowList(windows) {
@@ -70,7 +68,7 @@ export function render(data, site) {
   return [
     heading(
       trunk.newer ? `Earlier commits of ${trunk.branch}` : `${trunk.branch} ${state}`,
-      site.branches.length > 1 && choice("branch", branches, trunk.branch),
+      site.branches.length > 1 && choice("branch", branches, trunk.branch, { from: null, at: null }),
       filter("job", "Filter jobs"),
     ),
     facts(viableFact(data)),

@@ -1,9 +1,22 @@
 // A failed run's failures, each with its verdict and its evidence.
 
 import { h, joined } from "./dom.js";
-import { counted, sentence, shortSha } from "./format.js";
+import { beside, excerpt } from "./excerpt.js";
+import { chance, counted, sentence, shortSha } from "./format.js";
 import { commitLink, historyAddress, logAddress, page, runLink } from "./links.js";
-import { badge, cell, facts, failureTitle, fold, resultOf } from "./parts.js";
+import {
+  badge,
+  cell,
+  facts,
+  failureTitle,
+  fold,
+  isOnlyLikely,
+  legend,
+  RESULTS,
+  resultBadge,
+  resultOf,
+} from "./parts.js";
+import { weighing } from "./weighing.js";
 import { windowFacts } from "./window.js";
 
 const FAILURES_SHOWN = 5;
@@ -15,29 +28,22 @@ const ADVICE = {
   none: "Nothing needs doing.",
 };
 
-export function excerpt({ excerpt: { first, text }, line }) {
-  const row = (content, index) =>
-    h(
-      first + index === line ? "div.line.failed" : "div.line",
-      h("span.number", first + index),
-      h("span.text", content),
-    );
-  return text && h("div.lines.excerpt", text.split("\n").map(row));
-}
-
 /** One square for each trunk commit around the base: the run that has this failure, or else the worst. */
 function strip({ commits }, failure, run) {
   if (!commits.some(({ runs }) => runs.length > 0)) return null;
+  const hasIt = ({ shares }) => shares.includes(failure.signature);
+  const pick = (runs) => runs.find(hasIt) ?? runs.findLast(({ result }) => result !== "success") ?? runs.at(-1);
   const square = ({ sha, base, runs }) => {
-    const same = runs.find(({ shares }) => shares.includes(failure.signature));
-    const shown = same ?? runs.findLast(({ result }) => result !== "success") ?? runs.at(-1);
+    const shown = pick(runs);
+    const same = shown && hasIt(shown);
     const note = same ? ", with this failure" : "";
     const content = shown
       ? cell(shown, `${shown.job} at ${shortSha(sha)}${note}`)
       : h("span.cell.absent", { title: `${shortSha(sha)}: not run` }, "·");
     return h(same ? "span.same" : "span", content, base && h("span.base", run.pr ? "base" : "here"));
   };
-  const seen = commits.filter(({ runs }) => runs.some(({ shares }) => shares.includes(failure.signature))).length;
+  const seen = commits.filter(({ runs }) => runs.some(hasIt)).length;
+  const results = Object.keys(RESULTS).filter((name) => commits.some(({ runs }) => pick(runs)?.result === name));
   return h(
     "div.strip",
     h("div.squares", commits.map(square)),
@@ -45,30 +51,46 @@ function strip({ commits }, failure, run) {
       "span.quiet",
       "Trunk, oldest first. ",
       seen > 0 ? `This failure, underlined, is on ${counted(seen, "commit")}.` : "None has this failure.",
+      legend(results),
     ),
   );
+}
+
+function placeBeside(other, run) {
+  const where = other.pr ? `PR ${other.pr}` : shortSha(other.commit);
+  const place = other.job === run.job ? where : `${other.job} on ${where}`;
+  return other.attempt > 1 ? `${place}, attempt ${other.attempt}` : place;
 }
 
 function evidence(failure, run) {
   const link = (id) => {
     const other = run.runs?.[id];
     if (!other) return runLink(id, `run ${id}`);
-    const where = other.pr ? `PR ${other.pr}` : shortSha(other.commit);
-    const place = other.job === run.job ? where : `${other.job} on ${where}`;
     const result = other.shares.includes(failure.signature)
       ? "fails alike"
       : resultOf(other).replace("success", "passed").replace("failure", "failed");
-    return runLink(id, `${place}${other.attempt > 1 ? `, attempt ${other.attempt}` : ""} (${result})`);
+    return runLink(id, `${placeBeside(other, run)} (${result})`);
   };
   return failure.evidence.length > 0 && h("p.facts.evidence", "Evidence: ", joined(failure.evidence.map(link)));
 }
 
+const toProve = (judged) =>
+  isOnlyLikely(judged) && h("p.unproven", h("b", "Likely, but not proven. "), sentence(judged.to_prove ?? ""));
+
+function failureLines(failure, run) {
+  const { witness } = failure;
+  if (!witness?.failure.excerpt.text || !failure.excerpt.text) return ["Log excerpt", excerpt(failure)];
+  const place = placeBeside(run.runs[witness.id], run);
+  return [`Log excerpt, beside that of ${place}`, beside(failure, witness.failure, runLink(witness.id, place))];
+}
+
 function failureItem(failure, run, around, unfolded) {
   const hasLine = failure.line > 0 && !failure.pattern?.startsWith("junit-xml.");
-  const lines = excerpt(failure);
+  const [title, lines] = failureLines(failure, run);
+  const key = `${run.run} ${failure.signature}`;
   return h(
     "li",
-    badge(failure.verdict),
+    resultBadge(failure),
     h(
       "div",
       failureTitle(failure),
@@ -78,12 +100,16 @@ function failureItem(failure, run, around, unfolded) {
         failure.stream && h("span", "in ", h("code", failure.stream)),
         hasLine && h("a", { href: logAddress(run.run, failure.line) }, `line ${failure.line} of the log`),
         failure.line > 0 && h("a", { href: historyAddress(failure, run.run) }, "history"),
+        `${chance(failure.blame)} chance that the change caused it`,
+        failure.proven && ["upstream", "flaky"].includes(failure.verdict) && "proven",
       ),
       h("p", sentence(failure.explanation), failure.provisional && " This may still change."),
+      failure.to_prove !== run.to_prove && toProve(failure),
       evidence(failure, run),
       failure.window && windowFacts(failure.window),
       around && strip(around, failure, run),
-      lines && (unfolded ? lines : fold("Log excerpt", `${run.run} ${failure.signature}`, lines)),
+      lines && (unfolded ? lines : fold(title, key, lines)),
+      weighing(failure.weights, key),
     ),
   );
 }
@@ -98,17 +124,34 @@ export function advice(run) {
       run.rebase_onto && [" The first commit known to help is ", commitLink(run.rebase_onto), "."],
       isOwnReason && [" ", sentence(run.explanation)],
       run.masked && " The job stopped before the change was tested.",
+      run.not_run && [" ", sentence(run.not_run)],
       " ",
       h("a.quiet", { href: page("rulings", { kind: "overrule", target: run.run }) }, "Overrule"),
     ),
+    toProve(run),
     run.commands && h("pre", run.commands.join("\n")),
     run.rerun && [h("p", "To run just the failed tests:"), h("pre", run.rerun)],
   );
 }
 
-/** `around` is the run's strip, if it was loaded. The first `unfolded` excerpts are open. */
-export function failureList(run, around, unfolded) {
-  const items = run.failures.map((failure, index) => failureItem(failure, run, around, index < unfolded));
+/** What a log that is still growing has shown. */
+export function announcedList(id, failures) {
+  const item = (failure) =>
+    h("li", badge("running", "so far"), h("div", failureTitle(failure, logAddress(id, failure.line))));
+  return [
+    h("p.advice", "The job is still running. Later lines may show these to be harmless."),
+    h("ul.failures", failures.map(item)),
+  ];
+}
+
+/** `around` is the run's strip and `timeout` its timing's, if they were loaded. The first `unfolded` excerpts are open. */
+export function failureList(run, { around, timeout }, unfolded) {
+  // The failure's own message cannot tell a job that hung from one that was slow.
+  const explained = (failure) =>
+    timeout?.stall === "hung" && failure.kind === "timeout" && failure.line === timeout.line
+      ? { ...failure, message: "The job hung." }
+      : failure;
+  const items = run.failures.map((failure, index) => failureItem(explained(failure), run, around, index < unfolded));
   const rest = items.slice(FAILURES_SHOWN);
   return [
     h("ul.failures", items.slice(0, FAILURES_SHOWN)),

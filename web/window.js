@@ -1,17 +1,10 @@
 import { h, joined } from "./dom.js";
 import { counted, duration, when } from "./format.js";
 import { commitLink, historyAddress, prLink, runLink } from "./links.js";
-import { facts } from "./parts.js";
-
-const MAX_NAMED = 3;
-
-function someOf(items) {
-  const rest = items.length - MAX_NAMED;
-  return [joined(items.slice(0, MAX_NAMED), ", "), rest > 0 && ` and ${rest} more`];
-}
+import { facts, someOf } from "./parts.js";
 
 function blame({ suspects, culprit, last_good: lastGood, branch }) {
-  const named = culprit ? suspects.filter(({ sha }) => sha === culprit) : suspects.toReversed();
+  const named = culprit ? suspects.filter(({ sha }) => sha === culprit) : suspects;
   const commit = ({ sha, pr, author }) =>
     h("span", commitLink(sha, branch), (pr || author) && [" (", joined([prLink(pr), author], ", "), ")"]);
   const lead = culprit ? "Broken by " : lastGood ? "Broken by one of " : "First seen at ";

@@ -69,7 +69,7 @@ def commit(number: int, **fields: object) -> Event:
     return {"type": "commit", **place, "time": f"2026-03-02T{number:02}:00:00Z", **fields}
 
 
-def run(name: str, number: int, log: str, **fields: object) -> Event:
+def run(name: str, number: int, log: str | None, **fields: object) -> Event:
     """A failed run on trunk's commit `number`, or of the PR `pr` on that base."""
     place = {"commit": f"h{fields['pr']}", "base": f"c{number}"} if "pr" in fields else {"branch": "main"}
     facts = {"id": name, "job": "test", "commit": f"c{number}", "finished_at": f"2026-03-02T{number:02}:30:00Z"}

@@ -1,5 +1,6 @@
 """Each page, on the demo's history."""
 
+import json
 import subprocess
 
 from driving import PROJECT, BrowserTest, Daemon
@@ -35,6 +36,7 @@ class HistoryTest(BrowserTest):
     def test_a_pr_leads_to_its_evidence_and_its_log(self) -> None:
         self.open("pr?pr=1200", "PR 1200 broke", "h1")
         self.see("It hung in", ".timeout")
+        self.assertNotIn("ran out of time", self.texts("section.card")[0])
         self.see("test_card", ".list")
         self.see("upstream", ".failures .badge")
         self.see("base", ".strip")
@@ -47,6 +49,7 @@ class HistoryTest(BrowserTest):
 
     def test_flaky_tests_lead_to_their_history(self) -> None:
         self.open("flaky", "test_3ds", ".list")
+        self.see(" to ", ".list th")
         self.click("test_3ds")
         self.see("First seen")
         self.see("browser (firefox)", ".list")
@@ -76,6 +79,12 @@ class HistoryTest(BrowserTest):
         self.open(f"search?q={viable}", viable, "main a")
         self.click(viable)
         self.see(viable, "[data-reveal]")
+        self.open(f"trunk?at={viable}", viable, "[data-reveal]")
+        self.open(f"search?q={viable.upper()}", viable, "main a")
+        self.open("search?q=PR+%231200", "PR 1200", "main a")
+        self.open("search?q=2026-03-02T08:00:00.123Z+one+yen", "test_rounding", ".list")
+        identity = json.loads(self.daemon.run("flaky", "--json").splitlines()[0])["signature"]
+        self.open(f"search?q={identity}", "Go to")
 
     def test_what_is_unknown_gets_a_page_that_says_so(self) -> None:
         self.open("run?id=none", 'There is no run "none"')

@@ -40,6 +40,9 @@ class LiveTest(BrowserTest):
         self.assertTrue(self.browser.current_url.endswith("#L200002"))
         self.press("f", "UNIT 777", Keys.ENTER)
         self.see("778compiling unit 777", ".selected")
+        self.assertEqual(self.texts("mark"), ["unit 777"])
+        self.press(Keys.ESCAPE, "n")
+        self.see("test_a", ".selected.failed")
         self.open("log?id=big#L5000", "compiling unit 4999", ".selected")
 
         def scrolled_to(line: int, by: int) -> bool:
@@ -63,9 +66,35 @@ class LiveTest(BrowserTest):
         self.open("log?repo=acme/app&id=live", "starting", ".log")
         with log.open("a") as file:
             file.write("working\n" * 500 + FAILED.format("test_a"))
-        self.see("test_a", ".log")
-        report.write_text(json.dumps({**event, "conclusion": "failure"}))
         self.see("test_a", ".log .failed")
+        self.see("running", "h1")
+        report.write_text(json.dumps({**event, "conclusion": "failure"}))
+        self.see("unknown", "h1")
+        self.daemon.tell(commit(1), run("again", 1, "", conclusion="success", attempt=2))
+        self.see("flaky", "h1")
+
+    def test_a_failure_in_a_growing_log_is_listed(self) -> None:
+        self.serve()
+        event = run("live", 1, None, conclusion=None, repo="acme/app", pr=1)
+        (self.daemon.folder / "logs/live.json").write_text(json.dumps(event))
+        (self.daemon.folder / "logs/live.log").write_text(FAILED.format("test_a") + "working\n" * 100)
+        self.open("pr?repo=acme/app&pr=1", "is failing in 1 running job", "h1")
+        self.see("test_a", ".failures")
+        self.open("run?id=live", "test_a", ".failures")
+
+    def test_updates_keep_what_is_selected_and_typed(self) -> None:
+        self.serve()
+        self.daemon.tell(commit(1, author="someone"), run("t1", 1, "", conclusion="success"))
+        self.open("trunk", "no open breakage", "h1")
+        self.script("getSelection().selectAllChildren(document.querySelector('.author'))")
+        self.daemon.tell(commit(2), run("t2", 2, FAILED.format("test_a")))
+        self.see("1 open breakage", "h1")
+        self.assertEqual(self.script("return getSelection().toString()"), "someone")
+        self.element("[name=job]").send_keys("te")
+        self.daemon.tell(commit(3), run("t3", 3, "", conclusion="success"))
+        self.see("no open breakage", "h1")
+        self.press("st")
+        self.assertEqual(self.script("return document.activeElement.value"), "test")
 
     def test_an_operator_rules_and_withdraws(self) -> None:
         self.serve(TOKEN)
@@ -97,6 +126,7 @@ class LiveTest(BrowserTest):
         self.script("localStorage.setItem('token', 'a-token-that-was-replaced')")
         self.open("trunk", "Sign in first", "h1")
         self.click("Sign in with a token")
+        self.see("Sign out", "main button")
         self.element("[name=token]").send_keys("an-operators-long-secret", Keys.ENTER)
         self.until(lambda: "sign-in" not in self.browser.current_url, "the home page")
         self.open("pr?repo=acme/closed&pr=7", "test_a")
