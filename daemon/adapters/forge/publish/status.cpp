@@ -42,7 +42,9 @@ Status status_of(Repo& repo, std::int64_t pr, const std::string& commit, const j
 }
 
 void write(Repo& repo, Status status) try {
-  status.text = without_random_tokens(status.text); repo.forge->set_status(status); } catch (const Refused& refusal) {
+  status.text = without_random_tokens(status.text);
+  repo.forge->set_status(status);
+} catch (const Refused& refusal) {
   if (refusal.status != 400 && refusal.status != 422) throw;
   // The text has a job's name in it, which must not be what keeps the old status in place.
   status.text = "See the jobs.";
