@@ -4,18 +4,11 @@
 #include <array>
 #include <ranges>
 
+#include "base/word_list.hpp"
 #include "model/scan.hpp"
 
 namespace redcause {
 namespace {
-
-bool is_listed(std::string_view word, std::string_view list) {
-  for (auto at = list.find(word); !word.empty() && at != std::string_view::npos; at = list.find(word, at + 1)) {
-    const auto end = at + word.size();
-    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
-  }
-  return false;
-}
 
 /// What a test or its file is about: "pool" for test_pool, PoolTest and pool_spec.
 std::string topic_of(std::string_view name) {
@@ -36,7 +29,7 @@ struct Path {
     std::ranges::reverse(folders);
     // These say nothing of which part of the project a file is in.
     const auto telling = std::ranges::find_if(folders, [](auto one) {
-      return !is_listed(one, "test tests spec specs __tests__ unit src source lib include main java");
+      return !is_one_of(one, "test tests spec specs __tests__ unit src source lib include main java");
     });
     if (telling != folders.end()) folder = *telling;
     if (has(name, ".")) extension = name.substr(name.rfind('.') + 1);
@@ -50,7 +43,7 @@ struct Path {
 bool same_language(std::string_view a, std::string_view b) {
   static constexpr std::array<std::string_view, 4> languages{
       "c cc cpp cxx h hh hpp cu cuh m mm", "js jsx ts tsx mjs cjs vue", "java kt scala groovy", "py pyi pyx"};
-  return a == b || std::ranges::any_of(languages, [&](auto list) { return is_listed(a, list) && is_listed(b, list); });
+  return a == b || std::ranges::any_of(languages, [&](auto list) { return is_one_of(a, list) && is_one_of(b, list); });
 }
 
 bool same_file(std::string_view a, std::string_view b) {
@@ -59,7 +52,7 @@ bool same_file(std::string_view a, std::string_view b) {
 }
 
 bool is_prose(const Path& path) {
-  return is_listed(path.extension, "md rst adoc png jpg svg") || path.name.starts_with("LICENSE");
+  return is_one_of(path.extension, "md rst adoc png jpg svg") || path.name.starts_with("LICENSE");
 }
 
 Relatedness to_file(const Path& changed, const Path& failing) {
@@ -79,21 +72,21 @@ bool is_document(const std::string& file) {
   const auto lowered = lower(file);
   const auto words = split(lowered, "/._-");
   const auto has_word = [&](std::string_view list) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return is_listed(word, list); });
+    return std::ranges::any_of(words, [&](std::string_view word) { return is_one_of(word, list); });
   };
   if (has_word(
           "test tests spec specs testdata fixture fixtures golden snapshot snapshots expected template templates") ||
       lowered.starts_with("src/") || has(lowered, "/src/"))
     return false;
-  if (is_listed(path.extension, "png jpg svg")) return has_word("doc docs documentation");
-  return is_listed(lower(path.extension), "md rst adoc") ||
-         is_listed(path.name, "README README.txt LICENSE LICENSE.txt NOTICE AUTHORS CHANGELOG");
+  if (is_one_of(path.extension, "png jpg svg")) return has_word("doc docs documentation");
+  return is_one_of(lower(path.extension), "md rst adoc") ||
+         is_one_of(path.name, "README README.txt LICENSE LICENSE.txt NOTICE AUTHORS CHANGELOG");
 }
 
 bool mentions_documents(std::string_view text) {
   const auto lowered = lower(text);
   return std::ranges::any_of(split(lowered, " /\\._-:()[],#'\"`"), [](std::string_view word) {
-    return is_listed(word,
+    return is_one_of(word,
                      "doc docs doctest doctests documentation readme changelog markdown md rst adoc sphinx mkdocs "
                      "spelling link links example examples site license");
   });
@@ -165,11 +158,11 @@ bool touches_ci_or_dependencies(const Files& changed) {
   return changed && std::ranges::any_of(*changed, [](const std::string& file) {
            const Path path{file};
            const auto name = lower(path.name);
-           return is_listed(file.substr(0, file.find('/')), ".github .gitlab .ci ci .circleci .buildkite docker") ||
+           return is_one_of(file.substr(0, file.find('/')), ".github .gitlab .ci ci .circleci .buildkite docker") ||
                   name == "cmakelists.txt" || name == "makefile" || name.starts_with("requirements") ||
                   name.starts_with("dockerfile") || has(name, "-lock.") || has(name, ".lock.") ||
-                  is_listed(path.extension, "lock gradle csproj gemspec bazel bzl cmake sh ps1 mk") ||
-                  is_listed(
+                  is_one_of(path.extension, "lock gradle csproj gemspec bazel bzl cmake sh ps1 mk") ||
+                  is_one_of(
                       name,
                       ".gitlab-ci.yml .travis.yml jenkinsfile azure-pipelines.yml .gitmodules package.json .npmrc "
                       "pyproject.toml setup.py setup.cfg tox.ini environment.yml cargo.toml go.mod go.sum pom.xml "

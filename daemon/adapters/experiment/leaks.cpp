@@ -9,6 +9,7 @@
 
 #include "adapters/experiment/checkout_copy.hpp"
 #include "base/text.hpp"
+#include "base/word_list.hpp"
 #include "model/verdict.hpp"
 
 namespace redcause {
@@ -21,10 +22,6 @@ constexpr std::size_t max_searched_bytes = std::size_t{64} << 20U;
 
 bool is_inside(const fs::path& path, const fs::path& folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
-bool is_one_of(std::string_view word, std::string_view list) {
-  return std::ranges::count(split(list, " "), word) > 0;
 }
 
 bool is_compiled_source(const fs::path& path) {
