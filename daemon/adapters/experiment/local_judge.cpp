@@ -25,8 +25,9 @@ Label label_of(const json::object& verdict) {
 
 }  // namespace
 
-LocalJudge::LocalJudge(const Config& config, std::string repo, const Question& question)
+LocalJudge::LocalJudge(const Config& config, const PatternCatalog& catalog, std::string repo, const Question& question)
     : m_config{config},
+      m_catalog{catalog},
       m_repo{std::move(repo)},
       m_question{question},
       m_head{question.checkout.git_line({"rev-parse", "HEAD"}) +
@@ -50,10 +51,9 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
   // The change is judged as a PR's head is, and a head is never a commit of trunk.
   constexpr std::int64_t pr = 1;
   const auto head = m_head + "-change";
-  const PatternCatalog catalog{m_config};
   Matchers matchers;
   const bool went_green = experiments && experiments->went_green;
-  const bool cut_short = !went_green && stopped_early(*matchers.of(catalog.for_repo(m_repo)), log);
+  const bool cut_short = !went_green && stopped_early(*matchers.of(m_catalog.for_repo(m_repo)), log);
   events.push_back(
       {Change{.repo = m_repo, .pr = pr, .head = head, .time = now(), .files = m_question.difference.files}});
   events.push_back({.fact = Run{.repo = m_repo,
@@ -69,7 +69,7 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
                     .log = log});
   const auto db = open_in_memory();
   Engine engine{*db, m_config.judge};
-  for (auto& event : events) engine.add(prepare(std::move(event), catalog, matchers));
+  for (auto& event : events) engine.add(prepare(std::move(event), m_catalog, matchers));
   engine.settle();
   auto verdict = VerdictWriter{*db}.json(find_run(*db, m_repo, run_id).value());
   verdict["commit"] = m_head;

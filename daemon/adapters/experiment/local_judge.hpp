@@ -5,14 +5,14 @@
 
 #include "adapters/experiment/investigation.hpp"
 #include "model/event.hpp"
-#include "service/engine/config.hpp"
+#include "service/engine/pattern_catalog.hpp"
 
 namespace redcause {
 
 class LocalJudge {
 public:
   /// `repo` only chooses the patterns, and names the verdict. The arguments must outlive it.
-  LocalJudge(const Config& config, std::string repo, const Question& question);
+  LocalJudge(const Config& config, const PatternCatalog& catalog, std::string repo, const Question& question);
 
   /// The verdict on a failed run with the change, as the API gives it. `history` holds trunk's commits and runs, and
   /// `job` is the one of theirs to compare with.
@@ -27,6 +27,7 @@ private:
                                           std::optional<Experiments> experiments) const;
 
   const Config& m_config;
+  const PatternCatalog& m_catalog;
   std::string m_repo;
   const Question& m_question;
   std::string m_head;

@@ -66,9 +66,10 @@ Proof prove(const Settings& settings, const ExperimentFlags& flags, const Given&
                           .budget = flags.budget,
                           .remember = false,
                           .on_progress = complain};
-  Matcher matcher{PatternCatalog{config}.for_repo(repo)};
+  const PatternCatalog catalog{config};
+  Matcher matcher{catalog.for_repo(repo)};
   auto runs = investigate(question, {matcher, {.took = took, .output = read_output(output)}}, matcher);
-  const auto verdict = LocalJudge{config, repo, question}.with_experiments(runs);
+  const auto verdict = LocalJudge{config, catalog, repo, question}.with_experiments(runs);
   const Masker masker;
   for (auto& line : describe_verdict(verdict)) {
     masker.mask(line);

@@ -78,7 +78,7 @@ int why(const Options& options) {
   Trial failed{matcher, result};
   complain(fmt::format("the command failed; the change is {} since the base {}",
                        counted(std::ssize(question.difference.files), "file"), short_sha(base)));
-  const LocalJudge judge{config, repo, question};
+  const LocalJudge judge{config, catalog, repo, question};
   if (const auto verdict = ask_history(options, repo, question, failed, judge)) return report(options, *verdict);
   return report(options, judge.with_experiments(investigate(question, std::move(failed), matcher)));
 }
