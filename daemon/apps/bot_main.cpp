@@ -36,9 +36,11 @@ int main(int argc, char** argv) {
        .flags = {{"URL", &one.url, "The PR's address", true},
                  {"--post", &one.post, "Post the comment, or update it, in place of printing it"},
                  {"--when-done", &one.when_done, "Do nothing while one of the PR's pipelines is running"}},
-       .run = [&] {
-         bot::explain(one);
-         return exit_done;
-       }});
+       .run =
+           [&] {
+             bot::explain(one);
+             return exit_done;
+           },
+       .example = "redcause-bot explain https://github.com/acme/app/pull/12"});
   return run_program(program, argc, argv);
 }

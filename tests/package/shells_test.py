@@ -81,7 +81,8 @@ class Shells(InstalledTest):
             page = self.call("groff", "-man", "-Tascii", "-P-cbou", given=roff)
             commands: list[list[str]] = [[]]
             for command in commands:
-                options, _, subcommands = self.call(BUILD / program, *command, "--help").partition("Subcommands:")
+                described = self.call(BUILD / program, *command, "--help").partition("\nExample:")[0]
+                options, _, subcommands = described.partition("\nOptions:")[2].partition("\n\n")
                 commands += [[*command, name] for name in re.findall(r"(?m)^  (\w\S*)", subcommands)]
                 section = page.partition(f"\n   {' '.join(command)}\n")[2] if command else page
                 own = re.split(r"\n   \w", section)[0] + " --help"

@@ -25,6 +25,8 @@ struct Command {
   /// Keeps alive the values that the flags point to. Empty for a command that only groups others.
   std::function<int()> run;
   std::vector<Command> subcommands;
+  std::string group = "Commands";  ///< The heading that it stands under in its parent's help.
+  std::string example;             ///< A whole command line.
 };
 
 /// Runs the command that the arguments choose, and gives its exit status. An exception becomes a message.

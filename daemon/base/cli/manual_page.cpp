@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cctype>
 #include <span>
 
 #include <fmt/core.h>
@@ -50,6 +52,13 @@ std::string sentence(std::string_view text) {
   return escaped(text) + (text.ends_with('.') ? "\n" : ".\n");
 }
 
+std::string heading(std::string_view title) {
+  std::string capitals{title};
+  std::ranges::transform(capitals, capitals.begin(),
+                         [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  return ".SH " + escaped(capitals) + '\n';
+}
+
 std::string option_text(const Parameter& option) {
   const auto* value = option.value == Parameter::Value::number ? " \\fINUMBER\\fR"
                       : option.value == Parameter::Value::text ? " \\fITEXT\\fR"
@@ -97,10 +106,18 @@ std::string manual_page(const Command& program, std::string_view version) {
   auto page = fmt::format(".TH {0} 1 \"\" \"redcause {1}\"\n.nh\n.ad l\n.SH NAME\n{0} \\- {2}\n.SH SYNOPSIS\n{3}",
                           escaped(program.name), version, escaped(summary), synopsis(outlines.front()));
   page += fmt::format(".SH DESCRIPTION\n{}.SH OPTIONS\n{}", sentence(program.help), parameters(outlines.front(), true));
-  if (outlines.size() > 1) page += ".SH COMMANDS\nEach has \\fB\\-\\-help\\fR.\n";
+  std::string_view group;
   for (const auto& outline : std::span{outlines}.subspan(1)) {
+    const bool is_top_level = outline.path == program.name + ' ' + outline.command->name;
+    if (is_top_level && group != outline.command->group) {
+      group = outline.command->group;
+      page += heading(group);
+    }
     page += fmt::format(".SS {}\n{}.PP\n{}{}", escaped(outline.path.substr(program.name.size() + 1)), synopsis(outline),
                         sentence(outline.command->help), parameters(outline, false));
+    if (const auto& example = outline.command->example; !example.empty()) {
+      page += fmt::format(".PP\nExample: \\fB{}\\fR\n", escaped(example));
+    }
   }
   return page + std::string{ending};
 }

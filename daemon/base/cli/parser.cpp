@@ -22,7 +22,10 @@ void add_command(CLI::App& app, const Command& command, const Command*& chosen) 
   for (const auto& flag : command.flags) add_flag(app, flag)->required(flag.required);
   app.preparse_callback([&](std::size_t) { chosen = &command; });
   if (!command.subcommands.empty()) app.require_subcommand(command.run ? 0 : 1, 1);
-  for (const auto& each : command.subcommands) add_command(*app.add_subcommand(each.name, each.help), each, chosen);
+  app.footer(command.example.empty() ? "" : "Example:\n  " + command.example);
+  for (const auto& each : command.subcommands) {
+    add_command(*app.add_subcommand(each.name, each.help)->group(each.group), each, chosen);
+  }
 }
 
 /// Every program has these flags. Each prints its answer and ends the program, before a command is asked for.
