@@ -15,10 +15,6 @@ void read_judge(const TomlTable& table, JudgeSettings& to) {
   read_between(table, "reach_commits", to.reach_commits, 1, 1000);
   read_between(table, "flake_days", to.flake_days, 1, 1000);
   read_between(table, "flake_risk", to.flake_risk, 0.0, 1.0);
-  for (const auto* key : {"prior_far", "prior_near", "prior_close", "prior_nameless_timeout"}) {
-    if (table.has(key))
-      table.fail(key, fmt::format("delete {}: the starting odds now come from each job's own history", key));
-  }
   table.refuse_other_keys();
 }
 
