@@ -1,4 +1,4 @@
-// /metrics in Prometheus's text format, and /healthz. docs/operating.md describes each series.
+// /metrics in Prometheus's text format, and /healthz.
 #include <fmt/core.h>
 
 #include "base/counters.hpp"
