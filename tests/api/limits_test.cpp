@@ -3,8 +3,8 @@
 #include <sys/socket.h>
 
 #include "api/served.hpp"
+#include "base/http/remote.hpp"
 #include "base/http/sockets.hpp"
-#include "service/api/remote.hpp"
 #include "store/open.hpp"
 
 namespace redcause::test {
@@ -111,7 +111,7 @@ TEST_CASE("One sender cannot take all the connections, the room for bodies or th
 
   SECTION("Uploads") {
     const auto begin = [&](const std::string& name, int pr) {
-      const Request request{
+      const HttpRequest request{
           .method = "POST",
           .path = "/v1/log",
           .query = {{"part", "a"}, {"event", pull_run(pr, 1, "", {{"log", nullptr}, {"conclusion", nullptr}})}},

@@ -110,8 +110,8 @@ constexpr auto ruling =
     R"({"type":"annotation","repo":"acme/app","id":"r","kind":"overrule","run":"p1","verdict":"flaky","by":"me","why":"seen","time":"2026-03-03T00:00:00Z"})";
 
 /// A good request for each operation that needs more than `repo` and `pr`. Its `path` is not used.
-Request example_for(const std::string& operation) {
-  const std::map<std::string, Request> examples{
+HttpRequest example_for(const std::string& operation) {
+  const std::map<std::string, HttpRequest> examples{
       {"postEvents", {.body = commit(4)}},
       {"postLog",
        {.query = {{"event", pull_run(2, 2, "x", {{"log", nullptr}})}, {"part", "a"}, {"done", "1"}},
@@ -130,7 +130,7 @@ Request example_for(const std::string& operation) {
       {"postRuling", {.body = ruling}},
       {"previewRuling", {.query = {{"event", ruling}}}},
   };
-  auto request = examples.contains(operation) ? examples.at(operation) : Request{};
+  auto request = examples.contains(operation) ? examples.at(operation) : HttpRequest{};
   request.query.insert({{"repo", "acme/app"}, {"pr", "1"}});
   return request;
 }

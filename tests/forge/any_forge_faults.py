@@ -37,7 +37,7 @@ class Faults(Case[Forge]):
         mistyped = body.replace(str(refused.id).encode(), b'"../../user"', 1)
         for payload in (body[:-9], b"[]", b"[" * 100_000, b"payload=%7B%7D", b"{}", mistyped):
             self.assertEqual(deliver(self.forge.webhook(refused, body=payload)), 400, payload[:40])
-        self.assertEqual(deliver(({"Content-Length": str(30 << 20)}, b"{")), 400)
+        self.assertEqual(deliver(({"Content-Length": str(30 << 20)}, b"{")), 413)
         self.assertEqual(deliver(self.forge.webhook(refused, body=body.replace(b"acme/app", b"acme/else"))), 202)
 
         pull = self.forge.open_pull(8)

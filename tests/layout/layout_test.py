@@ -25,6 +25,15 @@ class Layout(unittest.TestCase):
         ]
         self.assertEqual(backwards, [])
 
+    def test_the_bot_and_the_link_reach_the_daemon_only_through_its_api(self) -> None:
+        theirs = [name for name in SOURCES if re.match("adapters/(forge|link)/|apps/(bot|link)_main", name)]
+        self.assertIn("adapters/link/link.cpp", theirs)
+        self.assertEqual([name for name in theirs if '#include "service/' in SOURCES[name]], [])
+        build = (DAEMON / "CMakeLists.txt").read_text()
+        for folder in ("forge", "link"):
+            [libraries] = re.findall(rf"add_folder\(adapters/{folder} USES ([a-z ]+)", build)
+            self.assertLessEqual(set(libraries.split()), {"base", "http", "model", "verdict", "store", "views"})
+
     def test_sql_stands_only_in_the_store(self) -> None:
         with_sql = [name for name, text in SOURCES.items() if re.search(SQL, text)]
         self.assertIn("store/runs.cpp", with_sql)

@@ -8,14 +8,14 @@
 
 #include "adapters/forge/bot.hpp"
 #include "base/error.hpp"
+#include "base/http/server.hpp"
 #include "base/http/sockets.hpp"
 #include "base/journal.hpp"
-#include "service/api/server.hpp"
 
 namespace redcause::bot {
 namespace {
 
-constexpr std::int64_t max_payload_bytes = std::int64_t{25} << 20U;
+constexpr std::size_t max_payload_bytes = std::size_t{25} << 20U;
 constexpr Time daemon_pause = 2;
 
 /// Hints on their way to the bot. Those that a crash loses are made good by the next poll.
@@ -77,16 +77,7 @@ void follow(const Config& config, Inbox& inbox, const std::stop_token& stop) {
   }
 }
 
-/// Refuses what it can before the body is read.
-void admit(Request& request, std::optional<uid_t> /*user*/) {
-  request.sender = Trust::job;
-  if (request.method == "GET" && request.path == "/healthz") return;
-  if (request.method != "POST") throw NotFound{"webhooks are posted to /github, /gitlab or /gitea"};
-  const auto size = leading_number(request.header("content-length"));
-  if (size == 0 || size > max_payload_bytes) throw InputError{"a webhook needs a Content-Length of at most 25 MiB"};
-}
-
-Response answer(const Config& config, Inbox& inbox, const Request& request) try {
+Response answer(const Config& config, Inbox& inbox, const HttpRequest& request) try {
   if (request.method == "GET") return {.json = {{"status", "ok"}}};
   std::exception_ptr refusal = std::make_exception_ptr(NotFound{"no forge with a webhook secret is at this path"});
   for (const auto& forge : config.forges) {
@@ -101,7 +92,7 @@ Response answer(const Config& config, Inbox& inbox, const Request& request) try 
   std::rethrow_exception(refusal);
 } catch (const std::exception& error) {
   journal(fmt::format("refused a webhook: {}", error.what()));
-  return problem_from_exception();
+  return problem_for(error);
 }
 
 }  // namespace
@@ -118,8 +109,12 @@ void serve(const Config& config, Mode mode) {
   std::vector<Descriptor> listeners;
   if (!config.listen.empty())
     journal("taking webhooks on " + address_of(listeners.emplace_back(listen_on_port(config.listen))));
-  Server server{std::move(listeners),
-                {.identify = admit, .answer = [&](const Request& request) { return answer(config, inbox, request); }}};
+  const auto admit = [&](const HttpRequest& head, std::optional<uid_t> /*user*/) {
+    if (head.method != "POST" && (head.method != "GET" || head.path != "/healthz"))
+      throw NotFound{"webhooks are posted to /github, /gitlab or /gitea"};
+    return Server::Admission{.answer = [&](const HttpRequest& request) { return answer(config, inbox, request); }};
+  };
+  Server server{std::move(listeners), max_payload_bytes, admit};
   for (const int number : {SIGTERM, SIGINT}) server.on_signal(number, [&] { server.stop(); });
 
   std::exception_ptr failure;

@@ -7,7 +7,6 @@
 #include "base/cli/credentials.hpp"
 #include "base/file.hpp"
 #include "base/toml_table.hpp"
-#include "service/api/access.hpp"
 
 namespace redcause::nats {
 namespace {

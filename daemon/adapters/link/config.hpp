@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 
 namespace redcause::nats {
 

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "base/http/remote.hpp"
 #include "base/journal.hpp"
-#include "service/api/remote.hpp"
 
 namespace redcause::nats {
 
-Response Link::ask_daemon(Request request) const {
+Response Link::ask_daemon(HttpRequest request) const {
   auto response = call_remote(config.daemon, std::move(request));
   if (response.status == 403) throw Forbidden{"the daemon refuses the link; run both as the same user"};
   if (response.status != 200) throw std::runtime_error{"the daemon answers: " + detail_of(response)};

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "adapters/link/config.hpp"
-#include "service/api/http.hpp"
+#include "base/http/message.hpp"
 
 namespace redcause::nats {
 
@@ -26,7 +26,7 @@ public:
   std::atomic<Clock::time_point> caught_up_at;
 
   /// Throws unless the daemon answers with 200.
-  Response ask_daemon(Request request) const;
+  Response ask_daemon(HttpRequest request) const;
 
   /// An empty problem means that the job works. The journal hears of each change.
   void note(const std::string& job, const std::string& problem);

@@ -7,7 +7,7 @@
 #include "adapters/link/leases.hpp"
 #include "base/codec.hpp"
 #include "base/journal.hpp"
-#include "service/engine/config.hpp"
+#include "store/fleet/role.hpp"
 
 namespace redcause::nats {
 namespace {

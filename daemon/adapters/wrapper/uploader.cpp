@@ -16,8 +16,8 @@
 #include "base/codec.hpp"
 #include "base/error.hpp"
 #include "base/folder.hpp"
+#include "base/http/remote.hpp"
 #include "model/event_json.hpp"
-#include "service/api/remote.hpp"
 
 namespace redcause {
 namespace {
@@ -151,7 +151,7 @@ private:
   }
 
   /// Throws InputError if trying again cannot help.
-  json::value call(Request request) {
+  json::value call(HttpRequest request) {
     request.method = "POST";
     auto response = call_remote(m_address, std::move(request), request_patience);
     m_reached = true;

@@ -5,9 +5,9 @@
 #include "apps/commands/fields.hpp"
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
+#include "base/http/remote.hpp"
 #include "base/http/sockets.hpp"
 #include "service/api/doctor.hpp"
-#include "service/api/remote.hpp"
 
 namespace redcause {
 namespace {

@@ -50,7 +50,7 @@ void print_json(const json::value& value) {
   print(json::serialize(value) + '\n');
 }
 
-Request get(std::string path, Parameters query) {
+HttpRequest get(std::string path, Parameters query) {
   std::erase_if(query,
                 [](const auto& entry) { return entry.second.empty() || (entry.second == "0" && entry.first != "id"); });
   return {.path = std::move(path), .query = std::move(query)};

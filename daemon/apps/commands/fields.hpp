@@ -23,6 +23,6 @@ std::string run_title(const boost::json::object& run);
 void print_json(const boost::json::value& value);
 
 /// Leaves out parameters that are empty or "0".
-Request get(std::string path, Parameters query);
+HttpRequest get(std::string path, Parameters query);
 
 }  // namespace redcause

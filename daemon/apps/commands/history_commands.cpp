@@ -58,7 +58,7 @@ void print_search(const json::object& found, std::int64_t limit) {
 }
 
 int search(const Options& options) {
-  Request request{.path = "/v1/search", .query = options.runs.parameters()};
+  HttpRequest request{.path = "/v1/search", .query = options.runs.parameters()};
   request.query["regex"] = (options.ignore_case && !options.regex.empty() ? "(?i)" : "") + options.regex;
   request.query["limit"] = std::to_string(options.limit);
   const auto response = options.settings.client().call(request);
@@ -145,7 +145,7 @@ Command export_command() {
                   [options] { return export_history(*options); }};
   options->settings.add_store_flags(command);
   // It reads the store's file, also beside a daemon.
-  std::erase_if(command.flags, [](const Flag& flag) { return flag.name == "--socket"; });
+  std::erase_if(command.flags, [](const Flag& flag) { return flag.name == "--socket" || flag.name == "--server"; });
   return command;
 }
 

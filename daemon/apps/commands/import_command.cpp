@@ -58,7 +58,7 @@ std::string with_files_inside(std::string_view line, const std::filesystem::path
 /// Requests are small, so that live work gets its turn between them.
 void send_events(Client& client, const CheckedEvents& events, Progress& progress) {
   constexpr std::size_t bytes_per_request = std::size_t{256} << 10U;
-  Request request{.method = "POST", .path = "/v1/events"};
+  HttpRequest request{.method = "POST", .path = "/v1/events"};
   std::int64_t sent = 0;
   const auto send = [&] {
     sent += client.call(request).json.at("stored").as_int64();

@@ -81,7 +81,7 @@ std::string patterns_to_send(const Options& options, Client& client) {
 
 int reclassify(const Options& options) {
   auto client = options.settings.client();
-  Request request{"POST", "/v1/reclassify", options.runs.parameters(), {}, patterns_to_send(options, client)};
+  HttpRequest request{"POST", "/v1/reclassify", options.runs.parameters(), {}, patterns_to_send(options, client)};
   request.query["dry_run"] = options.dry_run ? "true" : "false";
   request.query["limit"] = std::to_string(max_page_items);
   std::optional<Progress> progress{"runs"};

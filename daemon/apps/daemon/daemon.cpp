@@ -8,14 +8,16 @@
 
 #include "apps/daemon/writing.hpp"
 #include "base/error.hpp"
+#include "base/http/server.hpp"
 #include "base/http/sockets.hpp"
 #include "base/journal.hpp"
 #include "base/latest.hpp"
+#include "model/event_json.hpp"
 #include "service/api/access.hpp"
 #include "service/api/link_key.hpp"
 #include "service/api/routes.hpp"
-#include "service/api/server.hpp"
 #include "service/follow/poller.hpp"
+#include "store/stream.hpp"
 #include "store/unwritable.hpp"
 
 namespace redcause {
@@ -80,10 +82,7 @@ public:
   Daemon(const Config& config, const std::function<Config()>& configure)
       : m_listeners{config},
         m_access{std::make_shared<const Access>(config, m_listeners.addresses())},
-        m_server{m_listeners.take(),
-                 {.identify = std::bind_front(&Daemon::identify, this),
-                  .answer = std::bind_front(&Daemon::answer, this),
-                  .stream = std::bind_front(&Daemon::stream, this)}},
+        m_server{m_listeners.take(), max_event_bytes, std::bind_front(&Daemon::admission_for, this)},
         m_config{std::make_shared<const Config>(config)} {
     start_unless_stopped([this] { start(); });
     prepare_link_secret(config);
@@ -147,9 +146,19 @@ private:
     return db;
   }
 
-  void identify(Request& request, std::optional<uid_t> user) const {
+  Server::Admission admission_for(const HttpRequest& head, std::optional<uid_t> user) {
+    Request request{head};
     m_access->identify(request, user);
     admit(request);
+    Server::Admission admission{.sender = request.rights.holder, .is_trusted = is_trusted(request.sender)};
+    if (request.method == "GET" && request.path == "/v1/stream") {
+      admission.events = std::bind_front(&Daemon::events, this, std::move(request));
+    } else {
+      admission.answer = [this, sender = request.sender, rights = std::move(request.rights)](HttpRequest whole) {
+        return answer({std::move(whole), sender, rights});
+      };
+    }
+    return admission;
   }
 
   Response answer(const Request& request) try {
@@ -176,11 +185,18 @@ private:
     return problem(503, error.what());
   }
 
-  std::vector<StreamEvent> stream(std::optional<std::int64_t>& after) const {
+  std::vector<Server::Event> events(const Request& request, std::optional<std::int64_t>& after) const {
     const auto db = reader();
     const Transaction snapshot{*db};
     if (!after) after = last_stream_id(*db);
-    return stream_after(*db, *after);
+    const auto repo = request.text("repo");
+    std::vector<Server::Event> visible;
+    for (auto& event : stream_after(*db, *after)) {
+      after = event.id;
+      if (event.repo.empty() || ((repo.empty() || event.repo == repo) && request.rights.covers(event.repo)))
+        visible.push_back({event.id, std::move(event.type), std::move(event.data)});
+    }
+    return visible;
   }
 
   void reload(const std::function<Config()>& configure) {

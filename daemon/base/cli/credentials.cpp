@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/file.hpp"
 #include "base/text.hpp"
 
 namespace redcause {
@@ -20,6 +21,10 @@ fs::path secret_path(const fs::path& folder, const std::string& name) {
     return fs::path{credentials} / id;
   }
   return folder / name;
+}
+
+std::string read_secret(const std::string& path) {
+  return std::string{trim(without_bom(read_file(path, 4096)))};
 }
 
 }  // namespace redcause

@@ -6,8 +6,8 @@
 #include <nettle/base64.h>
 #include <nettle/memops.h>
 
+#include "base/cli/credentials.hpp"
 #include "base/error.hpp"
-#include "base/file.hpp"
 #include "base/secrets.hpp"
 #include "service/api/link_key.hpp"
 #include "service/api/route_rights.hpp"
@@ -47,10 +47,6 @@ void refuse_other_origins(const Request& request) {
 }
 
 }  // namespace
-
-std::string read_secret(const std::string& path) {
-  return std::string{trim(without_bom(read_file(path, 4096)))};
-}
 
 std::string read_token(const std::string& path) {
   auto secret = read_secret(path);

@@ -29,9 +29,7 @@ private:
   std::vector<std::string> m_secrets;  // In the order of the configuration's tokens.
 };
 
-/// The secret in a file, without the white space around it. Throws InputError.
-std::string read_secret(const std::string& path);
-/// The same for one of the daemon's own, which must be hard to guess, and is masked in all text from now on.
+/// Reads one of the daemon's own secrets, which must be hard to guess, and is masked in all text from now on.
 std::string read_token(const std::string& path);
 
 }  // namespace redcause

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/error.hpp"
+#include "base/http/remote.hpp"
 #include "base/http/sockets.hpp"
-#include "service/api/remote.hpp"
 #include "service/api/routes.hpp"
 #include "service/batch/reclassify.hpp"
 #include "service/engine/outbox.hpp"
@@ -34,7 +34,7 @@ void Client::prefer_daemon_of_hub() {
   }
 }
 
-Response Client::call(const Request& request) {
+Response Client::call(const HttpRequest& request) {
   if (m_socket.empty() && !m_reader) m_reader = open_upgraded_for_reading(m_config);
   if (request.path == "/v1/pr" || request.path == "/v1/comment" || request.path == "/v1/doctor") prefer_daemon_of_hub();
   if (request.method != "GET" && !m_service) {
@@ -47,7 +47,7 @@ Response Client::call(const Request& request) {
     if (!m_socket.empty()) return call_remote(m_socket, request);
     Context context{*m_reader, m_config, m_service.get()};
     context.reclassifier = m_reclassifier.get();
-    return answer(request, context);
+    return answer({request}, context);
   }();
   if (response.status == 404) throw NotFound{detail_of(response)};
   if (response.status >= 500) throw std::runtime_error{detail_of(response)};
@@ -55,7 +55,7 @@ Response Client::call(const Request& request) {
   return response;
 }
 
-void Client::for_each(Request request, std::string_view list,
+void Client::for_each(HttpRequest request, std::string_view list,
                       const std::function<void(const boost::json::object&)>& visit) {
   request.query.emplace("limit", std::to_string(max_page_items));
   for (;;) {

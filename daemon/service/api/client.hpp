@@ -17,9 +17,10 @@ public:
   Client(Config config, std::string socket);
 
   /// Throws InputError or NotFound where the request is at fault, and another exception for other errors.
-  Response call(const Request& request);
+  Response call(const HttpRequest& request);
   /// Passes on each item of the list named `list`, through all its pages.
-  void for_each(Request request, std::string_view list, const std::function<void(const boost::json::object&)>& visit);
+  void for_each(HttpRequest request, std::string_view list,
+                const std::function<void(const boost::json::object&)>& visit);
 
   /// The right to write the store, or else nothing, and then all calls go to the daemon that has it.
   std::optional<WriteLock> lock_store();

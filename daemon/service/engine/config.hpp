@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/enums.hpp"
+#include "store/fleet/role.hpp"
 #include "verdict/settings.hpp"
 
 namespace redcause {
@@ -34,9 +35,6 @@ struct TokenConfig {
   Right right = Right::read;
   std::vector<std::string> repos{"*"};
 };
-
-enum class FleetRole : std::uint8_t { none, host, hub };
-BOOST_DESCRIBE_ENUM(FleetRole, none, host, hub)
 
 struct FleetConfig {
   FleetRole role = FleetRole::none;

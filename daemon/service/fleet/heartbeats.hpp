@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "service/engine/writer.hpp"
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 
 namespace redcause {
 

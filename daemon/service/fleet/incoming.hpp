@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/engine/service.hpp"
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 
 namespace redcause {
 

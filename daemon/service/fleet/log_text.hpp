@@ -1,7 +1,7 @@
 // A log's text travels after its run, in a parcel of its own, and finds the run by its id and the text's hash.
 #pragma once
 
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 #include "store/logs.hpp"
 
 namespace redcause {

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "service/engine/service.hpp"
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 
 namespace redcause {
 

@@ -1,7 +1,7 @@
 // Empties the outbox, which engine/outbox.hpp fills.
 #pragma once
 
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 
 namespace redcause {
 

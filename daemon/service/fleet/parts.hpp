@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "service/fleet/messages.hpp"
 #include "store/database.hpp"
+#include "store/fleet/messages.hpp"
 
 namespace redcause {
 

@@ -14,12 +14,12 @@ using Kind = Task::Kind;
 /// Jobs come and go by the hundred, so those that have not failed are read together.
 constexpr Time gathering = 10;
 
-bool is_signed_by_github(const std::string& secret, const Request& request) {
+bool is_signed_by_github(const std::string& secret, const HttpRequest& request) {
   return is_same_secret(request.header("x-hub-signature-256"), "sha256=" + hex(hmac_sha256(secret, request.body)));
 }
 
 /// A signing token gives a signature as Standard Webhooks describes it. Any other secret is sent as it is.
-bool is_signed_by_gitlab(const std::string& secret, const Request& request) {
+bool is_signed_by_gitlab(const std::string& secret, const HttpRequest& request) {
   if (!secret.starts_with("whsec_")) return is_same_secret(request.header("x-gitlab-token"), secret);
   const auto key = from_base64(after(secret, "_"));
   const auto text =
@@ -102,7 +102,7 @@ std::string gitlab_project(const json::value& payload) {
 
 }  // namespace
 
-std::optional<Hint> read_webhook(const ForgeConfig& forge, const Request& request) {
+std::optional<Hint> read_webhook(const ForgeConfig& forge, const HttpRequest& request) {
   // Gitea also sends GitHub's headers, and its payloads have the fields that we read.
   const bool github = forge.kind != ForgeKind::gitlab;
   if (!(github ? is_signed_by_github : is_signed_by_gitlab)(forge.webhook_secret, request)) {

@@ -3,7 +3,7 @@
 
 #include "adapters/forge/config.hpp"
 #include "adapters/forge/state.hpp"
-#include "service/api/http.hpp"
+#include "base/http/message.hpp"
 
 namespace redcause::bot {
 
@@ -13,6 +13,6 @@ struct Hint {
 };
 
 /// Nothing for an event of no interest. Throws Forbidden for a wrong signature, and InputError for a bad payload.
-std::optional<Hint> read_webhook(const ForgeConfig& forge, const Request& request);
+std::optional<Hint> read_webhook(const ForgeConfig& forge, const HttpRequest& request);
 
 }  // namespace redcause::bot

@@ -1,4 +1,4 @@
-#include "service/api/server.hpp"
+#include "base/http/server.hpp"
 
 #include <charconv>
 #include <list>
@@ -25,7 +25,7 @@
 #include "base/counters.hpp"
 #include "base/error.hpp"
 #include "base/shares.hpp"
-#include "model/event_json.hpp"
+#include "base/text.hpp"
 
 namespace redcause {
 namespace {
@@ -42,7 +42,7 @@ using Async = asio::awaitable<T>;
 constexpr auto checked = asio::use_awaitable;
 constexpr auto unchecked = asio::as_tuple(asio::use_awaitable);
 constexpr std::size_t max_connections = 2048;
-constexpr std::size_t max_job_body_bytes = std::size_t{1} << 30U;
+constexpr std::size_t max_untrusted_body_bytes = std::size_t{1} << 30U;
 constexpr std::size_t max_trusted_body_bytes = std::size_t{2} << 30U;
 constexpr std::uint32_t max_header_bytes = 32U << 10U;
 constexpr auto patience = 120s;
@@ -96,15 +96,19 @@ Async<> send(Stream& stream, std::string text) {
   co_await asio::async_write(stream, asio::buffer(text), checked);
 }
 
-Response refusal_for(const boost::system::error_code& error) {
+Response refusal_for(const boost::system::error_code& error, std::size_t max_body_bytes) {
   if (error == http::error::body_limit)
-    return problem(413, fmt::format("a request may have at most {} MiB", max_event_bytes >> 20U));
+    return problem(413, fmt::format("a request may have at most {} MiB", max_body_bytes >> 20U));
   if (error == http::error::header_limit)
     return problem(431, fmt::format("headers may have at most {} KiB", max_header_bytes >> 10U));
   return problem(400, "not a whole HTTP/1.1 request: " + error.message());
 }
 
-std::optional<std::int64_t> resume_point(const Request& request) {
+bool is_from_script(const HttpRequest& request) {
+  return !request.header("x-requested-with").empty();
+}
+
+std::optional<std::int64_t> resume_point(const HttpRequest& request) {
   auto text = request.header("last-event-id");
   if (text.empty()) text = request.text("after");
   if (text.empty()) return std::nullopt;
@@ -122,7 +126,8 @@ Async<std::invoke_result_t<Work>> perform(Work work) {
 
 class Server::Loop {
 public:
-  Loop(std::vector<Descriptor> listeners, Handlers handlers) : m_handlers{std::move(handlers)} {
+  Loop(std::vector<Descriptor> listeners, std::size_t max_body_bytes, Admit admit)
+      : m_max_body_bytes{max_body_bytes}, m_admit{std::move(admit)} {
     for (auto& listener : listeners) {
       auto& acceptor = m_acceptors.emplace_back(m_io, Protocol{AF_UNSPEC, 0}, listener.release());
       co_spawn(m_io, accept(acceptor), asio::detached);
@@ -212,30 +217,29 @@ private:
     while (!refusal && !m_stopping) {
       Parser parser;
       parser.header_limit(max_header_bytes);
-      parser.body_limit(max_event_bytes);
+      parser.body_limit(m_max_body_bytes);
       stream.expires_after(header_patience);
       auto [error, size] = co_await http::async_read_header(stream, buffer, parser, unchecked);
       if (error && !parser.got_some()) co_return;
-      Request request;
-      refusal = error ? refusal_for(error) : admit(parser, user, request);
+      HttpRequest request;
+      Admission admission;
+      refusal = error ? refusal_for(error, m_max_body_bytes) : read_head(parser, user, request, admission);
       if (refusal) break;
-      Shares::Part room{is_trusted(request.sender) ? m_trusted_bodies : m_job_bodies,
-                        request.rights.holder.empty() ? peer_of(socket, user) : request.rights.holder};
+      Shares::Part room{admission.is_trusted ? m_trusted_bodies : m_untrusted_bodies,
+                        admission.sender.empty() ? peer_of(socket, user) : admission.sender};
       if (!parser.is_done()) refusal = co_await read_body(stream, buffer, parser, request, room);
       if (refusal) break;
-      if (request.method == "GET" && request.path == "/v1/stream") {
-        co_return co_await follow_stream(stream, request, user);
-      }
+      if (admission.events) co_return co_await follow_stream(stream, request, user);
       request.body = std::move(parser.get().body());
-      co_await respond(stream, std::move(request), parser.keep_alive());
+      co_await respond(stream, std::move(request), admission, parser.keep_alive());
       if (!parser.keep_alive()) co_return;
     }
     if (refusal) co_await send(stream, wire_form(*refusal, false));
   }
 
   /// Returns the refusal, if there is one.
-  static Async<std::optional<Response>> read_body(Stream& stream, boost::beast::flat_buffer& buffer, Parser& parser,
-                                                  const Request& request, Shares::Part& room) {
+  Async<std::optional<Response>> read_body(Stream& stream, boost::beast::flat_buffer& buffer, Parser& parser,
+                                           const HttpRequest& request, Shares::Part& room) const {
     if (request.method == "GET" || request.method == "HEAD") co_return problem(400, "a GET request takes no body");
     const auto has_room = [&] { return room.grow_to(parser.content_length().value_or(parser.get().body().size())); };
     if (has_room() && equal_caseless(request.header("expect"), "100-continue")) {
@@ -249,42 +253,44 @@ private:
       const std::chrono::seconds earned{parser.get().body().size() / least_bytes_per_second};
       stream.expires_at(std::min(start + earned, std::chrono::steady_clock::now()) + patience);
       const auto [error, size] = co_await http::async_read_some(stream, buffer, parser, unchecked);
-      if (error) co_return refusal_for(error);
+      if (error) co_return refusal_for(error, m_max_body_bytes);
     }
     co_return std::nullopt;
   }
 
   /// A browser holds back a script's request while it asks for a Basic login, so scripts are not offered one.
-  static Response with_challenge(Response response, const Request& request) {
+  static Response with_challenge(Response response, bool from_script) {
     if (response.status != 401) return response;
-    response.headers["WWW-Authenticate"] = request.header("x-requested-with").empty()
-                                               ? R"(Basic realm="redcause", Bearer realm="redcause")"
-                                               : R"(Bearer realm="redcause")";
+    response.headers["WWW-Authenticate"] =
+        from_script ? R"(Bearer realm="redcause")" : R"(Basic realm="redcause", Bearer realm="redcause")";
     return response;
   }
 
-  std::optional<Response> admit(const Parser& parser, std::optional<uid_t> user, Request& request) const try {
+  /// Returns the refusal, if there is one.
+  std::optional<Response> read_head(const Parser& parser, std::optional<uid_t> user, HttpRequest& request,
+                                    Admission& admission) const try {
     request.method = parser.get().method_string();
     request.set_target(parser.get().target());
     for (const auto& field : parser.get()) request.headers[lower(field.name_string())] = field.value();
-    m_handlers.identify(request, user);
+    admission = m_admit(request, user);
     return std::nullopt;
-  } catch (const std::exception&) {
-    return with_challenge(problem_from_exception(), request);
+  } catch (const std::exception& error) {
+    return with_challenge(problem_for(error), is_from_script(request));
   }
 
-  Async<> respond(Stream& stream, Request request, bool keep_alive) {
+  Async<> respond(Stream& stream, HttpRequest request, const Admission& admission, bool keep_alive) {
     std::optional<Counted> under_way{std::in_place, m_requests};
     const auto version = m_stream_version;
     bool held = false;
     const bool head_only = request.method == "HEAD";
     if (head_only) request.method = "GET";
     const auto work = [&] {
-      auto response = with_challenge(m_handlers.answer(request), request);
+      const bool from_script = is_from_script(request);
+      auto response = with_challenge(admission.answer(std::move(request)), from_script);
       held = response.held;
       return wire_form(response, keep_alive, !head_only);
     };
-    // Reads must not queue behind logs that are being scanned and stored.
+    // Reads must not queue behind large bodies that are being worked on.
     auto& threads = request.method == "GET" ? m_readers : m_workers;
     auto text = co_await co_spawn(threads, perform(work), checked);
     if (held && version == m_stream_version) {
@@ -294,26 +300,22 @@ private:
     co_await send(stream, std::move(text));
   }
 
-  /// Each client reads from the store at its own pace, so a slow one holds up nobody.
-  Async<> follow_stream(Stream& stream, Request& request, std::optional<uid_t> user) {
+  /// Each client reads at its own pace, so a slow one holds up nobody.
+  Async<> follow_stream(Stream& stream, const HttpRequest& request, std::optional<uid_t> user) {
     auto after = resume_point(request);
-    const auto repo = request.text("repo");
-    const auto fetch = [&] { return m_handlers.stream(after); };
     std::string text =
         "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\n"
         "Connection: close\r\n\r\n: open\n\n";
     for (;;) {
       const auto version = m_stream_version;
+      const auto start = after;
+      const auto admission = m_admit(request, user);  // If the right has been taken away, this throws and so hangs up.
+      const auto fetch = [&] { return admission.events(after); };
       const auto events = co_await co_spawn(m_readers, perform(fetch), checked);
-      m_handlers.identify(request, user);  // If a reload has taken the right away, this throws and so hangs up.
-      for (const auto& event : events) {
-        after = event.id;
-        if (!event.repo.empty() && ((!repo.empty() && event.repo != repo) || !request.rights.covers(event.repo)))
-          continue;
+      for (const auto& event : events)
         text += fmt::format("id: {}\nevent: {}\ndata: {}\n\n", event.id, event.type, event.data);
-      }
       if (!text.empty()) co_await send(stream, std::exchange(text, {}));
-      if (!events.empty() || version != m_stream_version) continue;
+      if (after != start || version != m_stream_version) continue;
       const auto [interrupted] = co_await next_news();
       if (!interrupted) text = ": alive\n\n";
     }
@@ -324,10 +326,11 @@ private:
     return m_stream_news.async_wait(unchecked);
   }
 
-  Handlers m_handlers;
+  std::size_t m_max_body_bytes;
+  Admit m_admit;
   Shares m_local_connections{max_connections};
   Shares m_tcp_connections{max_connections};
-  Shares m_job_bodies{max_job_body_bytes};
+  Shares m_untrusted_bodies{max_untrusted_body_bytes};
   Shares m_trusted_bodies{max_trusted_body_bytes};
   std::size_t m_requests = 0;
   std::uint64_t m_stream_version = 0;
@@ -339,8 +342,8 @@ private:
   asio::thread_pool m_workers{std::clamp(std::thread::hardware_concurrency(), 4U, 16U)};
 };
 
-Server::Server(std::vector<Descriptor> listeners, Handlers handlers)
-    : m_loop{std::make_unique<Loop>(std::move(listeners), std::move(handlers))} {}
+Server::Server(std::vector<Descriptor> listeners, std::size_t max_body_bytes, Admit admit)
+    : m_loop{std::make_unique<Loop>(std::move(listeners), max_body_bytes, std::move(admit))} {}
 
 Server::~Server() = default;
 

@@ -1,4 +1,4 @@
-#include "service/fleet/messages.hpp"
+#include "store/fleet/messages.hpp"
 
 #include <charconv>
 

@@ -1,12 +1,13 @@
-#include "service/api/remote.hpp"
+#include "base/http/remote.hpp"
 
 #include <fmt/core.h>
 
+#include "base/cli/credentials.hpp"
 #include "base/error.hpp"
 #include "base/http/client.hpp"
 #include "base/http/url.hpp"
 #include "base/program.hpp"
-#include "service/api/access.hpp"
+#include "base/text.hpp"
 
 namespace redcause {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::size_t max_answer_bytes = std::size_t{1} << 31U;
 
 }  // namespace
 
-Response call_remote(const std::string& address, Request request, std::chrono::seconds patience) {
+Response call_remote(const std::string& address, HttpRequest request, std::chrono::seconds patience) {
   const bool is_url = has(address, "://");
   const auto server = is_url ? address.substr(0, address.find_last_not_of('/') + 1) : "http://localhost";
   const auto url = parse_url(server);
