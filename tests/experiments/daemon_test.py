@@ -7,6 +7,7 @@ import unittest
 from checkouts import UNITTEST, CheckoutCase, Json, counted, shop, unit_test
 
 REPO = "acme/shop"
+TOKEN = "a-token-that-may-only-read"
 EDIT = {"notes.py": "UNUSED = 1\n"}
 
 
@@ -14,11 +15,14 @@ class WithDaemon(CheckoutCase):
     def setUp(self) -> None:
         super().setUp()
         self.git("remote", "add", "origin", f"https://git.example.org/{REPO}.git")
-        command = self.command_line("serve", "--db", str(self.scratch / "store.db"))
+        (self.scratch / "token").write_text(TOKEN)
+        with (self.scratch / "empty.toml").open("a") as configuration:
+            configuration.write('[[token]]\nname = "developers"\nfile = "token"\nright = "read"\n')
+        command = self.command_line("serve", "--db", str(self.scratch / "store.db"), "--listen", "127.0.0.1:0")
         daemon = self.enterContext(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
         self.addCleanup(daemon.kill)
         assert daemon.stderr
-        self.assertTrue(any("listening on" in line for line in daemon.stderr))
+        self.url = "http://" + next(line for line in daemon.stderr if "listening on" in line).split()[-1]
 
     def post(self, *events: Json) -> None:
         lines = "".join(json.dumps(event | {"repo": REPO}) + "\n" for event in events)
@@ -57,6 +61,29 @@ class WithDaemon(CheckoutCase):
         self.assertEqual(self.count("runs"), 3)
         self.write({"cart.py": "TOTAL = 70\n"})
         self.assert_verdict(self.why(*UNITTEST), "introduced")
+
+    def test_a_developer_s_token_needs_only_to_read(self) -> None:
+        self.variables |= {"PYTHONDONTWRITEBYTECODE": "1", "REDCAUSE_SERVER": self.url, "REDCAUSE_TOKEN": TOKEN}
+        good = self.commit(shop() | {"test_runs.py": unit_test("runs", counted("runs"))})
+        self.report_trunk(good, self.branch({"tax.py": "RATE = 19\n"}, EDIT))
+        self.assert_verdict(self.why(*UNITTEST), "upstream", "Trunk fails in the same way")
+        self.assertEqual(self.count("runs"), 3)
+        self.variables["REDCAUSE_TOKEN"] = "a-token-that-was-replaced"
+        done = self.redcause("why", "--max-seconds", "400", "--", *UNITTEST)
+        self.assertRegex(done.stderr, "going on without trunk's history: .*token")
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_the_environment_names_the_daemon_for_every_command(self) -> None:
+        self.report_trunk(self.commit(shop(rate=19)))
+        socket, store = str(self.scratch / "api.sock"), str(self.scratch / "store.db")
+        (self.scratch / "empty.toml").write_text('socket = "other.sock"\ndb = "other.db"\n')
+        self.variables["REDCAUSE_SOCKET"] = socket
+        self.assertEqual([len(self.rows(command)) for command in ("verdicts", "windows")], [1, 1])
+        self.assertNotIn("cannot reach", self.redcause("doctor").stdout)
+        self.variables["REDCAUSE_SERVER"] = self.url
+        self.assertIn("token is needed", self.redcause("verdicts").stderr)
+        for flags in (("--socket", socket), ("--db", store)):
+            self.assertIn("test_rate", self.redcause("windows", *flags).stdout)
 
     def test_experiments_prove_their_own_run_and_no_other(self) -> None:
         base = self.branch(shop(rate=19), EDIT)

@@ -19,10 +19,13 @@ void Settings::add_store_flags(Command& command) {
 }
 
 void Settings::add_daemon_flags(Command& command) {
-  command.flags.push_back({"--socket", &socket, "The daemon's socket (default: " + Config{}.socket + ")"});
-  if (command.name != "serve") {
+  m_is_client = command.name != "serve";
+  const std::string variable = m_is_client ? "REDCAUSE_SOCKET, or " : "";
+  command.flags.push_back({"--socket", &socket, "The daemon's socket (default: " + variable + Config{}.socket + ")"});
+  if (m_is_client) {
     command.flags.push_back(
-        {"--server", &socket, "The daemon's URL; the token is in REDCAUSE_TOKEN or REDCAUSE_TOKEN_FILE"});
+        {"--server", &socket,
+         "The daemon's URL (default: REDCAUSE_SERVER); the token is in REDCAUSE_TOKEN or REDCAUSE_TOKEN_FILE"});
   }
   add_config_flag(command);
 }
@@ -36,31 +39,26 @@ void Settings::add_pattern_flags(Command& command) {
 Config Settings::config() const {
   auto result = load_config(config_file);
   if (!db.empty()) result.db = db;
-  if (!socket.empty()) result.socket = socket;
+  if (auto named = named_daemon(); !named.empty()) result.socket = std::move(named);
   result.patterns.insert(result.patterns.end(), pattern_paths.begin(), pattern_paths.end());
   result.builtin_patterns = result.builtin_patterns && !no_builtin;
   return result;
 }
 
 std::string Settings::named_daemon() const {
-  for (const auto& named : {socket, environment("REDCAUSE_SERVER"), environment("REDCAUSE_SOCKET")}) {
-    if (!named.empty()) return named;
-  }
-  return {};
+  if (!socket.empty() || !db.empty() || !m_is_client) return socket;
+  const auto server = environment("REDCAUSE_SERVER");
+  return server.empty() ? environment("REDCAUSE_SOCKET") : server;
 }
 
 std::optional<Client> Settings::client_if_any() const {
-  if (!db.empty()) return client();
-  auto chosen = config();
-  auto address = named_daemon();
-  if (address.empty() && connect_to_path(chosen.socket)) address = chosen.socket;
-  if (address.empty()) return std::nullopt;
-  return Client{std::move(chosen), std::move(address)};
+  if (db.empty() && named_daemon().empty() && !connect_to_path(config().socket)) return std::nullopt;
+  return client();
 }
 
 Client Settings::client() const {
   auto chosen = config();
-  const bool use_daemon = db.empty() && (!socket.empty() || connect_to_path(chosen.socket) || errno == EACCES);
+  const bool use_daemon = db.empty() && (!named_daemon().empty() || connect_to_path(chosen.socket) || errno == EACCES);
   auto path = use_daemon ? chosen.socket : "";
   return {std::move(chosen), std::move(path)};
 }

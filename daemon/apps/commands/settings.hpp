@@ -23,12 +23,14 @@ struct Settings {
   [[nodiscard]] Client client() const;
   /// As `client`, but nothing unless a store or daemon is named, or one listens on this host.
   [[nodiscard]] std::optional<Client> client_if_any() const;
-  /// The daemon that the flags or the environment name; empty if they name none.
+  /// The daemon that a flag names or else, without `--db`, the environment. Empty if there is none.
   [[nodiscard]] std::string named_daemon() const;
   [[nodiscard]] bool names_patterns() const { return no_builtin || !pattern_paths.empty(); }
 
 private:
   void add_config_flag(Command& command);
+
+  bool m_is_client = false;
 };
 
 }  // namespace redcause
