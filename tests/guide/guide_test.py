@@ -1,4 +1,4 @@
-"""Types the commands of docs/guide.md into one shell, and checks the output that the page shows."""
+"""Types the commands of a page into one shell, and checks the output that the page shows."""
 
 import os
 import re
@@ -79,10 +79,16 @@ class Guide(unittest.TestCase):
             self.assertLess(time.monotonic(), deadline, f"$ {command}\ndid not end:\n{self.unread()}")
             time.sleep(0.01)
 
-    def test_each_command_prints_what_the_page_shows(self) -> None:
-        page = (SOURCE / "docs/guide.md").read_text()
+    def test_the_guide(self) -> None:
+        self.follow("guide.md", at_least=20)
+
+    def test_the_first_pattern(self) -> None:
+        self.follow("patterns.md", at_least=5)
+
+    def follow(self, name: str, at_least: int) -> None:
+        page = (SOURCE / "docs" / name).read_text()
         steps = steps_of(page)
-        self.assertGreater(len(steps), 20)
+        self.assertGreaterEqual(len(steps), at_least)
         self.assertEqual(len(steps), page.count("\n$ "))
         start = int(time.time()) - len(steps)
         for number, step in enumerate(steps):
