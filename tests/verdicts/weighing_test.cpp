@@ -269,7 +269,7 @@ TEST_CASE_METHOD(Weighed, "A rebase is advised only onto a commit where the whol
   CHECK(verdict("p1").at("rebase_onto") == "c4");
 }
 
-TEST_CASE_METHOD(Weighed, "A setting of the old rules is named, with what to do") {
+TEST_CASE_METHOD(Weighed, "A setting of the old rules is refused by name") {
   box.write("own.toml", "[judge]\nflake_risk = 0.01\nprior_far = 1e-7\n");
   CHECK_THAT(redcause("verdicts --config own.toml").err, holds("own.toml:3") && holds("unknown key \"prior_far\""));
 }
