@@ -107,3 +107,24 @@ CREATE INDEX new_failures_in_order ON new_failures (family, sort, time, run_id, 
 -- When the store last heard of a PR. The gate stops waiting for a usual job some time after.
 ALTER TABLE pulls ADD COLUMN changed_at INTEGER NOT NULL DEFAULT 0;
 UPDATE pulls SET changed_at = unixepoch();
+
+-- Owners
+
+-- Each repository's latest CODEOWNERS. `version` is a hash of its text and syntax.
+CREATE TABLE owners_files (
+  repo TEXT PRIMARY KEY,
+  time INTEGER NOT NULL,
+  version INTEGER NOT NULL,
+  report TEXT NOT NULL
+) STRICT;
+
+-- Every path that a trunk commit has touched, by its last part.
+CREATE TABLE trunk_paths (
+  repo TEXT NOT NULL,
+  name TEXT NOT NULL,
+  path TEXT NOT NULL,
+  PRIMARY KEY (repo, name, path)
+) STRICT, WITHOUT ROWID;
+INSERT OR IGNORE INTO trunk_paths
+  SELECT repo, substr(value, length(rtrim(value, replace(value, '/', ''))) + 1), value
+  FROM commits, json_each(reports, '$[0].files') WHERE position > 0;

@@ -41,6 +41,7 @@ Command program() {
                 {bisect_command, "redcause bisect --good v1.4 --bad main -- make test"},
                 {viable_command, "redcause viable --repo acme/app --job 'test *'"},
                 {flaky_command, "redcause flaky --repo acme/app --days 7"},
+                {owners_command, "redcause owners --repo acme/app tests/test_io.py"},
                 {slow_command, "redcause slow --baseline last-week.log today.log"},
                 {rulings_command, "redcause rulings unstable 'gpu *' --repo acme/app --why 'new runners' --days 7"},
             });

@@ -8,6 +8,7 @@
 
 #include "base/time.hpp"
 #include "model/experiment.hpp"
+#include "model/owners_file.hpp"
 #include "model/trust.hpp"
 #include "model/verdict.hpp"
 
@@ -121,7 +122,7 @@ BOOST_DESCRIBE_STRUCT(Ruling, (),
                       (repo, id, kind, signature, job, run, verdict, commit, by, why, url, time, expires_at, withdrawn,
                        source))
 
-using Fact = std::variant<Commit, Change, Run, Ruling>;
+using Fact = std::variant<Commit, Change, Run, Ruling, OwnersFile>;
 
 /// A fact as it arrives, with what a run brings along.
 struct Event {

@@ -18,8 +18,8 @@ constexpr int max_count = 1000;
 constexpr std::size_t max_reports = 10'000;
 constexpr std::size_t max_job_list_bytes = std::size_t{1} << 20U;
 
-enum class Type : std::uint8_t { commit, change, run, annotation };
-BOOST_DESCRIBE_ENUM(Type, commit, change, run, annotation)
+enum class Type : std::uint8_t { commit, change, run, annotation, owners };
+BOOST_DESCRIBE_ENUM(Type, commit, change, run, annotation, owners)
 
 bool is_time(std::string_view field) {
   return field == "time" || field.ends_with("_at");
@@ -210,6 +210,21 @@ Ruling read_ruling(const json::object& object, Trust sender) {
   return ruling;
 }
 
+OwnersFile read_owners(json::object object, Trust sender) {
+  require(object, "an owners event", {"repo", "forge", "time"});
+  auto text = join(texts(object, "text"), "");
+  if (text.size() > max_owners_bytes)
+    throw InputError{fmt::format("a CODEOWNERS file may have at most {} MiB", max_owners_bytes >> 20U)};
+  // Any other field is one short line.
+  for (auto& member : object) {
+    if (equal_caseless(member.key(), "text")) member.value() = nullptr;
+  }
+  auto file = read_fact<OwnersFile>(object, sender);
+  file.text = std::move(text);
+  if (file.path.empty() && !file.text.empty()) file.path = "CODEOWNERS";
+  return file;
+}
+
 }  // namespace
 
 Event parse_event(std::string_view text, Trust sender) {
@@ -235,6 +250,7 @@ Event parse_event(std::string_view text, Trust sender) {
       require(object, "a change", {"repo", "pr", "head", "time"});
       return {read_fact<Change>(object, sender)};
     case Type::run: return read_run(object, sender);
+    case Type::owners: return {read_owners(object, sender)};
     case Type::annotation: break;
   }
   return {read_ruling(object, sender)};
@@ -249,6 +265,7 @@ json::object event_json(const Fact& fact) {
     if (key != "log" && key != "junit") object[key] = is_time(key) ? json::value(rfc3339(value.as_int64())) : value;
   }
   if (const auto* ruling = std::get_if<Ruling>(&fact)) object["kind"] = name_of(ruling->kind);
+  if (const auto* file = std::get_if<OwnersFile>(&fact)) object["forge"] = name_of(file->forge);
   return object;
 }
 

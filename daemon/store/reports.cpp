@@ -51,6 +51,8 @@ void for_each_report(Database& db, std::string_view repo, const std::function<vo
   visit_reports<Commit>(db.query("SELECT reports FROM commits WHERE ? IN ('', repo) ORDER BY position", repo), visit);
   visit_reports<Change>(db.query("SELECT reports FROM changes WHERE ? IN ('', repo) ORDER BY rowid", repo), visit);
   visit_reports<Ruling>(db.query("SELECT reports FROM rulings WHERE ? IN ('', repo) ORDER BY rowid", repo), visit);
+  visit_reports<OwnersFile>(
+      db.query("SELECT '[' || report || ']' FROM owners_files WHERE ? IN ('', repo) ORDER BY repo", repo), visit);
 }
 
 std::vector<std::string> repositories_with_rulings(Database& db) {

@@ -18,7 +18,7 @@ void save_commit(Database& db, const Commit& commit, const std::vector<Commit>& 
 void save_change(Database& db, const Change& change, const std::vector<Change>& reports);
 void save_ruling(Database& db, const Ruling& ruling, const std::vector<Ruling>& reports);
 
-/// Commits in their order, then changes, then rulings. An empty `repo` stands for all.
+/// Commits in their order, then changes, rulings and CODEOWNERS files. An empty `repo` stands for all.
 void for_each_report(Database& db, std::string_view repo, const std::function<void(const Fact&)>& visit);
 std::vector<std::string> repositories_with_rulings(Database& db);
 

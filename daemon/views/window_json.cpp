@@ -60,9 +60,11 @@ std::string culprit_of(Database& db, const Window& window, const Failure& failur
   return revert.reverts;
 }
 
-json::object window_json(Database& db, const Window& window, const Failure& failure, int max_jobs) {
+json::object window_json(Database& db, OwnerFinder& owners, const Window& window, const Failure& failure,
+                         int max_jobs) {
   const auto at = [&](Position position) { return commit_at(db, position).value_or(Commit{}); };
   const auto first = at(window.first_bad);
+  const auto last = at(window.last_bad);
   const auto fix = at(window.fixed_by);
   const auto revert = revert_of(db, window).value_or(Commit{});
   const auto jobs = jobs_of(db, window, max_jobs);
@@ -74,12 +76,14 @@ json::object window_json(Database& db, const Window& window, const Failure& fail
           {"subject", or_null(failure.subject)},
           {"message", or_null(failure.message)},
           {"jobs", json::array(jobs.begin(), jobs.end())},
+          {"owners", names_json(owners.of(first.repo, failure))},
           {"last_good", or_null(at(window.last_good).sha)},
           {"first_bad", first.sha},
-          {"last_bad", at(window.last_bad).sha},
+          {"last_bad", last.sha},
           {"fixed_by", or_null(fix.sha)},
           {"commits", window.last_bad - window.first_bad + 1},
           {"broken_at", time_or_null(first.time)},
+          {"last_bad_at", time_or_null(last.time)},
           {"fixed_at", time_or_null(fix.time)},
           {"suspects", suspects_of(db, window, failure)},
           {"reverted_by", or_null(revert.sha)},
@@ -112,17 +116,21 @@ const Failure& WindowWriter::failure_of(const Window& window) {
   return failures->second[window.identity];
 }
 
+std::vector<std::string> WindowWriter::owners_of(const Window& window) {
+  return m_owners.of(commit_at(m_db, window.first_bad).value_or(Commit{}).repo, failure_of(window));
+}
+
 json::value WindowWriter::behind(std::string_view repo, const JudgedFailure& judged) {
   const auto window = window_behind(m_db, repo, judged);
   if (!window) return {};
   auto& object = m_brief[{window->identity, window->first_bad}];
-  if (object.empty()) object = window_json(m_db, *window, failure_of(*window), jobs_in_brief);
+  if (object.empty()) object = window_json(m_db, m_owners, *window, failure_of(*window), jobs_in_brief);
   return object;
 }
 
 const json::object& WindowWriter::json(const Window& window) {
   auto& object = m_written[{window.identity, window.first_bad}];
-  if (object.empty()) object = window_json(m_db, window, failure_of(window), max_jobs_in_window);
+  if (object.empty()) object = window_json(m_db, m_owners, window, failure_of(window), max_jobs_in_window);
   return object;
 }
 

@@ -2,11 +2,15 @@
 
 #include <re2/re2.h>
 
+#include "adapters/clone/owners_file.hpp"
 #include "adapters/git/commits.hpp"
+#include "base/journal.hpp"
 #include "service/follow/poller.hpp"
 #include "store/facts.hpp"
+#include "store/owners.hpp"
 #include "store/run_lists.hpp"
 #include "store/stream.hpp"
+#include "views/codeowners/reader.hpp"
 
 namespace redcause {
 namespace {
@@ -31,7 +35,8 @@ public:
   }
 
   /// Returns true if there is more to do.
-  bool look(const std::vector<std::string>& trunks) {
+  bool look(const RepoConfig& config) {
+    const auto& trunks = config.trunks;
     if (const auto start = Clock::now(); start >= m_next_listing) {
       const auto refs = succeed({"for-each-ref", "--format=%(objectname) %(committerdate:unix) %(refname)",
                                  "refs/heads", "refs/remotes", "refs/pull/*/head", "refs/merge-requests/*/head"});
@@ -42,6 +47,10 @@ public:
       if (stamp != m_stamp || version != m_version) list_runs();
       m_stamp = stamp;
       m_version = version;
+    }
+    if (const std::pair source{m_main_tip, config.forge}; !m_main_tip.empty() && source != m_owners_source) {
+      m_owners_source = source;
+      read_owners(config.forge);
     }
     for (const auto end = Clock::now() + turn; !(m_runs.empty() && m_heads.empty()) && Clock::now() < end;) {
       if (m_runs.empty()) {
@@ -86,6 +95,31 @@ private:
       known = tip;
     }
     m_missing.clear();
+    m_main_tip = tips.size() == 1 ? tips.begin()->second : main_tip(tips, trunks.front());
+  }
+
+  /// That of the default branch, or else of the trunk that is listed first.
+  [[nodiscard]] std::string main_tip(const std::map<std::string, std::string>& tips, const std::string& first) const {
+    for (const auto& branch :
+         {m_git.default_branch(), m_git.line({"symbolic-ref", "--quiet", "--short", "HEAD"}), first}) {
+      if (const auto found = tips.find(branch); found != tips.end()) return found->second;
+    }
+    return {};
+  }
+
+  void read_owners(std::optional<ForgeKind> forge) try {
+    auto file = owners_file_at(m_git, m_main_tip, forge);
+    const auto known = load_owners_file(m_db, m_repo).value_or(OwnersFile{});
+    // The bot may have sent it, and knows the forge better than our guess.
+    if (file.path == known.path && file.text == known.text && (!forge || file.path.empty() || forge == known.forge))
+      return;
+    file.repo = m_repo;
+    for (const auto& message : owners_complaints(file)) journal(m_repo + ": " + message);
+    store({std::move(file)});
+  } catch (const StoreError&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    journal(m_repo + ": " + error.what());
   }
 
   /// A head that moves while we watch was pushed now. For the others, the commit's time is the best guess.
@@ -185,6 +219,8 @@ private:
   Hash m_stamp = 0;
   std::int64_t m_version = 0;
   std::map<std::string, std::string> m_tips;
+  std::string m_main_tip;
+  std::pair<std::string, std::optional<ForgeKind>> m_owners_source;  // The commit and the setting last read.
   std::map<std::int64_t, std::string> m_pulls;
   std::vector<Change> m_heads;
   std::vector<RunKey> m_runs;
@@ -206,7 +242,7 @@ public:
         if (!m_db) m_db = open_for_reading(config->db);
         if (!clone) clone.emplace(m_service, *m_db, repo, stop);
         m_complaints.attempt("fetching " + repo.clone, [&] { clone->fetch(std::chrono::seconds{repo.fetch_seconds}); });
-        more = clone->look(repo.trunks) || more;
+        more = clone->look(repo) || more;
       });
       if (!worked) clone.reset();
     }

@@ -118,6 +118,10 @@ private:
     repo.chat_url = word(table, "chat_webhook_file");
     if (!repo.chat_url.empty()) check_url(table, "chat_webhook_file", repo.chat_url);
     table.read("tell_suspects", repo.tell_suspects);
+    table.read("tickets", repo.tickets);
+    read_between(table, "tickets_per_day", repo.tickets_per_day, 1, 100);
+    read_span(table, "ticket_after_hours", repo.ticket_after, hour, 0, 720);
+    read_between(table, "ticket_after_runs", repo.ticket_after_runs, 1, 1'000'000);
     table.refuse_other_keys();
     return repo;
   }

@@ -4,9 +4,8 @@
 #include <string>
 #include <vector>
 
-#include <boost/describe/enum.hpp>
-
 #include "base/time.hpp"
+#include "model/owners_file.hpp"
 
 namespace redcause::bot {
 
@@ -22,10 +21,11 @@ struct RepoConfig {
   int reruns_per_day = 100;
   std::string chat_url;
   bool tell_suspects = false;
+  bool tickets = false;
+  int tickets_per_day = 5;
+  Time ticket_after = 4 * hour;  ///< How long a breakage must have lasted.
+  int ticket_after_runs = 5;     ///< How many runs a flake must have cost.
 };
-
-enum class ForgeKind : std::uint8_t { github, gitlab, gitea };
-BOOST_DESCRIBE_ENUM(ForgeKind, github, gitlab, gitea)
 
 struct ForgeConfig {
   ForgeKind kind = ForgeKind::github;

@@ -20,6 +20,7 @@ Command doctor_command();
 Command windows_command();
 Command flaky_command();
 Command viable_command();
+Command owners_command();
 Command reclassify_command();
 Command search_command();
 Command opaque_command();

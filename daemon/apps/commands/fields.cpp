@@ -24,6 +24,15 @@ std::string time_field(const json::object& object, std::string_view name) {
   return time ? format_time(*time, "%Y-%m-%d %H:%M") : "";
 }
 
+std::string owners_field(const boost::json::object& object) {
+  std::vector<std::string> names;
+  // A daemon of an earlier release has none.
+  if (const auto* owners = object.if_contains("owners")) {
+    for (const auto& name : owners->as_array()) names.emplace_back(name.as_string());
+  }
+  return join(names, " ");
+}
+
 std::string failure_title(const json::object& failure, std::size_t limit) {
   std::vector parts{field(failure, "subject"), field(failure, "message")};
   std::erase(parts, "");

@@ -13,6 +13,8 @@ std::string field(const boost::json::object& object, std::string_view name);
 std::string sha_field(const boost::json::object& object, std::string_view name);
 /// "2026-03-02 09:12", in UTC.
 std::string time_field(const boost::json::object& object, std::string_view name);
+/// Its `owners`, with spaces between.
+std::string owners_field(const boost::json::object& object);
 /// A failure's subject and message, or else its line.
 std::string failure_title(const boost::json::object& failure, std::size_t limit = 160);
 /// A verdict's name in its colour, padded to one width.

@@ -13,6 +13,7 @@ namespace json = boost::json;
 struct Options {
   Settings settings;
   std::string repo;
+  std::string owner;
   std::string branch;
   std::vector<std::string> jobs;
   std::int64_t days = 0;
@@ -46,6 +47,7 @@ void print_window(const json::object& window) {
                     counted(commits, "commit"), time_field(window, "broken_at")));
   print(fmt::format("      {}: {}\n", suspects.size() == 1 ? "suspect" : "suspects", some_of(suspects)) +
         (window.at("last_good").is_null() ? "      no earlier commit is known to pass\n" : ""));
+  if (const auto owners = owners_field(window); !owners.empty()) print("      owned by " + owners + '\n');
   if (!revert.empty()) print(fmt::format("      {} reverted {}\n", revert, sha_field(window, "culprit")));
   if (!fix.empty()) print(fmt::format("      passes from {}, {} UTC\n", fix, time_field(window, "fixed_at")));
   print(styled(Style::dim, "      in " + some_of(jobs)) + '\n');
@@ -53,7 +55,7 @@ void print_window(const json::object& window) {
 
 int list_windows(const Options& options) {
   bool any = false;
-  options.settings.client().for_each(get("/v1/windows", {{"repo", options.repo}}), "windows",
+  options.settings.client().for_each(get("/v1/windows", {{"repo", options.repo}, {"owner", options.owner}}), "windows",
                                      [&](const json::object& window) {
                                        options.json ? print_json(window) : print_window(window);
                                        any = true;
@@ -102,6 +104,7 @@ Command windows_command() {
   Command command{"windows",
                   "List trunk's breakage windows, the open ones first",
                   {{"--repo", &options->repo, "Only this repository"},
+                   {"--owner", &options->owner, "Only those of this owner in CODEOWNERS, or none for the unowned"},
                    {"--json", &options->json, "Print one JSON object for each window"}},
                   [options] { return list_windows(*options); }};
   options->settings.add_store_flags(command);

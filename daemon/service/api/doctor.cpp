@@ -9,8 +9,10 @@
 #include "base/file.hpp"
 #include "base/git.hpp"
 #include "store/facts.hpp"
+#include "store/owners.hpp"
 #include "store/rescans.hpp"
 #include "store/setup_checks.hpp"
+#include "views/codeowners/reader.hpp"
 
 namespace redcause {
 namespace {
@@ -124,6 +126,10 @@ void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& f
                      fmt::format("{}: {} of {} have a base that is no known trunk commit", repo, off_trunk,
                                  counted(of_pulls, "recent PR run")),
                      "List the PRs' target under `trunks`, and check that its commits are reported."});
+  }
+  if (const auto owners = load_owners_file(db, repo)) {
+    for (const auto& message : owners_complaints(*owners))
+      found.push_back({"codeowners", repo + ": " + message, "Mend that line on trunk. The other lines hold.", false});
   }
   const auto pull_only = jobs_only_on_pulls(db, repo);
   if (on_trunk > 0 && !pull_only.empty()) {

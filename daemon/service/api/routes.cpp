@@ -4,6 +4,7 @@
 
 #include "service/api/dashboard_routes.hpp"
 #include "service/api/fleet_routes.hpp"
+#include "service/api/owner_routes.hpp"
 #include "service/api/route_rights.hpp"
 #include "store/rescans.hpp"
 
@@ -32,6 +33,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/comment", get_comment, Trust::job, Scope::named_repo},
     {"GET", "/v1/windows", get_windows, Trust::job, Scope::named_repo},
     {"GET", "/v1/flaky", get_flaky, Trust::job, Scope::named_repo},
+    {"GET", "/v1/owners", get_owners, Trust::job, Scope::named_repo},
     {"GET", "/v1/viable", get_viable, Trust::job, Scope::named_repo},
     {"GET", "/v1/rulings", get_rulings, Trust::job, Scope::named_repo},
     {"GET", "/v1/rulings/preview", preview_ruling, Trust::job, Scope::checked},

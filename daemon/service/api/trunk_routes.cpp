@@ -11,10 +11,12 @@ namespace redcause {
 namespace json = boost::json;
 
 Response get_windows(const Request& request, Context& context) {
-  const auto windows = load_windows(context.db, request.text("repo"));
+  auto windows = load_windows(context.db, request.text("repo"));
+  WindowWriter writer{context.db};
+  if (const auto owner = request.text("owner"); !owner.empty())
+    std::erase_if(windows, [&](const Window& one) { return !is_owned_by(writer.owners_of(one), owner); });
   const auto first = std::min(request.number("after"), std::ssize(windows));
   const auto end = std::min(first + request.limit(), std::ssize(windows));
-  WindowWriter writer{context.db};
   json::array listed;
   std::for_each(windows.begin() + first, windows.begin() + end,
                 [&](const Window& one) { listed.push_back(writer.json(one)); });

@@ -114,6 +114,7 @@ Config load_config(const std::string& path) {
     table.read("readers", repo.readers);
     read_path(table, "clone", repo.clone);
     read_between(table, "fetch_seconds", repo.fetch_seconds, 0, 86400);
+    if (table.has("forge")) table.read("forge", repo.forge.emplace());
     for (const auto* key : {"jenkins_jobs", "clone"}) {
       if (table.has(key) && has(repo.name, "*")) table.fail(key, fmt::format("{} needs a name with no *", key));
     }

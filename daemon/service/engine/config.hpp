@@ -1,10 +1,12 @@
 // The configuration file. docs/configuration.md describes each key.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/enums.hpp"
+#include "model/owners_file.hpp"
 #include "store/fleet/role.hpp"
 #include "verdict/settings.hpp"
 
@@ -23,6 +25,7 @@ struct RepoConfig {
   std::vector<std::string> readers;
   std::string clone;
   int fetch_seconds = 0;
+  std::optional<ForgeKind> forge;  ///< Whose syntax the clone's CODEOWNERS has.
 };
 
 enum class Right : std::uint8_t { read, job, forge, operator_ };  // NOLINT(readability-identifier-naming)

@@ -4,6 +4,7 @@
 #include "service/engine/scanner_hash.hpp"
 #include "store/facts.hpp"
 #include "store/judgements.hpp"
+#include "store/owners.hpp"
 #include "store/pattern_sets.hpp"
 #include "store/renamed_signatures.hpp"
 #include "store/reports.hpp"
@@ -26,6 +27,7 @@ void FactWriter::add(const PreparedEvent& event) {
   if (const auto* change = std::get_if<Change>(&event.fact)) is_new = add_change(*change);
   if (const auto* run = std::get_if<Run>(&event.fact)) is_new = add_run(*run, event);
   if (const auto* ruling = std::get_if<Ruling>(&event.fact)) is_new = add_ruling(*ruling);
+  if (const auto* file = std::get_if<OwnersFile>(&event.fact)) is_new = save_owners_file(m_db, *file);
   if (is_new && m_fleet.role != FleetRole::none && !event.from_fleet) queue_for_fleet(m_db, event, m_fleet);
 }
 
@@ -40,6 +42,7 @@ bool FactWriter::add_commit(Commit report) {
   save_commit(m_db, commit, reports, before ? before->position : 0);
   if (!is_trusted(commit.source)) return true;
 
+  save_trunk_paths(m_db, commit);
   TrunkLayout layout{m_db, repo};
   layout.place(commit, before ? before->commit.parent : "");
   if (before) touch(before->commit, before->position);

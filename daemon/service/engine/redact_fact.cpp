@@ -65,6 +65,8 @@ void redact_report(Report& report, Matcher& matcher) {
 }  // namespace
 
 void redact_fact(Fact& fact, const PatternCatalog& catalog) {
+  // A line such as "/auth/password @acme/security" would lose its owner.
+  if (std::holds_alternative<OwnersFile>(fact)) return;
   thread_local Matchers matchers;
   std::visit([&](auto& report) { redact_report(report, *matchers.of(catalog.for_repo(report.repo))); }, fact);
 }

@@ -76,6 +76,7 @@ void refuse_finished_run(Database& db, const Run& report) {
 }
 
 void refuse_rewriting(Database& db, const PreparedEvent& event) {
+  if (std::holds_alternative<OwnersFile>(event.fact)) throw Forbidden{"a job may not say who owns the code"};
   const auto* claim = std::get_if<Run>(&event.fact);
   auto stored = claim != nullptr ? finished_run(db, *claim) : std::nullopt;
   if (!stored) return;
