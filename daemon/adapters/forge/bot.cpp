@@ -43,6 +43,8 @@ Outcome perform(Repo& repo, const Task& task) {
       break;
     case Kind::publish: return publish(repo, number);
     case Kind::alerts: return send_alerts(repo);
+    case Kind::owners: return read_owners(repo);
+    case Kind::tickets: return keep_tickets(repo);
   }
   return std::nullopt;
 }

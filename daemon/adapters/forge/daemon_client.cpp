@@ -109,6 +109,25 @@ json::value DaemonClient::windows(const std::string& repo) {
   return find("/v1/windows?limit=1000&repo=" + escaped(repo));
 }
 
+json::value DaemonClient::flake(const std::string& repo, const std::string& key) {
+  return find(fmt::format("/v1/flake?repo={}&key={}", escaped(repo), escaped(key)));
+}
+
+json::array DaemonClient::list(const std::string& name, const std::string& repo, const std::string& filter,
+                               const std::function<bool(const json::value&)>& wanted) {
+  json::array items;
+  for (std::string next = "0"; !next.empty();) {
+    const auto page = find(fmt::format("/v1/{}?limit={}&repo={}{}{}", name, next == "0" ? 100 : 1000, escaped(repo),
+                                       filter, next == "0" ? "" : "&after=" + escaped(next)));
+    for (const auto& item : list_at(page, '/' + name)) {
+      if (wanted && !wanted(item)) return items;
+      items.push_back(item);
+    }
+    next = text_at(page, "/next");
+  }
+  return items;
+}
+
 bool DaemonClient::has_ever_failed(const std::string& repo, std::int64_t pr) {
   return !list_at(find(fmt::format("/v1/verdicts?limit=1&repo={}&pr={}", escaped(repo), pr)), "/verdicts").empty();
 }

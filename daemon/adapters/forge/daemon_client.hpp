@@ -37,6 +37,10 @@ public:
   json::value queued_pull(const std::string& repo, std::int64_t pr, const std::string& commit);
   json::value run(const std::string& repo, const std::string& id);
   json::value windows(const std::string& repo);
+  json::value flake(const std::string& repo, const std::string& key);
+  /// The pages of `GET /v1/NAME`, up to the first item that is not `wanted`, if that is given.
+  json::array list(const std::string& name, const std::string& repo, const std::string& filter,
+                   const std::function<bool(const json::value&)>& wanted);
   bool has_ever_failed(const std::string& repo, std::int64_t pr);
   std::string comment(const std::string& repo, std::int64_t pr);
 

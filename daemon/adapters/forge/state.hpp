@@ -41,10 +41,12 @@ struct Task {
     pipeline,
     replies,
     publish,
-    alerts
+    alerts,
+    owners,
+    tickets
   };
   BOOST_DESCRIBE_NESTED_ENUM(Kind, poll, period, trunk, commit, pull_hint, pull, head_hint, checks, pipeline, replies,
-                             publish, alerts)
+                             publish, alerts, owners, tickets)
 
   Kind kind = Kind::poll;
   std::string key;

@@ -100,6 +100,13 @@ struct Comment {
   Time created_at = 0;
 };
 
+struct Issue {
+  std::int64_t number = 0;
+  std::string author;
+  std::string body;
+  Time created_at = 0;
+};
+
 struct Status {
   enum class State : std::uint8_t { pending, success, failure };
   BOOST_DESCRIBE_NESTED_ENUM(State, pending, success, failure)
@@ -123,6 +130,7 @@ class Forge {
 public:
   virtual ~Forge() = default;
 
+  [[nodiscard]] virtual ForgeKind kind() const = 0;
   virtual Project project() = 0;
   /// The login that our comments get.
   virtual std::string own_login() = 0;
@@ -131,6 +139,8 @@ public:
   /// One page of the commits that lead to `ref`, which is the first.
   virtual std::vector<TrunkCommit> history(const std::string& ref) = 0;
   virtual Diff commit_diff(const std::string& sha) = 0;
+  /// Nothing if the commit has no such file.
+  virtual std::optional<std::string> file_text(const std::string& path, const std::string& sha) = 0;
   /// The merged PR that brought the commit, or 0.
   virtual std::int64_t pull_that_landed(const std::string& sha) = 0;
   /// Empty if there is none.
@@ -170,6 +180,12 @@ public:
   virtual void set_status(const Status& status) = 0;
   /// Runs some of a finished pipeline's failed jobs again, from the first on. Gives how many.
   virtual std::size_t rerun(const std::string& pipeline, const std::vector<Run>& runs) = 0;
+
+  /// Closed ones too.
+  virtual std::vector<Issue> issues_by(const std::string& login) = 0;
+  virtual std::int64_t open_issue(const std::string& title, const std::string& body) = 0;
+  /// With `open`, it also reopens or closes the issue.
+  virtual void edit_issue(std::int64_t number, const std::string& body, std::optional<bool> open) = 0;
 };
 
 std::unique_ptr<Forge> github(Connection& connection, const ForgeConfig& config, const std::string& repo);

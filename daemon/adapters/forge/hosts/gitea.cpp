@@ -58,6 +58,8 @@ public:
       : m_server{connection, "", credentials(config), dialect},
         m_api{connection, "/repos/" + repo, credentials(config), dialect} {}
 
+  [[nodiscard]] ForgeKind kind() const override { return ForgeKind::gitea; }
+
   std::string own_login() override { return required_at(m_server.get("/user"), "/login"); }
 
   std::vector<Right> rights(const RepoConfig& config, const std::string& /*branch*/) override {
@@ -72,6 +74,7 @@ public:
     if (!config.status.empty() || config.reruns_per_head > 0)
       rights.push_back({"the scope write:repository, and write access", [this] { check_writing(); }});
     if (config.reruns_per_head > 0) rights.push_back({"rerunning jobs", [this] { check_version(); }, true});
+    if (config.tickets) rights.push_back({"opening issues, with the scope write:issue", [this] { probe_issues(); }});
     return rights;
   }
 

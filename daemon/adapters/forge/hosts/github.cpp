@@ -63,6 +63,8 @@ public:
         m_api{connection, "/repos/" + repo, [this](bool renew) { return m_login.headers(renew); }},
         m_subjects{m_api, m_owner} {}
 
+  [[nodiscard]] ForgeKind kind() const override { return ForgeKind::github; }
+
   std::string own_login() override { return m_login.name(); }
 
   std::vector<Right> rights(const RepoConfig& config, const std::string& branch) override {
@@ -81,6 +83,7 @@ public:
     if (!config.status.empty())
       rights.push_back({"Commit statuses: write", writes("/statuses/" + std::string(40, '0'))});
     if (config.reruns_per_head > 0) rights.push_back({"Actions: write", writes("/actions/jobs/0/rerun")});
+    if (config.tickets) rights.push_back({"Issues: write", [this] { probe_issues(); }});
     return rights;
   }
 

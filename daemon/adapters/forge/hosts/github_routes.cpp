@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/hosts/github_json.hpp"
+#include "adapters/forge/net/crypto.hpp"
 
 namespace redcause::bot {
 
@@ -29,6 +30,46 @@ void GitHubRoutes::edit_comment(std::int64_t /*pr*/, std::int64_t id, const std:
 
 void GitHubRoutes::delete_comment(std::int64_t /*pr*/, std::int64_t id) {
   api().write("DELETE", fmt::format("/issues/comments/{}", id));
+}
+
+std::optional<std::string> GitHubRoutes::file_text(const std::string& path, const std::string& sha) {
+  auto file = api().find(fmt::format("/contents/{}?ref={}", path, escaped(sha)));
+  if (text_at(file, "/type") != "file") return std::nullopt;
+  // Over 1 MB, GitHub gives only the blob's id.
+  if (text_at(file, "/content").empty() && number_at(file, "/size") > 0)
+    file = api().get("/git/blobs/" + escaped(required_at(file, "/sha")));
+  auto content = text_at(file, "/content");
+  std::erase(content, '\n');
+  return from_base64(content);
+}
+
+std::vector<Issue> GitHubRoutes::issues_by(const std::string& login) {
+  const auto* filter = kind() == ForgeKind::github ? "creator=" : "type=issues&created_by=";
+  std::vector<Issue> issues;
+  for (const auto& one : api().all(fmt::format("/issues?state=all&{}{}", filter, escaped(login)))) {
+    if (!value_at(one, "/pull_request").is_null()) continue;
+    issues.push_back(
+        {number_at(one, "/number"), text_at(one, "/user/login"), text_at(one, "/body"), time_at(one, "/created_at")});
+  }
+  return issues;
+}
+
+std::int64_t GitHubRoutes::open_issue(const std::string& title, const std::string& body) {
+  return leading_number(required_at(api().write("POST", "/issues", {{"title", title}, {"body", body}}), "/number"));
+}
+
+void GitHubRoutes::edit_issue(std::int64_t number, const std::string& body, std::optional<bool> open) {
+  json::object fields{{"body", body}};
+  if (open) fields["state"] = *open ? "open" : "closed";
+  api().write("PATCH", fmt::format("/issues/{}", number), fields);
+}
+
+void GitHubRoutes::probe_issues() {
+  const auto repo = api().get("");
+  if (value_at(repo, "/has_issues") == false || !value_at(repo, "/external_tracker").is_null())
+    throw std::runtime_error{"the repository's own issues are turned off"};
+  api().get("/issues?page=1&per_page=1&limit=1");
+  github_json::probe_write(api(), "/issues");
 }
 
 }  // namespace redcause::bot

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/hosts/forge.hpp"
+#include "adapters/forge/net/crypto.hpp"
 #include "base/text.hpp"
 
 namespace redcause::bot {
@@ -103,6 +104,8 @@ public:
       : m_name{std::move(repo)},
         m_api{connection, "", [&config](bool) { return Headers{{"Authorization", "Bearer " + config.token}}; }} {}
 
+  [[nodiscard]] ForgeKind kind() const override { return ForgeKind::gitlab; }
+
   Project project() override {
     const auto project = m_api.get("/projects/" + escaped(m_name));
     m_id = required_at(project, "/id");
@@ -130,7 +133,9 @@ public:
                               {"reading pipelines", reads("/pipelines")},
                               {"reading merge requests", reads("/merge_requests")}};
     const bool acts = !config.status.empty() || config.reruns_per_head > 0;
-    if (acts || config.comment || config.tell_suspects) rights.push_back({"the scope api", may_write});
+    if (acts || config.comment || config.tell_suspects || config.tickets)
+      rights.push_back({"the scope api", may_write});
+    if (config.tickets) rights.push_back({"reading issues, which must be turned on", reads("/issues")});
     rights.push_back({acts ? "the role Developer" : "the role Reporter", has_role(acts ? developer : reporter)});
     return rights;
   }
@@ -148,6 +153,11 @@ public:
   }
 
   Diff commit_diff(const std::string& sha) override { return diff_from(m_api.all(commit_path(sha) + "/diff")); }
+
+  std::optional<std::string> file_text(const std::string& path, const std::string& sha) override {
+    const auto file = m_api.find(own(fmt::format("/repository/files/{}?ref={}", escaped(path), escaped(sha))));
+    return file.is_null() ? std::nullopt : std::optional{from_base64(text_at(file, "/content"))};
+  }
 
   std::int64_t pull_that_landed(const std::string& sha) override {
     for (const auto& request : m_api.all(commit_path(sha) + "/merge_requests")) {
@@ -295,6 +305,26 @@ public:
   std::size_t rerun(const std::string& pipeline, const std::vector<Run>& runs) override {
     m_api.write("POST", fmt::format("/projects/{}/jobs/{}/retry", leading_number(pipeline), runs.front().id));
     return 1;
+  }
+
+  std::vector<Issue> issues_by(const std::string& login) override {
+    std::vector<Issue> issues;
+    for (const auto& one : m_api.all(own("/issues?scope=all&author_username=" + escaped(login)))) {
+      issues.push_back({number_at(one, "/iid"), text_at(one, "/author/username"), text_at(one, "/description"),
+                        time_at(one, "/created_at")});
+    }
+    return issues;
+  }
+
+  std::int64_t open_issue(const std::string& title, const std::string& body) override {
+    return leading_number(
+        required_at(m_api.write("POST", own("/issues"), {{"title", title}, {"description", body}}), "/iid"));
+  }
+
+  void edit_issue(std::int64_t number, const std::string& body, std::optional<bool> open) override {
+    json::object fields{{"description", body}};
+    if (open) fields["state_event"] = *open ? "reopen" : "close";
+    m_api.write("PUT", own(fmt::format("/issues/{}", number)), fields);
   }
 
 private:

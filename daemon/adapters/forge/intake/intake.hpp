@@ -26,6 +26,14 @@ bool has_landed(Repo& repo, std::int64_t pr);
 /// The last commit of `trunk` that `sha` contains, or nothing.
 std::string trunk_base(Repo& repo, const std::string& trunk, const std::string& sha);
 
+// owners.cpp
+
+/// Each makes a task if CODEOWNERS may have changed: since it was last read, or in this commit.
+void notice_owners(Repo& repo);
+void notice_owners(Repo& repo, const Commit& commit);
+/// Reports the default branch's CODEOWNERS, or that it has none.
+Outcome read_owners(Repo& repo);
+
 // pulls.cpp
 
 void notice(Repo& repo, const Pull& pull);

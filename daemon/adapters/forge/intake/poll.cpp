@@ -96,6 +96,8 @@ Outcome poll(Repo& repo) {
   repo.state.save("cursor", cursor);
   if (!repo.config.chat_url.empty() || repo.config.tell_suspects)
     repo.state.add({Task::Kind::alerts, "", Rank::publish});
+  notice_owners(repo);
+  if (repo.config.tickets) repo.state.add({Task::Kind::tickets, "", Rank::publish});
   if (repo.mode.once) return std::nullopt;
   return Again{Rank::news, now() + repo.settings.poll};
 }

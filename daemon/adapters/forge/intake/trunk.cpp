@@ -96,6 +96,7 @@ Outcome read_commit(Repo& repo, const std::string& sha) {
   // A forge may know a commit's author by another name than a PR's, and the daemon compares the two.
   if (const auto pull = repo.state.find<PullRecord>(PullRecord::key(commit.pr))) commit.author = pull->pull.author;
   repo.daemon.send({commit});
+  notice_owners(repo, commit);
   note_landing(repo, commit);
   return std::nullopt;
 }

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/publish/publish.hpp"
+#include "adapters/forge/publish/windows.hpp"
 #include "base/random_tokens.hpp"
-#include "views/markdown.hpp"
 
 namespace redcause::bot {
 namespace {
@@ -23,12 +23,6 @@ struct Breakage {
 };
 BOOST_DESCRIBE_STRUCT(Breakage, (), (branch, first_bad, broken_at, signatures, told_pulls, told_of_start, told_of_end))
 
-using Quote = std::string (*)(std::string_view);
-
-std::string for_forge(std::string_view text) {
-  return markdown::code(text, 150);
-}
-
 /// Chat services read mentions and links even between backticks.
 std::string for_chat(std::string_view text) {
   static const std::map<char, std::string_view> safe{
@@ -39,35 +33,15 @@ std::string for_chat(std::string_view text) {
   return quoted + '`';
 }
 
-bool is_open(const json::value& window) {
-  return text_at(window, "/fixed_by").empty();
-}
-
 bool holds(const Breakage& breakage, const json::value& window) {
   return breakage.branch == text_at(window, "/branch") &&
          std::ranges::count(breakage.signatures, text_at(window, "/identity")) > 0;
 }
 
-/// The commits that may have done it, as far as that is known.
-json::array suspects_of(const json::value& window) {
-  json::array suspects;
-  const auto culprit = text_at(window, "/culprit");
-  for (const auto& suspect : list_at(window, "/suspects")) {
-    if (culprit.empty() ? !text_at(window, "/last_good").empty() : culprit == text_at(suspect, "/sha"))
-      suspects.push_back(suspect);
-  }
-  return suspects;
-}
-
-std::string failures_of(const json::array& windows, Quote quote) {
-  std::string text;
-  for (const auto& window : std::span{windows.data(), std::min(windows.size(), max_failures_named)}) {
-    const auto subject = text_at(window, "/subject");
-    text += fmt::format("\n- {} in {}", quote(subject.empty() ? text_at(window, "/message") : subject),
-                        quote(text_at(window, "/jobs/0")));
-  }
-  if (windows.size() > max_failures_named) text += fmt::format("\n- And {} more", windows.size() - max_failures_named);
-  return text;
+std::string owners_sentence(const json::array& windows, Quote quote) {
+  auto names = owners_of(windows);
+  for (auto& name : names) name = quote(name);
+  return names.empty() ? "" : fmt::format(" Owned by {}.", join(names, ", "));
 }
 
 class Alerter {
@@ -106,9 +80,7 @@ private:
   void take_in(const json::value& window) {
     if (std::ranges::any_of(m_breakages, [&](const Breakage& one) { return holds(one, window); })) return;
     const auto run = m_repo.daemon.run(m_repo.name(), text_at(window, "/run"));
-    const auto verdict = text_at(run, "/verdict");
-    const bool doubtful = verdict == "flaky" || (verdict == "unknown" && number_at(window, "/commits") == 1);
-    if (doubtful || time_at(run, "/time") < m_repo.history_until()) return;
+    if (is_doubtful(window, run) || time_at(run, "/time") < m_repo.history_until()) return;
     auto found = std::ranges::find(m_breakages, text_at(window, "/first_bad"), &Breakage::first_bad);
     if (found == m_breakages.end())
       found = m_breakages.insert(
@@ -132,18 +104,19 @@ private:
                                      : fmt::format(" {} commits are suspected.", names.size());
     chat(breakage.told_of_start,
          fmt::format("{}: {} is broken since {}.{}{}\n{}", m_repo.name(), for_chat(breakage.branch),
-                     for_chat(first_bad), blame, failures_of(open, for_chat), m_repo.project().url));
+                     for_chat(first_bad), blame + owners_sentence(open, for_chat),
+                     failures_of(open, for_chat, max_failures_named), m_repo.project().url));
     save();
     return tell_pulls(breakage, [&](std::int64_t pr) {
       const bool suspected =
           std::ranges::any_of(suspects, [&](const auto& one) { return number_at(one, "/pr") == pr; });
       if (!suspected)
         return fmt::format("{} broke, but later results point away from this PR.\n", for_forge(breakage.branch));
-      return fmt::format("**{} is broken since {}**, and this PR {}.\n{}\n", for_forge(breakage.branch),
+      return fmt::format("**{} is broken since {}**, and this PR {}.{}\n{}\n", for_forge(breakage.branch),
                          for_forge(first_bad),
                          suspects.size() == 1 ? "is the likely cause"
                                               : fmt::format("landed one of the {} suspected commits", suspects.size()),
-                         failures_of(open, for_forge));
+                         owners_sentence(open, for_forge), failures_of(open, for_forge, max_failures_named));
     });
   }
 

@@ -84,4 +84,9 @@ void rerun_jobs(Repo& repo, const PullView& view);
 /// Tells of each breakage of trunk when it begins and when it ends.
 Outcome send_alerts(Repo& repo);
 
+// tickets.cpp
+
+/// Keeps one issue for each lasting breakage and each costly flake.
+Outcome keep_tickets(Repo& repo);
+
 }  // namespace redcause::bot
