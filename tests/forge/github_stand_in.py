@@ -1,5 +1,6 @@
 """GitHub's REST API and webhooks, as far as the bot uses them, at an Enterprise Server's path."""
 
+import base64
 import hashlib
 import hmac
 import json
@@ -8,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from stand_in import SECRET, Answer, Commit, Job, Json, Pipeline, Pull, Request, Route, Server, StandIn
-from stand_in import ago, iso, seconds_of
+from stand_in import ago, iso, seconds_of, sha_of
 
 OWN = {"id": 1, "full_name": "acme/app", "owner": {"login": "acme"}}
 CONCLUSIONS = {"timed_out": "cancelled", "lost": "failure"}
@@ -104,6 +105,7 @@ class GitHub(StandIn):
         self.required: list[str] = []
         self.most_listed = 1000
         self.reports: dict[str, list[Json]] = {}
+        self._blobs: dict[str, str] = {}
         self.storage = Server(self._stored_log)
 
     def close(self) -> None:
@@ -167,6 +169,11 @@ class GitHub(StandIn):
             (r"GET /actions/jobs/(\d+)/logs", self._log),
             (r"GET /check-runs/(\d+)/annotations", self._annotations),
             (r"GET /issues/(\d+)/comments", self._comments),
+            ("GET /contents/(.+)", self._contents),
+            (r"GET /git/blobs/(\w+)", lambda _, blob: {"content": self._blobs[blob]}),
+            ("GET /issues", self._issues),
+            ("POST /issues", lambda r: self.post_issue(r.json().get("title", ""), r.json().get("body", ""), "number")),
+            (r"PATCH /issues/(\d+)", lambda r, n: self.edit_issue(n, r.json()["body"], r.json().get("state"))),
             (r"GET /collaborators/(.+)/permission", self._permission),
             (r"POST /issues/(\d+)/comments", self.post_comment),
             (r"PATCH /issues/comments/(\d+)", self.edit_comment),
@@ -249,6 +256,23 @@ class GitHub(StandIn):
         return [
             {"id": one.id, "user": {"login": one.author, "id": 7}, "body": one.body, "created_at": iso(one.time)}
             for one in self.pulls[int(number)].comments
+        ]
+
+    def _contents(self, request: Request, path: str) -> Json:
+        data = self.text_at(request.get("ref", "main"), path)
+        content = self._blobs[sha_of(path)] = base64.encodebytes(data).decode()
+        return {
+            "type": "file",
+            "sha": sha_of(path),
+            "size": len(data),
+            "content": content if len(data) < 10**6 else "",
+        }
+
+    def _issues(self, request: Request) -> list[Json]:
+        return [
+            {"number": one.number, "user": {"login": one.author}, "body": one.body, "created_at": iso(one.created)}
+            for one in reversed(self.issues.values())
+            if request.get("creator", one.author) == one.author and (one.is_open or request.get("state") == "all")
         ]
 
     def _permission(self, _: Request, user: str) -> Json:

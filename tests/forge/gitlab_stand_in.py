@@ -1,5 +1,6 @@
 """GitLab's REST API and webhooks, as far as the bot uses them. The project is number 1, and its fork number 2."""
 
+import base64
 import json
 
 from stand_in import SECRET, Answer, Commit, Job, Json, Pipeline, Pull, Request, Route, StandIn
@@ -104,6 +105,10 @@ class GitLab(StandIn):
             (f"POST {request}/notes", self.post_comment),
             (r"PUT /projects/1/merge_requests/\d+/notes/(\d+)", self.edit_comment),
             (r"DELETE /projects/1/merge_requests/\d+/notes/(\d+)", self.delete_comment),
+            ("GET /projects/1/repository/files/([^/]+)", self._file),
+            ("GET /projects/1/issues", self._issues),
+            ("POST /projects/1/issues", lambda r: self.post_issue(r.json()["title"], r.json()["description"], "iid")),
+            (r"PUT /projects/1/issues/(\d+)", self._edit_issue),
             ("GET /projects/1/pipelines", self._pipelines),
             (f"GET {pipeline}", lambda _, project, number: pipeline_json(self._pipeline(project, number))),
             (f"GET {pipeline}/jobs", self._jobs),
@@ -116,6 +121,24 @@ class GitLab(StandIn):
     def _history(self, request: Request) -> list[Json]:
         commits = self.ancestors(request.get("ref_name", "main"), request.get("first_parent") == "true")
         return [commit_json(commit) for commit in commits]
+
+    def _file(self, request: Request, path: str) -> Json:
+        return {"encoding": "base64", "content": base64.b64encode(self.text_at(request.query["ref"][0], path)).decode()}
+
+    def _issues(self, request: Request) -> list[Json]:
+        issues = [one for one in self.issues.values() if request.get("author_username", one.author) == one.author]
+        return [
+            {
+                "iid": one.number,
+                "author": {"username": one.author},
+                "description": one.body.strip(),
+                "created_at": iso(one.created),
+            }
+            for one in reversed(issues)
+        ]
+
+    def _edit_issue(self, request: Request, number: str) -> Json:
+        return self.edit_issue(number, request.json()["description"], request.json().get("state_event"))
 
     def _merge_commit(self, _: Request, sha: str) -> Json:
         for pipeline in self.pipelines.values():

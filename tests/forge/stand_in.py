@@ -7,7 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -70,6 +70,16 @@ class Pull:
     body: str = ""
     state: str = "open"
     comments: list[Comment] = field(default_factory=list)
+
+
+@dataclass
+class Issue:
+    number: int
+    author: str
+    title: str
+    body: str
+    is_open: bool = True
+    created: int = field(default_factory=lambda: ago(0))
 
 
 @dataclass
@@ -220,6 +230,8 @@ class StandIn:
         self.pulls: dict[int, Pull] = {}
         self.pipelines: dict[int, Pipeline] = {}
         self.checks: list[Check] = []
+        self.issues: dict[int, Issue] = {}
+        self.texts: dict[tuple[str, str], str] = {}  # By commit and path.
         self.maintainers = {"maintainer"}
         self.faults: list[Fault] = []
         self.tokens = {TOKEN}
@@ -243,6 +255,24 @@ class StandIn:
         parents = [sha for sha in (self.tip, merges) if sha]
         self.tip = self._add_commit(parents, age, message, {"docs/notes.md": "+" + message})
         return self.tip
+
+    def land_files(self, texts: dict[str, str]) -> str:
+        with self.lock:
+            self.tip = self._add_commit([self.tip], 0, "Edit", dict.fromkeys(texts, "+"))
+            self.texts |= {(self.tip, path): text for path, text in texts.items()}
+        return self.tip
+
+    def add_issue(self, author: str, title: str, body: str) -> int:
+        with self.lock:
+            number = next(self.ids)
+            self.issues[number] = Issue(number, author, title, body)
+            return number
+
+    def set_issue_open(self, number: int, is_open: bool) -> None:
+        self.issues[number].is_open = is_open
+
+    def delete_issue(self, number: int) -> None:
+        del self.issues[number]
 
     def open_pull(self, number: int, on: str = "", age: int = 600, **fields: Any) -> Pull:
         files = {f"web/page{number}.css": f"@@ -1 +1 @@\n+rule {number}"}
@@ -315,6 +345,9 @@ class StandIn:
     def own_comments(self, pull: Pull) -> list[Comment]:
         return [comment for comment in pull.comments if comment.author == self.login]
 
+    def own_issues(self) -> list[Issue]:
+        return [replace(issue) for issue in list(self.issues.values()) if issue.author == self.login]
+
     def status_of(self, sha: str) -> str | None:
         return {check.name: check.state for check in self.checks if check.sha == sha}.get("redcause")
 
@@ -365,6 +398,23 @@ class StandIn:
         if not 0 < len(request.json().get("body", "").encode()) <= 65536:
             return Answer(422, {"message": "Validation Failed"})
         return Answer(201, {"id": self.reply(pull, self.login, request.json()["body"]).id})
+
+    def text_at(self, ref: str, path: str) -> bytes:
+        for commit in self.ancestors(ref, first_parent=True):
+            if (commit.sha, path) in self.texts:
+                return self.texts[commit.sha, path].encode()
+        raise KeyError(path)
+
+    def post_issue(self, title: str, body: str, number_field: str) -> Answer:
+        if not 0 < len(title) <= 255 or len(body) > 65536:
+            return Answer(422, {"message": "Validation Failed"})
+        return Answer(201, {number_field: self.add_issue(self.login, title, body)})
+
+    def edit_issue(self, number: str, body: str, state: str | None) -> Json:
+        issue = self.issues[int(number)]
+        issue.body = body
+        issue.is_open = {None: issue.is_open, "open": True, "reopen": True, "closed": False, "close": False}[state]
+        return {}
 
     def ancestors(self, ref: str, first_parent: bool = False) -> list[Commit]:
         wanted = {self.commits[self.tip if ref == "main" else ref].sha}

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from gitea_server import BOT, REPO, Clone, GiteaServer, Runner, Task, workflow
-from stand_in import Answer, Comment, Job, Json, Pipeline, Pull, Request, StandIn, ago
+from stand_in import Answer, Comment, Issue, Job, Json, Pipeline, Pull, Request, StandIn, ago
 
 JOBS = ("test", "lint")
 
@@ -66,6 +66,21 @@ class Gitea(StandIn):
         self.tip = self.clone.push("main", self.tip, files, message, age)
         self._take(self.tip)
         return self.tip
+
+    def land_files(self, texts: dict[str, str]) -> str:
+        self.tip = self.clone.push("main", self.tip, texts, "Edit")
+        self._take(self.tip)
+        return self.tip
+
+    def add_issue(self, author: str, title: str, body: str) -> int:
+        self.real.add_user(author)
+        return int(self.real.api("POST", REPO + "/issues", {"title": title, "body": body}, author)["number"])
+
+    def set_issue_open(self, number: int, is_open: bool) -> None:
+        self.real.api("PATCH", f"{REPO}/issues/{number}", {"state": "open" if is_open else "closed"})
+
+    def delete_issue(self, number: int) -> None:
+        self.real.api("DELETE", f"{REPO}/issues/{number}")
 
     def open_pull(self, number: int, on: str = "", age: int = 600, **fields: Any) -> Pull:
         # Issues and PRs share their numbers.
@@ -130,6 +145,14 @@ class Gitea(StandIn):
 
     def own_comments(self, pull: Pull) -> list[Comment]:
         return [Comment(one["id"], BOT, one["body"], 0) for one in self.real.comments(pull.number)]
+
+    def own_issues(self) -> list[Issue]:
+        listed = self.real.api("GET", f"{REPO}/issues?state=all&type=issues&page=1")
+        own = [one for one in listed if one["user"]["login"] == BOT]
+        return sorted(
+            (Issue(one["number"], BOT, one["title"], one["body"], one["state"] == "open", 0) for one in own),
+            key=lambda issue: issue.number,
+        )
 
     def status_of(self, sha: str) -> str | None:
         return self.real.status_of(sha)
