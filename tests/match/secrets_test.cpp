@@ -34,6 +34,16 @@ const std::vector<std::string> leaks{
     "-----END RSA PRIVATE KEY-----\nDone",
     "SSH_PRIVATE_KEY=-----BEGIN RSA PRIVATE KEY-----«»\r«ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\r-----END RSA PRIVATE KEY-----",
     "PASSPHRASE=«correct horse battery»",
+    "db.example.org:5432:app:bot:«opensesame»",
+    "*:*:*:bot:«opensesame»",
+    "+ echo db:7000:app:bot:«opensesame» >> /root/.pgpass",
+    "Using token «00112233445566778899aabbccddeeff»",
+    "logging in with password '«hunter2000»'",
+    "+ docker  login  -u  bot  -p  «opensesame»  example.org",
+    "+ curl  --user  bot:«opensesame»  https://example.org/",
+    "+ rabbitmqctl  add_user  bot  «opensesame»",
+    "echo  «opensesame»  |  docker login --password-stdin",
+    "machine  example.org  login  bot  password  «opensesame»",
     "host=db password=«opensesame» dbname=app",
     "12:00:01 -----BEGIN OPENSSH PRIVATE KEY-----«»\r\n12:00:01 «ZXhhbXBsZWV4YW1wbGVleGFtcGxl»\r\n"
     "12:00:01 -----END OPENSSH PRIVATE KEY-----",
@@ -93,6 +103,7 @@ TEST_CASE("text that only resembles a secret is left alone") {
   const std::string log =
       "GET https://example.org:8443/@scope/app\n"
       "git@example.org:app.git\n"
+      "Fetched fix/auth 00112233445566778899aabbccddeeff00112233\n"
       "error: DEPLOY_TOKEN: unbound variable\n"
       "export DEPLOY_TOKEN=$FROM_VAULT\n"
       "error: --password requires an argument\n"

@@ -5,6 +5,7 @@
 
 #include "base/codec.hpp"
 #include "base/random_tokens.hpp"
+#include "base/word_list.hpp"
 #include "scan/extract/scanner.hpp"
 
 namespace redcause {
@@ -38,7 +39,7 @@ struct Quotation {
 
 void collect(json::value& value, std::string_view field, std::vector<Quotation>& to) {
   if (auto* text = value.if_string()) {
-    to.push_back({text, is_listed(" subject file running suite pattern kind tier outcome level ", field)});
+    to.push_back({text, is_one_of(field, "subject file running suite pattern kind tier outcome level")});
   } else if (auto* array = value.if_array()) {
     for (auto& item : *array) collect(item, field, to);
   } else if (auto* object = value.if_object()) {

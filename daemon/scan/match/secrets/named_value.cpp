@@ -5,6 +5,7 @@
 
 #include "base/random_tokens.hpp"
 #include "base/text.hpp"
+#include "base/word_list.hpp"
 #include "scan/match/byte_set.hpp"
 
 namespace redcause {
@@ -19,9 +20,9 @@ constexpr ByteSet quotes{"\"'`"};
 
 /// What tools print where a value would be.
 constexpr std::string_view stand_ins =
-    " true false null none nil undefined empty unset missing required optional invalid incorrect expired enabled"
+    "true false null none nil undefined empty unset missing required optional invalid incorrect expired enabled"
     " disabled default unknown hidden masked redacted filtered sensitive secure string boolean bytes text object"
-    " option argument flag read write inherit include omit same-origin failed passed skipped error success ";
+    " option argument flag read write inherit include omit same-origin failed passed skipped error success";
 
 /// How a value is tied to its name.
 enum class Tie : std::uint8_t {
@@ -156,7 +157,7 @@ bool is_path(std::string_view text) {
 bool is_measure(std::string_view text) {
   skip(text, ByteSet{"v^~<>=("});
   if (!skip(text, digits)) return false;
-  return (text.size() > 1 && text[0] == '.' && is_digit(text[1])) || is_listed(" s ms m h d kb mb % ", lower(text));
+  return (text.size() > 1 && text[0] == '.' && is_digit(text[1])) || is_one_of(lower(text), "s ms m h d kb mb %");
 }
 
 bool is_placeholder(std::string_view text) {
@@ -165,7 +166,7 @@ bool is_placeholder(std::string_view text) {
   if (take(text, {"${", "$(", "{{", "%(", "%{", "#{"})) return true;
   if (text == "*mut" || text == "*const") return true;
   if (ByteSet{"$%<[({"}.contains(text.front())) return is_upper_case(text) || reads_as_words(text);
-  return is_listed(stand_ins, lower(text));
+  return is_one_of(lower(text), stand_ins);
 }
 
 /// `lexer.next()`, `self.password`, `auth_test.go:12:`
@@ -205,10 +206,17 @@ bool is_secret(std::string_view name, Secrecy secrecy, Tie tie, const Value& val
   }
   if (is_measure(text) || (tie <= Tie::option && text.starts_with('-') && reads_as_words(text))) return false;
   if (!value.quoted && is_code(text)) return false;
-  if (is_hex) return tie != Tie::loose || secrecy >= Secrecy::credential;
+  // A commit's hash may follow a branch that is called "auth", but seldom the word "token".
+  if (is_hex)
+    return tie != Tie::loose || secrecy >= Secrecy::credential || is_one_of(lower(name), "token secret bearer");
 
   const bool is_words = is_made_of(letters | ByteSet{"_-. "}, text);
   const bool is_random = !reads_as_words(text) && !has(text, " ");
+  // As in "logging in with password 'hunter2'".
+  if (tie == Tie::loose && secrecy == Secrecy::password && !is_words && !has(text, " ") && text.size() >= 8 &&
+      std::ranges::any_of(text, is_digit) && std::ranges::any_of(text, is_alpha)) {
+    return true;
+  }
   if (secrecy == Secrecy::likely || tie == Tie::loose) {
     const bool has_all_kinds =
         std::ranges::any_of(text, is_digit) && std::ranges::any_of(text, is_upper) && !is_upper_case(text);

@@ -21,7 +21,4 @@ Secrecy secrecy_of(std::string_view name);
 /// Whether it is written as an environment variable is, with no small letter.
 bool is_upper_case(std::string_view name);
 
-/// Whether the word is one of those in `list`, which starts and ends with a space.
-bool is_listed(std::string_view list, std::string_view word);
-
 }  // namespace redcause
