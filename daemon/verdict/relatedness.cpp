@@ -6,6 +6,7 @@
 
 #include "base/word_list.hpp"
 #include "model/scan.hpp"
+#include "verdict/file_kinds.hpp"
 
 namespace redcause {
 namespace {
@@ -52,7 +53,7 @@ bool same_file(std::string_view a, std::string_view b) {
 }
 
 bool is_prose(const Path& path) {
-  return is_one_of(path.extension, "md rst adoc png jpg svg") || path.name.starts_with("LICENSE");
+  return is_markup(path.whole) || is_one_of(path.extension, "png jpg svg") || path.name.starts_with("LICENSE");
 }
 
 Relatedness to_file(const Path& changed, const Path& failing) {
@@ -79,8 +80,7 @@ bool is_document(const std::string& file) {
       lowered.starts_with("src/") || has(lowered, "/src/"))
     return false;
   if (is_one_of(path.extension, "png jpg svg")) return has_word("doc docs documentation");
-  return is_one_of(lower(path.extension), "md rst adoc") ||
-         is_one_of(path.name, "README README.txt LICENSE LICENSE.txt NOTICE AUTHORS CHANGELOG");
+  return is_markup(file) || is_one_of(path.name, "README README.txt LICENSE LICENSE.txt NOTICE AUTHORS CHANGELOG");
 }
 
 bool mentions_documents(std::string_view text) {
@@ -155,19 +155,7 @@ bool ChangedFiles::overlap(const ChangedFiles& other) const {
 }
 
 bool touches_ci_or_dependencies(const Files& changed) {
-  return changed && std::ranges::any_of(*changed, [](const std::string& file) {
-           const Path path{file};
-           const auto name = lower(path.name);
-           return is_one_of(file.substr(0, file.find('/')), ".github .gitlab .ci ci .circleci .buildkite docker") ||
-                  name == "cmakelists.txt" || name == "makefile" || name.starts_with("requirements") ||
-                  name.starts_with("dockerfile") || has(name, "-lock.") || has(name, ".lock.") ||
-                  is_one_of(path.extension, "lock gradle csproj gemspec bazel bzl cmake sh ps1 mk") ||
-                  is_one_of(
-                      name,
-                      ".gitlab-ci.yml .travis.yml jenkinsfile azure-pipelines.yml .gitmodules package.json .npmrc "
-                      "pyproject.toml setup.py setup.cfg tox.ini environment.yml cargo.toml go.mod go.sum pom.xml "
-                      "build.gradle.kts build.sbt gemfile composer.json mix.exs conanfile.txt vcpkg.json workspace");
-         });
+  return changed && std::ranges::any_of(*changed, sets_up_jobs);
 }
 
 }  // namespace redcause

@@ -1,6 +1,7 @@
 // The user's git checkout. Nothing here writes to it, or to its repository.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/program.hpp"
@@ -54,5 +55,10 @@ struct Difference {
 /// From `base` to the files as they stand.
 Difference difference_from(const Checkout& checkout, const std::string& base, std::vector<std::string> uncommitted,
                            std::filesystem::file_time_type first_run = std::filesystem::file_time_type::max());
+
+/// By their names alone.
+inline bool is_inside(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  return std::ranges::mismatch(folder, path).in1 == folder.end();
+}
 
 }  // namespace redcause

@@ -77,7 +77,7 @@ Trial CopyRunner::run(const Invocation& command, Seconds limit) {
   if (trial.passed || m_holds_change || !trial.doubt.empty()) return trial;
 
   trial.missing_file = find_missing_file(m_checkout, m_difference, m_traces.back(), m_copy.root());
-  const auto leak = find_leak(m_checkout, m_difference, m_traces, m_copy.root(), m_copied_at);
+  const auto leak = find_leak(m_checkout, m_difference, {m_traces, m_copy.root(), m_copied_at, !m_setup.empty()});
   const auto folder = leak ? python_import_folder(m_checkout, *leak).native() : "";
   if (!folder.empty() && std::ranges::count(m_python_folders, folder) == 0) {
     m_python_folders.push_back(folder);

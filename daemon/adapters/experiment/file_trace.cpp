@@ -1,8 +1,10 @@
 #include "adapters/experiment/file_trace.hpp"
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstring>
+#include <span>
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,26 +15,33 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 namespace redcause {
 namespace {
 
+// Older architectures also have calls that take no folder.
 #ifdef SYS_open
 constexpr int open_call = SYS_open;
+constexpr std::array plain_probes{SYS_stat, SYS_lstat, SYS_access};
 #else
 constexpr int open_call = SYS_openat;
+constexpr std::array<int, 0> plain_probes{};
 #endif
-constexpr std::array traced_calls{open_call, SYS_openat, SYS_openat2, SYS_execve, SYS_connect};
+constexpr std::array opening_calls{open_call, SYS_openat, SYS_openat2, SYS_execve, SYS_connect};
+constexpr std::array probes_in_folder{SYS_newfstatat, SYS_statx, SYS_faccessat, SYS_faccessat2};
 
 /// Since Linux 5.19, a signal does not interrupt a call that we are noting.
 constexpr unsigned wait_killable = 1U << 5U;
 
 std::vector<sock_filter> filter_program() {
   std::vector<sock_filter> program{{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)}};
-  for (const int call : traced_calls) {
-    program.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 1, static_cast<std::uint32_t>(call)});
-    program.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF});
+  for (const auto calls : std::initializer_list<std::span<const int>>{opening_calls, probes_in_folder, plain_probes}) {
+    for (const int call : calls) {
+      program.push_back({BPF_JMP | BPF_JEQ | BPF_K, 0, 1, static_cast<std::uint32_t>(call)});
+      program.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_USER_NOTIF});
+    }
   }
   program.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW});
   return program;
@@ -68,38 +77,61 @@ void FileTrace::take() {
   if (::ioctl(m_listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) return;
   const auto pid = static_cast<int>(call.pid);
   const auto& [number, architecture, instruction, arguments] = call.data;
+  const auto folder = static_cast<int>(arguments[0]);
   if (number == SYS_connect) {
-    note_port(pid, arguments[1]);
+    note_peer(pid, arguments[1], arguments[2]);
+  } else if (std::ranges::count(probes_in_folder, number) > 0) {
+    note_probe(path_in(pid, folder, arguments[1]));
+  } else if (std::ranges::count(plain_probes, number) > 0) {
+    note_probe(path_in(pid, AT_FDCWD, arguments[0]));
   } else if (number == SYS_openat2 || number == SYS_openat) {
-    if (number == SYS_openat2 || reads_a_file(arguments[2])) {
-      note_file(pid, static_cast<int>(arguments[0]), arguments[1]);
-    }
+    if (number == SYS_openat2 || reads_a_file(arguments[2])) note_file(path_in(pid, folder, arguments[1]));
   } else if (number == SYS_execve || reads_a_file(arguments[1])) {
-    note_file(pid, AT_FDCWD, arguments[0]);
+    note_file(path_in(pid, AT_FDCWD, arguments[0]));
   }
   seccomp_notif_resp answer{.id = call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
   ::ioctl(m_listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
-void FileTrace::note_file(int pid, int folder, std::uint64_t address) {
+std::string FileTrace::path_in(int pid, int folder, std::uint64_t address) {
   std::array<char, PATH_MAX + 1> name{};
   if (!read_memory(pid, address, name.data(), PATH_MAX)) m_fault = with_errno("a process cannot be traced");
   std::filesystem::path path{name.data()};
-  if (path.empty()) return;
+  if (path.empty()) return {};
   if (path.is_relative()) {
     const auto link =
         folder == AT_FDCWD ? fmt::format("/proc/{}/cwd", pid) : fmt::format("/proc/{}/fd/{}", pid, folder);
     std::error_code gone;
     path = std::filesystem::read_symlink(link, gone) / path;
   }
-  if (path.is_absolute()) m_files.insert(path);
+  return path.is_absolute() ? path.native() : "";
 }
 
-void FileTrace::note_port(int pid, std::uint64_t address) {
-  // An IPv6 address has its family and port in the same places.
-  sockaddr_in peer{};
-  read_memory(pid, address, &peer, sizeof peer);
-  if (peer.sin_family == AF_INET || peer.sin_family == AF_INET6) m_ports.insert(ntohs(peer.sin_port));
+void FileTrace::note_file(const std::string& path) {
+  if (path.empty()) return;
+  std::error_code absent;
+  if (const auto [file, added] = m_files.try_emplace(path); added)
+    file->second = std::filesystem::last_write_time(path, absent);
+}
+
+void FileTrace::note_probe(std::string path) {
+  if (!path.empty()) m_probed.insert(std::move(path));
+}
+
+void FileTrace::note_peer(int pid, std::uint64_t address, std::size_t size) {
+  union {
+    sockaddr_un local;
+    sockaddr_in v4;  // An IPv6 address has its family and port in the same places.
+    sockaddr_in6 v6;
+  } peer{};
+  read_memory(pid, address, &peer, std::min(size, sizeof peer.local - 1));
+  if (peer.local.sun_family == AF_UNIX) {
+    m_sockets.emplace(peer.local.sun_path);
+  } else if (peer.v4.sin_family == AF_INET || peer.v4.sin_family == AF_INET6) {
+    const bool is_loopback = peer.v4.sin_family == AF_INET ? ntohl(peer.v4.sin_addr.s_addr) >> 24U == IN_LOOPBACKNET
+                                                           : IN6_IS_ADDR_LOOPBACK(&peer.v6.sin6_addr);
+    (is_loopback ? m_ports : m_remote_ports).insert(ntohs(peer.v4.sin_port));
+  }
 }
 
 }  // namespace redcause

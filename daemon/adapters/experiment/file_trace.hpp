@@ -1,6 +1,9 @@
-// Learns which files a command and all its children read or run, whatever their language, by a seccomp listener.
+// Learns which files a command and all its children read, run or look for, whatever their language, by a seccomp
+// listener.
 #pragma once
 
+#include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 
@@ -18,20 +21,30 @@ public:
   /// Notes what one waiting process opens, and lets it go on.
   void take();
 
-  /// Absolute, but not yet free of links.
-  [[nodiscard]] const std::set<std::string>& files() const { return m_files; }
-  /// The TCP ports that it connected to.
+  /// Those that it opened or ran, with the time at which each had last been written then. The paths are absolute, but
+  /// not yet free of links.
+  [[nodiscard]] const std::map<std::string, std::filesystem::file_time_type>& files() const { return m_files; }
+  /// The files and folders that it asked about, as `test -e` does.
+  [[nodiscard]] const std::set<std::string>& probed() const { return m_probed; }
+  /// The ports that it connected to on loopback, and at other addresses.
   [[nodiscard]] const std::set<int>& ports() const { return m_ports; }
+  [[nodiscard]] const std::set<int>& remote_ports() const { return m_remote_ports; }
+  /// The Unix sockets that it connected to.
+  [[nodiscard]] const std::set<std::string>& sockets() const { return m_sockets; }
   /// Why the lists may lack something. Empty if they are whole.
   [[nodiscard]] const std::string& fault() const { return m_fault; }
 
 private:
-  void note_file(int pid, int folder, std::uint64_t address);
-  void note_port(int pid, std::uint64_t address);
+  /// The absolute path that a process has at this address, or nothing.
+  std::string path_in(int pid, int folder, std::uint64_t address);
+  void note_file(const std::string& path);
+  void note_probe(std::string path);
+  void note_peer(int pid, std::uint64_t address, std::size_t size);
 
   Descriptor m_listener;
-  std::set<std::string> m_files;
-  std::set<int> m_ports;
+  std::map<std::string, std::filesystem::file_time_type> m_files;
+  std::set<std::string> m_probed, m_sockets;
+  std::set<int> m_ports, m_remote_ports;
   std::string m_fault;
 };
 

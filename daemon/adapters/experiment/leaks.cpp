@@ -3,14 +3,17 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
+#include <ranges>
 
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include "adapters/experiment/checkout_copy.hpp"
+#include "adapters/experiment/servers.hpp"
 #include "base/text.hpp"
 #include "base/word_list.hpp"
 #include "model/verdict.hpp"
+#include "verdict/file_kinds.hpp"
 
 namespace redcause {
 namespace {
@@ -20,21 +23,21 @@ namespace fs = std::filesystem;
 /// A larger file is taken for a part of some toolchain.
 constexpr std::size_t max_searched_bytes = std::size_t{64} << 20U;
 
-bool is_inside(const fs::path& path, const fs::path& folder) {
-  return std::ranges::mismatch(folder, path).in1 == folder.end();
-}
-
 bool is_compiled_source(const fs::path& path) {
   return is_one_of(path.extension().native(),
                    ".c .cc .cpp .cxx .h .hh .hpp .cu .m .mm .s .S .rs .go .java .kt .scala .groovy .cs .fs .swift .zig "
                    ".hs .ml .d .nim .f90 .pyx .proto");
 }
 
+bool starts_with(const fs::path& path, std::string_view bytes) {
+  std::string start(bytes.size(), '\0');
+  std::ifstream{path, std::ios::binary}.read(start.data(), std::ssize(start));
+  return start == bytes;
+}
+
 /// A native program, object or library, or an archive of Java or .NET code.
 bool is_compiled(const fs::path& path) {
-  std::string start(4, '\0');
-  std::ifstream{path, std::ios::binary}.read(start.data(), std::ssize(start));
-  return start == "\177ELF" || is_one_of(path.extension().native(), ".a .rlib .jar .class .dll .wasm");
+  return starts_with(path, "\177ELF") || is_one_of(path.extension().native(), ".a .rlib .jar .class .dll .wasm");
 }
 
 bool is_from_distribution(const fs::path& path) {
@@ -50,33 +53,30 @@ std::string module_of(const fs::path& path) {
   return folder.filename() / name.substr(0, name.find('.', 1));
 }
 
-/// Whether a run with the change wrote it. Toolchains check their own caches against the sources.
-bool is_left_by_change(const fs::path& path, const Difference& difference, fs::file_time_type copied_at) {
-  std::error_code gone;
-  if (difference.files.empty() || !is_regular_file(path, gone)) return false;
-  const auto written = last_write_time(path, gone);
-  return written >= difference.first_run && written < copied_at &&
-         std::ranges::none_of(
-             path,
-             [](const fs::path& part) {
-               return is_one_of(
-                   part.native(),
-                   "__pycache__ site-packages node_modules go-build mod telemetry ccache .ccache sccache .cargo "
-                   ".rustup .gradle .m2 .npm .nuget node-compile-cache");
-             });
+/// Toolchains check their own caches against the sources.
+bool is_in_a_cache(const fs::path& path) {
+  return std::ranges::any_of(path, [](const fs::path& part) {
+    return is_one_of(part.native(),
+                     "__pycache__ site-packages node_modules go-build mod telemetry ccache .ccache sccache .cargo "
+                     ".rustup .gradle .m2 .npm .nuget node-compile-cache");
+  });
 }
+
+/// Files by their real paths, each with the time at which it had last been written when a run first opened it.
+using OpenedFiles = std::map<fs::path, fs::file_time_type>;
 
 /// The changed files whose own version the run never read. Only these can have come in by another way.
 class UnreadChanges {
 public:
-  UnreadChanges(const Difference& difference, const std::set<fs::path>& read, const fs::path& copy) {
+  UnreadChanges(const Difference& difference, const OpenedFiles& read, const fs::path& copy) {
     for (const fs::path file : difference.files) {
-      if (read.contains(copy / file) || is_one_of(file.extension().native(), ".md .rst .adoc")) continue;
+      if (read.contains(copy / file) || is_markup(file.native())) continue;
       m_by_name.emplace(fs::path{module_of(file)}.filename(), file);
       if (is_compiled_source(file)) m_sources.push_back(file.filename());
     }
-    m_built_anything = std::ranges::any_of(
-        read, [&](const fs::path& file) { return is_inside(file, copy) && is_compiled_source(file); });
+    m_built_anything = std::ranges::any_of(read | std::views::keys, [&](const fs::path& file) {
+      return is_inside(file, copy) && is_compiled_source(file);
+    });
   }
 
   [[nodiscard]] bool empty() const { return m_by_name.empty(); }
@@ -110,97 +110,147 @@ private:
   bool m_built_anything = false;
 };
 
-/// The kernel's names for the sockets that listen on these ports.
-std::set<std::string> listening_sockets(const std::set<int>& ports) {
-  std::set<std::string> sockets;
-  for (const auto* table : {"/proc/net/tcp", "/proc/net/tcp6"}) {
-    std::ifstream rows{table};
-    for (std::string row; std::getline(rows, row);) {
-      const auto columns = split(row, " ");
-      if (columns.size() < 10 || columns[3] != "0A") continue;
-      const auto port = std::stoi(std::string{columns[1].substr(columns[1].find(':') + 1)}, nullptr, 16);
-      if (ports.contains(port)) sockets.insert(fmt::format("socket:[{}]", columns[9]));
-    }
-  }
-  return sockets;
-}
+class LeakSearch {
+public:
+  LeakSearch(const Checkout& checkout, const Difference& difference, const TracedRuns& runs)
+      : m_checkout{checkout},
+        m_difference{difference},
+        m_runs{runs},
+        m_opened{opened_files()},
+        m_unread{difference, m_opened, runs.copy},
+        m_adds_or_deletes{
+            std::ranges::any_of(difference.files, [&](const auto& file) { return is_on_one_side(file); })} {}
 
-/// The name of a server on one of these ports that was started in the checkout, or nothing.
-std::string server_of_checkout(const Checkout& checkout, const std::set<int>& ports) {
-  const auto sockets = listening_sockets(ports);
-  if (sockets.empty()) return {};
-  std::error_code gone;
-  for (const auto& process : fs::directory_iterator{"/proc", gone}) {
-    const auto program = read_symlink(process.path() / "exe", gone);
-    if (!is_inside(program, checkout.root()) && !is_inside(read_symlink(process.path() / "cwd", gone), checkout.root()))
-      continue;
-    for (fs::directory_iterator file{process.path() / "fd", gone}; file != fs::directory_iterator{};
-         file.increment(gone)) {
-      if (sockets.contains(read_symlink(file->path(), gone))) return program.filename();
+  [[nodiscard]] std::optional<Leak> find() const {
+    const auto& trace = m_runs.traces.back();
+    if (!m_unread.empty() && !trace.fault().empty()) return Leak{"could not be checked, since " + trace.fault()};
+    for (const auto& [file, written] : m_opened) {
+      if (is_beyond_suspicion(file)) continue;
+      if (is_left_by_change(file) || is_shared_database(file, written))
+        return used(file, "a run with the change wrote");
+      if (is_changed_file(file) || is_source_beside_a_change(file)) return used(file, "is the checkout's own");
+      if (may_be_made_from_change(file)) return used(file, "may have been made from the checkout");
     }
+    for (const auto& name : trace.probed()) {
+      const auto file = fs::path{name}.lexically_normal();
+      if (is_beyond_suspicion(file)) continue;
+      if (is_left_by_change(file)) return used(file, "a run with the change wrote");
+      if (is_changed_file(file) && is_on_one_side(in_checkout(file))) return used(file, "is the checkout's own");
+    }
+    return through_a_server(trace);
   }
-  return {};
-}
+
+private:
+  static Leak used(const fs::path& file, std::string_view which) {
+    return {fmt::format("used {}, which {}", backticked(file.native()), which), file};
+  }
+
+  [[nodiscard]] OpenedFiles opened_files() const {
+    OpenedFiles opened;
+    for (const auto& trace : m_runs.traces) {
+      for (const auto& [file, written] : trace.files()) {
+        std::error_code absent;
+        // A file that the change deletes or adds is absent on one side, and looking for it is still reading it.
+        const bool matters_if_absent = is_inside(file, m_runs.copy) || is_inside(file, m_checkout.root());
+        auto real = matters_if_absent ? fs::weakly_canonical(file, absent) : fs::canonical(file, absent);
+        if (!absent) opened.try_emplace(std::move(real), written);
+      }
+    }
+    return opened;
+  }
+
+  /// Its path from the checkout's root, or nothing if it lies elsewhere.
+  [[nodiscard]] fs::path in_checkout(const fs::path& file) const {
+    return is_inside(file, m_checkout.root()) ? file.lexically_relative(m_checkout.root()) : fs::path{};
+  }
+
+  [[nodiscard]] bool is_on_one_side(const fs::path& relative) const {
+    std::error_code unknown;
+    return exists(m_runs.copy / relative, unknown) != exists(m_checkout.root() / relative, unknown);
+  }
+
+  [[nodiscard]] bool is_beyond_suspicion(const fs::path& file) const {
+    return is_inside(file, m_runs.copy) || is_inside(file, "/proc") || is_inside(file, "/sys") ||
+           has(file.native(), "/.git/");
+  }
+
+  [[nodiscard]] bool is_while_change_ran(fs::file_time_type time) const {
+    return !m_difference.files.empty() && time >= m_difference.first_run && time < m_runs.copied_at;
+  }
+
+  [[nodiscard]] bool is_left_by_change(const fs::path& file) const {
+    std::error_code gone;
+    return in_checkout(file).empty() && is_regular_file(file, gone) &&
+           is_while_change_ran(last_write_time(file, gone)) && !is_in_a_cache(file);
+  }
+
+  /// Both sides write a database, so only its time when it was opened shows who wrote it before.
+  [[nodiscard]] bool is_shared_database(const fs::path& file, fs::file_time_type written) const {
+    std::error_code gone;
+    return may_share_state() && is_while_change_ran(written) && !is_in_a_cache(file) && is_regular_file(file, gone) &&
+           starts_with(file, "SQLite format 3");
+  }
+
+  [[nodiscard]] bool is_changed_file(const fs::path& file) const {
+    return std::ranges::binary_search(m_difference.files, in_checkout(file).native());
+  }
+
+  /// Importers look for a file in its folder's list, so the trace does not show that they missed or found a changed
+  /// one.
+  [[nodiscard]] bool is_source_beside_a_change(const fs::path& file) const {
+    const auto relative = in_checkout(file);
+    if (relative.empty() || !m_adds_or_deletes || m_unread.empty()) return false;
+    std::error_code unknown;
+    const bool is_source =
+        file.extension() == ".pyc" || fs::is_regular_file(symlink_status(m_runs.copy / relative, unknown));
+    const bool is_linked = fs::is_symlink(symlink_status(m_runs.copy / *relative.begin(), unknown));
+    return is_source && !is_linked && !is_installed_package(relative);
+  }
+
+  [[nodiscard]] bool may_be_made_from_change(const fs::path& file) const {
+    struct stat status{};
+    if (m_unread.empty() || ::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    std::error_code gone;
+    if (status.st_mtime < m_difference.since || last_write_time(file, gone) >= m_runs.copied_at) return false;
+    const auto relative = in_checkout(file);
+    const bool is_build_output = !relative.empty() && !is_installed_package(relative) &&
+                                 !exists(file.parent_path() / "pyvenv.cfg") &&
+                                 !exists(file.parent_path().parent_path() / "pyvenv.cfg");
+    return is_build_output || m_unread.may_be_in(file);
+  }
+
+  /// A `--setup` is trusted to make databases and images afresh.
+  [[nodiscard]] bool may_share_state() const {
+    return !m_runs.has_setup && !std::ranges::all_of(m_difference.files, is_markup);
+  }
+
+  [[nodiscard]] std::optional<Leak> through_a_server(const FileTrace& trace) const {
+    if (const auto name = m_unread.empty() ? "" : server_of_checkout(m_checkout, trace); !name.empty())
+      return Leak{fmt::format("talked to {}, a server that was started in the checkout", backticked(name))};
+    if (const auto kind = may_share_state() ? server_with_state(trace) : ""; !kind.empty())
+      return Leak{fmt::format("talked to {}, which may hold what was made with the change", kind)};
+    return std::nullopt;
+  }
+
+  const Checkout& m_checkout;
+  const Difference& m_difference;
+  const TracedRuns& m_runs;
+  OpenedFiles m_opened;
+  UnreadChanges m_unread;
+  bool m_adds_or_deletes;
+};
 
 }  // namespace
 
-std::optional<Leak> find_leak(const Checkout& checkout, const Difference& difference, std::span<const FileTrace> traces,
-                              const fs::path& copy, fs::file_time_type copied_at) {
-  std::set<std::string> opened;
-  for (const auto& trace : traces) opened.insert(trace.files().begin(), trace.files().end());
-  const auto& trace = traces.back();
-  std::set<fs::path> read;
-  for (const auto& file : opened) {
-    std::error_code absent;
-    // A file that the change deletes or adds is absent on one side, and looking for it is still reading it.
-    const bool matters_if_absent = is_inside(file, copy) || is_inside(file, checkout.root());
-    auto real = matters_if_absent ? fs::weakly_canonical(file, absent) : fs::canonical(file, absent);
-    if (!absent) read.insert(std::move(real));
-  }
-  const UnreadChanges unread{difference, read, copy};
-  if (!unread.empty() && !trace.fault().empty()) return Leak{"could not be checked, since " + trace.fault()};
-  const auto leak = [](const fs::path& file, std::string_view which) {
-    return Leak{fmt::format("used {}, which {}", backticked(file.native()), which), file};
-  };
-  // Importers look for a file with `stat` or in its folder's list, so the trace does not show that they missed it.
-  const bool adds_or_deletes = std::ranges::any_of(difference.files, [&](const std::string& file) {
-    std::error_code unknown;
-    return exists(copy / file, unknown) != exists(checkout.root() / file, unknown);
-  });
-  for (const auto& file : read) {
-    if (is_inside(file, copy) || is_inside(file, "/proc") || is_inside(file, "/sys") || has(file.native(), "/.git/"))
-      continue;
-    const bool in_checkout = is_inside(file, checkout.root());
-    if (!in_checkout && is_left_by_change(file, difference, copied_at))
-      return leak(file, "a run with the change wrote");
-    if (in_checkout && std::ranges::binary_search(difference.files, file.lexically_relative(checkout.root()).native()))
-      return leak(file, "is the checkout's own");
-    if (in_checkout && adds_or_deletes && !unread.empty()) {
-      const auto relative = file.lexically_relative(checkout.root());
-      std::error_code unknown;
-      const bool is_source =
-          file.extension() == ".pyc" || fs::is_regular_file(symlink_status(copy / relative, unknown));
-      const bool is_linked = fs::is_symlink(symlink_status(copy / *relative.begin(), unknown));
-      if (is_source && !is_linked && !is_installed_package(relative)) return leak(file, "is the checkout's own");
-    }
-    struct stat status{};
-    if (unread.empty() || ::stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    std::error_code gone;
-    if (status.st_mtime < difference.since || last_write_time(file, gone) >= copied_at) continue;
-    const bool is_build_output = in_checkout && !is_installed_package(file.lexically_relative(checkout.root())) &&
-                                 !exists(file.parent_path() / "pyvenv.cfg") &&
-                                 !exists(file.parent_path().parent_path() / "pyvenv.cfg");
-    if (is_build_output || unread.may_be_in(file)) return leak(file, "may have been made from the checkout");
-  }
-  if (const auto server = unread.empty() ? "" : server_of_checkout(checkout, trace.ports()); !server.empty()) {
-    return Leak{fmt::format("talked to {}, a server that was started in the checkout", backticked(server))};
-  }
-  return std::nullopt;
+std::optional<Leak> find_leak(const Checkout& checkout, const Difference& difference, const TracedRuns& runs) {
+  return LeakSearch{checkout, difference, runs}.find();
 }
 
 std::string find_missing_file(const Checkout& checkout, const Difference& difference, const FileTrace& trace,
                               const fs::path& copy) {
-  for (const auto& name : trace.files()) {
+  auto sought = trace.probed();
+  for (const auto& [name, written] : trace.files()) sought.insert(name);
+  for (const auto& name : sought) {
     const auto file = fs::path{name}.lexically_normal();
     std::error_code unknown;
     if (!is_inside(file, copy) || exists(file, unknown)) continue;
@@ -209,22 +259,16 @@ std::string find_missing_file(const Checkout& checkout, const Difference& differ
         std::ranges::binary_search(difference.files, relative)) {
       continue;
     }
-    if (is_regular_file(checkout.root() / relative, unknown)) return relative;
+    // A run that builds asks first whether its outputs are there, and the base's may stop before it has made them.
+    const auto original = checkout.root() / relative;
+    const bool was_there_before = last_write_time(original, unknown) < difference.first_run;
+    if (is_regular_file(original, unknown) && (was_there_before || trace.files().contains(name))) return relative;
   }
   return {};
 }
 
 std::string first_dependency_list(const std::vector<std::string>& files) {
-  const auto found = std::ranges::find_if(files, [](const std::string& file) {
-    const auto name = lower(fs::path{file}.filename().native());
-    // Cargo, Go, Maven and Gradle fetch what each commit lists as part of the command.
-    if (name == "cargo.lock") return false;
-    return name.starts_with("requirements") || name.starts_with("dockerfile") || name.ends_with(".lock") ||
-           name.ends_with(".gemspec") || has(name, "-lock.") || file.starts_with(".github/workflows/") ||
-           is_one_of(name,
-                     "package.json pyproject.toml setup.py setup.cfg pipfile environment.yml gemfile composer.json "
-                     "conanfile.txt conanfile.py vcpkg.json .tool-versions .python-version .nvmrc .gitlab-ci.yml");
-  });
+  const auto found = std::ranges::find_if(files, lists_installed_packages);
   return found != files.end() ? *found : "";
 }
 

@@ -14,9 +14,15 @@ struct Leak {
   std::filesystem::path file;  ///< If a file is to blame.
 };
 
-/// `traces` are of the runs in the folder `copy`, which was made at `copied_at`.
-std::optional<Leak> find_leak(const Checkout& checkout, const Difference& difference, std::span<const FileTrace> traces,
-                              const std::filesystem::path& copy, std::filesystem::file_time_type copied_at);
+/// The runs that were made in a copy of another commit.
+struct TracedRuns {
+  std::span<const FileTrace> traces;
+  std::filesystem::path copy;
+  std::filesystem::file_time_type copied_at;
+  bool has_setup = false;
+};
+
+std::optional<Leak> find_leak(const Checkout& checkout, const Difference& difference, const TracedRuns& runs);
 
 /// A file that the run looked for in vain, and that the checkout has although git does not: something built or set up
 /// there. The run may have failed for that alone. Empty if there is none.

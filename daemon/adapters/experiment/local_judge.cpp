@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adapters/experiment/later_steps.hpp"
+#include "base/codec.hpp"
 #include "base/shell.hpp"
 #include "scan/extract/scanner.hpp"
 #include "scan/extract/select.hpp"
@@ -33,13 +34,20 @@ LocalJudge::LocalJudge(const Config& config, const PatternCatalog& catalog, std:
       m_head{question.checkout.git_line({"rev-parse", "HEAD"}) +
              (question.difference.uncommitted.empty() ? "" : "-modified")} {}
 
-bool LocalJudge::stopped_early(Matcher& matcher, const std::string& log) const {
+const LocalJudge::CommandSteps& LocalJudge::command_steps(Matcher& matcher) const {
+  if (m_steps) return *m_steps;
   // A CI log shows the command, with any flag that stops its runner at the first failure. This one does not.
   const auto command = join(m_question.command.words, " ");
-  const auto steps = steps_of(m_question.command);
-  if (scan_text(matcher, "+ " + command + "\n+ " + join(steps, "\n+ ") + '\n').stopped_early) return true;
+  auto steps = steps_of(m_question.command);
+  const bool stops = scan_text(matcher, "+ " + command + "\n+ " + join(steps, "\n+ ") + '\n').stopped_early;
+  return m_steps.emplace(CommandSteps{std::move(steps), stops});
+}
+
+bool LocalJudge::stopped_early(Matcher& matcher, const std::string& log, const Scan& scan) const {
+  const auto& [steps, stops_at_a_failure] = command_steps(matcher);
+  if (stops_at_a_failure) return true;
   if (steps.size() <= 1) return false;
-  const auto failures = select_failures(scan_text(matcher, log), Ended::failed);
+  const auto failures = select_failures(scan, Ended::failed);
   const auto& files = m_question.difference.files;
   const bool has_nothing_to_test =
       files.empty() || ChangedFiles{files}.are_unrelated_documents(join(steps, " "), failures.front());
@@ -53,23 +61,25 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
   const auto head = m_head + "-change";
   Matchers matchers;
   const bool went_green = experiments && experiments->went_green;
-  const bool cut_short = !went_green && stopped_early(*matchers.of(m_catalog.for_repo(m_repo)), log);
   events.push_back(
       {Change{.repo = m_repo, .pr = pr, .head = head, .time = now(), .files = m_question.difference.files}});
-  events.push_back({.fact = Run{.repo = m_repo,
-                                .id = run_id,
-                                .job = job,
-                                .commit = head,
-                                .pr = pr,
-                                .base = m_question.base,
-                                .finished_at = now(),
-                                .conclusion = Conclusion::failure,
-                                .cut_short = cut_short,
-                                .experiments = std::move(experiments)},
-                    .log = log});
+  Event event{.fact = Run{.repo = m_repo,
+                          .id = run_id,
+                          .job = job,
+                          .commit = head,
+                          .pr = pr,
+                          .base = m_question.base,
+                          .finished_at = now(),
+                          .conclusion = Conclusion::failure,
+                          .experiments = std::move(experiments)},
+              .log = log};
+  auto run = prepare(std::move(event), m_catalog, matchers);
+  std::get<Run>(run.fact).cut_short = !went_green && stopped_early(*matchers.of(m_catalog.for_repo(m_repo)), log,
+                                                                   run.log ? unpack<Scan>(run.log->scan) : Scan{});
   const auto db = open_in_memory();
   Engine engine{*db, m_config.judge};
-  for (auto& event : events) engine.add(prepare(std::move(event), m_catalog, matchers));
+  for (auto& earlier : events) engine.add(prepare(std::move(earlier), m_catalog, matchers));
+  engine.add(std::move(run));
   engine.settle();
   auto verdict = VerdictWriter{*db}.json(find_run(*db, m_repo, run_id).value());
   verdict["commit"] = m_head;

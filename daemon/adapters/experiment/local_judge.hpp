@@ -22,7 +22,14 @@ public:
   [[nodiscard]] boost::json::object with_experiments(const std::vector<TriedRun>& runs) const;
 
 private:
-  [[nodiscard]] bool stopped_early(Matcher& matcher, const std::string& log) const;
+  struct CommandSteps {
+    std::vector<std::string> steps;
+    bool stops_at_a_failure = false;
+  };
+
+  /// Found once, since that may take a dry run of `make`.
+  const CommandSteps& command_steps(Matcher& matcher) const;
+  [[nodiscard]] bool stopped_early(Matcher& matcher, const std::string& log, const Scan& scan) const;
   [[nodiscard]] boost::json::object judge(std::vector<Event> events, const std::string& job, const std::string& log,
                                           std::optional<Experiments> experiments) const;
 
@@ -31,6 +38,7 @@ private:
   std::string m_repo;
   const Question& m_question;
   std::string m_head;
+  mutable std::optional<CommandSteps> m_steps;
 };
 
 /// Whether a verdict is excused, proven and not masked.
