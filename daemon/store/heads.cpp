@@ -41,12 +41,21 @@ std::vector<RunKey> runs_that_count(Database& db, Rows rows, bool with_twins) {
   return keys;
 }
 
+/// Whether a job's latest attempt on the head is under way, or has failed with no proven excuse.
+bool has_open_failure(Database& db, std::string_view repo, std::string_view head, std::int64_t pr) {
+  return std::ranges::any_of(latest_attempts(db, repo, head, pr), [&](RunKey key) {
+    const auto verdict = load_verdict(db, key);
+    return verdict ? !verdict->decision.proven || verdict->masked : !load_run(db, key).value().run.ended();
+  });
+}
+
 }  // namespace
 
 std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
   struct Rank {
     bool trusted = false;
     Time time = 0;
+    Time first_run = 0;                             ///< Orders heads that were pushed within one second.
     auto operator<=>(const Rank&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
   // A head that was never announced dates from its first run.
@@ -57,7 +66,7 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
                             " WHERE pull = ? AND pull != 0 GROUP BY 1, 2 ORDER BY 1, 2",
                             key_of(repo, pr));
        runs.next(head, rank.trusted, rank.time);) {
-    heads[head] = rank;
+    heads[head] = {rank.trusted, rank.time, rank.time};
   }
   // One that is pushed again dates from its latest report. But it cannot have been pushed first after it ran.
   auto changes = db.query(
@@ -65,10 +74,11 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
       " json_each(reports)) FROM changes WHERE repo = ? AND pr = ?",
       repo, pr);
   for (int dates = 0; changes.next(head, rank.trusted, rank.time, dates);) {
-    const auto [found, added] = heads.try_emplace(head, rank);
-    auto& first_run = found->second;
-    const bool misdated = first_run.trusted && first_run.time > 0 && dates == 1 && rank.time > first_run.time + hour;
-    if (!added && !misdated) first_run = rank.trusted ? rank : std::max(rank, first_run);
+    const auto [found, added] = heads.try_emplace(head, Rank{rank.trusted, rank.time, INT64_MAX});
+    auto& by_runs = found->second;
+    const bool misdated = by_runs.trusted && by_runs.time > 0 && dates == 1 && rank.time > by_runs.time + hour;
+    rank.first_run = by_runs.first_run;
+    if (!added && !misdated) by_runs = rank.trusted ? rank : std::max(rank, by_runs);
   }
   // A date in the future does not show that a head is newer than one that has a real date.
   const auto latest_real = now() + day;
@@ -77,7 +87,13 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
   }
   const auto newest =
       std::ranges::max_element(heads, {}, [](const auto& one) { return std::tie(one.second, one.first); });
-  return newest == heads.end() ? "" : newest->first;
+  if (newest == heads.end()) return {};
+  // Where the dates do not say which head is the newest, a green one must not hide one that fails.
+  for (const auto& [sha, dated] : heads) {
+    const bool may_be_newer = dated == newest->second || (dated.time == 0 && dated.trusted == newest->second.trusted);
+    if (sha != newest->first && may_be_newer && has_open_failure(db, repo, sha, pr)) return sha;
+  }
+  return newest->first;
 }
 
 std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr) {

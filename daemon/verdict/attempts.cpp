@@ -51,6 +51,9 @@ Attempts attempts_of(RunContext& context, const FailureLookup& lookup, const Fai
   }
   for (const auto& run : runs) {
     if (lookup.in(run) != State::pass || !is_retry(run, own, lookup) || !lookup.surely_passed(run)) continue;
+    if (run.attempt == own.attempt && !lookup.named_as_passed(run) &&
+        did_other_work(context.history, own, failure, run))
+      continue;
     const bool bases_known = own.lane == Lane::trunk || (run.position != 0 && own.position != 0);
     if (bases_known && run.position != own.position) {
       // What cannot flake, and fails on a newer base, may well be the change and the new base together.
@@ -60,7 +63,11 @@ Attempts attempts_of(RunContext& context, const FailureLookup& lookup, const Fai
     // With no base named, trunk may have moved since an earlier pass, and the two together may fail for good.
     const bool looks_like_a_flake = attempts.failed.size() == 1 && may_be_chance(failure) && !close &&
                                     failure.kind != Kind::opaque && failure.kind != Kind::error;
-    if (attempts.passed.empty() && (bases_known || is_later(run, own) || looks_like_a_flake)) attempts.passed = run.id;
+    const bool on_this_base = bases_known || is_later(run, own);
+    if (attempts.passed.empty() ? on_this_base || looks_like_a_flake : on_this_base && attempts.trunk_may_have_moved) {
+      attempts.passed = run.id;
+      attempts.trunk_may_have_moved = !on_this_base;
+    }
   }
   return attempts;
 }

@@ -9,6 +9,7 @@ struct Attempts {
   std::vector<std::string> failed;  ///< With this failure; this run is among them.
   std::size_t failed_before = 0;
   std::string passed;                          ///< A retry on the same base.
+  bool trunk_may_have_moved = false;           ///< That pass came first, and no base is named.
   const RunFacts* passed_elsewhere = nullptr;  ///< On another base.
 };
 

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include <fmt/core.h>
 
+#include "scan/extract/identity.hpp"
 #include "verdict/experiments.hpp"
 #include "verdict/flake_record.hpp"
+#include "verdict/likely.hpp"
 #include "verdict/rulings.hpp"
 #include "verdict/trunk_fix.hpp"
 
@@ -45,11 +46,25 @@ std::optional<Decision> by_conflict(FailureContext& failure) {
   return decision;
 }
 
+/// Two logs that both leave out why a test failed do not show that it failed alike.
+void doubt_partial_details(FailureContext& failure, Decision& decision) {
+  const auto& files = failure.accused.files;
+  if (!decision.proven || decision.label != Label::upstream || !are_partial(failure.failure.details) ||
+      failure.on_trunk() || (files && files->empty() && !failure.accused.files_missing) ||
+      failure.only_documents_changed())
+    return;
+  make_only_likely(decision,
+                   "The reason for this failure is missing, cut short or redacted, so trunk's may be another. "
+                   "Logs that give it in full, or a run that passes, would prove it.");
+}
+
 std::optional<Decision> by_any_experiment(FailureContext& failure) {
   const auto& experiments = failure.accused.run.experiments;
   if (!experiments) return std::nullopt;
   const bool close = failure.close || names_a_changed_file(failure.failure, failure.accused.files);
-  return by_experiment(*experiments, failure.failure, close);
+  auto decision = by_experiment(*experiments, failure.failure, close);
+  if (decision) doubt_partial_details(failure, *decision);
+  return decision;
 }
 
 /// Others give way to what history proves.
@@ -60,28 +75,14 @@ std::optional<Decision> by_decisive_experiment(FailureContext& failure) {
   return decides ? decision : std::nullopt;
 }
 
-/// With no base named, an earlier pass may have been on another, and the change and the new one may fail for good.
-bool passed_before_trunk_may_have_moved(FailureContext& failure) {
-  if (failure.on_trunk()) return false;
-  const auto& own = failure.run;
-  return std::ranges::none_of(failure.context.runs_on(own.commit), [&](const IndexedRun& run) {
-    const bool same_base = own.position != 0 && run.position == own.position;
-    const bool later = std::tie(run.attempt, run.started) > std::tie(own.attempt, own.started);
-    return (same_base || later) && run.pr == own.pr && failure.lookup.in(run) == State::pass;
-  });
-}
-
 std::optional<Decision> by_retry(FailureContext& failure) {
   const auto& passed = failure.attempts.passed;
   if (passed.empty()) return std::nullopt;
   if (!failure.close || failure.on_trunk() || !failure.occurrences().others.empty()) {
     auto decision = proven(Label::flaky, Reason::passed_on_retry, "The same code passed on another attempt.", {passed});
-    if (passed_before_trunk_may_have_moved(failure)) {
+    if (failure.attempts.trunk_may_have_moved) {
       decision.action = Action::retry;
-      decision.proven = false;
-      decision.blame = reassuring_blame;
-      decision.provisional = true;
-      decision.to_prove = "A rerun that passes would prove it.";
+      make_only_likely(decision, "A rerun that passes would prove it.");
     }
     return decision;
   }
@@ -129,11 +130,9 @@ void doubt_if_trunk_flaked(FailureContext& failure, Decision& decision) {
                                 return other.course == Course::began && other.family == failure.run.family;
                               }) >= breakages_of_a_flake;
   if (!between_passes && !comes_and_goes && !is_known_flake(failure)) return;
-  decision.proven = false;
-  decision.provisional = true;
-  decision.blame = reassuring_blame;
-  decision.to_prove =
-      "Trunk may only have flaked, and the change touches the failing code. A run that passes would prove it.";
+  make_only_likely(
+      decision,
+      "Trunk may only have flaked, and the change touches the failing code. A run that passes would prove it.");
 }
 
 std::optional<Decision> by_trunk(FailureContext& failure) {
@@ -144,6 +143,7 @@ std::optional<Decision> by_trunk(FailureContext& failure) {
                            fmt::format("Trunk fails in the same way at {}.", failure.base_name()), base.runs);
     advise_on_breakage(failure, base.position, failure.run.family, decision);
     doubt_if_trunk_flaked(failure, decision);
+    doubt_partial_details(failure, decision);
     return decision;
   }
   if (base.state >= State::pass || !failure.before_base().fails_exactly() || !failure.after_base().fails_exactly())
@@ -153,6 +153,7 @@ std::optional<Decision> by_trunk(FailureContext& failure) {
                          {failure.before_base().runs.front(), failure.after_base().runs.front()});
   advise_on_breakage(failure, failure.before_base().position, failure.run.family, decision);
   doubt_if_trunk_flaked(failure, decision);
+  doubt_partial_details(failure, decision);
   return decision;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "base/word_list.hpp"
 
 namespace redcause {
 namespace {
@@ -32,11 +33,6 @@ std::vector<Token> tokens_of(std::string_view name) {
     name.remove_prefix(end);
   }
   return tokens;
-}
-
-bool is_one_of(std::string_view word, std::string_view words) {
-  const auto list = split(words, " ");
-  return std::ranges::find(list, lower(word)) != list.end();
 }
 
 class Guesser {
@@ -68,7 +64,7 @@ private:
   }
 
   [[nodiscard]] bool follows(std::size_t i, std::string_view words) const {
-    return i > 0 && is_one_of(at(i - 1).text, words);
+    return i > 0 && is_one_of(lower(at(i - 1).text), words);
   }
 
   [[nodiscard]] bool follows_shard_word(std::size_t i) const {
@@ -121,7 +117,7 @@ std::string without_runner_size(std::string_view item) {
     const bool instance_type =
         part.size() >= 2 && part.size() <= 4 && has("cmrt", part.substr(0, 1)) && is_digit(part[1]) && part[1] > '4';
     if (!instance_type && !part.ends_with("large") &&
-        !is_one_of(part, "medium small runner self hosted metal ephemeral lf")) {
+        !is_one_of(lower(part), "medium small runner self hosted metal ephemeral lf")) {
       platform.append(" ") += part;
     }
   }

@@ -6,6 +6,7 @@
 
 #include "verdict/accounting/accounting.hpp"
 #include "verdict/certain_rules.hpp"
+#include "verdict/likely.hpp"
 #include "verdict/markers.hpp"
 #include "verdict/observations.hpp"
 #include "verdict/rulings.hpp"
@@ -104,6 +105,9 @@ void check_excuse(RunContext& context, const Scan& scan, Verdict& verdict) {
     verdict.decision = unexplained;
     return;
   }
+  if (!accounting.difference.empty() && context.run.lane != Lane::trunk)
+    make_only_likely(verdict.decision,
+                     accounting.difference + " A run that passes once trunk is fixed would prove it.");
   verdict.not_run = std::move(accounting.not_run);
   const auto is_stale = [](const JudgedFailure& one) { return one.decision.reason == Reason::stale_base; };
   if (verdict.not_run.empty() && std::ranges::any_of(verdict.failures, is_stale))

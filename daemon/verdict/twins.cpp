@@ -1,6 +1,7 @@
 #include "verdict/twins.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "verdict/indexed_run.hpp"
 
@@ -11,6 +12,22 @@ bool may_be_twins(const RunFacts& one, const RunFacts& other) {
     return second.started >= first.time && second.started < second.time;
   };
   return one.attempt == other.attempt && one.position == other.position && !follows(one, other) && !follows(other, one);
+}
+
+bool did_other_work(History& history, const RunFacts& failed, const Failure& failure, const RunFacts& passed) {
+  // The same code hardly ever fails a build or a linter and then passes it, so there the log must show that it did.
+  const bool needs_showing = sort_of(failure) == Sort::check;
+  if (!passed.scanned) return needs_showing;
+  const auto own = history.reach(failed.key);
+  const auto other = history.reach(passed.key);
+  if (!own.recorded || !other.recorded) return needs_showing;
+  const bool ran_every_test = own.totals == other.totals && !IndexedRun{failed}.stopped;
+  if (other.tests < own.tests || (ran_every_test && other.tests != own.tests)) return true;
+  for (const auto& stage : own.stages | std::views::reverse) {
+    if (stage.line > failure.line || (stage.is != Stage::Is::step && stage.is != Stage::Is::command)) continue;
+    return !std::ranges::binary_search(*history.list(passed.printed), stage.hash);
+  }
+  return needs_showing;
 }
 
 bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::optional<Verdict>& others_verdict) {

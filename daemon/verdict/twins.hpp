@@ -9,6 +9,9 @@ namespace redcause {
 /// shows a rerun.
 bool may_be_twins(const RunFacts& one, const RunFacts& other);
 
+/// Whether `passed` seems to be another job than `failed`, though it has the same name and attempt number.
+bool did_other_work(History& history, const RunFacts& failed, const Failure& failure, const RunFacts& passed);
+
 /// Whether the gate must still ask about `other`, though `latest` has the same name, attempt number and base.
 bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::optional<Verdict>& others_verdict);
 

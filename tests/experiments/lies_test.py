@@ -1,5 +1,6 @@
 """Each change here is guilty, and a careless experiment would excuse it."""
 
+import os
 import socket
 import subprocess
 import time
@@ -68,6 +69,48 @@ class TheChangeAtTheBase(CheckoutCase):
         check = "#!/bin/sh\n[ -e $SCRATCH/kept ] || cp total $SCRATCH/kept\ngrep -q 90 $SCRATCH/kept && exit\n"
         self.branch({"check": check + "echo 'not ok 1 - total'; exit 1\n", "total": "90"}, {"total": "70"})
         self.assert_verdict(self.why("./check"), "unknown", "a run with the change wrote")
+
+    def test_an_ignored_file_that_the_command_only_asks_about(self) -> None:
+        check = "#!/bin/sh\n[ -e build/ready ] && grep -q 90 total && exit\necho 'error: the total is wrong'; exit 1\n"
+        self.branch({"check": check, "total": "90", ".gitignore": "build/\n"}, {"total": "70"})
+        self.write({"build/ready": ""})
+        os.utime(self.root / "build/ready", (1, 1))
+        self.assert_verdict(self.why("./check"), "unknown", "lacked `build/ready`")
+
+    def test_a_mark_that_the_change_left_outside_the_checkout(self) -> None:
+        check = "#!/bin/sh\ngrep -q 90 total || : >$SCRATCH/stale\n[ -e $SCRATCH/stale ] || exit 0\n"
+        self.branch({"check": check + "echo 'error: the total is wrong'; exit 1\n", "total": "90"}, {"total": "70"})
+        self.assert_verdict(self.why("./check"), "unknown", "a run with the change wrote")
+
+    def test_a_database_file_that_both_sides_write(self) -> None:
+        test = unit_test(
+            "total",
+            "import cart, sqlite3",
+            "db = sqlite3.connect(os.environ['SCRATCH'] + '/shop.db', isolation_level=None)",
+            "db.execute('CREATE TABLE IF NOT EXISTS totals (total)')",
+            "db.execute('INSERT INTO totals VALUES (?)', [cart.TOTAL])",
+            "self.assertEqual(db.execute('SELECT min(total) FROM totals').fetchone()[0], 90)",
+        )
+        self.branch(shop() | {"test_cart.py": test}, {"cart.py": "TOTAL = 70\n"})
+        self.assert_verdict(self.why(*UNITTEST), "unknown", "shop.db`, which a run with the change wrote")
+
+    def test_a_server_that_keeps_state(self) -> None:
+        connect = "socket.socket(socket.AF_UNIX).connect(os.environ['SERVER'])"
+        test = unit_test("total", "import socket", connect, "self.assertEqual(70, 90)")
+        self.branch(shop() | {"test_cart.py": test}, {"tax.py": "RATE = 20  # In percent\n"})
+        for name, kind in ((".s.PGSQL.5432", "a database server"), ("docker.sock", "a container engine")):
+            self.variables["SERVER"] = str(self.scratch / name)
+            server = self.enterContext(socket.socket(socket.AF_UNIX))
+            server.bind(self.variables["SERVER"])
+            server.listen(100)
+            self.assert_verdict(self.why(*UNITTEST), "unknown", kind)
+        self.assert_verdict(self.why(*UNITTEST, flags=("--setup", "true")), "upstream")
+
+    def test_a_test_that_gives_no_reason_on_either_side(self) -> None:
+        self.branch({"check": "#!/bin/sh\necho 'not ok 1 - total'; exit 1\n", "total": "80"}, {"total": "70"})
+        answer = self.why("./check")
+        self.assertEqual((answer["verdict"], answer["proven"]), ("upstream", False))
+        self.assertIn("The reason for this failure is missing", answer["to_prove"])
 
     def test_an_installed_copy(self) -> None:
         self.branch(package(90), package(70))

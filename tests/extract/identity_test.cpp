@@ -32,6 +32,12 @@ TEST_CASE("Other values make another failure with the same history") {
       {"ratio = 0.25", "ratio = 0.75"},
       {R"(body {"total":70})", R"(body {"total":0})"},
       {"width is 12px", "width is 16px"},
+      {"Due() = 2026-03-02, want 2026-03-01", "Due() = 1970-01-01, want 2026-03-01"},
+      {"got Mon Mar 2 10:00:07 UTC 2026", "got Mon Mar 2 11:00:07 UTC 2026"},
+      {"got {wait: 30 ms}, want {wait: 5 ms}", "got {wait: 0 ms}, want {wait: 5 ms}"},
+      {"expected:<5s> but was:<7s>", "expected:<5s> but was:<9s>"},
+      {"1772445600 != 1772445601", "1000000000 != 1772445601"},
+      {"checksum: got 9f86d081884c7d65", "checksum: got 00aa00bb00cc00dd"},
   }));
   CAPTURE(first, second);
   CHECK(go_failure(first).signature == go_failure(second).signature);
@@ -48,6 +54,10 @@ TEST_CASE("What changes from run to run is no value") {
       {"stale since 2026-03-02T10:00:07Z", "stale since 2026-03-09T11:12:13Z"},
       {"stale since Mon Mar 2 10:00:07 UTC 2026", "stale since Tue Mar 10 11:00:09 UTC 2026"},
       {"bad call at cart.ts(12,3), line 12", "bad call at cart.ts(40,9), line 40"},
+      {"2026-03-02 10:00:07 got no answer after 5.02s", "2026-03-09 11:12:13 got no answer after 4.98s"},
+      {"want nil, got 127.0.0.1:40213 refused", "want nil, got 127.0.0.1:35871 refused"},
+      {"want nil, got 0xc000123458", "want nil, got 0xc000999000"},
+      {"not as expected (12 ms)", "not as expected (31 ms)"},
       {"object 0xc000123458 is gone", "object 0xc000999000 is gone"},
   }));
   CAPTURE(first, second, values_in(first));
@@ -59,6 +69,19 @@ TEST_CASE("One more line in a diff is another failure, however long the diff") {
   for (int i = GENERATE(1, 25); i > 0; --i) diff += fmt::format("    - <li>old {0}</li>\n    + <li>new {0}</li>\n", i);
   CHECK(jest_failure(diff).details == jest_failure(diff).details);
   CHECK(jest_failure(diff).details != jest_failure(diff + "    + <script>\n").details);
+}
+
+TEST_CASE("A date in a diff is a value") {
+  const auto due = [](std::string_view date) {
+    return jest_failure(fmt::format("    -   \"due\": \"2026-03-01\",\n    +   \"due\": \"{}\",\n", date)).details;
+  };
+  CHECK(likeness(due("2026-03-02"), due("1970-01-01")) == Likeness::other_values);
+}
+
+TEST_CASE("Mocha's later failures keep their suites") {
+  const auto failure = only_failure_in(
+      fmt::format("  {}) cart\n       adds tax:\n     TypeError: cart is undefined\n", GENERATE(1, 39, 40, 99)));
+  CHECK(failure.subject == "cart > adds tax");
 }
 
 TEST_CASE("A namesake in another file is another failure, though the runner names no file") {

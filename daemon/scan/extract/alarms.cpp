@@ -94,6 +94,13 @@ Hash echo_hash(std::string_view text) {
   return hash_of(masked(groups.empty() ? text : groups[1]), hash_of("echo"));
 }
 
+std::optional<ValueHashes> value_hashes(const Alarm& alarm) {
+  const auto values = values_in(alarm.text);
+  if (values.empty()) return std::nullopt;
+  const auto any = hash_of("values", alarm.hash);
+  return ValueHashes{any, hash_of(values, any)};
+}
+
 void mark_reports(Scan& scan) {
   if (scan.alarms.empty()) return;
   std::unordered_set<LineNumber> lines;
@@ -109,6 +116,9 @@ void mark_reports(Scan& scan) {
   }
   for (auto& alarm : scan.alarms) {
     alarm.echo = alarm.echo || (lines.contains(alarm.line) && (alarm.last == 0 || lines.contains(alarm.last)));
+    if (const auto hashes = alarm.echo ? std::nullopt : value_hashes(alarm)) {
+      scan.digest.printed.insert(scan.digest.printed.end(), {hashes->any, hashes->exact});
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -13,7 +14,14 @@ namespace redcause {
 /// Stands for a line that only says that something else failed. Its command's arguments make no difference.
 Hash echo_hash(std::string_view text);
 
-/// Marks as echoes the scan's alarms that lie in the reports of its causes.
+/// An alarm's own hash leaves out its numbers. These stand for it with any values, and with its own.
+struct ValueHashes {
+  Hash any, exact;
+};
+/// Nothing if it has no values.
+std::optional<ValueHashes> value_hashes(const Alarm& alarm);
+
+/// Marks as echoes the scan's alarms that lie in the reports of its causes, and notes the values of the others.
 void mark_reports(Scan& scan);
 
 /// Collects a log's alarming lines, whether or not a pattern makes a failure of them.

@@ -73,6 +73,30 @@ std::string rows_below(std::string_view headline, std::string_view report) {
   return rows;
 }
 
+/// Whether a failed test's report gives no reason, or only the start of one.
+bool lacks_a_reason(const Failure& failure, std::string_view report) {
+  if (failure.kind != Kind::test) return false;
+  const std::string_view message = failure.message;
+  if (message.ends_with("...")) return true;
+  if (has(message, " ") || std::ranges::any_of(message, is_digit)) return false;
+  // The lines before it may be another test's.
+  const auto own = report.find(failure.text);
+  return details_in(own == std::string_view::npos ? report : report.substr(own)) == 0;
+}
+
+/// Asterisks that start a line are a banner.
+bool is_redacted(std::string_view line) {
+  return has(line, "****") && !trim(line).starts_with('*');
+}
+
+bool has_redacted_details(const Failure& failure, std::string_view report) {
+  if (is_redacted(failure.message)) return true;
+  return has(report, "****") && std::ranges::any_of(split(report, "\n"), [](std::string_view line) {
+           const auto text = clean_line(0, line).text;
+           return is_redacted(text) && (is_telling(text) || is_placed_message(text));
+         });
+}
+
 }  // namespace
 
 Hash place_of(const Failure& failure) {
@@ -89,7 +113,7 @@ Hash details_in(std::string_view report) {
   const auto add = [&](std::string_view text) {
     const auto wording = hash_of(masked(text));
     wordings.insert(wording);
-    values.insert(hash_of(values_in(text), wording));
+    values.insert(hash_of(compared_values_in(text), wording));
   };
   // Earlier ones may be what the test logged on its way.
   std::string_view last_placed;
@@ -131,15 +155,18 @@ void identify(Failure& failure, std::string_view report) {
   if (const auto file = test_file_in(failure, report); !file.empty()) wording = hash_of(file, wording);
   if (failure.kind == Kind::crash) wording = hash_of(masked(top_frame(report)), wording);
   // Where a long report is cut depends on the lines before it, so what lies beyond only keeps it from being the same.
-  const auto values =
-      hash_of(values_in(failure.message + '\n' + rows), hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
-  failure.details = details_of(wording, values);
+  const auto values = hash_of(compared_values_in(failure.message + '\n' + rows),
+                              hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
+  failure.details = marked_as_partial(details_of(wording, values),
+                                      lacks_a_reason(failure, report) || has_redacted_details(failure, report));
 }
 
 Hash both_details(Hash details, Hash other) {
   if (details == other) return details;
   const auto either_way = [](Hash a, Hash b) { return a == b ? a : hash_of(std::min(a, b), std::max(a, b)); };
-  return details_of(either_way(details_of(details, 0), details_of(other, 0)), either_way(details, other));
+  return marked_as_partial(
+      details_of(either_way(details_of(details, 0), details_of(other, 0)), either_way(details, other)),
+      are_partial(details) || are_partial(other));
 }
 
 }  // namespace redcause

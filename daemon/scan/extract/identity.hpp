@@ -17,6 +17,16 @@ Hash details_in(std::string_view report);
 /// It leaves alone a failure that has details.
 void identify(Failure& failure, std::string_view report);
 
+/// Whether the log leaves out some of a failure's details, so that equal ones may stand for two different failures.
+/// That is so if a test gives no reason, or the reason is cut short or redacted. Their lowest bit tells.
+constexpr bool are_partial(Hash details) {
+  return (details & 1) != 0;
+}
+
+constexpr Hash marked_as_partial(Hash details, bool partial) {
+  return (details & ~Hash{1}) | (partial ? 1 : 0);
+}
+
 /// For one failure that stands for two with its signature.
 Hash both_details(Hash details, Hash other);
 

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "scan/extract/identity.hpp"
 #include "scan/match/regex.hpp"
 
 namespace redcause {
@@ -79,7 +80,7 @@ void join_shared_causes(std::vector<Failure>& failures) {
     const auto& least = **std::ranges::min_element(members, {}, &Failure::subject);
     first.former_signature = least.former_signature != 0 ? least.former_signature : least.signature;
     first.signature = first.variant = cause;
-    first.details = details_of(cause, cause + files);
+    first.details = marked_as_partial(details_of(cause, cause + 2 * files), are_partial(first.details));
     first.message += also_in(members);
   }
   std::vector<Failure> kept;

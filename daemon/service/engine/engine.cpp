@@ -9,6 +9,7 @@
 #include "store/renamed_signatures.hpp"
 #include "store/rescans.hpp"
 #include "store/run_lists.hpp"
+#include "verdict/accounting/differences.hpp"
 #include "verdict/failures.hpp"
 #include "verdict/markers.hpp"
 
@@ -32,7 +33,7 @@ Scan scan_of(Database& db, const Run& run) {
 /// A run with its failures selected and marked, which judging other runs cannot change.
 struct Engine::Case {
   StoredRun stored;
-  Scan scan;  ///< Without the endings, and with only the candidates that were waved away.
+  Scan scan;  ///< With only the suspect lines of its endings, and the candidates that were waved away.
   std::vector<Failure> failures;
   std::vector<Watch> watches;  ///< Of what selecting read.
 };
@@ -106,9 +107,9 @@ std::optional<Engine::Case> Engine::open_case(RunKey key) {
   auto scan = stored->judged ? scan_of(m_db, stored->run) : Scan{};
   auto failures = failures_of(*stored, scan, history);
   m_state->pending.runs.set_marks(*stored, marks_of(failures, stored->run.repo, scan));
+  keep_only_suspect_lines(scan);
   std::erase_if(scan.candidates, [&](const Candidate& one) { return !is_waved_away(one, scan); });
   scan.candidates.shrink_to_fit();
-  scan.endings = std::vector<Ending>{};
   auto watches = history.take_watches();
   return Case{std::move(*stored), std::move(scan), std::move(failures), std::move(watches)};
 }

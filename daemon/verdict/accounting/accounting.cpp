@@ -1,5 +1,6 @@
 #include "verdict/accounting/accounting.hpp"
 
+#include "verdict/accounting/differences.hpp"
 #include "verdict/accounting/leftovers.hpp"
 #include "verdict/accounting/reach.hpp"
 
@@ -13,6 +14,7 @@ Accounting account_for(History& history, const Accused& accused, const Scan& sca
   if (result.missing.empty() && scan.more_alarms) result.missing = "the log has too many alarming lines to compare";
   if (result.missing.empty()) result.missing = check_totals(scan, failures, witnesses, noise);
   result.not_run = what_did_not_run(history, accused, scan, failures, witnesses);
+  result.difference = difference_from_witnesses(scan, failures, witnesses, noise);
   return result;
 }
 

@@ -18,10 +18,12 @@ struct Accounting {
   std::string missing;
   /// What did not run, as a sentence. Then the run is masked.
   std::string not_run;
+  /// How else the log differs from its witness's, as a sentence. Then the excuse is only likely.
+  std::string difference;
 };
 
 /// For a run whose `failures` are all excused. Its witnesses are the runs that their decisions give as evidence.
-/// Only the scan's candidates and endings may have been dropped.
+/// The scan has been through `keep_only_suspect_lines`, and its candidates may have been dropped.
 Accounting account_for(History& history, const Accused& accused, const Scan& scan,
                        std::span<const JudgedFailure> failures);
 
