@@ -15,6 +15,11 @@ std::string_view file_name(std::string_view path) {
 
 bool save_owners_file(Database& db, OwnersFile file) {
   if (!is_trusted(file.source)) return false;
+  // An operator may give owners to a repository that has no file of its own.
+  if (const auto known = file.path.empty() ? load_owners_file(db, file.repo) : std::nullopt;
+      known && !known->path.empty() && known->source > file.source) {
+    return false;
+  }
   file.text = plain_lines(file.text);
   // A time in the future would shut out every later file.
   db.run(

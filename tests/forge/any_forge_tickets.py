@@ -145,9 +145,20 @@ class Tickets(Case[Forge]):
         self.once()
         self.assertEqual([len(self.forge.own_issues()), len(self.forge.server.seen(OPENING))], [2, 2])
 
+    def test_a_running_bot_makes_up_for_a_lost_request_and_follows_the_fix(self) -> None:
+        self.configure(TICKETS, timeout_seconds=2)
+        self.forge.faults.append(Fault(OPENING, Answer(503, {})))
+        self.start_bot()
+        self.trunk_has(FLUSH)
+        self.trunk_has(FLUSH)
+        self.eventually(self.forge.own_issues)
+        self.trunk_has()
+        self.eventually(lambda: not self.ticket().is_open)
+
     def test_the_daily_cap_holds_when_the_state_is_lost(self) -> None:
-        for failures in ([FLUSH], [FLUSH, PARSE], [FLUSH, PARSE]):
-            self.trunk_has(*failures)
+        self.trunk_has(FLUSH, age=HOUR)
+        self.trunk_has(FLUSH, PARSE)
+        self.trunk_has(FLUSH, PARSE)
         self.configure(TICKETS + "tickets_per_day = 1")
         self.once()
         self.lose_state()

@@ -1,4 +1,5 @@
-// Events, the configuration, and what CI systems say of their jobs.
+// Events, the configuration, CODEOWNERS, and what CI systems say of their jobs.
+#include <algorithm>
 #include <fstream>
 
 #include <boost/json/serialize.hpp>
@@ -13,6 +14,7 @@
 #include "fuzz/targets.hpp"
 #include "model/event_json.hpp"
 #include "support/sandbox.hpp"
+#include "views/owners.hpp"
 
 namespace redcause::fuzz {
 namespace {
@@ -50,6 +52,19 @@ bool configuration(std::string_view input) try {
   return true;
 } catch (const InputError&) {
   return false;
+}
+
+/// Each line is also a path to look up.
+bool owners(std::string_view input) {
+  auto paths = split(input, "\n");
+  paths.resize(std::min<std::size_t>(paths.size(), 20));
+  for_each_enumerator<ForgeKind>([&](ForgeKind forge, std::string_view /*name*/) {
+    const auto read = [&](std::string text) {
+      return boost::json::serialize(owners_json({.forge = forge, .text = std::move(text)}, paths));
+    };
+    expect_same(read(plain_lines(input)), read(std::string{input}), "a stored CODEOWNERS reads as its original");
+  });
+  return true;
 }
 
 /// Lines of NAME=value, and after an empty line the payload of GitHub's event.

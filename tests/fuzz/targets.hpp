@@ -18,6 +18,7 @@ bool regex(std::string_view input);
 bool patterns(std::string_view input);
 bool event(std::string_view input);
 bool configuration(std::string_view input);
+bool owners(std::string_view input);
 bool environment(std::string_view input);
 bool jenkins(std::string_view input);
 
@@ -28,6 +29,7 @@ inline const std::map<std::string, bool (*)(std::string_view)> targets{{"line", 
                                                                        {"patterns", patterns},
                                                                        {"event", event},
                                                                        {"configuration", configuration},
+                                                                       {"owners", owners},
                                                                        {"environment", environment},
                                                                        {"jenkins", jenkins}};
 

@@ -47,6 +47,8 @@ TEST_CASE_METHOD(History, "The latest trusted file holds, and outlives an export
     CHECK(answer.status == 1);
     CHECK_THAT(answer.err, holds("CODEOWNERS:3: a section starts with"));
   }
+  add(owners_event("", {{"time", "2026-03-10T00:00:00Z"}, {"source", "forge"}}));
+  CHECK(redcause("owners").out == "@new\n");
   add(owners_event("", {{"time", "2026-03-10T00:00:00Z"}}));
   CHECK(redcause("owners").out == "No CODEOWNERS is known for acme/app.\n");
 }

@@ -31,6 +31,7 @@ struct Breakage {
     windows.push_back(window);
     keys.insert({key_of_window(window, "/first_bad"), key_of_window(window, "/identity")});
   }
+  [[nodiscard]] Time broken_at() const { return time_at(windows.front(), "/broken_at"); }
   [[nodiscard]] bool belongs_to(const Ticket& ticket) const {
     return std::ranges::any_of(ticket.keys, [&](const std::string& key) { return keys.contains(key); });
   }
@@ -67,7 +68,7 @@ public:
   Outcome run() {
     const auto breakages = update_breakages();
     const auto flakes = update_flakes();
-    // Under the cap, breakages go first, and then the costliest flakes.
+    // Under the cap, the oldest breakages go first, and then the costliest flakes.
     for (const auto& breakage : breakages) {
       if (!m_book.has_room()) break;
       open_if_lasting(breakage);
@@ -106,7 +107,7 @@ private:
     std::map<std::int64_t, Breakage> held;
     std::vector<Breakage> others;
     auto breakages = breakages_in(m_repo.daemon.list("windows", m_repo.name(), "", is_open));
-    std::ranges::reverse(breakages);
+    std::ranges::stable_sort(breakages, {}, &Breakage::broken_at);
     for (auto& breakage : breakages) {
       const auto ticket = std::ranges::find_if(tickets, [&](const Ticket& one) { return breakage.belongs_to(one); });
       if (ticket == tickets.end()) {
@@ -139,8 +140,7 @@ private:
   }
 
   void open_if_lasting(const Breakage& breakage) {
-    if (time_at(breakage.windows.front(), "/broken_at") > now() - m_repo.config.ticket_after || !is_real(breakage))
-      return;
+    if (breakage.broken_at() > now() - m_repo.config.ticket_after || !is_real(breakage)) return;
     // One that was opened just now may have the same failure.
     if (std::ranges::any_of(m_book.tickets(Topic::breakage),
                             [&](const Ticket& one) { return breakage.belongs_to(one); }))
