@@ -128,3 +128,47 @@ CREATE TABLE trunk_paths (
 INSERT OR IGNORE INTO trunk_paths
   SELECT repo, substr(value, length(rtrim(value, replace(value, '/', ''))) + 1), value
   FROM commits, json_each(reports, '$[0].files') WHERE position > 0;
+
+-- Flakes. All of this is derived, as the occurrences are.
+
+-- Each run's part in the record of a flaky test, or of another flaky failure. verdict/flake_failure.hpp has the fields.
+CREATE TABLE flake_failures (
+  flake INTEGER NOT NULL,
+  moment INTEGER NOT NULL,
+  run_id TEXT NOT NULL,
+  run INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  code_time INTEGER NOT NULL,
+  sha INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  family INTEGER NOT NULL,
+  shards INTEGER NOT NULL,
+  test INTEGER NOT NULL,
+  tool INTEGER NOT NULL,
+  evidence INTEGER NOT NULL,  -- 0 none, 1 it may be the flake, 2 it came and went
+  passes_needed INTEGER NOT NULL,
+  fixed_before INTEGER NOT NULL,
+  repo INTEGER NOT NULL,  -- a hash. From here on, the columns are only for readers.
+  identity INTEGER NOT NULL,
+  pr INTEGER NOT NULL,
+  cost INTEGER NOT NULL,  -- 0 none, 1 it passed on a rerun inside the run, 2 it was judged flaky
+  seconds INTEGER NOT NULL,
+  subject TEXT NOT NULL,
+  file TEXT NOT NULL,
+  PRIMARY KEY (flake, moment, run_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX flake_failures_by_run ON flake_failures (run);
+CREATE INDEX flake_returns ON flake_failures (flake, moment) WHERE fixed_before != 0;
+CREATE INDEX flake_costs ON flake_failures (repo, flake, moment, cost, seconds) WHERE cost;
+
+CREATE INDEX recoveries ON occurrences (identity, moment) WHERE trusted AND course IN (2, 3) AND NOT close;
+
+-- The test whose failure a `flake` ruling names. `name` is a hash of the repository and the ruling's signature.
+CREATE TABLE ruled_tests (
+  name INTEGER NOT NULL,
+  flake INTEGER NOT NULL,
+  run INTEGER NOT NULL,
+  PRIMARY KEY (name, flake, run)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX ruled_tests_by_flake ON ruled_tests (flake, name);
+CREATE INDEX ruled_tests_by_run ON ruled_tests (run);

@@ -42,6 +42,7 @@ Command program() {
                 {viable_command, "redcause viable --repo acme/app --job 'test *'"},
                 {flaky_command, "redcause flaky --repo acme/app --days 7"},
                 {owners_command, "redcause owners --repo acme/app tests/test_io.py"},
+                {quarantine_command, "redcause quarantine --repo acme/app --for pytest"},
                 {slow_command, "redcause slow --baseline last-week.log today.log"},
                 {rulings_command, "redcause rulings unstable 'gpu *' --repo acme/app --why 'new runners' --days 7"},
             });

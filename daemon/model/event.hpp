@@ -97,8 +97,8 @@ BOOST_DESCRIBE_STRUCT(Run, (),
                       (repo, id, job, commit, attempt, pr, base, branch, started_at, finished_at, conclusion, url, step,
                        runner, required, lost, summary, external, cut_short, aliases, source, log, junit, experiments))
 
-enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule, culprit };
-BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule, culprit)
+enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule, culprit, quarantine, fixed };
+BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule, culprit, quarantine, fixed)
 
 /// An operator's ruling: the `annotation` event. The latest one with an id holds.
 struct Ruling {
@@ -110,6 +110,7 @@ struct Ruling {
   std::string run;        ///< For `overrule`, with `verdict`.
   std::optional<Label> verdict;
   std::string commit;  ///< For `culprit`: the one that brought the failure in.
+  std::string test;    ///< For `quarantine` and `fixed`.
   std::string by;
   std::string why;
   std::string url;
@@ -119,8 +120,8 @@ struct Ruling {
   Trust source = Trust::operator_;
 };
 BOOST_DESCRIBE_STRUCT(Ruling, (),
-                      (repo, id, kind, signature, job, run, verdict, commit, by, why, url, time, expires_at, withdrawn,
-                       source))
+                      (repo, id, kind, signature, job, run, verdict, commit, test, by, why, url, time, expires_at,
+                       withdrawn, source))
 
 using Fact = std::variant<Commit, Change, Run, Ruling, OwnersFile>;
 

@@ -201,6 +201,10 @@ Ruling read_ruling(const json::object& object, Trust sender) {
     require(object, what, {"run", "verdict"});
   } else if (ruling.kind == RulingKind::unstable) {
     require(object, what, {"job", "expires_at"});
+  } else if (ruling.kind == RulingKind::quarantine) {
+    require(object, what, {"test", "expires_at"});
+  } else if (ruling.kind == RulingKind::fixed) {
+    require(object, what, {"test"});
   } else {
     require(object, what, {"signature", ruling.kind == RulingKind::culprit ? "commit" : "expires_at"});
     const auto signature = from_hex(ruling.signature);

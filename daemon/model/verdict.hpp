@@ -59,13 +59,14 @@ enum class Reason : std::uint8_t {
   overruled,
   external,
   new_lines,
+  quarantined,
 };
 BOOST_DESCRIBE_ENUM(Reason, no_evidence, no_log, nothing_recognised, lost, unconfirmed, log_cut, base_unknown,
                     base_untested, single_timeout, maybe_flaky, merge_conflict, new_flake, reverted_landing, inherited,
                     base_passed, touches_failing_code, repeats, passed_on_retry, infrastructure, outage, flaked_at_base,
                     known_flake, passed_on_later_commits, broken_at_base, broken_around_base, broken_at_the_time,
                     others_fail_alike, passed_on_other_base, environment, stale_base, ruled_flake, ruled_breakage,
-                    unstable_job, overruled, external, new_lines)
+                    unstable_job, overruled, external, new_lines, quarantined)
 
 /// A commit's place on trunk: a child's is its parent's plus one. Only differences mean anything.
 /// Chains of commits that are not known to join lie far apart. Zero and below are "not on trunk".

@@ -43,23 +43,6 @@ bool was_flake(Database& db, RunKey run, Hash identity) {
              identity) == name_of(Label::flaky);
 }
 
-std::vector<FlakeCounts> flakes_since(Database& db, const std::string& repo, Time since) {
-  // SQLite takes a bare column from the row that holds the maximum.
-  auto rows = db.query(
-      "SELECT identity, sum(o.label != ''), sum(o.label = ''), count(DISTINCT nullif(o.pr, 0)),"
-      " sum(iif(o.label != '', max(r.time - r.started, 0), 0)), max(o.time), o.run"
-      " FROM judgements j CROSS JOIN occurrences o INDEXED BY occurrences_by_run ON o.run = j.run"
-      " CROSS JOIN runs r ON r.key = o.run WHERE j.repo = ? AND o.label IN ('flaky', '') AND j.time BETWEEN ? AND ?"
-      " GROUP BY identity",
-      repo, since, latest_plausible_time());
-  std::vector<FlakeCounts> flakes;
-  for (FlakeCounts one{repo};
-       rows.next(one.identity, one.runs, one.recovered, one.pulls, one.seconds, one.last, one.last_run);) {
-    flakes.push_back(one);
-  }
-  return flakes;
-}
-
 std::map<Time, std::int64_t> runs_by_week(Database& db, Hash family, Time first_week, Time last_week) {
   auto rows = db.query("SELECT week, runs FROM volumes WHERE family = ? AND week BETWEEN ? AND ? AND runs > 0", family,
                        first_week, last_week);

@@ -25,21 +25,12 @@ struct OccurrenceTotals {
   std::string first_run;
 };
 
-struct FlakeCounts {
-  std::string repo;
-  Hash identity = 0;
-  std::int64_t runs = 0, recovered = 0, pulls = 0;
-  Time seconds = 0, last = 0;
-  RunKey last_run = 0;
-};
-
 std::vector<ListedOccurrence> occurrences_between(Database& db, Hash identity, Time from, Time to);
 /// The latest first.
 std::vector<ListedOccurrence> latest_occurrences(Database& db, Hash identity, Time until, int limit);
 OccurrenceTotals occurrence_totals(Database& db, Hash identity);
 /// Whether this failure of the run was judged flaky.
 bool was_flake(Database& db, RunKey run, Hash identity);
-std::vector<FlakeCounts> flakes_since(Database& db, const std::string& repo, Time since);
 /// How many runs a family had in each week that had any. Weeks are numbered from 1970.
 std::map<Time, std::int64_t> runs_by_week(Database& db, Hash family, Time first_week, Time last_week);
 

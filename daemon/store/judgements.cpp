@@ -5,6 +5,7 @@
 #include "base/codec.hpp"
 #include "store/dry_run_copy.hpp"
 #include "store/logs.hpp"
+#include "verdict/flake_history.hpp"
 
 namespace redcause {
 namespace {
@@ -44,7 +45,7 @@ Fingerprints save_judgement(Database& db, Backlog& backlog, const StoredRun& run
   db.query("SELECT gist, watches, pr = ? AND time = ? AND id = ? AND verdict = ? FROM judgements WHERE run = ?",
            facts.pr, facts.time, facts.id, text, facts.key)
       .next(fingerprint.before, old_watches, same);
-  save_observations(db, backlog, facts.key, judgement);
+  save_observations(db, backlog, run, judgement);
   if (verdict) label_occurrences(db, run, *verdict);
   replace_watches(db, facts.key, old_watches, watches);
 
@@ -65,6 +66,7 @@ bool has_judgement(Database& db, RunKey run) {
 void delete_all_judgements(Database& db) {
   db.script(
       "DELETE FROM judgements; DELETE FROM watches; DELETE FROM occurrences; DELETE FROM trunk_failures;"
+      "DELETE FROM flake_failures; DELETE FROM ruled_tests;"
       "DELETE FROM new_failures; DELETE FROM volumes; DELETE FROM stale_runs; UPDATE runs SET marks = x'', evidence = "
       "0");
 }
@@ -73,6 +75,10 @@ std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
   if (ruling.kind == RulingKind::overrule) {
     const auto run = find_run(db, ruling.repo, ruling.run);
     return run ? std::vector{*run} : std::vector<RunKey>{};
+  }
+  if (ruling.kind == RulingKind::quarantine || ruling.kind == RulingKind::fixed) {
+    return db.column<RunKey>("SELECT run FROM flake_failures WHERE flake = ? ORDER BY moment DESC",
+                             flake_key(ruling.repo, ruling.test));
   }
   if (ruling.kind != RulingKind::unstable) {
     return runs_naming(db, ruling.repo, from_hex(ruling.signature).value_or(0), -1);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "store/flake_history.hpp"
+
 namespace redcause {
 namespace {
 
@@ -29,6 +31,8 @@ void replace_occurrences(Database& db, Backlog& backlog, RunKey run, const std::
     const auto moment = moment_of(o.time, o.run_id);
     for (const Hash family : {o.family, Hash{0}})
       backlog.touch(Topic::occurrences, hash_of(family, o.identity), moment, run);
+    if (o.course == Course::recovered || o.course == Course::isolated)
+      backlog.touch(Topic::recoveries, o.identity, moment, run);
     if (added) {
       db.run("REPLACE INTO occurrences (" REDCAUSE_OCCURRENCE
              ", moment, label) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
@@ -90,13 +94,15 @@ std::vector<TrunkFailure> read_trunk_failures(Rows rows) {
   return all;
 }
 
-void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement) {
+void save_observations(Database& db, Backlog& backlog, const StoredRun& stored, Judgement& judgement) {
+  const auto run = stored.facts.key;
   std::ranges::sort(judgement.occurrences, {}, &Occurrence::identity);
   std::ranges::sort(judgement.trunk_failures, {}, &TrunkFailure::identity);
   std::ranges::sort(judgement.new_failures, {}, &NewFailure::sort);
   replace_new_failures(db, backlog, run, judgement.new_failures);
   replace_occurrences(db, backlog, run, judgement.occurrences);
   replace_trunk_failures(db, backlog, run, judgement.trunk_failures);
+  save_flake_failures(db, backlog, stored, judgement.flakes);
 }
 
 void label_occurrences(Database& db, const StoredRun& run, const Verdict& verdict) {

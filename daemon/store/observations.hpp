@@ -16,7 +16,7 @@ std::vector<Occurrence> read_occurrences(Rows rows);
 std::vector<TrunkFailure> read_trunk_failures(Rows rows);
 
 /// Replaces the run's, and tells the backlog what that changes. It sorts the judgement's lists.
-void save_observations(Database& db, Backlog& backlog, RunKey run, Judgement& judgement);
+void save_observations(Database& db, Backlog& backlog, const StoredRun& stored, Judgement& judgement);
 /// Notes each failure's verdict on its occurrence, for readers.
 void label_occurrences(Database& db, const StoredRun& run, const Verdict& verdict);
 

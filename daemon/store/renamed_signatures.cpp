@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scan/extract/identity.hpp"
+#include "store/facts.hpp"
 
 namespace redcause {
 
@@ -23,6 +24,14 @@ std::vector<Ruling> under_every_signature(Database& db, const Ruling& ruling) {
            "SELECT signature FROM renamed_signatures WHERE repo = ? AND former = ? ORDER BY signature", ruling.repo,
            ruling.signature)) {
     all.emplace_back(ruling).signature = std::move(signature);
+  }
+  return all;
+}
+
+std::vector<Ruling> rulings_in_force(Database& db, std::string_view repo) {
+  std::vector<Ruling> all;
+  for (const auto& ruling : load_rulings(db, repo)) {
+    if (in_force(ruling)) std::ranges::move(under_every_signature(db, ruling), std::back_inserter(all));
   }
   return all;
 }

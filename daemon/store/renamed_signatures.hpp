@@ -12,6 +12,8 @@ namespace redcause {
 
 /// The ruling, and a copy of it for each signature that its failure has since been given.
 std::vector<Ruling> under_every_signature(Database& db, const Ruling& ruling);
+/// A repository's, each under every signature, as judging reads them.
+std::vector<Ruling> rulings_in_force(Database& db, std::string_view repo);
 
 /// All that a ruling could name in a scan.
 std::vector<Failure> named_failures(const Scan& scan);

@@ -4,6 +4,7 @@
 
 #include "base/sorted.hpp"
 #include "store/facts.hpp"
+#include "store/flake_history.hpp"
 #include "store/judgements.hpp"
 #include "store/logs.hpp"
 #include "store/runs.hpp"
@@ -193,6 +194,11 @@ Habit StoredHistory::habit(Hash family, Sort sort, Time latest, Time earliest, i
   watch(Topic::new_failures, habit_key(family, sort), latest,
         found.stayed + found.went_away == limit ? last : earliest);
   return found;
+}
+
+FlakeHistory& StoredHistory::flakes() {
+  if (!m_flakes) m_flakes = stored_flake_history(m_db, m_repo, m_run, m_rulings, m_watches);
+  return *m_flakes;
 }
 
 bool StoredHistory::scanned_alike(RunKey other) {

@@ -46,6 +46,7 @@ public:
   std::vector<Occurrence> occurrences(Hash identity, Hash family, Moment from, Moment to, int limit) override;
   std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) override;
   Position fixed_by(Hash identity, Hash family, Position position) override;
+  FlakeHistory& flakes() override;
   /// Not watched: the engine knows which runs a ruling concerns.
   const std::vector<Ruling>& rulings() override { return m_rulings; }
 
@@ -62,6 +63,7 @@ private:
   RunKey m_run;
   const std::vector<Ruling>& m_rulings;
   std::vector<Watch> m_watches;
+  std::shared_ptr<FlakeHistory> m_flakes;
   std::optional<bool> m_scanners_vary;
   std::unordered_map<RunKey, Hash> m_scanners;
 };

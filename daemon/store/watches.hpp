@@ -28,6 +28,11 @@ enum class Topic : std::uint8_t {
   patch,
   head_runs,
   scanners,
+  flake_failures,  ///< Along moments, as is the next.
+  recoveries,
+  quarantines,  ///< Along the times of their rulings.
+  test_rulings,
+  ruled_tests,
 };
 
 inline Hash topic_of(Topic topic, Hash subject) {

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "verdict/flake_fix.hpp"
+
 namespace redcause {
 namespace {
 
@@ -148,6 +150,10 @@ std::optional<Clue> clue_for(FailureContext& failure) {
     return Clue{Sign::faded_flake,
                 fmt::format("It used to flake, but the job has passed at least {} times since.", passes), runs};
   }
+  const auto marked =
+      last_marked_fixed(failure.history, flake_key(failure.accused.run.repo, failure.failure), failure.run.time);
+  if (marked != 0 && std::ranges::all_of(record.flakes, [&](const Occurrence* one) { return one->time < marked; }))
+    return Clue{Sign::faded_flake, "It used to flake, but was marked as fixed and has not come back since.", runs};
   if (!covers_details(record, failure.failure.details)) {
     if (failure.close) return std::nullopt;
     return Clue{Sign::flake_with_other_details,

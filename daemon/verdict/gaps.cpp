@@ -26,7 +26,7 @@ Sealed seal_of(const Verdict& verdict) {
   };
   if (has_reason(Reason::reverted_landing)) return Sealed::reverted;
   // A ruling may be withdrawn, and says nothing of what history showed.
-  if (std::ranges::any_of(by_ruling, has_reason)) return Sealed::not_excused;
+  if (std::ranges::any_of(by_ruling, has_reason) || has_reason(Reason::quarantined)) return Sealed::not_excused;
   // A stale base does not pass the gate, and another excuse in its place would.
   return excuses(verdict.decision.label) && !has_reason(Reason::stale_base) ? Sealed::excused : Sealed::not_excused;
 }

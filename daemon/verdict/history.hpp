@@ -162,6 +162,8 @@ inline Moment moment_of(Time time, std::string_view run_id) {
   return moment_at(time) + (hash_of(run_id) & (moment_at(1) - 1));
 }
 
+class FlakeHistory;
+
 /// Walks and lists are in a fixed order, and hold only runs that have ended and that a trusted source reported.
 class History {
 public:
@@ -211,6 +213,8 @@ public:
   virtual std::vector<TrunkFailure> trunk_failures(Hash identity, Position from, Position to, int limit) = 0;
   /// The commit that ended the window which holds `position`, or 0.
   virtual Position fixed_by(Hash identity, Hash family, Position position) = 0;
+
+  virtual FlakeHistory& flakes() = 0;
 
   /// Those in force, whatever their expiry.
   virtual const std::vector<Ruling>& rulings() = 0;

@@ -1,14 +1,17 @@
 #include "verdict/judge.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/core.h>
 
 #include "verdict/accounting/accounting.hpp"
 #include "verdict/certain_rules.hpp"
+#include "verdict/flake_observations.hpp"
 #include "verdict/likely.hpp"
 #include "verdict/markers.hpp"
 #include "verdict/observations.hpp"
+#include "verdict/quarantine_cover.hpp"
 #include "verdict/rulings.hpp"
 #include "verdict/weighing.hpp"
 
@@ -124,6 +127,42 @@ void decide_all_alike(Verdict& verdict, const Decision& decision) {
   for (auto& judged : verdict.failures) judged.decision = decision;
 }
 
+/// Only the whole run shows whether it stopped early, and then the decisions that quarantine offers are dropped.
+bool excuse_by_quarantine(RunContext& context, const Scan& scan, const std::map<std::size_t, Decision>& covers,
+                          Verdict& verdict) {
+  if (covers.empty()) return false;
+  auto covered = verdict;
+  for (const auto& [i, cover] : covers) covered.failures[i].decision = cover;
+  covered.decision = worst_of(covered.failures, context.history);
+  check_excuse(context, scan, covered);
+  if (!covered.masked) {
+    verdict = std::move(covered);
+    return true;
+  }
+  for (const auto& [i, cover] : covers) explain_stopping_early(verdict.failures[i].decision);
+  verdict.decision = worst_of(verdict.failures, context.history);
+  return false;
+}
+
+/// `verdict` has its failures, each decided alone.
+Verdict decide_run(RunContext& context, const Scan& scan, Verdict verdict,
+                   const std::map<std::size_t, Decision>& covers) {
+  reconsider_beside_flakes(context, verdict.failures);
+  verdict.decision = worst_of(verdict.failures, context.history);
+  if (context.accused.run.external) {
+    decide_all_alike(verdict,
+                     {.reason = Reason::external,
+                      .explanation = "An outside system reported this check, so there is nothing to compare."});
+  } else if (const auto overruled = by_overruling(context.history, context.accused.run)) {
+    decide_all_alike(verdict, *overruled);
+  } else {
+    if (!excuse_by_quarantine(context, scan, covers, verdict)) check_excuse(context, scan, verdict);
+    if (!context.run.trusted())
+      withhold_excuse(verdict, Reason::unconfirmed, Action::wait, "Only the job itself has reported this run.");
+  }
+  return verdict;
+}
+
 /// Failures from a log that only a job has sent stay on show, and count for no other run.
 void keep_out_of_history(const StoredRun& stored, Judgement& judgement) {
   if (stored.in_history || !stored.facts.trusted()) return;
@@ -143,8 +182,9 @@ Judgement observe(History& history, const JudgeSettings& settings, const StoredR
     FailureContext failure{context, failures[i], stored.facts.marks.at(i)};
     add_observations(failure, result);
   }
-  add_recovered(accused, scan, result);
+  add_recovered(context, scan, result);
   keep_out_of_history(stored, result);
+  finish_flake_failures(context, stored.in_history, result);
   return result;
 }
 
@@ -154,30 +194,18 @@ Judgement judge(History& history, const JudgeSettings& settings, const StoredRun
   RunContext context{history, settings, accused, failures.size()};
   Judgement result;
   Verdict verdict;
+  std::map<std::size_t, Decision> covers;
   for (std::size_t i = 0; i < failures.size(); ++i) {
     FailureContext failure{context, failures[i], stored.facts.marks.at(i)};
     auto decision = decide(failure);
+    if (auto cover = by_quarantine(failure, scan, decision)) covers.emplace(i, std::move(*cover));
     add_observations(failure, result);
     verdict.failures.push_back({std::move(failures[i]), std::move(decision)});
   }
-  add_recovered(accused, scan, result);
+  add_recovered(context, scan, result);
   keep_out_of_history(stored, result);
-  if (verdict.failures.empty()) return result;
-
-  reconsider_beside_flakes(context, verdict.failures);
-  verdict.decision = worst_of(verdict.failures, history);
-  if (stored.run.external) {
-    decide_all_alike(verdict,
-                     {.reason = Reason::external,
-                      .explanation = "An outside system reported this check, so there is nothing to compare."});
-  } else if (const auto overruled = by_overruling(history, stored.run)) {
-    decide_all_alike(verdict, *overruled);
-  } else {
-    check_excuse(context, scan, verdict);
-    if (!stored.facts.trusted())
-      withhold_excuse(verdict, Reason::unconfirmed, Action::wait, "Only the job itself has reported this run.");
-  }
-  result.verdict = std::move(verdict);
+  if (!verdict.failures.empty()) result.verdict = decide_run(context, scan, std::move(verdict), covers);
+  finish_flake_failures(context, stored.in_history, result);
   return result;
 }
 

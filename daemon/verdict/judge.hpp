@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/scan.hpp"
+#include "verdict/flake_failure.hpp"
 #include "verdict/settings.hpp"
 #include "verdict/stored_run.hpp"
 
@@ -12,6 +13,7 @@ struct Judgement {
   std::vector<Occurrence> occurrences;
   std::vector<TrunkFailure> trunk_failures;
   std::vector<NewFailure> new_failures;
+  std::vector<FlakeObservation> flakes;
 };
 
 /// A pure function of its arguments and of what it reads from `history`. The run's marks are those of `failures`.

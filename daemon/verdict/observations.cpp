@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "verdict/flake_observations.hpp"
+
 namespace redcause {
 namespace {
 
@@ -90,17 +92,20 @@ void add_observations(FailureContext& failure, Judgement& to) {
   if (!failure.failure.nameless || failure.failure.kind == Kind::timeout) {
     auto& occurrence = to.occurrences.emplace_back(occurrence_of(failure.accused, failure.failure, course));
     occurrence.close = failure.close && !failure.on_trunk();
+    add_flake_failure(failure, course, to);
   }
   if (auto placed = place_in_window(failure)) to.trunk_failures.push_back(std::move(*placed));
   add_to_habit(failure, course, to.new_failures);
 }
 
-void add_recovered(const Accused& accused, const Scan& scan, Judgement& to) {
+void add_recovered(RunContext& context, const Scan& scan, Judgement& to) {
   std::set<Hash> seen;
   for (const auto& occurrence : to.occurrences) seen.insert(occurrence.identity);
   for (const auto& failure : scan.recovered) {
-    auto occurrence = occurrence_of(accused, failure, Course::recovered);
-    if (seen.insert(occurrence.identity).second) to.occurrences.push_back(std::move(occurrence));
+    auto occurrence = occurrence_of(context.accused, failure, Course::recovered);
+    if (!seen.insert(occurrence.identity).second) continue;
+    to.occurrences.push_back(std::move(occurrence));
+    add_recovered_flake(context, failure, to);
   }
 }
 

@@ -20,8 +20,9 @@ struct JudgeSettings {
   int reach_commits = 60;
   int flake_days = 365;
   double flake_risk = 0.02;
+  int max_quarantined = 20;
   std::vector<FamilyRule> families;
 };
-BOOST_DESCRIBE_STRUCT(JudgeSettings, (), (reach_commits, flake_days, flake_risk, families))
+BOOST_DESCRIBE_STRUCT(JudgeSettings, (), (reach_commits, flake_days, flake_risk, max_quarantined, families))
 
 }  // namespace redcause

@@ -1,15 +1,16 @@
 #include "views/flakes.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
+#include <fmt/core.h>
+
+#include "base/error.hpp"
 #include "store/facts.hpp"
 #include "store/failure_records.hpp"
-#include "store/judgements.hpp"
-#include "store/report_period.hpp"
-#include "store/run_lists.hpp"
-#include "views/failure_json.hpp"
-#include "views/window_json.hpp"
+#include "store/renamed_signatures.hpp"
+#include "store/reports.hpp"
 
 namespace redcause {
 boost::json::array days_json(Database& db, Hash identity, Time until, Time span) {
@@ -25,33 +26,75 @@ boost::json::array days_json(Database& db, Hash identity, Time until, Time span)
   return days;
 }
 
-boost::json::array flakes_json(Database& db, const std::string& repo, Time span, std::size_t limit, bool by_time) {
-  std::vector<FlakeCounts> flakes;
-  for (const auto& each : repo.empty() ? repositories(db) : std::vector{repo}) {
-    std::ranges::move(flakes_since(db, each, end_of_reports(db, each) - span), std::back_inserter(flakes));
+FlakePage flakes_json(Database& db, const FlakeQuery& query) {
+  struct Ranked {
+    FlakeTotals totals;
+    FlakeRecords* records;
+  };
+  std::deque<FlakeRecords> records;
+  std::vector<Ranked> ranked;
+  for (const auto& repo : query.repo.empty() ? repositories(db) : std::vector{query.repo}) {
+    auto& own = records.emplace_back(db, repo, query.cap, query.span);
+    for (const auto& totals : own.totals()) ranked.push_back({totals, &own});
   }
-  std::ranges::stable_sort(flakes, std::greater{}, [&](const FlakeCounts& one) {
-    return std::tuple{by_time ? one.seconds : 0, one.runs, one.seconds, one.recovered};
+  std::ranges::stable_sort(ranked, std::greater{}, [&](const Ranked& one) {
+    return std::tuple{query.by_time ? one.totals.seconds : 0, one.totals.runs, one.totals.seconds,
+                      one.totals.recovered};
   });
-  flakes.resize(std::min(flakes.size(), limit));
 
-  boost::json::array all;
-  for (const auto& flake : flakes) {
-    const auto failure = load_failure(db, flake.last_run, flake.identity).value_or(Failure{});
-    all.push_back(boost::json::object{{"repo", flake.repo},
-                                      {"signature", to_hex(failure.signature)},
-                                      {"kind", name_of(failure.kind)},
-                                      {"subject", or_null(failure.subject)},
-                                      {"message", or_null(failure.message)},
-                                      {"runs", flake.runs},
-                                      {"minutes", flake.seconds / minute},
-                                      {"prs", flake.pulls},
-                                      {"recovered", flake.recovered},
-                                      {"days", days_json(db, flake.identity, flake.last, span)},
-                                      {"last_seen", time_or_null(flake.last)},
-                                      {"last_run", run_id_of(db, flake.last_run)}});
+  FlakePage found;
+  for (auto rank = query.after; rank < std::ssize(ranked); ++rank) {
+    const auto& [totals, own] = ranked[static_cast<std::size_t>(rank)];
+    if (!query.owner.empty() && !is_owned_by(own->owners(totals.flake), query.owner)) continue;
+    if (!query.states.empty() && std::ranges::count(query.states, own->state(totals.flake)) == 0) continue;
+    if (std::ssize(found.flakes) == query.limit) {
+      found.next = rank;
+      break;
+    }
+    found.flakes.push_back(own->json(totals.flake));
   }
-  return all;
+  return found;
+}
+
+boost::json::object quarantine_json(Database& db, const FlakeQuery& query) {
+  boost::json::array inside, waiting;
+  for (const auto& repo : query.repo.empty() ? repositories_with_rulings(db) : std::vector{query.repo}) {
+    FlakeRecords records{db, repo, query.cap, query.span};
+    for (const auto& [flake, quarantine] : records.quarantined()) {
+      if (!query.owner.empty() && !is_owned_by(records.owners(flake), query.owner)) continue;
+      (quarantine.state == QuarantineState::inside ? inside : waiting).push_back(records.json(flake));
+    }
+  }
+  return {{"quarantine", std::move(inside)}, {"waiting", std::move(waiting)}, {"cap", query.cap}};
+}
+
+void refuse_unknown_test(Database& db, const std::string& repo, const std::string& test) {
+  if (latest_flake_failure(db, repo, flake_key(repo, test))) return;
+  const auto parts = name_parts(test);
+  auto alike = flaky_tests_like(db, repo, parts.empty() ? test : parts.back());
+  for (auto& name : alike) name = fmt::format("\"{}\"", name);
+  throw NotFound{fmt::format("{} has no flaky test named \"{}\". {}", printable(repo), printable(test),
+                             alike.empty() ? "Give its whole name, as `redcause flaky` lists it"
+                                           : "Did you mean " + join(alike, " or ") + '?')};
+}
+
+void refuse_needless_quarantine(Database& db, const Ruling& ruling, int cap) {
+  auto rulings = rulings_in_force(db, ruling.repo);
+  std::erase_if(rulings, [&](const Ruling& other) { return other.id == ruling.id; });
+  rulings.push_back(ruling);
+  ListCache lists;
+  StoredHistory history{db, lists, ruling.repo, 0, rulings};
+  const auto flake = flake_key(ruling.repo, ruling.test);
+  if (first_fix(history, flake, ruling.time, moment_at(end_of_history))) {
+    throw InputError{fmt::format("\"{}\" is fixed and has not failed since, so it needs no quarantine", ruling.test)};
+  }
+  const auto tests = quarantined_tests(history, now(), cap);
+  const auto own = std::ranges::find(tests, flake, &QuarantinedTest::flake);
+  if (own != tests.end() && own->quarantine.state == QuarantineState::waiting) {
+    throw InputError{fmt::format(
+        "the quarantine of {} is full, with max_quarantined = {}: fix or release a test before adding \"{}\"",
+        ruling.repo, cap, ruling.test)};
+  }
 }
 
 }  // namespace redcause

@@ -2,15 +2,35 @@
 
 #include <boost/json/array.hpp>
 
-#include "base/hash.hpp"
-#include "base/time.hpp"
-#include "store/database.hpp"
+#include "views/flake_records.hpp"
 
 namespace redcause {
 
-/// The flaky failures of the `span` before each repository's latest failure, those that cost most runs, or time, first.
-/// An empty `repo` stands for all.
-boost::json::array flakes_json(Database& db, const std::string& repo, Time span, std::size_t limit, bool by_time);
+struct FlakeQuery {
+  std::string repo;  ///< Empty for all.
+  int cap = 0;       ///< Of each repository's quarantine.
+  Time span = default_flake_span;
+  std::string owner;
+  std::vector<FlakeState> states;  ///< Empty for all.
+  bool by_time = false;
+  std::int64_t after = 0;
+  std::int64_t limit = 0;
+};
+
+struct FlakePage {
+  boost::json::array flakes;
+  std::int64_t next = 0;
+};
+
+/// The flakes of the `span` before each repository's latest failure, those that cost most runs, or time, first.
+FlakePage flakes_json(Database& db, const FlakeQuery& query);
+/// The tests that are in quarantine now, and those that wait for a place.
+boost::json::object quarantine_json(Database& db, const FlakeQuery& query);
+
+/// Throws NotFound, with the names that may have been meant.
+void refuse_unknown_test(Database& db, const std::string& repo, const std::string& test);
+/// Throws InputError if this `quarantine` ruling would not put its test inside.
+void refuse_needless_quarantine(Database& db, const Ruling& ruling, int cap);
 
 /// An occurrence's label, or "recovered" for a test that passed on a rerun inside its run.
 inline std::string_view result_named(std::string_view label) {

@@ -20,10 +20,6 @@ std::string escaped(std::string_view text, std::string_view special) {
   return result;
 }
 
-std::string as_regex(std::string_view text) {
-  return escaped(text, R"(\^$.|?*+()[]{})");
-}
-
 std::string_view before(std::string_view text, std::string_view marks) {
   return text.substr(0, text.find_first_of(marks));
 }
@@ -72,10 +68,7 @@ TestFilter unittest(const Words& tests) {
 }
 
 TestFilter go(const Words& tests) {
-  const auto function_of = [](std::string_view test) {
-    const auto start = std::min({test.find(".Test"), test.find(".Example"), test.find(".Fuzz")});
-    return before(test.starts_with("Test") || start == std::string_view::npos ? test : test.substr(start + 1), "/");
-  };
+  const auto function_of = [](std::string_view test) { return before(without_go_package(test), "/"); };
   const auto flag = "-run=^" + any_of(each(tests, function_of)) + '$';
   return {{"go", "test", "./..."}, {"-count=1", flag}, "GOFLAGS", "-count=1 " + flag};
 }
@@ -180,6 +173,15 @@ bool names_a_test(const Failure& failure) {
 }
 
 }  // namespace
+
+std::string as_regex(std::string_view text) {
+  return escaped(text, R"(\^$.|?*+()[]{})");
+}
+
+std::string_view without_go_package(std::string_view test) {
+  const auto start = std::min({test.find(".Test"), test.find(".Example"), test.find(".Fuzz")});
+  return test.starts_with("Test") || start == std::string_view::npos ? test : test.substr(start + 1);
+}
 
 std::optional<TestFilter> filter_for(std::span<const Failure> failures) {
   if (failures.empty() || failures.size() > max_tests) return std::nullopt;

@@ -17,6 +17,11 @@ struct TestFilter {
   std::string value;
 };
 
+/// A regular expression that matches the text itself.
+std::string as_regex(std::string_view text);
+/// "TestPool/closed" for "example.com/db.TestPool/closed".
+std::string_view without_go_package(std::string_view test);
+
 /// Nothing unless all are failed tests of one runner that is known.
 std::optional<TestFilter> filter_for(std::span<const Failure> failures);
 

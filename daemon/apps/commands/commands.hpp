@@ -19,6 +19,7 @@ Command bisect_command();
 Command doctor_command();
 Command windows_command();
 Command flaky_command();
+Command quarantine_command();
 Command viable_command();
 Command owners_command();
 Command reclassify_command();

@@ -16,8 +16,6 @@ struct Options {
   std::string owner;
   std::string branch;
   std::vector<std::string> jobs;
-  std::int64_t days = 0;
-  std::int64_t limit = 20;
   bool json = false;
 };
 
@@ -64,25 +62,6 @@ int list_windows(const Options& options) {
   return exit_done;
 }
 
-int list_flaky(const Options& options) {
-  const auto response = options.settings.client().call(
-      get("/v1/flaky",
-          {{"repo", options.repo}, {"days", std::to_string(options.days)}, {"limit", std::to_string(options.limit)}}));
-  const auto& flakes = response.json.at("flaky").as_array();
-  if (!options.json) {
-    print(flakes.empty() ? "No flaky failures.\n"
-                         : styled(Style::bold, " runs minutes  PRs recovered  signature         failure") + '\n');
-  }
-  for (const auto& each : flakes) {
-    const auto& flake = each.as_object();
-    options.json ? print_json(flake)
-                 : print(fmt::format("{:>5} {:>7} {:>4} {:>9}  {}  {}\n", field(flake, "runs"), field(flake, "minutes"),
-                                     field(flake, "prs"), field(flake, "recovered"),
-                                     styled(Style::dim, field(flake, "signature")), failure_title(flake, 120)));
-  }
-  return exit_done;
-}
-
 int print_viable(const Options& options) {
   const auto response = options.settings.client().call(
       get("/v1/viable", {{"repo", options.repo}, {"branch", options.branch}, {"jobs", join(options.jobs, "\n")}}));
@@ -107,19 +86,6 @@ Command windows_command() {
                    {"--owner", &options->owner, "Only those of this owner in CODEOWNERS, or none for the unowned"},
                    {"--json", &options->json, "Print one JSON object for each window"}},
                   [options] { return list_windows(*options); }};
-  options->settings.add_store_flags(command);
-  return command;
-}
-
-Command flaky_command() {
-  const auto options = std::make_shared<Options>();
-  Command command{"flaky",
-                  "Rank flaky failures by the runs that they cost",
-                  {{"--repo", &options->repo, "Only this repository"},
-                   {"--days", &options->days, "How far to look back from the latest failure (default: 30)"},
-                   {"--limit", &options->limit, "How many to list (default: 20; at most 1000)"},
-                   {"--json", &options->json, "Print one JSON object for each failure"}},
-                  [options] { return list_flaky(*options); }};
   options->settings.add_store_flags(command);
   return command;
 }

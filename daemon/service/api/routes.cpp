@@ -34,6 +34,8 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/windows", get_windows, Trust::job, Scope::named_repo},
     {"GET", "/v1/flaky", get_flaky, Trust::job, Scope::named_repo},
     {"GET", "/v1/owners", get_owners, Trust::job, Scope::named_repo},
+    {"GET", "/v1/flake", get_flake, Trust::job, Scope::named_repo},
+    {"GET", "/v1/quarantine", get_quarantine, Trust::job, Scope::named_repo},
     {"GET", "/v1/viable", get_viable, Trust::job, Scope::named_repo},
     {"GET", "/v1/rulings", get_rulings, Trust::job, Scope::named_repo},
     {"GET", "/v1/rulings/preview", preview_ruling, Trust::job, Scope::checked},

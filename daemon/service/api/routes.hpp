@@ -66,8 +66,12 @@ Response get_comment(const Request& request, Context& context);
 
 // trunk_routes.cpp
 Response get_windows(const Request& request, Context& context);
-Response get_flaky(const Request& request, Context& context);
 Response get_viable(const Request& request, Context& context);
+
+// flake_routes.cpp
+Response get_flaky(const Request& request, Context& context);
+Response get_flake(const Request& request, Context& context);
+Response get_quarantine(const Request& request, Context& context);
 
 // history_routes.cpp
 Response post_reclassify(const Request& request, Context& context);

@@ -2,7 +2,6 @@
 
 #include "service/api/routes.hpp"
 #include "store/facts.hpp"
-#include "views/flakes.hpp"
 #include "views/viable.hpp"
 #include "views/window_json.hpp"
 
@@ -21,14 +20,6 @@ Response get_windows(const Request& request, Context& context) {
   std::for_each(windows.begin() + first, windows.begin() + end,
                 [&](const Window& one) { listed.push_back(writer.json(one)); });
   return page("windows", std::move(listed), end < std::ssize(windows) ? end : 0);
-}
-
-Response get_flaky(const Request& request, Context& context) {
-  const auto days = std::min<std::int64_t>(request.number("days", 30), 36'500);
-  return page("flaky",
-              flakes_json(context.db, request.text("repo"), days * day, static_cast<std::size_t>(request.limit()),
-                          request.text("by") == "minutes"),
-              0);
 }
 
 Response get_viable(const Request& request, Context& context) {

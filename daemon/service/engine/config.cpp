@@ -15,6 +15,7 @@ void read_judge(const TomlTable& table, JudgeSettings& to) {
   read_between(table, "reach_commits", to.reach_commits, 1, 1000);
   read_between(table, "flake_days", to.flake_days, 1, 1000);
   read_between(table, "flake_risk", to.flake_risk, 0.0, 1.0);
+  read_between(table, "max_quarantined", to.max_quarantined, 0, 200);
   table.refuse_other_keys();
 }
 
@@ -106,6 +107,7 @@ Config load_config(const std::string& path) {
     table.read("required_jobs", repo.required_jobs);
     table.read("summary_jobs", repo.summary_jobs);
     table.read("accept_likely_excuses", repo.accept_likely_excuses);
+    read_between(table, "quarantine_after", repo.quarantine_after, 0, 1000);
     table.read("trunks", repo.trunks);
     if (table.has("trunks") && repo.trunks.empty()) {
       table.fail("trunks", "trunks is empty; leave it out to take the default branch");

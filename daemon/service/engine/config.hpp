@@ -20,6 +20,7 @@ struct RepoConfig {
   std::vector<std::string> required_jobs;
   std::vector<std::string> summary_jobs;
   bool accept_likely_excuses = false;
+  int quarantine_after = 0;
   std::vector<std::string> trunks;
   std::vector<std::string> jenkins_jobs;
   std::vector<std::string> readers;

@@ -17,7 +17,7 @@ namespace redcause {
 namespace {
 
 /// Raise this when a change to selecting or judging should reach stored verdicts.
-constexpr std::int64_t rules_version = 4;
+constexpr std::int64_t rules_version = 5;
 constexpr std::size_t min_bulk_runs = 16;
 constexpr std::size_t max_bulk_runs = 4000;
 constexpr std::size_t max_kept_failures = 20'000;
@@ -132,7 +132,7 @@ std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
       const auto key = stored.facts.key;
       StoredHistory history{m_db, m_state->lists, stored.run.repo, key, no_rulings};
       auto observed = observe(history, m_settings, stored, one.scan, one.failures);
-      save_observations(m_db, pending.backlog, key, observed);
+      save_observations(m_db, pending.backlog, stored, observed);
       kept_failures += one.failures.size() + 1;
       if (kept_failures <= max_kept_failures) kept.emplace(key, std::move(one));
     }
@@ -158,11 +158,7 @@ void Engine::judge_run(Case& one) {
 
 const std::vector<Ruling>& Engine::rulings(const std::string& repo) {
   const auto [entry, added] = m_state->rulings.try_emplace(repo);
-  if (added) {
-    for (const auto& ruling : load_rulings(m_db, repo)) {
-      if (in_force(ruling)) std::ranges::move(under_every_signature(m_db, ruling), std::back_inserter(entry->second));
-    }
-  }
+  if (added) entry->second = rulings_in_force(m_db, repo);
   return entry->second;
 }
 

@@ -3,6 +3,7 @@
 #include "service/engine/outbox.hpp"
 #include "service/engine/scanner_hash.hpp"
 #include "store/facts.hpp"
+#include "store/flake_history.hpp"
 #include "store/judgements.hpp"
 #include "store/owners.hpp"
 #include "store/pattern_sets.hpp"
@@ -105,6 +106,7 @@ void FactWriter::queue_concerned(const Ruling& ruling) {
   if (!in_force(ruling)) return;
   for (const auto& form : under_every_signature(m_db, ruling)) {
     for (const auto run : runs_concerned(m_db, form)) m_pending.backlog.add(run);
+    touch_quarantine(m_db, m_pending.backlog, form);
   }
 }
 

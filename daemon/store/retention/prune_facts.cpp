@@ -39,7 +39,7 @@ bool is_needed(Database& db, const Ruling& ruling) {
   if (ruling.kind == RulingKind::overrule) return find_run(db, ruling.repo, ruling.run).has_value();
   if (ruling.kind == RulingKind::culprit) return position_of(db, ruling.repo, ruling.commit) > 0;
   const auto oldest = db.value<Time>("SELECT min(time) FROM judgements WHERE repo = ?", ruling.repo);
-  return !oldest || *oldest <= ruling.expires_at;
+  return !oldest || *oldest <= (ruling.kind == RulingKind::fixed ? ruling.time : ruling.expires_at);
 }
 
 }  // namespace
