@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "store/facts.hpp"
 #include "store/failure_records.hpp"
+#include "store/judgements.hpp"
 #include "store/renamed_signatures.hpp"
 #include "store/reports.hpp"
 
@@ -66,6 +67,27 @@ boost::json::object quarantine_json(Database& db, const FlakeQuery& query) {
     }
   }
   return {{"quarantine", std::move(inside)}, {"waiting", std::move(waiting)}, {"cap", query.cap}};
+}
+
+void add_flake_records(Database& db, const StoredRun& run, int cap, boost::json::object& explanation) {
+  // Each record reads its whole history, and a run may have thousands of failures.
+  constexpr int max_records = 50;
+  const auto verdict = load_verdict(db, run.facts.key);
+  if (!verdict) return;
+  FlakeRecords records{db, run.run.repo, cap};
+  int added = 0;
+  for (std::size_t i = 0; i < verdict->failures.size(); ++i) {
+    auto& record = explanation["failures"].at(i).as_object()["flake"];
+    if (added < max_records) record = records.json(verdict->failures[i].failure);
+    added += record.is_null() ? 0 : 1;
+  }
+}
+
+boost::json::value flake_record_of(Database& db, const std::string& repo, Hash identity, int cap) {
+  const auto latest = latest_occurrences(db, identity, INT64_MAX, 1);
+  const auto failure = latest.empty() ? std::nullopt : load_failure(db, latest.front().run, identity);
+  if (!failure) return nullptr;
+  return FlakeRecords{db, repo, cap}.json(*failure);
 }
 
 void refuse_unknown_test(Database& db, const std::string& repo, const std::string& test) {

@@ -2,6 +2,7 @@
 
 #include <boost/json/array.hpp>
 
+#include "verdict/stored_run.hpp"
 #include "views/flake_records.hpp"
 
 namespace redcause {
@@ -26,6 +27,11 @@ struct FlakePage {
 FlakePage flakes_json(Database& db, const FlakeQuery& query);
 /// The tests that are in quarantine now, and those that wait for a place.
 boost::json::object quarantine_json(Database& db, const FlakeQuery& query);
+
+/// Gives each failure of a run's explanation its `flake`.
+void add_flake_records(Database& db, const StoredRun& run, int cap, boost::json::object& explanation);
+/// The record of the flake that a failure belongs to, or null.
+boost::json::value flake_record_of(Database& db, const std::string& repo, Hash identity, int cap);
 
 /// Throws NotFound, with the names that may have been meant.
 void refuse_unknown_test(Database& db, const std::string& repo, const std::string& test);

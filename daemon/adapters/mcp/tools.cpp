@@ -135,6 +135,8 @@ void failure_history(Client& client, const Arguments& arguments, Answer& answer)
   for (const auto* name : {"repo", "signature", "run"}) query[name] = arguments.text(name);
   const json::value history(ask(client, "/v1/failure", std::move(query)));
   answer.add(record_of("history", history, "subject message kind seen first_seen first_run last_seen"));
+  if (const auto* flake = history.as_object().if_contains("flake"); flake != nullptr && flake->is_object())
+    answer.add(record_of("flake", *flake, "state runs minutes trend passes passes_needed"));
   if (!answer.add(record_of("places", history, "sampled jobs runners"), 50)) answer.leave_out("its jobs and runners.");
   const auto& weeks = history.at("weeks").as_array();
   const auto shown_weeks = std::min<std::size_t>(weeks.size(), 8);

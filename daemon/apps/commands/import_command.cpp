@@ -12,6 +12,7 @@
 #include "service/engine/importer.hpp"
 #include "service/engine/kept_scans.hpp"
 #include "service/engine/upgrade.hpp"
+#include "service/upkeep/quarantine_policy.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -81,6 +82,13 @@ void store_events(const Options& options, const Config& config, const PatternCat
   ImportHooks hooks{.on_progress = [&](std::int64_t done) { progress.show(done, events.count()); }};
   if (options.emit) hooks.on_verdict = [&](RunKey run) { print_json(VerdictWriter{*db}.json(run)); };
   import_events(engine, events, catalog, thread_count(options.jobs), hooks);
+
+  Transaction transaction{*db};
+  for (const auto& ruling : rulings_due_by_policy(*db, config)) engine.add({ruling});
+  for (const auto run : engine.settle().verdicts) {
+    if (hooks.on_verdict) hooks.on_verdict(run);
+  }
+  transaction.commit();
 }
 
 int import(const Options& options) {

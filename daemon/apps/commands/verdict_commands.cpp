@@ -8,6 +8,7 @@
 #include "apps/commands/fields.hpp"
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
+#include "views/flake_text.hpp"
 
 namespace redcause {
 namespace {
@@ -111,6 +112,8 @@ void explain_failure(const json::object& failure, const json::object& runs, bool
     print(fmt::format("  window      {} to {}, {}\n", sha_field(*window, "first_bad"), sha_field(*window, "last_bad"),
                       fix.empty() ? "still open" : "fixed by " + fix));
   }
+  if (const auto* flake = failure.if_contains("flake"); flake != nullptr && flake->is_object())
+    print(fmt::format("  flake       {}\n", flake_summary(flake->get_object())));
   print_weights(failure.at("weights").as_array());
   print_evidence(failure, runs);
   const auto& excerpt = failure.at("excerpt").as_object();

@@ -19,6 +19,7 @@
 #include "views/dashboard/results.hpp"
 #include "views/dashboard/trunk_grid.hpp"
 #include "views/explanation.hpp"
+#include "views/flakes.hpp"
 
 namespace redcause {
 namespace {
@@ -112,7 +113,10 @@ Response get_announced(const Request& request, Context& context) {
 }
 
 Response get_failure(const Request& request, Context& context) {
-  return {.json = failure_history_json(context.db, requested_identity(request, context), days_in(request, 90) * day)};
+  const auto identity = requested_identity(request, context);
+  auto history = failure_history_json(context.db, identity, days_in(request, 90) * day);
+  history["flake"] = flake_record_of(context.db, request.text("repo"), identity, context.config.judge.max_quarantined);
+  return {.json = std::move(history)};
 }
 
 Response get_quality(const Request& request, Context& context) {

@@ -5,6 +5,7 @@
 #include "store/verdict_lists.hpp"
 #include "views/comment.hpp"
 #include "views/explanation.hpp"
+#include "views/flakes.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -46,8 +47,10 @@ Response get_verdicts(const Request& request, Context& context) {
 }
 
 Response get_run(const Request& request, Context& context) {
-  return {.json =
-              explanation_json(context.db, named_run(context.db, request.text("repo"), request.required_text("id")))};
+  const auto run = named_run(context.db, request.text("repo"), request.required_text("id"));
+  auto explanation = explanation_json(context.db, run);
+  add_flake_records(context.db, run, context.config.judge.max_quarantined, explanation);
+  return {.json = std::move(explanation)};
 }
 
 Response get_pull(const Request& request, Context& context) {

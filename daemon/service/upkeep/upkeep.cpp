@@ -4,6 +4,7 @@
 
 #include "service/follow/poller.hpp"
 #include "service/upkeep/pruning.hpp"
+#include "service/upkeep/quarantine_policy.hpp"
 #include "store/damage.hpp"
 #include "store/disk.hpp"
 #include "store/retention/days.hpp"
@@ -18,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 /// A clock that keeps jumping to and fro counts no more days than this allows.
 constexpr auto shortest_day = 12h;
 constexpr auto retry_interval = 1min;
+constexpr auto policy_interval = 10s;
 constexpr std::int64_t least_worth_repeating = 500;
 constexpr std::int64_t max_wal_bytes = std::int64_t{64} << 20U;
 
@@ -29,7 +31,7 @@ public:
     auto& writer = m_service.writer();
     if (const auto config = m_service.config(); std::exchange(m_config, config) != config) {
       m_pruned_by_age = false;
-      m_next_try = {};
+      m_next_try = m_next_policy = {};
     }
     if (!std::exchange(m_checked, true)) m_complaints.attempt("cannot check the store", [&] { check_for_damage(); });
     m_complaints.attempt("cannot look at the store's disk", [&] { keep_reserve(); });
@@ -38,6 +40,7 @@ public:
     if (Clock::now() >= m_next_try && !m_complaints.attempt("cannot prune for now", [&] { prune(stop); })) {
       m_next_try = Clock::now() + retry_interval;
     }
+    if (Clock::now() >= m_next_policy) m_complaints.attempt("cannot quarantine by policy", [&] { apply_policy(); });
     // Readers that overlap keep SQLite from ever starting its log anew.
     if (size_on_disk(m_config->db + "-wal") > max_wal_bytes) writer.checkpoint();
   }
@@ -60,6 +63,18 @@ private:
     if (std::abs(limit - m_size_limit) <= std::abs(limit - own) / 8) return;
     m_service.writer().write([&](Engine& engine) { limit_file_size(engine.db(), limit); });
     m_size_limit = limit;
+  }
+
+  void apply_policy() {
+    m_next_policy = Clock::now() + policy_interval;
+    const auto due = [&] {
+      const Transaction snapshot{*m_reader};
+      return rulings_due_by_policy(*m_reader, *m_config);
+    }();
+    if (due.empty()) return;
+    m_service.writer().write([&](Engine& engine) {
+      for (const auto& ruling : due) engine.add({ruling});
+    });
   }
 
   void prune(const std::stop_token& stop) {
@@ -90,7 +105,7 @@ private:
   std::int64_t m_size_limit = 0;
   bool m_pruned_by_age = false;
   bool m_checked = false;
-  Clock::time_point m_next_day, m_next_try;
+  Clock::time_point m_next_day, m_next_try, m_next_policy;
 };
 
 }  // namespace
