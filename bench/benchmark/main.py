@@ -9,12 +9,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import daemon, dashboard, fleet, scan, store
+from . import daemon, dashboard, flakes, fleet, scan, store
 from .measure import Failed
 from .rows import HEADER, History, Logs, Rows, Setting
 from .vectors import cap_at_avx2
 
-ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS, **dashboard.ROWS, **fleet.ROWS}
+ROWS: Rows = {**scan.ROWS, **store.ROWS, **daemon.ROWS, **dashboard.ROWS, **flakes.ROWS, **fleet.ROWS}
 
 PROJECT = Path(__file__).resolve().parents[2]
 SIMULATE = PROJECT / "bench/tools/simulate"

@@ -87,8 +87,9 @@ class Site:
         found = [text for (text,) in self.sql("PRAGMA integrity_check") if text != "ok"]
         lists = "(SELECT hash FROM hash_lists UNION SELECT 0)"
         of_runs = ("judgements", "watches", "occurrences", "trunk_failures", "outcomes", "sealed_runs", "run_aliases")
+        of_flakes = ("flake_failures", "ruled_tests")
         for rows in [
-            *(f"{table} WHERE run NOT IN (SELECT key FROM runs)" for table in of_runs),
+            *(f"{table} WHERE run NOT IN (SELECT key FROM runs)" for table in of_runs + of_flakes),
             *(
                 f"{table} WHERE log != 0 AND log NOT IN (SELECT id FROM logs)"
                 for table in ("frames", "timings", "live_logs")
