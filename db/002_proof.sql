@@ -172,3 +172,6 @@ CREATE TABLE ruled_tests (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX ruled_tests_by_flake ON ruled_tests (flake, name);
 CREATE INDEX ruled_tests_by_run ON ruled_tests (run);
+
+-- What can be shown of a growing log's last line, while that has not ended. It is redacted.
+ALTER TABLE live_logs ADD COLUMN unfinished TEXT NOT NULL DEFAULT '';

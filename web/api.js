@@ -16,6 +16,10 @@ export function address(path, parameters = {}) {
   return query ? `${path}?${query}` : path;
 }
 
+function unanswered() {
+  throw new Problem(503, "the daemon does not answer");
+}
+
 export async function call(path, parameters, { token = localStorage.getItem("token"), ...options } = {}) {
   // Without this header a refusal offers a Basic login, and the browser waits for one.
   const headers = { "X-Requested-With": "fetch" };
@@ -24,18 +28,18 @@ export async function call(path, parameters, { token = localStorage.getItem("tok
     headers,
     cache: "no-store",
     ...options,
-  });
+  }).catch(unanswered);
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
   throw new Problem(response.status, problem.detail ?? `the daemon answered with status ${response.status}`);
 }
 
 export async function get(path, parameters) {
-  return (await call(path, parameters)).json();
+  return (await call(path, parameters)).json().catch(unanswered);
 }
 
 export async function post(path, body) {
-  return (await call(path, {}, { method: "POST", body: JSON.stringify(body) })).json();
+  return (await call(path, {}, { method: "POST", body: JSON.stringify(body) })).json().catch(unanswered);
 }
 
 /** Null for what does not exist. */

@@ -6,6 +6,8 @@ export const number = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const shortSha = (sha) => (/^[0-9a-f]{32,}$/.test(sha) ? sha.slice(0, 7) : sha);
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A regular expression that matches just this text, in JavaScript and in RE2. */
+export const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 export function percent(part, whole = 1) {
   const value = whole > 0 ? (100 * part) / whole : 0;

@@ -1,6 +1,5 @@
-import { linkKey } from "./api.js";
 import { h, onKeys } from "./dom.js";
-import { here, page, signInAddress } from "./links.js";
+import { here, linkedPr, page, signInAddress } from "./links.js";
 
 const PAGES = {
   trunk: "Trunk",
@@ -47,13 +46,32 @@ function repoChoice(repos) {
   return h("select", { onchange, "aria-label": "Repository" }, options);
 }
 
+/** A search box holds one line, so this sign stands for a line break. */
+export const LINE_BREAK = "⏎";
+const inOneLine = (text) => text?.trim().replace(/\s*\n\s*/g, ` ${LINE_BREAK} `);
+
+function onpaste(event) {
+  const text = event.clipboardData.getData("text");
+  if (!text.includes("\n")) return;
+  event.preventDefault();
+  const input = event.target;
+  input.setRangeText(inOneLine(text), input.selectionStart, input.selectionEnd, "end");
+}
+
 function searchBox() {
   const label = "Search logs, PRs, commits";
   return h(
     "form",
     { action: "search", role: "search" },
     h("input", { type: "hidden", name: "repo", value: here.repo }),
-    h("input", { type: "search", name: "q", value: here.q, placeholder: `${label}  /`, "aria-label": label }),
+    h("input", {
+      type: "search",
+      name: "q",
+      value: inOneLine(here.q),
+      onpaste,
+      placeholder: `${label}  /`,
+      "aria-label": label,
+    }),
   );
 }
 
@@ -61,7 +79,6 @@ export function drawHeader(site, current) {
   const state = JSON.stringify([site.repos, site.isGuest, current]);
   if (state === drawn) return;
   drawn = state;
-  const pr = Number.parseInt(linkKey, 10);
   const link = ([name, text]) => h("a", { href: page(name), "aria-current": name === current && "page" }, text);
   document
     .querySelector("header")
@@ -69,7 +86,7 @@ export function drawHeader(site, current) {
       h("a.brand", { href: page("./") }, h("img", { src: "assets/icon.svg", alt: "" }), "redcause"),
       repoChoice(site.isGuest ? [] : site.repos),
       ...(site.isGuest
-        ? [h("nav", { "aria-label": "Pages" }, h("a", { href: page("pr", { pr }) }, `PR ${pr}`))]
+        ? [h("nav", { "aria-label": "Pages" }, h("a", { href: page("pr", { pr: linkedPr }) }, `PR ${linkedPr}`))]
         : [h("nav", { "aria-label": "Pages" }, Object.entries(PAGES).map(link)), searchBox()]),
       status,
       themeButton(),

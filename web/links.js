@@ -15,10 +15,18 @@ export function signInAddress() {
   return page("sign-in", { next: name === "sign-in" ? here.next : name && samePage({}) });
 }
 
+/** A guest has only a comment's link, which opens one PR. What it does not open is named, but is no link. */
+export const reader = { isGuest: false };
+export const linkedPr = Number.parseInt(linkKey, 10);
+export const linkIf = (mayOpen, classes, href, ...content) =>
+  mayOpen || !reader.isGuest ? h(`a${classes}`, { href }, content) : h(`span${classes}`, content);
+
 export const runLink = (id, text = id) => h("a", { href: page("run", { id }) }, text);
-export const prLink = (pr) => pr && h("a", { href: page("pr", { pr }) }, `PR ${pr}`);
+/** For a run that may be trunk's or another PR's. */
+export const otherRunLink = ({ run, pr }, text) => linkIf(pr === linkedPr, "", page("run", { id: run }), text);
+export const prLink = (pr) => pr && linkIf(pr === linkedPr, "", page("pr", { pr }), `PR ${pr}`);
 export const logAddress = (id, line) => page("log", { id }) + (line ? `#L${line}` : "");
-export const commitLink = (sha, branch) => h("a.sha", { href: page("trunk", { branch, at: sha }) }, shortSha(sha));
+export const commitLink = (sha, branch) => linkIf(false, ".sha", page("trunk", { branch, at: sha }), shortSha(sha));
 
 /** A guessed line or a timeout is told from its namesakes by a run that has it. */
 export function historyAddress({ identity, signature, kind }, run) {

@@ -1,10 +1,12 @@
 import { get } from "./api.js";
 import { h, nodes, onKeys } from "./dom.js";
-import { counted, number } from "./format.js";
+import { capitalised, counted, number } from "./format.js";
 import { here, runLink } from "./links.js";
 import { sleep } from "./live.js";
+import { LogFind } from "./log-find.js";
 import { LogView } from "./log-view.js";
 import { failureName, heading, placeOf, resultBadge } from "./parts.js";
+import { placeLeft } from "./place.js";
 import { loadRun } from "./runs.js";
 
 const FOLLOW_GAP = 1000;
@@ -21,7 +23,12 @@ export async function load() {
 }
 
 class LogPage {
-  view = new LogView(which(), () => this.#drawSize());
+  which = which();
+  view = new LogView(
+    this.which,
+    () => this.#drawSize(),
+    (error) => this.report(error),
+  );
   title = h("span");
   size = h("span.quiet");
   note = h("span.quiet", { role: "status" });
@@ -29,6 +36,10 @@ class LogPage {
   #lines = [];
   #run = null;
   #hasError = false;
+
+  get line() {
+    return linkedLine();
+  }
 
   setRun(run) {
     if (JSON.stringify(run) === JSON.stringify(this.#run)) return;
@@ -54,7 +65,7 @@ class LogPage {
     history.replaceState(null, "", line ? `#L${line}` : location.pathname + location.search);
     if (this.#lines.includes(line)) this.failureChoice.value = line;
     this.note.textContent = "";
-    return this.view.show(line).catch((error) => this.#report(error));
+    return this.view.show(line).catch((error) => this.report(error));
   }
 
   step(forward) {
@@ -63,38 +74,26 @@ class LogPage {
     if (this.#lines.length > 0) this.goTo(next ?? this.#lines.at(forward ? 0 : -1));
   }
 
-  /** From the marked line on, and then from the top. */
-  async find(text) {
-    const search = async (from) => (await get("lines", { ...which(), find: text, from })).line;
-    try {
-      const line = (await search(linkedLine() + 1)) ?? (await search(1));
-      this.view.wanted = text;
-      if (line) this.goTo(line);
-      else this.note.textContent = "Not found";
-    } catch (error) {
-      this.#report(error);
-    }
-  }
-
   /** Goes on after the log's end, since later evidence may revise the verdict. */
   async follow() {
     for (;;) {
       await sleep(this.view.state.live ? FOLLOW_GAP : VERDICT_GAP);
       if (document.hidden) continue;
       try {
+        if (this.view.isEmpty && this.view.state.total > 0) await this.view.show(this.line || this.best);
         if (this.view.state.live) await this.view.grow();
         this.setRun(await loadRun(here.id));
         if (this.#hasError) this.note.textContent = "";
         this.#hasError = false;
       } catch (error) {
-        this.#report(error);
+        this.report(error);
       }
     }
   }
 
-  #report(error) {
+  report(error) {
     this.#hasError = true;
-    this.note.textContent = error.message;
+    this.note.textContent = `${capitalised(error.message)}.`;
   }
 
   #drawSize() {
@@ -111,39 +110,36 @@ class LogPage {
 
 export function render({ run, log }) {
   const page = new LogPage();
+  const find = new LogFind(page);
   const actions = {
     p: () => page.step(false),
     n: () => page.step(true),
     g: () => page.goTo(1),
     G: () => page.goTo(0),
-    f: () => needle.focus(),
+    f: () => {
+      find.input.focus();
+      find.input.select();
+    },
   };
   const button = (key, text) =>
     h("button", { type: "button", onclick: actions[key], "aria-keyshortcuts": key }, text, " ", h("kbd", key));
-  const needle = h("input", {
-    type: "search",
-    required: true,
-    placeholder: "Find in the log  f",
-    "aria-label": "Find in the log",
-    onkeydown: ({ key }) => key === "Escape" && page.view.element.focus(),
-  });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    page.find(needle.value);
-  };
   const tools = h("div.tools", h("div.tools", button("p", "Previous"), button("n", "Next"), page.failureChoice), [
     button("g", "Top"),
     button("G", log.live ? "Follow" : "End"),
-    h("form", { onsubmit }, needle),
+    find.element,
     page.note,
   ]);
   page.view.state = log;
   page.setRun(run);
   onKeys(actions);
   window.addEventListener("hashchange", () => linkedLine() && page.goTo(linkedLine()));
-  page.goTo(linkedLine() || page.best).then(() => {
-    page.view.element.focus();
-    page.follow();
-  });
+  const left = placeLeft("log", () => page.view.place);
+  const shown = left === null ? page.goTo(linkedLine() || page.best) : page.view.show(left, linkedLine());
+  shown
+    .catch((error) => page.report(error))
+    .then(() => {
+      page.view.element.focus();
+      page.follow();
+    });
   return h("div.viewer", heading(page.title, page.size), tools, page.view.element);
 }

@@ -2,34 +2,47 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
+import { literally } from "./format.js";
 
 const CHUNK = 300;
 const MAX_ROWS = 1500;
 const MARGIN = 1500; // Pixels from an end at which more is loaded.
 const NEAR_END = 40;
 
+function line([stamp, text], number) {
+  return h(
+    "div.line",
+    number ? h("a.number", { href: `#L${number}`, tabindex: -1 }, number) : h("span.number", "…"),
+    stamp && h("span.stamp", { title: stamp }, stamp.match(/\d\d:\d\d:\d\d/)?.[0] ?? stamp),
+    h("span.text", text),
+  );
+}
+
 export class LogView {
-  element = h("div.lines.log", { tabindex: 0, role: "region", "aria-label": "Log" });
-  /** The latest answer's `total`, `live` and `missing`. */
+  #rows = h("div");
+  #unfinished = h("div.unfinished", { title: "This line has not ended yet" });
+  element = h("div.lines.log", { tabindex: 0, role: "region", "aria-label": "Log" }, this.#rows, this.#unfinished);
+  /** The latest answer's `total`, `live`, `missing` and `unfinished`. */
   state = {};
   failedLines = new Set();
-  /** The text that was last searched for. */
-  wanted = "";
+  #wanted = null;
   #which;
   #onChange;
+  #onError;
   #first = 1;
   #selected = null;
   #work = Promise.resolve();
   #extending = false;
 
-  constructor(which, onChange) {
+  constructor(which, onChange, onError) {
     this.#which = which;
     this.#onChange = onChange;
+    this.#onError = onError;
     this.element.addEventListener("scroll", () => this.#onScroll());
   }
 
   get #last() {
-    return this.#first + this.element.childElementCount - 1;
+    return this.#first + this.#rows.childElementCount - 1;
   }
 
   get isAtEnd() {
@@ -40,38 +53,52 @@ export class LogView {
     return this.element.scrollHeight - this.element.scrollTop - this.element.clientHeight;
   }
 
-  /** Centres a line and marks it; 0 is the log's end. */
-  show(line) {
+  get isEmpty() {
+    return this.#rows.childElementCount === 0;
+  }
+
+  /** The line in the middle of the view, or 0 at the log's end. */
+  get place() {
+    const middle = this.element.scrollTop + this.element.clientHeight / 2;
+    return this.isAtEnd ? 0 : this.#first + [...this.#rows.children].findIndex((row) => row.offsetTop >= middle - 1);
+  }
+
+  /** Marks this text wherever it is, in any letter case. */
+  set wanted(text) {
+    this.#wanted = text ? new RegExp(`(${literally(text)})`, "iu") : null;
+    for (const row of this.#rows.children) this.#markWanted(row);
+  }
+
+  /** Centres a line, where 0 is the log's end, and marks the line `selected`. */
+  show(number, selected = number) {
     return this.#inTurn(async () => {
-      const isPast = line > this.state.total;
-      const wanted = isPast ? 0 : line;
+      const wanted = number > this.state.total ? 0 : number;
       if (wanted < this.#first || wanted > this.#last) {
         const { first, rows } = await this.#fetch(wanted && Math.max(wanted - CHUNK / 2, 1), CHUNK);
         this.#first = first;
-        this.element.replaceChildren(...rows);
+        this.#rows.replaceChildren(...rows);
       }
-      this.#selected = wanted;
+      this.#selected = selected;
       this.mark();
-      const row = this.element.children[wanted - this.#first];
-      if (row) this.#markWanted(row.lastChild);
+      const row = this.#rows.children[wanted - this.#first];
       this.element.scrollTop = row ? row.offsetTop - this.element.clientHeight / 2 : this.element.scrollHeight;
     });
   }
 
   mark() {
-    for (const [index, row] of [...this.element.children].entries()) {
+    const { unfinished, total } = this.state;
+    this.#unfinished.replaceChildren(...(unfinished && this.#last >= total ? [line(unfinished)] : []));
+    for (const [index, row] of [...this.#rows.children].entries()) {
       row.classList.toggle("failed", this.failedLines.has(this.#first + index));
       row.classList.toggle("selected", this.#selected === this.#first + index);
     }
   }
 
-  #markWanted(element) {
-    this.element.querySelector("mark")?.replaceWith(this.element.querySelector("mark").textContent);
-    const text = element.textContent;
-    const start = text.toLowerCase().indexOf(this.wanted.toLowerCase());
-    const end = start + this.wanted.length;
-    if (start < 0 || start === end) return;
-    element.replaceChildren(text.slice(0, start), h("mark", text.slice(start, end)), text.slice(end));
+  #markWanted(row) {
+    const text = row.lastChild.textContent;
+    const parts = this.#wanted ? text.split(this.#wanted) : [text];
+    row.lastChild.replaceChildren(...parts.map((part, index) => (index % 2 ? h("mark", part) : part)));
+    return row;
   }
 
   /** Takes in what a live log has gained, and stays at its end if the reader is there. */
@@ -79,10 +106,10 @@ export class LogView {
     return this.#inTurn(async () => {
       const follows = this.isAtEnd;
       const { first, rows } = await this.#fetch(0, follows ? CHUNK : 1);
-      if (!follows || this.#below >= NEAR_END) return;
+      if (!follows || this.#below >= NEAR_END) return this.mark();
       if (first > this.#last + 1) {
         this.#first = first;
-        this.element.replaceChildren();
+        this.#rows.replaceChildren();
       }
       this.#append(rows.slice(this.#last + 1 - first));
       this.element.scrollTop = this.element.scrollHeight;
@@ -99,30 +126,23 @@ export class LogView {
     const { lines, first, ...state } = await get("lines", { ...this.#which, from, limit });
     this.state = state;
     this.#onChange();
-    const row = ([stamp, text], index) =>
-      h(
-        "div.line",
-        h("a.number", { href: `#L${first + index}`, tabindex: -1 }, first + index),
-        stamp && h("span.stamp", { title: stamp }, stamp.match(/\d\d:\d\d:\d\d/)?.[0] ?? stamp),
-        h("span.text", text),
-      );
-    return { first, rows: lines.map(row) };
+    return { first, rows: lines.map((each, index) => this.#markWanted(line(each, first + index))) };
   }
 
   /** Makes a change above what is in view, without moving that. */
   #keepingPlace(change) {
-    const anchor = this.element.lastElementChild;
+    const anchor = this.#rows.lastElementChild;
     const offset = anchor.offsetTop - this.element.scrollTop;
     change();
     this.element.scrollTop = anchor.offsetTop - offset;
   }
 
   #append(rows) {
-    this.element.append(...rows);
-    const extra = this.element.childElementCount - MAX_ROWS;
+    this.#rows.append(...rows);
+    const extra = this.#rows.childElementCount - MAX_ROWS;
     if (extra > 0) {
       this.#keepingPlace(() => {
-        for (let count = 0; count < extra; count++) this.element.firstElementChild.remove();
+        for (let count = 0; count < extra; count++) this.#rows.firstElementChild.remove();
       });
       this.#first += extra;
     }
@@ -135,9 +155,9 @@ export class LogView {
     } else if (this.element.scrollTop < MARGIN && this.#first > 1) {
       const from = Math.max(this.#first - CHUNK, 1);
       const { rows } = await this.#fetch(from, this.#first - from);
-      this.#keepingPlace(() => this.element.prepend(...rows));
+      this.#keepingPlace(() => this.#rows.prepend(...rows));
       this.#first = from;
-      while (this.element.childElementCount > MAX_ROWS) this.element.lastElementChild.remove();
+      while (this.#rows.childElementCount > MAX_ROWS) this.#rows.lastElementChild.remove();
       this.mark();
     }
   }
@@ -145,8 +165,10 @@ export class LogView {
   #onScroll() {
     if (this.#extending) return;
     this.#extending = true;
-    this.#inTurn(() => this.#extend()).finally(() => {
-      this.#extending = false;
-    });
+    this.#inTurn(() => this.#extend())
+      .catch(this.#onError)
+      .finally(() => {
+        this.#extending = false;
+      });
   }
 }

@@ -4,7 +4,7 @@ import { get, linkKey, Problem } from "./api.js";
 import { h, nodes } from "./dom.js";
 import { capitalised } from "./format.js";
 import { drawHeader, showConnection } from "./header.js";
-import { here, page, signInAddress } from "./links.js";
+import { here, page, reader, signInAddress } from "./links.js";
 import { keepFresh } from "./live.js";
 import { heading, nothing } from "./parts.js";
 import { findPlace, swap } from "./place.js";
@@ -48,15 +48,16 @@ async function visit() {
 
 let shown = null;
 let settled = false;
-let isGuest = false;
 
 async function refresh() {
   try {
     const { site, name } = await visit();
-    isGuest = site.isGuest;
+    reader.isGuest = site.isGuest;
     drawHeader(site, name);
     showConnection(true);
     if (settled) return;
+    // The address names the repository from here on, so that it can be shared.
+    if (here.repo && shown === null) history.replaceState(null, "", `${page(asked || "./", here)}${location.hash}`);
     const view = await import(`./${name}-page.js`);
     const data = await view.load(site);
     const state = JSON.stringify([name, data]);
@@ -83,7 +84,4 @@ main.addEventListener("input", (event) => event.target.form?.toggleAttribute("da
 addEventListener("storage", ({ key }) => key === "token" && location.reload());
 document.querySelector("footer").textContent = `Times are in ${Intl.DateTimeFormat().resolvedOptions().timeZone}.`;
 drawHeader({ repos: [], isGuest: linkKey !== null }, asked);
-if ((await refresh()) !== "stop") {
-  if (here.repo) history.replaceState(null, "", `${page(asked || "./", here)}${location.hash}`);
-  if (asked !== "sign-in") keepFresh(here.repo, refresh, !isGuest);
-}
+if ((await refresh()) !== "stop" && asked !== "sign-in") keepFresh(here.repo, refresh, !reader.isGuest);

@@ -2,7 +2,7 @@
 
 import { h, joined } from "./dom.js";
 import { shortSha, when } from "./format.js";
-import { commitLink, here, page, prLink, runLink, samePage } from "./links.js";
+import { commitLink, here, page, prLink, reader, runLink, samePage } from "./links.js";
 
 /** Each result has a sign and a word, so that colour is never the only clue. */
 export const RESULTS = {
@@ -27,18 +27,20 @@ export function badge(result, text = wordFor(result)) {
   return h(`span.badge.${known(result)}`, h("span", { "aria-hidden": "true" }, RESULTS[known(result)][0]), " ", text);
 }
 
-export const isOnlyLikely = ({ verdict, proven }) => ["upstream", "flaky"].includes(verdict) && proven === false;
+export const isExcused = (judged) => ["upstream", "flaky"].includes(resultOf(judged));
+export const isOnlyLikely = (judged) => isExcused(judged) && judged.proven === false;
 
 /** For a run or a failure. An excuse that is not proven says so. */
 export function resultBadge(judged) {
   const result = resultOf(judged);
-  return badge(result, isOnlyLikely(judged) && !judged.summary ? `likely ${result}` : wordFor(result));
+  return badge(result, isOnlyLikely(judged) ? `likely ${result}` : wordFor(result));
 }
 
 /** One run as a small square. */
-export function cell(run, description, result = run.result) {
+export function cell(run, description, mayOpen = !reader.isGuest) {
+  const { result } = run;
   const label = `${description}: ${wordFor(result)}`;
-  const attributes = { href: page("run", { id: run.run }), title: label, "aria-label": label };
+  const attributes = { href: mayOpen && page("run", { id: run.run }), title: label, "aria-label": label };
   return h(`a.cell.${known(result)}`, attributes, RESULTS[known(result)][0]);
 }
 

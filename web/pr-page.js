@@ -1,4 +1,4 @@
-import { get } from "./api.js";
+import { find, get, Problem } from "./api.js";
 import { h, joined } from "./dom.js";
 import { counted, shortSha } from "./format.js";
 import { gateAnswer } from "./gate.js";
@@ -9,6 +9,7 @@ import {
   failureTitle,
   heading,
   isOnlyLikely,
+  nothing,
   resultBadge,
   resultOf,
   runTable,
@@ -16,11 +17,12 @@ import {
   VERDICTS,
   wordFor,
 } from "./parts.js";
-import { loadAnnounced, withWitnesses, worstFirst } from "./runs.js";
+import { loadAnnounced, withEvidence, worstFirst } from "./runs.js";
 import { slowerTable, timeoutNote } from "./timing.js";
 import { advice, announcedList, failureList } from "./verdict.js";
 
 const JOBS_IN_DETAIL = 12;
+const MAX_RUNS = 200;
 
 /** Jobs that fail in the same way share a card. */
 function likeness(job) {
@@ -30,7 +32,7 @@ function likeness(job) {
   return JSON.stringify([job.reason, job.action, job.rebase_onto, job.masked, job.not_run, job.required, failures]);
 }
 
-async function details(job, site) {
+async function details(job) {
   const which = { repo: here.repo, id: job.run };
   const timedOut = job.failures.some(({ kind }) => kind === "timeout");
   const [run, around, timing] = await Promise.all([
@@ -38,30 +40,36 @@ async function details(job, site) {
     get("strip", which),
     timedOut && get("timing", which),
   ]);
-  const { runs, failures } = await withWitnesses({ ...run, failures: worstFirst(run.failures ?? []) }, site);
-  return { runs, failures, around, timeout: timing.timeout };
+  const { runs, failures, first_verdict } = await withEvidence({ ...run, failures: worstFirst(run.failures ?? []) });
+  return { more: { runs, failures, first_verdict }, around, timeout: timing.timeout };
 }
 
 export async function load(site) {
   const which = { repo: here.repo, pr: here.pr };
-  const [pull, { slowed }, { verdicts }] = await Promise.all([
-    get("pr", which),
+  const pull = await find("pr", which);
+  if (!pull) {
+    const landed = !site.isGuest && (await find("commit", which));
+    if (!landed) throw new Problem(404, `nothing is known of PR ${here.pr} of ${here.repo}`);
+    return { landed };
+  }
+  const [{ slowed }, { verdicts, next }] = await Promise.all([
     get("slowed", which),
-    get("verdicts", which),
+    get("verdicts", { ...which, limit: MAX_RUNS }),
   ]);
   const alike = [...Map.groupBy(worstFirst(pull.jobs.filter((job) => !job.summary)), likeness).values()];
   const failed = await Promise.all(
-    alike.map(async (jobs, index) => ({ jobs, ...(index < JOBS_IN_DETAIL && (await details(jobs[0], site))) })),
+    alike.map(async (jobs, index) => ({ jobs, ...(index < JOBS_IN_DETAIL && (await details(jobs[0]))) })),
   );
   const announcedIn = pull.counts.pending > 0 ? await loadAnnounced(pull.pr) : () => [];
   const failing = pull.jobs
     .map((job) => ({ job, failures: job.verdict ? [] : announcedIn(job.run) }))
     .filter(({ failures }) => failures.length > 0);
-  return { pull, slowed, failed, failing, earlier: verdicts.filter(({ superseded }) => superseded).reverse() };
+  const earlier = verdicts.filter(({ superseded }) => superseded).reverse();
+  return { pull, slowed, failed, failing, earlier, isCut: next !== null };
 }
 
-function failedJobs({ jobs, runs, failures, around, timeout }) {
-  const job = { ...jobs[0], runs, failures: failures ?? worstFirst(jobs[0].failures) };
+function failedJobs({ jobs, more, around, timeout }) {
+  const job = { ...jobs[0], failures: worstFirst(jobs[0].failures), ...more };
   const notes = [
     job.attempt > 1 && `attempt ${job.attempt}`,
     job.external && "an outside check",
@@ -86,13 +94,20 @@ function answer({ counts, jobs }, failing) {
   if (counts.introduced > 0) return `broke ${counted(counts.introduced, "job")}`;
   if (counts.unknown > 0) return `has ${counted(counts.unknown, "job")} whose cause is unknown`;
   if (failing.length > 0) return `is failing in ${counted(failing.length, "running job")}`;
-  if (jobs.some((job) => !job.summary && isOnlyLikely(job))) return "probably caused none of its failures";
+  if (jobs.some((job) => isOnlyLikely(job))) return "probably caused none of its failures";
   if (counts.failed > 0) return "caused none of its failures";
   if (counts.pending > 0 || counts.jobs === 0) return "has no failures so far";
   return counts.cancelled > 0 ? `has ${counted(counts.cancelled, "cancelled job")}` : "has no failures";
 }
 
-export function render({ pull, slowed, failed, failing, earlier }) {
+export function render({ landed, pull, slowed, failed, failing, earlier, isCut }) {
+  if (landed) {
+    const commit = commitLink(landed.sha, landed.branch);
+    return [
+      heading(`PR ${landed.pr} has landed`),
+      nothing("It landed as ", commit, ". None of its own runs is stored."),
+    ];
+  }
   const others = pull.jobs.filter((job) => !job.verdict || job.summary);
   const base = pull.jobs.find((job) => job.base)?.base;
   const { counts } = pull;
@@ -125,6 +140,7 @@ export function render({ pull, slowed, failed, failing, earlier }) {
     earlier.length > 0 &&
       section(
         "Earlier failures",
+        isCut && facts(`These are from the PR's first ${MAX_RUNS} failed runs. It has more.`),
         runTable(earlier, { "Failure.wide": (run) => failureTitle(worstFirst(run.failures)[0]) }),
       ),
   ];

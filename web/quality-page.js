@@ -2,7 +2,7 @@ import { get } from "./api.js";
 import { dailyChart, everyDay, lineChart } from "./charts.js";
 import { h } from "./dom.js";
 import { counted, number, percent } from "./format.js";
-import { commitLink, here, prLink, runLink } from "./links.js";
+import { commitLink, here, page, prLink, runLink } from "./links.js";
 import {
   badge,
   daysAsked,
@@ -39,7 +39,7 @@ function revisionTable(revisions) {
     {
       "First verdict": ({ first }) => badge(first),
       Now: ({ now }) => badge(now),
-      "Runs.number": ({ runs }) => number(runs),
+      "Runs.number": ({ runs, first, now }) => h("a", { href: page("recent", { first, now }) }, number(runs)),
     },
   );
 }
@@ -47,7 +47,14 @@ function revisionTable(revisions) {
 export function render({ totals, days, revisions, mistakes }) {
   const title = heading("How well redcause does", daysChoice(DAYS));
   if (totals.runs === 0) return [title, nothing("No run has failed, so there are no verdicts yet.")];
-  const share = (name, count, note) => tile(name, percent(count, totals.runs), `${number(count)} ${note}`);
+  const share = (name, count, note, by) => {
+    const text = `${number(count)} ${note}`;
+    return tile(
+      name,
+      percent(count, totals.runs),
+      by && count > 0 ? h("a", { href: page("recent", { by }) }, text) : text,
+    );
+  };
   const periods = everyDay(days, daysAsked(DAYS));
   const unknown = periods
     .filter(({ runs }) => runs > 0)
@@ -59,8 +66,8 @@ export function render({ totals, days, revisions, mistakes }) {
       share("Excused", totals.upstream + totals.flaky, "upstream or flaky"),
       share("Unknown", totals.unknown, "with too little evidence"),
       share("Opaque", totals.opaque, "that no pattern explains"),
-      share("Revised", totals.revised, "by later evidence"),
-      share("Overruled", totals.overruled, "by a person's ruling"),
+      share("Revised", totals.revised, "by later evidence", "evidence"),
+      share("Overruled", totals.overruled, "by a person's ruling", "ruling"),
       tile("Our mistakes", number(totals.mistakes), "excused, then broke trunk"),
     ),
     h(
@@ -71,6 +78,8 @@ export function render({ totals, days, revisions, mistakes }) {
     section(
       "Excused failures that then broke trunk",
       mistakes.length > 0 ? mistakeTable(mistakes) : nothing("None in this time."),
+      mistakes.length < totals.mistakes &&
+        facts(`These are the latest ${mistakes.length} of the ${number(totals.mistakes)}.`),
     ),
     section(
       "First verdicts that changed",

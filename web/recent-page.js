@@ -1,9 +1,17 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { here, logAddress, samePage } from "./links.js";
-import { failureTitle, heading, nothing, runTable } from "./parts.js";
+import { failureTitle, heading, nothing, runTable, wordFor } from "./parts.js";
 
-export const load = () => get("recent", { repo: here.repo, after: here.after, limit: 50 });
+export function load() {
+  const { repo, after, first, now, by } = here;
+  return get("recent", { repo, after, first, now, by, limit: 50 });
+}
+
+function title({ first, now, by }) {
+  if (by) return by === "ruling" ? "Verdicts that rest on a ruling" : "Verdicts that later evidence revised";
+  return first && now ? `Verdicts that went from ${wordFor(first)} to ${wordFor(now)}` : "Recent failures";
+}
 
 export function firstFailure({ run, failure, failures }) {
   return [
@@ -14,8 +22,10 @@ export function firstFailure({ run, failure, failures }) {
 
 export function render({ runs, next }) {
   return [
-    heading("Recent failures"),
-    runs.length > 0 ? runTable(runs, { "Failure.wide": firstFailure }) : nothing("No run has failed."),
+    heading(title(here)),
+    runs.length > 0
+      ? runTable(runs, { "Failure.wide": firstFailure })
+      : nothing(here.by || here.first ? "There are none." : "No run has failed."),
     next && h("p", h("a.button", { href: samePage({ after: next }) }, "Older →")),
   ];
 }

@@ -1,60 +1,72 @@
-// Makes a ruling, after showing what it would excuse.
+// Makes and withdraws rulings. A new one is previewed first.
 
 import { get, post } from "./api.js";
 import { h, nodes } from "./dom.js";
-import { capitalised, counted, DAY } from "./format.js";
+import { capitalised, DAY } from "./format.js";
 import { here, page } from "./links.js";
-import { facts, runTable, VERDICTS } from "./parts.js";
+import { failureTitle, VERDICTS } from "./parts.js";
+import { previewOf } from "./ruling-preview.js";
 
-const RUNS_SHOWN = 20;
-
-/** Each kind, with the field that names its target. */
+/** Each kind, with the field that names its target and the days for which it usually holds. */
 export const KINDS = {
-  flake: { field: "signature", text: "A failure is a known flake" },
-  breakage: { field: "signature", text: "A failure is a known breakage" },
-  unstable: { field: "job", text: "A job is unstable" },
+  flake: { field: "signature", days: 14, text: "A failure is a known flake" },
+  breakage: { field: "signature", days: 14, text: "A failure is a known breakage" },
+  unstable: { field: "job", days: 14, text: "A job is unstable" },
   overrule: { field: "run", text: "Overrule one run's verdict" },
 };
+const TARGETS = {
+  signature: "Failure: a test's name, or some of its text",
+  job: "Job, where * is any text",
+  run: "Run",
+};
+const FAILURES_OFFERED = 10;
 
+export const isSignature = (text) => /^[\da-f]{16}$/i.test(text ?? "");
 const rfc3339 = (millis) => new Date(millis).toISOString().replace(/\.\d+/, "");
+const loadPreview = (ruling) => get("rulings/preview", { event: JSON.stringify(ruling) });
+const changedMeanwhile = (by) =>
+  new Error(`nothing was recorded, because ${by ?? "someone"} has changed this ruling meanwhile. Look at it again`);
 
-const loadRulings = async () => (await get("rulings", { repo: here.repo })).rulings;
-
-/** The ruling that a new one would replace. */
-function earlierOf(ruling, rulings) {
-  const field = KINDS[ruling.kind]?.field;
-  const hasSameTarget = (other) => field && Object.hasOwn(KINDS, other.kind) && other[field] === ruling[field];
-  return rulings.find(({ id }) => id === ruling.id) ?? rulings.find(hasSameTarget);
-}
-
-/** Records a ruling in place of `seen`, which is the earlier one that the reader was shown, if any. */
-export async function record(ruling, seen) {
-  const earlier = earlierOf(ruling, await loadRulings());
-  if (earlier?.time !== seen?.time) {
-    throw new Error(
-      `nothing was recorded, because ${earlier?.by ?? "someone"} has changed this ruling meanwhile. Look at it again`,
-    );
-  }
-  // The latest form of a ruling holds, so a new one must be later than the last.
-  const time = rfc3339(Math.max(Date.now(), earlier ? Date.parse(earlier.time) + 1000 : 0));
-  await post("rulings", { ...ruling, id: earlier?.id ?? ruling.id, time });
+async function record(ruling) {
+  await post("rulings", ruling);
   localStorage.setItem("name", ruling.by);
   location.assign(page("rulings"));
 }
 
+/** Only if it still replaces just the rulings that the reader was shown. */
+async function recordAsSeen(ruling, seen) {
+  const { replaces } = await loadPreview(ruling);
+  if (JSON.stringify(replaces) !== JSON.stringify(seen.replaces)) throw changedMeanwhile(replaces[0]?.by);
+  await record(ruling);
+}
+
+export async function withdraw(seen, by, why) {
+  const ruling = (await get("rulings", { repo: here.repo })).rulings.find(({ id }) => id === seen.id);
+  if (ruling?.time !== seen.time) throw changedMeanwhile(ruling?.by);
+  // The latest form of a ruling holds, so this one must be later than the last.
+  const time = rfc3339(Math.max(Date.now(), Date.parse(ruling.time) + 1000));
+  await record({ ...ruling, by, why, time, withdrawn: true });
+}
+
 function rulingIn(form) {
   const { kind, target, days, ...rest } = Object.fromEntries(new FormData(form));
-  const { field } = KINDS[kind];
   return {
     ...rest,
     type: "annotation",
     repo: here.repo,
     id: crypto.getRandomValues(new Uint32Array(1))[0].toString(16),
     kind,
-    [field]: target.trim(),
+    [KINDS[kind].field]: target.trim(),
     time: rfc3339(Date.now()),
     expires_at: days && rfc3339(Date.now() + days * DAY),
   };
+}
+
+async function failuresHolding(text) {
+  const { runs } = await get("recent", { repo: here.repo, text, limit: 200 });
+  const failures = [...new Map(runs.toReversed().map(({ failure }) => [failure.identity, failure])).values()];
+  if (failures.length === 0) throw new Error(`no recent failure has "${text}" in its name or message`);
+  return failures.reverse();
 }
 
 export const field = (text, name, attributes) =>
@@ -73,60 +85,77 @@ export function reporting(outcome, action) {
   };
 }
 
-function effectOf({ concerns, excuses, introduced, runs }, earlier) {
-  const effect = `It applies to ${counted(concerns, "stored run")}, and would newly excuse ${excuses}, of which ${introduced} were judged introduced.`;
-  return [
-    h("p", effect),
-    concerns === 0 && h("p.error", "No failed run matches it. Is the name right?"),
-    earlier &&
-      !earlier.withdrawn &&
-      h("p.error", `It replaces the ${earlier.kind} ruling by ${earlier.by}: ${earlier.why}`),
-    excuses > RUNS_SHOWN && facts(`The latest ${RUNS_SHOWN} of the ${excuses}:`),
-    runs.length > 0 && runTable(runs.slice(0, RUNS_SHOWN)),
-  ];
+/** Shows what the form's ruling would do, and then offers to record it. */
+class Outcome {
+  element = h("div.outcome", { role: "status" });
+  #edits = 0;
+
+  /** An answer that is under way is for values that the form no longer shows. */
+  clear() {
+    this.#edits++;
+    this.element.replaceChildren();
+  }
+
+  async show(content) {
+    const editsSoFar = this.#edits;
+    const settled = await content.catch((error) => h("p.error", `${capitalised(error.message)}.`));
+    if (this.#edits === editsSoFar) this.element.replaceChildren(...nodes(settled));
+  }
+
+  /** `failure` is what the ruling's target stands for, if that is known. */
+  async preview(typed, failure) {
+    if (!failure && typed.signature !== undefined && !isSignature(typed.signature)) {
+      const failures = await failuresHolding(typed.signature);
+      return failures.length === 1 ? this.preview(typed, failures[0]) : this.#choice(typed, failures);
+    }
+    const ruling = failure ? { ...typed, signature: failure.identity } : typed;
+    const preview = await loadPreview(ruling);
+    if (ruling.job && preview.concerns === 0) throw new Error(`no job named "${ruling.job}" has failed`);
+    const onclick = reporting(this.element, () => recordAsSeen(ruling, preview));
+    return [
+      failure && h("div.oneline", failureTitle(failure)),
+      previewOf(preview),
+      h("p", h("button.primary", { type: "button", onclick }, "Record it")),
+    ];
+  }
+
+  #choice(typed, failures) {
+    const option = (failure) => {
+      const onclick = () => this.show(this.preview(typed, failure));
+      return h("div.oneline", h("button", { type: "button", onclick }, "This one"), failureTitle(failure));
+    };
+    const some = failures.length > FAILURES_OFFERED ? ` Here are ${FAILURES_OFFERED}; type more to find another.` : "";
+    return [
+      h("p", `${failures.length} failures have that text.${some}`),
+      failures.slice(0, FAILURES_OFFERED).map(option),
+    ];
+  }
 }
 
-export function rulingForm(kinds) {
+/** `given` is the failure that the address names, if it names one. */
+export function rulingForm(kinds, given) {
   const options = kinds.map((name) => h("option", { value: name, selected: name === here.kind }, KINDS[name].text));
   const kind = h("select", { name: "kind" }, options);
-  const target = field("", "target", { value: here.target });
-  const verdict = h(
-    "label",
-    "Verdict",
-    h(
-      "select",
-      { name: "verdict" },
-      VERDICTS.map((name) => h("option", name)),
-    ),
-  );
-  const days = field("Days until it expires", "days", { type: "number", min: 1, max: 3650, value: 14 });
-  const outcome = h("div.outcome", { role: "status" });
+  const givenName = given && (given.subject ?? given.message ?? given.text).trim();
+  const target = field("", "target", { value: givenName || here.target });
+  const verdicts = VERDICTS.map((name) => h("option", name));
+  const verdict = h("label", "Verdict", h("select", { name: "verdict" }, verdicts));
+  const days = field("Days until it expires", "days", { type: "number", min: 1, max: 3650 });
+  const outcome = new Outcome();
 
-  let edits = 0;
   const oninput = () => {
-    edits++;
-    target.firstChild.textContent = capitalised(KINDS[kind.value].field);
+    const chosen = KINDS[kind.value];
+    target.firstChild.textContent = TARGETS[chosen.field];
     verdict.hidden = verdict.lastChild.disabled = kind.value !== "overrule";
-    days.hidden = days.lastChild.disabled = kind.value === "overrule";
-    outcome.replaceChildren();
+    days.hidden = days.lastChild.disabled = !chosen.days;
+    days.lastChild.defaultValue = chosen.days ?? "";
+    outcome.clear();
   };
-  const onsubmit = reporting(outcome, async (event) => {
+  const onsubmit = (event) => {
+    event.preventDefault();
     const ruling = rulingIn(event.target);
-    const editsSoFar = edits;
-    const [preview, rulings] = await Promise.all([
-      get("rulings/preview", { event: JSON.stringify(ruling) }),
-      loadRulings(),
-    ]);
-    // The answer is for values that the form no longer shows.
-    if (edits !== editsSoFar) return;
-    const earlier = earlierOf(ruling, rulings);
-    const confirm = h(
-      "button.primary",
-      { type: "button", onclick: reporting(outcome, () => record(ruling, earlier)) },
-      "Record it",
-    );
-    outcome.replaceChildren(...nodes([effectOf(preview, earlier), confirm]));
-  });
+    outcome.show(outcome.preview(ruling, given && ruling.signature === givenName ? given : null));
+  };
   oninput();
   return h(
     "form.card.fields",
@@ -141,6 +170,6 @@ export function rulingForm(kinds) {
       field("Link, if any", "url", { type: "url", required: false }),
     ],
     h("div", h("button", "Preview")),
-    outcome,
+    outcome.element,
   );
 }

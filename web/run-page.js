@@ -3,16 +3,16 @@ import { h } from "./dom.js";
 import { shortSha, when } from "./format.js";
 import { commitLink, here, logAddress, outsideLink, prLink } from "./links.js";
 import { cell, facts, heading, nothing, placeOf, resultBadge, section } from "./parts.js";
-import { loadRun, withWitnesses } from "./runs.js";
-import { timeoutNote, timingSection } from "./timing.js";
+import { loadRun, withEvidence } from "./runs.js";
+import { SPANS_SHOWN, timeoutNote, timingSection } from "./timing.js";
 import { advice, announcedList, failureList } from "./verdict.js";
 
-export async function load(site) {
+export async function load() {
   const which = { repo: here.repo, id: here.id };
   const [run, around, timing, log] = await Promise.all([
-    loadRun(here.id).then((run) => withWitnesses(run, site)),
+    loadRun(here.id).then(withEvidence),
     get("strip", which),
-    get("timing", { ...which, limit: 8 }),
+    get("timing", { ...which, limit: SPANS_SHOWN + 1 }),
     find("lines", { ...which, limit: 1 }),
   ]);
   return { run, around, timing, hasLog: log !== null };
@@ -36,7 +36,7 @@ function failures(run, around, timing) {
 }
 
 export function render({ run, around, timing, hasLog }) {
-  const attempts = around.attempts.map((attempt) => [" ", cell(attempt, `Attempt ${attempt.attempt}`)]);
+  const attempts = around.attempts.map((attempt) => [" ", cell(attempt, `Attempt ${attempt.attempt}`, true)]);
   return [
     heading(
       [resultBadge(run), " ", run.job],

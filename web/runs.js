@@ -4,14 +4,12 @@ import { find, get } from "./api.js";
 import { here } from "./links.js";
 import { VERDICTS } from "./parts.js";
 
-const MAX_WITNESSES = 3;
-
 /** The author's own failures come first. */
 export const worstFirst = (judged) => VERDICTS.flatMap((name) => judged.filter(({ verdict }) => verdict === name));
 
 /** The failures seen so far in logs that are still growing, by run. */
 export async function loadAnnounced(pr) {
-  const { announced } = await get("announced", { repo: here.repo, pr });
+  const { announced } = await get("announced", { repo: here.repo, pr, limit: 1000 });
   // A log that is read again after a restart may announce a failure twice.
   const once = new Map(announced.toReversed().map((each) => [`${each.run} ${each.failure.line}`, each]));
   const byRun = Map.groupBy(once.values(), ({ run }) => run);
@@ -31,21 +29,10 @@ export async function loadRun(id) {
   };
 }
 
-/** Gives failures a `witness`: a run without this change that has them too, with its own form of the failure. */
-export async function withWitnesses(run, site) {
-  // A comment's link opens no other PR's run, nor trunk's.
-  if (site.isGuest) return run;
-  const isOthers = (other) => other && (!run.pr || other.pr !== run.pr);
-  const witnessId = ({ verdict, evidence, signature }) =>
-    verdict !== "introduced" &&
-    evidence.find((id) => isOthers(run.runs[id]) && run.runs[id].shares.includes(signature));
-  const ids = [...new Set(run.failures.map(witnessId))].filter(Boolean).slice(0, MAX_WITNESSES);
-  const others = await Promise.all(ids.map((id) => find("run", { repo: here.repo, id })));
-  const withWitness = (failure) => {
-    const id = witnessId(failure);
-    const alike = others[ids.indexOf(id)]?.failures?.filter(({ identity }) => identity === failure.identity) ?? [];
-    const same = alike.find(({ signature }) => signature === failure.signature) ?? alike[0];
-    return { ...failure, witness: same && { id, failure: same } };
-  };
-  return { ...run, failures: run.failures.map(withWitness) };
+/** Adds the run's `first_verdict`, and each failure's `witness` and `experiment`. */
+export async function withEvidence(run) {
+  if (!run.verdict) return run;
+  const { failures, ...rest } = await get("evidence", { repo: here.repo, id: run.run });
+  const bySignature = new Map(failures.map((each) => [each.signature, each]));
+  return { ...run, ...rest, failures: run.failures.map((each) => ({ ...each, ...bySignature.get(each.signature) })) };
 }

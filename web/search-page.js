@@ -1,6 +1,7 @@
 import { find, get } from "./api.js";
 import { h, joined, nodes } from "./dom.js";
-import { counted, DAY, dayText, number, when } from "./format.js";
+import { counted, DAY, dayText, literally, number, shortSha, when } from "./format.js";
+import { LINE_BREAK } from "./header.js";
 import { commitLink, here, logAddress, page, prLink, runLink, signInAddress } from "./links.js";
 import {
   choice,
@@ -19,6 +20,8 @@ import { firstFailure } from "./recent-page.js";
 
 const DAYS = "7";
 const FAILURES_SHOWN = 15;
+// A line that is copied from a CI page starts with one.
+const TIMESTAMP = /^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.]*Z?\]?\s+/;
 const SPANS = { 1: "Day", 7: "7 days", 30: "30 days", 365: "Year" };
 
 // A search reads many logs, so it is repeated only when the reader asks.
@@ -26,19 +29,25 @@ export const updatesItself = true;
 
 export async function load() {
   const { repo, days = DAYS } = here;
-  // A line that is copied from a CI page starts with its timestamp.
-  const text = here.q?.trim().replace(/^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.]*Z?\]?\s+/, "");
+  const lines = nodes(
+    (here.q ?? "")
+      .replaceAll(LINE_BREAK, "\n")
+      .split("\n")
+      .map((line) => line.trim().replace(TIMESTAMP, "")),
+  );
+  const text = lines.join("\n");
   if (!text) return null;
   const pr = text.match(/^(?:PR ?)?[#!]?(\d{1,15})$/i)?.[1];
   const [failed, recent, pull, run, commit, failure] = await Promise.all([
     get("recent", { repo, text, limit: FAILURES_SHOWN + 1 }),
     get("recent", { repo, limit: 1 }),
-    pr && find("pr", { repo, pr }),
+    pr && find("pr", { repo, pr }).then((known) => known ?? find("commit", { repo, pr })),
     find("run", { repo, id: text }),
     text.length >= 4 && find("commit", { repo, sha: /^[\dA-F]+$/.test(text) ? text.toLowerCase() : text }),
     /^[\da-f]{16}$/i.test(text) && find("failure", { repo, signature: text.toLowerCase() }),
   ]);
-  const regex = here.as === "regex" ? text : `(?i)${text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`;
+  const [longest] = lines.toSorted((a, b) => b.length - a.length);
+  const regex = here.as === "regex" ? longest : `(?i)${literally(longest)}`;
   const since = new Date(Date.parse(recent.runs[0]?.time ?? new Date()) - days * DAY).toJSON();
   return { text, failed: failed.runs, pull, run, commit, failure, query: { repo, regex, since, limit: 50 } };
 }
@@ -81,25 +90,27 @@ export function render(data, site) {
   const named = nodes([
     pull && prLink(pull.pr),
     run && runLink(run.run, `run ${run.run} of ${run.job}`),
-    commit && h("span", "commit ", commitLink(commit.sha, commit.branch)),
+    commit?.branch && h("span", "commit ", commitLink(commit.sha, commit.branch)),
+    commit?.branch === null && h("span", prLink(commit.pr), `, which has had the head ${shortSha(commit.sha)}`),
     failure && h("a", { href: page("failure", { signature: failure.identity }) }, failureName(failure)),
   ]);
   const signIn = h("a", { href: signInAddress() }, "Sign in");
   return [
-    heading(`Search: ${text}`),
+    heading(`Search: ${text.replaceAll("\n", ` ${LINE_BREAK} `)}`),
     named.length > 0 && h("p.card", "Go to ", joined(named, " or ")),
     section(
       "In recent failures",
       failed.length > FAILURES_SHOWN && facts(`More than ${FAILURES_SHOWN} runs have it. The latest:`),
       failed.length > 0
         ? runTable(failed.slice(0, FAILURES_SHOWN), { "Failure.wide": firstFailure })
-        : nothing("None has it."),
+        : nothing("None of the latest 5,000 failed runs has it."),
     ),
     h(
       "div.heading",
       h("h2", `In logs since ${dayText(query.since)}`),
       h("div.aside", choice("as", { text: "Text", regex: "Regex" }, "text"), choice("days", SPANS, DAYS)),
     ),
+    site.source !== "job" && text.includes("\n") && facts("Logs are searched for the longest of the lines."),
     site.source === "job" ? nothing(signIn, " with an operator's token to search whole logs.") : logSearch(query),
   ];
 }

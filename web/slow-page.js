@@ -2,7 +2,7 @@ import { get } from "./api.js";
 import { lineChart, meter, smallLine } from "./charts.js";
 import { h } from "./dom.js";
 import { duration, percent } from "./format.js";
-import { here, runLink, samePage } from "./links.js";
+import { commitLink, here, runLink, samePage } from "./links.js";
 import { choice, daysChoice, facts, filter, heading, nothing, section, table } from "./parts.js";
 
 const DAYS = "30";
@@ -16,14 +16,19 @@ export function load() {
 
 const points = (row) => row.trend.map(({ time, seconds }) => ({ time, value: seconds }));
 
-function change({ seconds, was }) {
+function change({ seconds, was, slower_since: since }) {
+  const title = was !== null && `It took ${duration(was)}`;
+  if (since) {
+    const factor = was ? `${Math.round(seconds / was)}× slower` : "new or far slower";
+    return [h("span.worse", { title }, factor), " since ", commitLink(since)];
+  }
   if (was === null) return null;
   const growth = seconds / was - 1;
   const style = growth > NOTABLE ? "worse" : growth < -NOTABLE ? "better" : "quiet";
-  return h(`span.${style}`, { title: `It took ${duration(was)}` }, growth < 0 ? "−" : "+", percent(Math.abs(growth)));
+  return h(`span.${style}`, { title }, growth < 0 ? "−" : "+", percent(Math.abs(growth)));
 }
 
-export function render({ slow }) {
+export function render({ slow, next }) {
   const plotted =
     slow.find(({ name, job }) => name === here.plot && (here.level !== "step" || job === here.in)) ?? slow[0];
   const plotAddress = ({ name, job }) => samePage({ plot: name, in: here.level === "step" ? job : null });
@@ -38,7 +43,11 @@ export function render({ slow }) {
     heading("Slowest on trunk", filter("job", "Filter jobs"), choice("level", LEVELS, "test"), daysChoice(DAYS)),
     facts("From the durations in green runs' logs and JUnit reports. A time is the median of the last three."),
     plotted
-      ? [section(plotted.name, lineChart(points(plotted), duration, "Its time on trunk")), table(slow, columns)]
+      ? [
+          section(plotted.name, lineChart(points(plotted), duration, "Its time on trunk")),
+          table(slow, columns),
+          next && facts(`These are the slowest ${slow.length}.`),
+        ]
       : nothing(
           "No recent green trunk run has such durations. Have the test runner print them, as ",
           h("code", "pytest --durations=100"),

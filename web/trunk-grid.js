@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { shortSha, when } from "./format.js";
 import { here, prLink } from "./links.js";
 import { cell, failureName } from "./parts.js";
-import { windowAddress } from "./window.js";
+import { breakages, windowAddress } from "./window.js";
 
 const MAX_NOTES = 2;
 const JOBS_THAT_FIT = 24;
@@ -50,11 +50,14 @@ function notes(commit, row, windows, viable) {
       { href: windowAddress(window), title: failureName(window) },
       h("b", word),
       " ",
+      window.windows.length > 1 && `${window.windows.length} failures, such as `,
       failureName(window),
     );
   const all = [
-    ...windows.filter((window) => window.from === row).map(note("breaks", "Breaks")),
-    ...windows.filter((window) => window.fixed_by === commit.sha).map(note("fixes", "Fixes")),
+    ...breakages(windows.filter((window) => window.from === row)).map((breakage) =>
+      note("breaks", breakage.culprit === commit.sha ? "Breaks" : "First seen")(breakage),
+    ),
+    ...breakages(windows.filter((window) => window.fixed_by === commit.sha)).map(note("fixes", "Fixes")),
   ];
   return h(
     "div.notes",

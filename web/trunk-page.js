@@ -16,30 +16,42 @@ import {
   VERDICTS,
 } from "./parts.js";
 import { grid } from "./trunk-grid.js";
-import { windowAddress, windowFacts } from "./window.js";
+import { breakages, windowAddress, windowFacts } from "./window.js";
 
-const WINDOWS_SHOWN = 4;
+const BREAKAGES_SHOWN = 4;
 
 export async function load(site) {
   if (site.branches.length === 0) return null;
   const { repo, branch, from } = here;
-  if (here.at) here.at = (await find("commit", { repo, sha: here.at }))?.sha ?? here.at;
+  const named = here.at && (await find("commit", { repo, sha: here.at }));
+  if (named?.branch) here.at = named.sha;
   const trunk = await get("trunk", { repo, branch, from, at: here.at });
   return { trunk, viable: await find("viable", { repo, branch: trunk.branch }) };
 }
 
-function windowList(windows) {
-  const item = (window) =>
-    h(
+const title = (window) => h("div.oneline", failureTitle(window, windowAddress(window)));
+
+function breakageList(all) {
+  const item = (breakage) => {
+    const others = breakage.windows.filter(({ identity }) => identity !== breakage.identity);
+    const key = `${breakage.first_bad} ${breakage.fixed_by}`;
+    return h(
       "li",
-      window.fixed_by ? badge("success", "fixed") : badge("introduced", "open"),
-      h("div", h("div.oneline", failureTitle(window, windowAddress(window))), windowFacts(window)),
+      breakage.fixed_by ? badge("success", "fixed") : badge("introduced", "open"),
+      h(
+        "div",
+        title(breakage),
+        windowFacts(breakage),
+        others.length > 0 &&
+          fold(`${counted(others.length, "more failure")} that began with it`, key, others.map(title)),
+      ),
     );
+  };
   const list = (some) => h("ul.card.flush.windows", some.map(item));
-  const rest = windows.slice(WINDOWS_SHOWN);
+  const rest = all.slice(BREAKAGES_SHOWN);
   return [
-    windows.length > 0 && list(windows.slice(0, WINDOWS_SHOWN)),
-    rest.length > 0 && fold(`${rest.length} more`, `more-${rest[0].fixed_by === null}`, list(rest)),
+    all.length > 0 && list(all.slice(0, BREAKAGES_SHOWN)),
+    rest.length > 0 && fold(counted(rest.length, "more breakage"), `more-${rest[0].fixed_by === null}`, list(rest)),
   ];
 }
 
@@ -59,8 +71,8 @@ export function render(data, site) {
     ];
   }
   const { trunk, viable } = data;
-  const open = trunk.windows.filter((window) => !window.fixed_by);
-  const fixed = trunk.windows.filter((window) => window.fixed_by);
+  const open = breakages(trunk.windows.filter((window) => !window.fixed_by));
+  const fixed = breakages(trunk.windows.filter((window) => window.fixed_by));
   const branches = Object.fromEntries(site.branches.map((branch) => [branch, branch]));
   const state = open.length > 0 ? `has ${counted(open.length, "open breakage")}` : "has no open breakage";
   const step = (from, text) =>
@@ -72,7 +84,9 @@ export function render(data, site) {
       filter("job", "Filter jobs"),
     ),
     facts(viableFact(data)),
-    windowList(open),
+    breakageList(open),
+    trunk.more_windows &&
+      facts(`Only the ${trunk.windows.length} failures that were seen last are shown. There may be more.`),
     grid(trunk, viable?.sha),
     h(
       "div.heading",
@@ -83,6 +97,6 @@ export function render(data, site) {
       ),
       h("nav.aside", { "aria-label": "Commits" }, step(trunk.newer, "← Newer"), step(trunk.older, "Older →")),
     ),
-    fixed.length > 0 && section("Fixed in these commits", windowList(fixed)),
+    fixed.length > 0 && section("Fixed in these commits", breakageList(fixed)),
   ];
 }

@@ -2,14 +2,16 @@
 
 import { h, joined } from "./dom.js";
 import { beside, excerpt } from "./excerpt.js";
+import { experimentFacts } from "./experiment.js";
 import { chance, counted, sentence, shortSha } from "./format.js";
-import { commitLink, historyAddress, logAddress, page, runLink } from "./links.js";
+import { commitLink, historyAddress, logAddress, otherRunLink, page, reader } from "./links.js";
 import {
   badge,
   cell,
   facts,
   failureTitle,
   fold,
+  isExcused,
   isOnlyLikely,
   legend,
   RESULTS,
@@ -65,11 +67,11 @@ function placeBeside(other, run) {
 function evidence(failure, run) {
   const link = (id) => {
     const other = run.runs?.[id];
-    if (!other) return runLink(id, `run ${id}`);
+    if (!other) return otherRunLink({ run: id }, `run ${id}`);
     const result = other.shares.includes(failure.signature)
       ? "fails alike"
       : resultOf(other).replace("success", "passed").replace("failure", "failed");
-    return runLink(id, `${placeBeside(other, run)} (${result})`);
+    return otherRunLink(other, `${placeBeside(other, run)} (${result})`);
   };
   return failure.evidence.length > 0 && h("p.facts.evidence", "Evidence: ", joined(failure.evidence.map(link)));
 }
@@ -79,9 +81,11 @@ const toProve = (judged) =>
 
 function failureLines(failure, run) {
   const { witness } = failure;
-  if (!witness?.failure.excerpt.text || !failure.excerpt.text) return ["Log excerpt", excerpt(failure)];
-  const place = placeBeside(run.runs[witness.id], run);
-  return [`Log excerpt, beside that of ${place}`, beside(failure, witness.failure, runLink(witness.id, place))];
+  if (!witness?.failure.excerpt.text || !run.runs[witness.run] || !failure.excerpt.text)
+    return ["Log excerpt", excerpt(failure)];
+  const other = run.runs[witness.run];
+  const place = placeBeside(other, run);
+  return [`Log excerpt, beside that of ${place}`, beside(failure, witness.failure, otherRunLink(other, place))];
 }
 
 function failureItem(failure, run, around, unfolded) {
@@ -99,13 +103,14 @@ function failureItem(failure, run, around, unfolded) {
         failure.step && h("span", "step ", h("code", failure.step)),
         failure.stream && h("span", "in ", h("code", failure.stream)),
         hasLine && h("a", { href: logAddress(run.run, failure.line) }, `line ${failure.line} of the log`),
-        failure.line > 0 && h("a", { href: historyAddress(failure, run.run) }, "history"),
+        failure.line > 0 && !reader.isGuest && h("a", { href: historyAddress(failure, run.run) }, "history"),
         `${chance(failure.blame)} chance that the change caused it`,
-        failure.proven && ["upstream", "flaky"].includes(failure.verdict) && "proven",
+        failure.proven && isExcused(failure) && h("b.better", "proven"),
       ),
       h("p", sentence(failure.explanation), failure.provisional && " This may still change."),
       failure.to_prove !== run.to_prove && toProve(failure),
       evidence(failure, run),
+      experimentFacts(failure.experiment),
       failure.window && windowFacts(failure.window),
       around && strip(around, failure, run),
       lines && (unfolded ? lines : fold(title, key, lines)),
@@ -126,8 +131,11 @@ export function advice(run) {
       run.masked && " The job stopped before the change was tested.",
       run.not_run && [" ", sentence(run.not_run)],
       " ",
-      h("a.quiet", { href: page("rulings", { kind: "overrule", target: run.run }) }, "Overrule"),
+      !reader.isGuest && h("a.quiet", { href: page("rulings", { kind: "overrule", target: run.run }) }, "Overrule"),
     ),
+    run.first_verdict &&
+      run.first_verdict !== run.verdict &&
+      facts(h("span", "At first this run was judged ", badge(run.first_verdict))),
     toProve(run),
     run.commands && h("pre", run.commands.join("\n")),
     run.rerun && [h("p", "To run just the failed tests:"), h("pre", run.rerun)],

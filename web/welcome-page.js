@@ -1,5 +1,6 @@
 import { h } from "./dom.js";
-import { heading, section } from "./parts.js";
+import { signInAddress } from "./links.js";
+import { heading, nothing, section } from "./parts.js";
 
 const WAYS = [
   ["Report a job as it runs", "Put this in front of a job's command.", "redcause run --socket SOCKET -- make test"],
@@ -18,10 +19,15 @@ const WAYS = [
 
 export const load = () => null;
 
-export function render() {
+export function render(_, site) {
+  if (site.restricted) {
+    const hasToken = localStorage.getItem("token") !== null;
+    const holder = hasToken ? "Your token covers" : "A reader with no token may see";
+    const signIn = h("a", { href: signInAddress() }, hasToken ? "Use another token." : "Sign in with a token.");
+    return [heading("No repository to show"), nothing(`${holder} none of the repositories that are stored. `, signIn)];
+  }
   return [
-    heading("No repository to show"),
-    h("p", "The store is empty, or you may read none of its repositories."),
+    heading("The store is empty"),
     h(
       "p",
       "Send it some runs in any of these ways. This page changes when the first arrives. SOCKET and STORE are this daemon's own.",

@@ -44,8 +44,10 @@ void extend_live_log(Database& db, std::string_view name, Hash run, const std::v
   auto log = db.value<LogId>("SELECT log FROM live_logs WHERE name = ?", name).value_or(0);
   if (log == 0) log = create_log(db);
   add_frames(db, log, frames);
-  db.run("INSERT INTO live_logs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET log = ?2, run = ?3, checkpoint = ?4",
-         name, log, run, checkpoint);
+  db.run(
+      "INSERT INTO live_logs (name, log, run, checkpoint) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET log = ?2, "
+      "run = ?3, checkpoint = ?4",
+      name, log, run, checkpoint);
 }
 
 void note_lost_text(Database& db, std::string_view name, std::string_view why) {
@@ -55,12 +57,21 @@ void note_lost_text(Database& db, std::string_view name, std::string_view why) {
 
 LogId end_live_log(Database& db, std::string_view name, std::string_view checkpoint) {
   const auto log = db.value<LogId>("DELETE FROM live_logs WHERE name = ? RETURNING log", name).value_or(0);
-  if (!checkpoint.empty()) db.run("INSERT INTO live_logs VALUES (?, 0, 0, ?)", name, checkpoint);
+  if (!checkpoint.empty())
+    db.run("INSERT INTO live_logs (name, log, run, checkpoint) VALUES (?, 0, 0, ?)", name, checkpoint);
   return log;
 }
 
 std::optional<LogId> growing_log_of(Database& db, Hash run) {
   return db.value<LogId>("SELECT log FROM live_logs WHERE run = ? AND log != 0", run);
+}
+
+void set_unfinished_line(Database& db, std::string_view name, std::string_view line) {
+  db.run("UPDATE live_logs SET unfinished = ?2 WHERE name = ?1 AND unfinished != ?2", name, line);
+}
+
+std::string unfinished_line_of(Database& db, Hash run) {
+  return db.value<std::string>("SELECT unfinished FROM live_logs WHERE run = ? AND log != 0", run).value_or("");
 }
 
 }  // namespace redcause

@@ -46,4 +46,8 @@ void note_lost_text(Database& db, std::string_view name, std::string_view why);
 /// `run` is as for `extend_live_log`.
 std::optional<LogId> growing_log_of(Database& db, Hash run);
 
+/// The start of a growing log's last line, which has not ended and so is in no frame.
+void set_unfinished_line(Database& db, std::string_view name, std::string_view line);
+std::string unfinished_line_of(Database& db, Hash run);
+
 }  // namespace redcause

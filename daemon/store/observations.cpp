@@ -50,7 +50,7 @@ void replace_trunk_failures(Database& db, Backlog& backlog, RunKey run, const st
                " FROM trunk_failures INDEXED BY trunk_failures_by_run WHERE run = ? ORDER BY identity",
                run));
   for_each_difference(before, after, [&](const TrunkFailure& f, bool added) {
-    backlog.touch(Topic::trunk_failures, f.identity, f.position);
+    for (const Hash identity : {f.identity, Hash{0}}) backlog.touch(Topic::trunk_failures, identity, f.position);
     if (f.fixed_by != 0) backlog.touch(Topic::window_ends, hash_of(f.family, f.identity), f.position);
     if (added) {
       db.run("REPLACE INTO trunk_failures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", f.identity, f.family, f.position, f.run_id,

@@ -14,6 +14,10 @@ std::vector<DayTally> tallies_since(Database& db, std::string_view repo, Time fi
   return all;
 }
 
+std::string first_verdict_of(Database& db, RunKey run) {
+  return db.value<std::string>("SELECT first FROM outcomes WHERE run = ?", run).value_or("");
+}
+
 bool was_changed_by_ruling(Database& db, RunKey run) {
   return db.value<bool>("SELECT overruled AND first != label FROM outcomes WHERE run = ?", run).value_or(false);
 }

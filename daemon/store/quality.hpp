@@ -26,6 +26,8 @@ struct ExcusedLanding {
 };
 
 std::vector<DayTally> tallies_since(Database& db, std::string_view repo, Time first_day);
+/// Empty if the run has no verdict.
+std::string first_verdict_of(Database& db, RunKey run);
 /// Whether a ruling has given the run a verdict other than its first.
 bool was_changed_by_ruling(Database& db, RunKey run);
 /// How many jobs shared the tests of the run's family on its commit. At least 1.

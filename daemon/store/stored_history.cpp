@@ -239,10 +239,13 @@ std::vector<Occurrence> StoredHistory::occurrences(Hash identity, Hash family, M
 std::vector<TrunkFailure> StoredHistory::trunk_failures(Hash identity, Position from, Position to, int limit) {
 #define REDCAUSE_PLACED \
   "SELECT " REDCAUSE_TRUNK_FAILURE " FROM trunk_failures INDEXED BY trunk_failures_by_position WHERE identity = ?1"
-  auto found = read_trunk_failures(
-      m_db.query(from < to ? REDCAUSE_PLACED " AND position BETWEEN ?2 AND ?3 ORDER BY position, run_id LIMIT ?4"
-                           : REDCAUSE_PLACED " AND position BETWEEN ?3 AND ?2 ORDER BY position DESC, run_id LIMIT ?4",
-                 identity, from, to, limit));
+  // The identity 0 stands for every failure, and is asked for one commit at a time.
+  auto found = read_trunk_failures(m_db.query(
+      identity == 0 ? "SELECT " REDCAUSE_TRUNK_FAILURE " FROM trunk_failures INDEXED BY trunk_failures_in_order"
+                      " WHERE ?1 = 0 AND position BETWEEN ?2 AND ?3 ORDER BY position, run_id, identity LIMIT ?4"
+      : from < to   ? REDCAUSE_PLACED " AND position BETWEEN ?2 AND ?3 ORDER BY position, run_id LIMIT ?4"
+                    : REDCAUSE_PLACED " AND position BETWEEN ?3 AND ?2 ORDER BY position DESC, run_id LIMIT ?4",
+      identity, from, to, limit));
   watch(Topic::trunk_failures, identity, from, std::ssize(found) == limit ? found.back().position : to);
   return found;
 }

@@ -45,4 +45,22 @@ std::optional<std::string> complete_sha(Database& db, std::string_view repo, con
       start + '\xFF');
 }
 
+std::optional<PullHead> complete_head(Database& db, std::string_view repo, const std::string& start) {
+  // Runs have no index by sha, so a head that no `change` announced is sought among the latest.
+  constexpr int runs_searched = 100'000;
+  PullHead head;
+  auto rows = db.query(
+      "SELECT head, pr FROM changes WHERE repo = ?1 AND head >= ?2 AND head < ?3 UNION ALL SELECT sha, pr FROM runs"
+      " WHERE key > (SELECT max(key) FROM runs) - ?4 AND +repo = ?1 AND pr != 0 AND sha >= ?2 AND sha < ?3",
+      repo, start, start + '\xFF', runs_searched);
+  return rows.next(head.sha, head.pr) ? std::optional{head} : std::nullopt;
+}
+
+std::optional<std::string> landing_of(Database& db, std::string_view repo, std::int64_t pr) {
+  return db.value<std::string>(
+      "SELECT sha FROM commits INDEXED BY commits_by_pr WHERE repo = ? AND pr = ? AND pr != 0 AND position > 0"
+      " ORDER BY time DESC",
+      repo, pr);
+}
+
 }  // namespace redcause

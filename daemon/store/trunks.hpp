@@ -20,4 +20,14 @@ std::optional<Position> tip_of_trunk(Database& db, std::string_view repo, std::s
 /// The first trunk commit whose sha starts with this.
 std::optional<std::string> complete_sha(Database& db, std::string_view repo, const std::string& start);
 
+struct PullHead {
+  std::string sha;
+  std::int64_t pr = 0;
+};
+
+/// A PR's head whose sha starts with this.
+std::optional<PullHead> complete_head(Database& db, std::string_view repo, const std::string& start);
+/// The latest trunk commit that landed the PR.
+std::optional<std::string> landing_of(Database& db, std::string_view repo, std::int64_t pr);
+
 }  // namespace redcause

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/codec.hpp"
 #include "base/text.hpp"
 #include "store/report_period.hpp"
@@ -38,25 +40,42 @@ std::vector<RunKey> verdicts_after(Database& db, const RunOrder& from, std::int6
       from.repo, pr, from.time, from.id, limit);
 }
 
-std::vector<RunKey> recent_failures(Database& db, const std::string& repo, RunKey after, std::int64_t limit) {
+std::vector<RunKey> recent_failures(Database& db, const std::string& repo, RunKey after, std::int64_t limit,
+                                    const Revision& revision) {
   Time time = latest_plausible_time();
   std::string id;
   db.query("SELECT time, id FROM runs WHERE key = ?", after).next(time, id);
+  if (!(revision.first + revision.now + revision.by).empty()) {
+    return db.column<RunKey>(
+        "SELECT j.run FROM judgements j CROSS JOIN outcomes o ON o.run = j.run WHERE j.repo = ? AND j.label != ''"
+        " AND (time, id) < (?, ?) AND ? IN ('', first) AND ? IN ('', o.label) AND (overruled OR first != o.label)"
+        " AND ? IN ('', iif(overruled, 'ruling', 'evidence')) ORDER BY time DESC, id DESC LIMIT ?",
+        repo, time, id, revision.first, revision.now, revision.by, limit);
+  }
   return db.column<RunKey>(
       "SELECT run FROM judgements WHERE repo = ? AND label != '' AND (time, id) < (?, ?)"
       " ORDER BY time DESC, id DESC LIMIT ?",
       repo, time, id, limit);
 }
 
+std::ptrdiff_t lines_held(const Failure& failure, std::string_view text) {
+  const auto own = lower(fmt::format("{0} {1}\n{0}: {1}\n{2}", failure.subject, failure.message, failure.text));
+  const auto context = lower(failure.excerpt.text);
+  const auto wanted = lower(text);
+  const auto lines = split(wanted, "\n");
+  if (!std::ranges::all_of(lines, [&](auto line) { return has(own, line) || has(context, line); })) return 0;
+  return std::ranges::count_if(lines, [&](auto line) { return has(own, line); });
+}
+
 std::vector<RunKey> failures_holding(Database& db, const std::string& repo, std::string_view text, std::int64_t limit) {
   constexpr int runs_searched = 5000;
+  // Only verdicts that have the text's longest word are unpacked.
   const auto wanted = lower(text);
-  const auto quoted = json::serialize(json::value(wanted));
+  const auto words = split(wanted, " :\n");
+  const auto quoted = json::serialize(
+      json::value(words.empty() ? "" : std::ranges::max(words, {}, [](auto word) { return word.size(); })));
   const auto packed = quoted.substr(1, quoted.size() - 2);
-  const auto holds = [&](const JudgedFailure& judged) {
-    const auto& failure = judged.failure;
-    return has(lower(failure.subject + '\n' + failure.message + '\n' + failure.text), wanted);
-  };
+  const auto holds = [&](const JudgedFailure& judged) { return lines_held(judged.failure, text) > 0; };
   auto rows =
       db.query("SELECT run, verdict FROM judgements WHERE repo = ? AND label != '' ORDER BY time DESC, id DESC LIMIT ?",
                repo, runs_searched);

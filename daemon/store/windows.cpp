@@ -99,4 +99,13 @@ std::vector<std::string> jobs_of(Database& db, const Window& window, int max_job
       window.identity, window.first_bad, window.last_bad, max_jobs);
 }
 
+Position last_pass_before(Database& db, RunKey run) {
+  return db
+      .value<Position>(
+          "SELECT last_good FROM trunk_failures INDEXED BY trunk_failures_by_run"
+          " WHERE run = ? AND opens AND last_good != 0 ORDER BY last_good",
+          run)
+      .value_or(0);
+}
+
 }  // namespace redcause

@@ -28,4 +28,7 @@ std::vector<Window> load_windows(Database& db, std::string_view repo);
 
 std::vector<std::string> jobs_of(Database& db, const Window& window, int max_jobs);
 
+/// The last commit that passed before a window which this run opens. 0 if it opens none, or no pass is known.
+Position last_pass_before(Database& db, RunKey run);
+
 }  // namespace redcause

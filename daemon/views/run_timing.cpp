@@ -4,7 +4,9 @@
 #include <set>
 
 #include "scan/extract/test_results.hpp"
+#include "scan/timing/stopwatch.hpp"
 #include "store/judgements.hpp"
+#include "store/logs.hpp"
 #include "store/timings.hpp"
 
 namespace redcause {
@@ -13,6 +15,7 @@ namespace {
 constexpr Millis least_added = 30 * one_second;
 constexpr double least_factor = 3;
 constexpr std::size_t least_baselines = 2;
+constexpr std::int64_t max_bytes_timed_again = std::int64_t{16} << 20U;
 
 Millis took(const Run& run) {
   return run.started_at != 0 ? std::max<Time>(run.finished_at - run.started_at, 0) * one_second : 0;
@@ -38,6 +41,24 @@ Millis usual_length(Database& db, const std::vector<StoredRun>& runs, std::strin
       lengths.push_back(length);
   }
   return lengths.empty() ? 0 : median_of(lengths);
+}
+
+/// Only the durations that a log prints are stored, and a test runner that is killed prints none. The log's timestamps
+/// then tell, as they do for a file.
+Timing with_estimates(Database& db, const Run& run, Timing timing) {
+  if (!run.failed() || !run.log || std::ranges::count(timing.spans, Level::test, &Span::level) > 0) return timing;
+  const auto bytes = load_log_row(db, run.log->id).value_or(LogRow{}).bytes;
+  if (bytes > max_bytes_timed_again || stored_bytes(db, run.log->id) != bytes) return timing;
+  Stopwatch stopwatch{Detail::full};
+  read_log(db, run.log->id, [&](LineNumber, std::string_view lines) {
+    stopwatch.add(lines);
+    return true;
+  });
+  auto estimated = stopwatch.finish();
+  if (estimated.spans.empty()) return timing;
+  timing.spans = std::move(estimated.spans);
+  timing.floor = 0;
+  return timing;
 }
 
 void add_slowed_tests(Database& db, const StoredRun& stored, std::vector<SlowedTest>& to) {
@@ -91,7 +112,7 @@ std::vector<SlowedTest> slowed_tests(Database& db, const Pull& pull) {
 boost::json::object run_timing_json(Database& db, const StoredRun& stored, std::size_t limit) {
   auto timing = load_timing(db, stored.run);
   if (took(stored.run) > 0) timing.total = took(stored.run);
-  auto object = timing_json(timing, limit);
+  auto object = timing_json(with_estimates(db, stored.run, timing), limit);
   object["timeout"] = nullptr;
   for (const auto& [failure, decision] : load_verdict(db, stored.facts.key).value_or(Verdict{}).failures) {
     if (!stopped_the_job(failure)) continue;

@@ -22,6 +22,9 @@ constexpr int latest_runs = 3;
 constexpr std::int64_t max_older_runs = 30;
 constexpr std::int64_t older_runs_of_all_jobs = 600;
 constexpr int baseline_runs = 7;
+/// What takes this many times as long as it did, and this much longer, has become far slower.
+constexpr Millis jump_factor = 3;
+constexpr Millis least_jump = 5 * one_second;
 
 struct Sample {
   Time time;
@@ -35,6 +38,8 @@ struct Series {
   std::string job;
   std::vector<Sample> samples;  ///< The oldest first.
   Millis now = 0;
+  /// The job's latest sampled run from before the first that has it. Its `millis` is the most that it can have taken.
+  std::optional<Sample> untimed;
 };
 
 Millis median_in(std::span<const Sample> samples) {
@@ -69,6 +74,7 @@ std::vector<Series> all_series(Database& db, const SlowQuery& query) {
 
   // A test may move between the shards of a family, but another family is another platform.
   std::map<std::pair<Hash, std::string>, Series> found;
+  std::map<std::string, std::vector<Sample>> floors;  // By job, the latest first.
   for (const auto& [job, time] : jobs) {
     const auto older = std::clamp<std::int64_t>(older_runs_of_all_jobs / std::ssize(jobs), 1, max_older_runs);
     int count = 0;
@@ -76,7 +82,10 @@ std::vector<Series> all_series(Database& db, const SlowQuery& query) {
       const bool is_latest = count++ < latest_runs;
       const auto stored = load_run(db, run.key).value();
       const auto group = query.level == Level::step ? hash_of(job) : stored.facts.family;
-      for (auto& span : load_timing(db, stored.run).spans) {
+      auto timing = load_timing(db, stored.run);
+      if (!timing.spans.empty() || timing.floor > 0)
+        floors[job].push_back({run.time, timing.floor, run.key, is_latest});
+      for (auto& span : timing.spans) {
         if (span.level != query.level) continue;
         auto& series = found[{group, span.name}];
         if (is_latest && series.job.empty()) series.job = job;
@@ -93,12 +102,55 @@ std::vector<Series> all_series(Database& db, const SlowQuery& query) {
     const auto latest_samples = std::ranges::count(series.samples, true, &Sample::latest);
     series.now = median_in(std::span{series.samples}.last(static_cast<std::size_t>(latest_samples)));
     std::ranges::stable_sort(series.samples, {}, &Sample::time);
+    const auto& sampled = floors[series.job];
+    const auto before = std::ranges::find_if(
+        sampled, [first = series.samples.front().time](const Sample& one) { return one.time < first; });
+    if (before != sampled.end()) series.untimed = *before;
     if (series.now >= query.least) all.push_back(std::move(series));
   }
   return all;
 }
 
-json::object series_json(Database& db, const Series& series) {
+bool is_far_quicker(Millis millis, const Series& series) {
+  return millis * jump_factor <= series.now && series.now - millis >= least_jump;
+}
+
+/// Only some runs were sampled, so the first slow one is sought between a quick and a slow one of those.
+std::string first_slow_commit(Database& db, const SlowQuery& query, const Series& series, Time quick, Sample slow) {
+  for (auto until = slow.time - 1; until > quick;) {
+    const auto middle = until - (until - quick) / 2;
+    const auto runs = green_runs(db, query.repo, series.job, middle, 1);
+    if (runs.empty() || runs.front().time <= quick) {
+      quick = middle;
+      continue;
+    }
+    const auto spans = load_timing(db, load_run(db, runs.front().key).value().run).spans;
+    if (std::ranges::any_of(spans, [&](const Span& span) {
+          return span.level == query.level && span.name == series.name && !is_far_quicker(span.each(), series);
+        })) {
+      slow.run = runs.front().key;
+      until = runs.front().time - 1;
+    } else {
+      quick = middle;
+    }
+  }
+  return load_run(db, slow.run).value().run.commit;
+}
+
+/// Sets `slower_since` and `was`, if it was far quicker up to some commit and has been slow ever since.
+void add_jump(Database& db, const SlowQuery& query, const Series& series, json::object& to) {
+  const std::span samples{series.samples};
+  auto start = samples.size();
+  while (start > 0 && !is_far_quicker(samples[start - 1].millis, series)) --start;
+  if (start == samples.size() || (start == 0 && !series.untimed)) return;
+  const auto was = start > 0 ? median_in(samples.first(start)) : series.untimed->millis;
+  if (!is_far_quicker(was, series)) return;
+  const auto quick = start > 0 ? samples[start - 1] : *series.untimed;
+  to["slower_since"] = first_slow_commit(db, query, series, quick.time, samples[start]);
+  to["was"] = start > 0 ? json::value(seconds_of(was)) : json::value{};
+}
+
+json::object series_json(Database& db, const SlowQuery& query, const Series& series) {
   const std::span samples{series.samples};
   constexpr std::size_t compared = latest_runs;
   json::array trend;
@@ -111,6 +163,8 @@ json::object series_json(Database& db, const Series& series) {
       {"seconds", seconds_of(series.now)},
       {"was", samples.size() >= 2 * compared ? json::value(seconds_of(median_in(samples.first(compared)))) : nullptr},
       {"run", run_id_of(db, samples.back().run)}};
+  object["slower_since"] = nullptr;
+  add_jump(db, query, series, object);
   object["trend"] = std::move(trend);
   return object;
 }
@@ -128,7 +182,7 @@ json::array slowest_json(Database& db, const SlowQuery& query) {
   for (const auto& series : all) {
     if (std::ssize(listed) == query.limit) break;
     const bool is_new = query.level == Level::step || names.insert(series.name).second;
-    if (is_new && place++ >= query.first) listed.push_back(series_json(db, series));
+    if (is_new && place++ >= query.first) listed.push_back(series_json(db, query, series));
   }
   return listed;
 }

@@ -12,6 +12,7 @@
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
 #include "store/trunks.hpp"
+#include "store/windows.hpp"
 
 namespace redcause {
 namespace {
@@ -23,7 +24,9 @@ enum class Result : std::uint8_t { green, waived, undecided, red };
 
 struct Tested {
   Commit commit;
+  Position position = 0;
   std::map<std::string, Result> jobs;
+  Position suspects_after = INT64_MAX;  ///< The last pass of any job that starts to fail here.
 };
 
 Result result_of(Database& db, const StoredRun& stored, bool named) {
@@ -35,15 +38,17 @@ Result result_of(Database& db, const StoredRun& stored, bool named) {
   return verdict->decision.label == Label::flaky ? Result::undecided : Result::red;
 }
 
-Tested results_on(Database& db, Commit commit, const std::vector<std::string>& required) {
-  Tested tested{std::move(commit)};
+Tested results_on(Database& db, PlacedCommit placed, const std::vector<std::string>& required) {
+  Tested tested{std::move(placed.commit), placed.position};
   for (const auto key : latest_attempts(db, tested.commit.repo, tested.commit.sha, 0)) {
     const auto stored = load_run(db, key).value();
     const auto& job = stored.run.job;
     const bool named = std::ranges::any_of(required, [&](const auto& glob) { return glob_matches(glob, job); });
     if ((stored.run.conclusion == Conclusion::skipped && stored.facts.trusted()) || (!named && !required.empty()))
       continue;
-    tested.jobs[job] = result_of(db, stored, named);
+    const auto result = tested.jobs[job] = result_of(db, stored, named);
+    if (const auto last_pass = result == Result::red ? last_pass_before(db, key) : 0; last_pass != 0)
+      tested.suspects_after = std::min(tested.suspects_after, last_pass);
   }
   return tested;
 }
@@ -78,15 +83,19 @@ Commit trunk_tip(Database& db, const std::string& repo, const std::string& branc
 std::optional<Commit> viable_commit(Database& db, const Commit& tip, const std::vector<std::string>& required) {
   std::deque<Tested> commits;
   std::set<std::string> seen;
+  // A job that skips commits may have been broken by any since its last pass.
+  Position suspects_after = INT64_MAX;
   for (auto next = find_commit(db, tip.repo, tip.sha);; commits.pop_front()) {
     while (next && commits.size() <= commits_compared && seen.size() < max_commits_searched &&
            seen.insert(next->commit.sha).second) {
-      auto tested = results_on(db, std::move(next->commit), required);
+      auto tested = results_on(db, std::move(*next), required);
       next = find_commit(db, tip.repo, tested.commit.parent);
       if (!tested.jobs.empty()) commits.push_back(std::move(tested));
     }
     if (commits.empty()) return std::nullopt;
-    if (is_viable(commits, required)) return commits.front().commit;
+    const auto& candidate = commits.front();
+    if (candidate.position <= suspects_after && is_viable(commits, required)) return candidate.commit;
+    suspects_after = std::min(suspects_after, candidate.suspects_after);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "store/facts.hpp"
+#include "store/failure_records.hpp"
 #include "store/judgements.hpp"
 #include "store/run_lists.hpp"
 #include "verdict/relatedness.hpp"
@@ -47,9 +48,10 @@ std::optional<Commit> revert_of(Database& db, const Window& window) {
 }
 
 /// The only suspect, the one that a ruling names, or the one that was reverted. Empty if there is none.
+/// A failure that was judged a flake where it began does not point at that commit.
 std::string culprit_of(Database& db, const Window& window, const Failure& failure, const Commit& first,
                        const Commit& revert) {
-  if (window.last_good + 1 == window.first_bad) return first.sha;
+  if (window.last_good + 1 == window.first_bad && !was_flake(db, window.first_run, window.identity)) return first.sha;
   for (const auto& ruling : load_rulings(db, first.repo)) {
     if (ruling.kind != RulingKind::culprit || !in_force(ruling)) continue;
     const auto position = position_of(db, first.repo, ruling.commit);
@@ -86,6 +88,7 @@ json::object window_json(Database& db, OwnerFinder& owners, const Window& window
           {"last_bad_at", time_or_null(last.time)},
           {"fixed_at", time_or_null(fix.time)},
           {"suspects", suspects_of(db, window, failure)},
+          {"began_as_flake", was_flake(db, window.first_run, window.identity)},
           {"reverted_by", or_null(revert.sha)},
           {"culprit", or_null(culprit_of(db, window, failure, first, revert))},
           {"run", run_id_of(db, window.first_run)}};

@@ -1,4 +1,4 @@
-# Debian's Selenium drives Chromium, so these tests are Python: one CTest test for each file.
+# Debian's Selenium drives the browsers, so these tests are Python: one CTest test for each file.
 file(GLOB files CONFIGURE_DEPENDS *_test.py)
 foreach(path IN LISTS files)
   get_filename_component(name "${path}" NAME_WE)

@@ -1,9 +1,8 @@
 """Each page, on the demo's history."""
 
 import json
-import subprocess
 
-from driving import PROJECT, BrowserTest, Daemon
+from driving import BrowserTest, Daemon
 from selenium.webdriver import Keys
 
 
@@ -13,7 +12,7 @@ class HistoryTest(BrowserTest):
         super().setUpClass()
         cls.daemon = Daemon()
         cls.addClassCleanup(cls.daemon.stop)
-        cls.daemon.run("import", "-", text=subprocess.check_output([PROJECT / "scripts/demo-history"], text=True))
+        cls.daemon.tell_demo()
 
     def test_trunk_shows_open_windows_first_and_the_viable_commit(self) -> None:
         self.open("", "main has 1 open breakage", "h1")
@@ -30,7 +29,7 @@ class HistoryTest(BrowserTest):
         self.open("trunk?job=lint", "lint", ".slanted")
         self.assertEqual(self.texts(".slanted"), ["lint"])
         self.assertEqual(len(self.texts('.grid [tabindex="0"]')), 1)
-        self.element('.grid [tabindex="0"]').send_keys(Keys.RIGHT, Keys.DOWN, Keys.ENTER)
+        self.type('.grid [tabindex="0"]', Keys.RIGHT, Keys.DOWN, Keys.ENTER)
         self.see("passed lint", "h1")
 
     def test_a_pr_leads_to_its_evidence_and_its_log(self) -> None:

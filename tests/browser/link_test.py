@@ -2,9 +2,8 @@
 
 import re
 
-from driving import BrowserTest, commit, run
+from driving import FAILED, BrowserTest, commit, run
 
-FAILED = "FAILED tests/test_io.py::{} - OSError: short write\n"
 CLOSED = "public_url = 'https://ci.example'\n[[token]]\nfile = 'operator.token'\n"
 
 
@@ -23,8 +22,11 @@ class LinkTest(BrowserTest):
         self.click("Open the log")
         self.see("test_new", ".log")
         self.click("PR 1", "header a")
-        self.click("fails alike")
-        self.see("link's own PR")
+        self.see("test_old", ".comparison .pair > :last-child .excerpt")
+        self.see("fails alike", ".evidence")
+        opened = self.script("return [...document.querySelectorAll('main a[href]')].map((a) => a.href)")
+        self.assertEqual([href for href in opened if "id=p1&" not in href], [])
+        self.open(pull.replace("pr?", "run?id=t1&"), "link's own PR")
 
         self.script("localStorage.setItem('token', 'a-token-that-was-replaced')")
         self.open(links["failing line"], "FAILED", ".selected")

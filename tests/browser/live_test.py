@@ -2,19 +2,16 @@
 
 import json
 from urllib.parse import quote
-from urllib.request import urlopen
 
-from driving import BrowserTest, commit, run
+from driving import FAILED, TOKEN, BrowserTest, commit, run
 from selenium.webdriver import Keys
-
-FAILED = "FAILED tests/test_io.py::{} - OSError: short write\n"
-TOKEN = "open_repos = ['*']\n[[token]]\nname = 'duty'\nfile = 'operator.token'\nright = 'operator'\n"
 
 
 class LiveTest(BrowserTest):
     def test_an_empty_store_explains_itself_and_then_fills(self) -> None:
         self.serve()
-        self.open("", "redcause import")
+        self.open("", "redcause import --socket SOCKET --db STORE")
+        self.see("redcause-bot")
         self.daemon.tell(commit(1), run("t1", 1, "", conclusion="success"))
         self.see("main has no open breakage", "h1")
         self.daemon.tell(commit(2), run("t2", 2, FAILED.format("test_a")))
@@ -24,54 +21,10 @@ class LiveTest(BrowserTest):
         self.serve()
         self.daemon.tell(commit(1), run("p1", 1, FAILED.format("test_a"), pr=1))
         self.open("pr?pr=1", "cause is unknown", "h1")
-        self.element("summary").send_keys(Keys.ENTER)
+        self.type("summary", Keys.ENTER)
         self.daemon.tell(run("t1", 1, FAILED.format("test_a")))
         self.see("caused none of its failures", "h1")
         self.see("Log excerpt", "details[open] summary:focus")
-
-    def test_a_long_log_opens_at_its_failure_and_holds_few_lines(self) -> None:
-        self.serve()
-        filler = "".join(f"compiling unit {number}\n" for number in range(100_000))
-        log = filler + FAILED.format("test_a") + filler + FAILED.format("test_b") + "the end\n"
-        self.daemon.tell(run("big", 1, log))
-        self.open("log?id=big", "test_a", ".selected.failed")
-        self.press("n")
-        self.see("test_b", ".selected.failed")
-        self.assertTrue(self.browser.current_url.endswith("#L200002"))
-        self.press("f", "UNIT 777", Keys.ENTER)
-        self.see("778compiling unit 777", ".selected")
-        self.assertEqual(self.texts("mark"), ["unit 777"])
-        self.press(Keys.ESCAPE, "n")
-        self.see("test_a", ".selected.failed")
-        self.open("log?id=big#L5000", "compiling unit 4999", ".selected")
-
-        def scrolled_to(line: int, by: int) -> bool:
-            self.script("document.querySelector('.log').scrollTop += arguments[0]", by)
-            return str(line) in self.texts(".log .number")
-
-        self.until(lambda: scrolled_to(7000, 5000), "later lines")
-        self.until(lambda: scrolled_to(4000, -5000), "earlier lines")
-        numbers = [int(number) for number in self.texts(".log .number")]
-        self.assertEqual(numbers, list(range(numbers[0], numbers[-1] + 1)))
-        self.assertLessEqual(len(numbers), 1500)
-
-    def test_a_growing_log_is_followed_to_its_verdict(self) -> None:
-        self.serve()
-        event = run("live", 1, "", conclusion=None, repo="acme/app")
-        del event["log"]
-        report, log = self.daemon.folder / "logs/live.json", self.daemon.folder / "logs/live.log"
-        log.write_text("starting\n")
-        report.write_text(json.dumps(event))
-        self.until(lambda: b"acme/app" in urlopen(self.daemon.url + "v1/repos").read(), "the run")
-        self.open("log?repo=acme/app&id=live", "starting", ".log")
-        with log.open("a") as file:
-            file.write("working\n" * 500 + FAILED.format("test_a"))
-        self.see("test_a", ".log .failed")
-        self.see("running", "h1")
-        report.write_text(json.dumps({**event, "conclusion": "failure"}))
-        self.see("unknown", "h1")
-        self.daemon.tell(commit(1), run("again", 1, "", conclusion="success", attempt=2))
-        self.see("flaky", "h1")
 
     def test_a_failure_in_a_growing_log_is_listed(self) -> None:
         self.serve()
@@ -90,34 +43,21 @@ class LiveTest(BrowserTest):
         self.daemon.tell(commit(2), run("t2", 2, FAILED.format("test_a")))
         self.see("1 open breakage", "h1")
         self.assertEqual(self.script("return getSelection().toString()"), "someone")
-        self.element("[name=job]").send_keys("te")
+        self.type("[name=job]", "te")
         self.daemon.tell(commit(3), run("t3", 3, "", conclusion="success"))
         self.see("no open breakage", "h1")
         self.press("st")
         self.assertEqual(self.script("return document.activeElement.value"), "test")
 
-    def test_an_operator_rules_and_withdraws(self) -> None:
-        self.serve(TOKEN)
-        self.daemon.tell(commit(1), run("p1", 1, FAILED.format("test_a"), pr=1))
-        self.open("sign-in", "Token")
-        self.element("[name=token]").send_keys("a-wrong-token-of-some-length", Keys.ENTER)
-        self.see("not one of the daemon's", ".error")
-        self.element("[name=token]").clear()
-        self.element("[name=token]").send_keys("an-operators-long-secret", Keys.ENTER)
-        self.see("Sign out", "header")
-        self.open("search?q=SHORT+write", "short write", ".sightings .list")
-        self.open("run?id=p1", "unknown", "h1")
-        self.click("history")
-        self.click("Mark as a flake")
-        self.element("[name=by]").send_keys("on duty")
-        self.element("[name=why]").send_keys("a full disk", Keys.ENTER)
-        self.see("would newly excuse 1")
-        self.click("Record it", "button")
-        self.see("active", ".list")
-        self.assertEqual(json.loads(self.daemon.run("verdicts", "--json"))["reason"], "ruled_flake")
-        self.click("Withdraw", "summary")
-        self.element(".list [name=why]").send_keys("mended", Keys.ENTER)
-        self.see("withdrawn", ".list")
+    def test_new_rows_do_not_push_away_what_is_being_read(self) -> None:
+        self.serve()
+        self.daemon.tell(*(run(f"p{pr}", 1, FAILED.format("test_a"), pr=pr) for pr in range(10, 50)))
+        self.open("recent", "PR 49")
+        self.script("scrollTo(0, 400)")
+        was = self.measure('[href$="pr=30"]')["top"]
+        self.daemon.tell(run("late", 2, FAILED.format("test_late"), pr=99))
+        self.see("test_late")
+        self.assertAlmostEqual(self.measure('[href$="pr=30"]')["top"], was, delta=1)
 
     def test_a_closed_repository_and_a_stale_token_lead_to_signing_in(self) -> None:
         self.serve(TOKEN.replace("*", "acme/app"))
@@ -127,7 +67,7 @@ class LiveTest(BrowserTest):
         self.open("trunk", "Sign in first", "h1")
         self.click("Sign in with a token")
         self.see("Sign out", "main button")
-        self.element("[name=token]").send_keys("an-operators-long-secret", Keys.ENTER)
+        self.type("[name=token]", "an-operators-long-secret", Keys.ENTER)
         self.until(lambda: "sign-in" not in self.browser.current_url, "the home page")
         self.open("pr?repo=acme/closed&pr=7", "test_a")
 

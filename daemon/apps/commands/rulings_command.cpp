@@ -58,8 +58,21 @@ void print_preview(const json::object& preview) {
                     field(preview, "introduced")));
   const auto& runs = preview.at("runs").as_array();
   for (std::size_t i = 0; i < std::min(runs.size(), max_runs); ++i) {
-    print(
-        fmt::format("  {} {}\n", verdict_label(field(runs[i].as_object(), "verdict")), run_title(runs[i].as_object())));
+    const auto& run = runs[i].as_object();
+    print(fmt::format("  {} {}, becomes {}\n", verdict_label(field(run, "verdict")), run_title(run),
+                      field(run, "becomes")));
+  }
+  if (const auto changes = preview.at("changes").to_number<std::size_t>(); changes > max_runs)
+    print(fmt::format("  and {} more\n", changes - max_runs));
+  for (const auto& [list, effect] : {std::pair{"unblocks", "unblock"}, std::pair{"blocks", "block"}}) {
+    std::vector<std::string> pulls;
+    for (const auto& pr : preview.at(list).as_array()) pulls.push_back(json::serialize(pr));
+    if (!pulls.empty()) print(fmt::format("It would {} PR {}.\n", effect, join(pulls, ", ")));
+  }
+  for (const auto& each : preview.at("replaces").as_array()) {
+    const auto& other = each.as_object();
+    print(fmt::format("It replaces the {} ruling by {}: {}\n", field(other, "kind"), printable(field(other, "by")),
+                      printable(field(other, "why"))));
   }
 }
 

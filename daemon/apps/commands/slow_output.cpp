@@ -127,9 +127,13 @@ std::string slowest_row(const json::object& row) {
   const auto change = row.at("was").is_null()
                           ? ""
                           : fmt::format("{:+.0f}%", 100 * (number_in(row, "seconds") / number_in(row, "was") - 1));
-  return fmt::format("{:>12} {:>7}  {}  {} {}\n", time_in(row, "seconds"), change,
+  const auto since = field(row, "slower_since");
+  return fmt::format("{:>12} {:>7}  {}  {} {}{}\n", time_in(row, "seconds"), change,
                      sparkline(row.at("trend").as_array()), name_in(row),
-                     styled(Style::dim, "in " + printable(field(row, "job"), 80)));
+                     styled(Style::dim, "in " + printable(field(row, "job"), 80)),
+                     since.empty() ? ""
+                                   : fmt::format(", {} since {}", change.empty() ? "new or far slower" : "far slower",
+                                                 printable(short_sha(since))));
 }
 
 }  // namespace redcause

@@ -37,7 +37,8 @@ void Client::prefer_daemon_of_hub() {
 Response Client::call(const HttpRequest& request) {
   if (m_socket.empty() && !m_reader) m_reader = open_upgraded_for_reading(m_config);
   if (request.path == "/v1/pr" || request.path == "/v1/comment" || request.path == "/v1/doctor") prefer_daemon_of_hub();
-  if (request.method != "GET" && !m_service) {
+  // A preview writes too, and then undoes it.
+  if ((request.method != "GET" || request.path == "/v1/rulings/preview") && !m_service) {
     if (auto lock = lock_store()) {
       m_service = std::make_unique<Service>(m_config, std::move(*lock));
       m_reclassifier = std::make_shared<Reclassifier>(*m_service);

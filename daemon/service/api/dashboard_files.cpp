@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "embedded_web.hpp"
 #include "service/api/dashboard_routes.hpp"
 
@@ -39,6 +42,18 @@ std::optional<Response> dashboard_file(const Request& request) {
                               {"Content-Security-Policy", std::string{content_policy}},
                               {"ETag", tag},
                               {"Referrer-Policy", "no-referrer"}}};
+}
+
+std::optional<Response> not_found_page(const Request& request) {
+  if (request.method != "GET" || !has(request.header("accept"), "text/html")) return std::nullopt;
+  // Its links are relative, like all others, so they climb out of the address's folders.
+  std::string root = "./";
+  for (auto depth = std::ranges::count(request.path, '/'); depth > 1; --depth) root += "../";
+  return Response{
+      .status = 404,
+      .text = fmt::format(fmt::runtime(find_embedded(embedded_web(), "not-found.html")), root),
+      .type = type_of("not-found.html"),
+      .headers = {{"Content-Security-Policy", std::string{content_policy}}, {"Referrer-Policy", "no-referrer"}}};
 }
 
 }  // namespace redcause

@@ -13,6 +13,7 @@
 #include "store/judgements.hpp"
 #include "store/trunks.hpp"
 #include "store/verdict_lists.hpp"
+#include "views/dashboard/evidence.hpp"
 #include "views/dashboard/failure_history.hpp"
 #include "views/dashboard/log_lines.hpp"
 #include "views/dashboard/quality.hpp"
@@ -20,11 +21,14 @@
 #include "views/dashboard/trunk_grid.hpp"
 #include "views/explanation.hpp"
 #include "views/flakes.hpp"
+#include "views/failure_json.hpp"
 
 namespace redcause {
 namespace {
 
 namespace json = boost::json;
+
+constexpr std::int64_t max_matches = 10'000;
 
 StoredRun requested_run(const Request& request, Context& context, std::string_view name = "id") {
   return named_run(context.db, request.text("repo"), request.required_text(name));
@@ -60,7 +64,9 @@ Response get_repos(const Request& request, Context& context) {
     const auto branches = trunks_of(context.db, name);
     repos.push_back(json::object{{"repo", name}, {"branches", json::array(branches.begin(), branches.end())}});
   }
-  return {.json = {{"repos", std::move(repos)}, {"source", name_of(request.sender)}}};
+  return {.json = {{"repos", std::move(repos)},
+                   {"source", name_of(request.sender)},
+                   {"restricted", !request.rights.covers_all()}}};
 }
 
 Response get_trunk(const Request& request, Context& context) {
@@ -70,11 +76,21 @@ Response get_trunk(const Request& request, Context& context) {
 }
 
 Response get_commit(const Request& request, Context& context) {
-  const auto start = request.required_text("sha");
   const auto repo = request.required_text("repo");
-  const auto sha = complete_sha(context.db, repo, start);
-  if (!sha) throw NotFound{fmt::format("no trunk commit starts with \"{}\"", printable(start))};
-  return {.json = {{"sha", *sha}, {"branch", find_commit(context.db, repo, *sha).value().commit.branch}}};
+  const auto pr = request.number("pr");
+  const auto start = pr != 0 && request.text("sha").empty() ? "" : request.required_text("sha");
+  if (const auto sha = start.empty() ? landing_of(context.db, repo, pr) : complete_sha(context.db, repo, start)) {
+    const auto commit = find_commit(context.db, repo, *sha).value().commit;
+    return {.json = {{"sha", *sha}, {"branch", commit.branch}, {"pr", pr_or_null(commit.pr)}}};
+  }
+  if (start.empty()) throw NotFound{fmt::format("no trunk commit landed PR {}", pr)};
+  const auto head = complete_head(context.db, repo, start);
+  if (!head) throw NotFound{fmt::format("no trunk commit or PR's head starts with \"{}\"", printable(start))};
+  return {.json = {{"sha", head->sha}, {"branch", nullptr}, {"pr", head->pr}}};
+}
+
+Response get_evidence(const Request& request, Context& context) {
+  return {.json = evidence_json(context.db, requested_run(request, context))};
 }
 
 Response get_strip(const Request& request, Context& context) {
@@ -84,12 +100,15 @@ Response get_strip(const Request& request, Context& context) {
 Response get_recent(const Request& request, Context& context) {
   const auto repo = request.required_text("repo");
   const auto text = request.text("text");
-  auto keys = text.empty() ? recent_failures(context.db, repo, request.number("after"), request.limit() + 1)
+  const Revision revision{request.text("first"), request.text("now"), request.text("by")};
+  if (!revision.by.empty() && revision.by != "evidence" && revision.by != "ruling")
+    throw InputError{R"(the parameter "by" is evidence or ruling)"};
+  auto keys = text.empty() ? recent_failures(context.db, repo, request.number("after"), request.limit() + 1, revision)
                            : failures_holding(context.db, repo, text, request.limit());
   const bool has_next = std::ssize(keys) > request.limit();
   if (has_next) keys.pop_back();
   json::array runs;
-  for (const auto key : keys) runs.push_back(summary_json(context.db, key));
+  for (const auto key : keys) runs.push_back(summary_json(context.db, key, text));
   return page("runs", std::move(runs), has_next ? keys.back() : 0);
 }
 
@@ -97,8 +116,10 @@ Response get_lines(const Request& request, Context& context) {
   const auto stored = requested_run(request, context);
   const auto from = request.number("from", 1);
   if (const auto text = request.text("find"); !text.empty()) {
-    const auto line = find_line(context.db, stored, text, from);
-    return {.json = {{"line", line != 0 ? json::value(line) : json::value{}}}};
+    const auto most = static_cast<std::size_t>(std::clamp<std::int64_t>(request.number("matches", 1), 1, max_matches));
+    const auto found = find_lines(context.db, stored, text, from, most);
+    return {.json = {{"line", found.empty() ? json::value{} : json::value(found.front())},
+                     {"matches", json::array(found.begin(), found.end())}}};
   }
   return {.json = lines_json(context.db, stored, from, request.limit())};
 }

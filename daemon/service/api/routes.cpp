@@ -38,7 +38,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/quarantine", get_quarantine, Trust::job, Scope::named_repo},
     {"GET", "/v1/viable", get_viable, Trust::job, Scope::named_repo},
     {"GET", "/v1/rulings", get_rulings, Trust::job, Scope::named_repo},
-    {"GET", "/v1/rulings/preview", preview_ruling, Trust::job, Scope::checked},
+    {"GET", "/v1/rulings/preview", preview_ruling, Trust::forge, Scope::checked},
     {"POST", "/v1/rulings", post_ruling, Trust::forge, Scope::checked},
     {"POST", "/v1/reclassify", post_reclassify, Trust::operator_},
     {"GET", "/v1/search", get_search, Trust::forge, Scope::named_repo},
@@ -46,6 +46,7 @@ const auto table = std::to_array<Route>({
     {"GET", "/v1/repos", get_repos, Trust::job, Scope::checked},
     {"GET", "/v1/trunk", get_trunk, Trust::job, Scope::named_repo},
     {"GET", "/v1/commit", get_commit, Trust::job, Scope::named_repo},
+    {"GET", "/v1/evidence", get_evidence, Trust::job, Scope::named_run},
     {"GET", "/v1/strip", get_strip, Trust::job, Scope::named_run},
     {"GET", "/v1/recent", get_recent, Trust::job, Scope::named_repo},
     {"GET", "/v1/lines", get_lines, Trust::job, Scope::named_run},
@@ -96,7 +97,8 @@ Response answer(const Request& request, Context& context) try {
     return route.answer(request, context);
   }
   if (auto file = dashboard_file(request)) return std::move(*file);
-  if (methods.empty()) return problem(404, fmt::format("there is no route {}", request.path));
+  if (methods.empty())
+    return not_found_page(request).value_or(problem(404, fmt::format("there is no route {}", request.path)));
   auto refusal = problem(405, fmt::format("{} takes {}, not {}", request.path, join(methods, " or "), request.method));
   refusal.headers["Allow"] = join(methods, ", ");
   return refusal;

@@ -1,4 +1,6 @@
-#include <boost/json/serialize.hpp>
+#include <algorithm>
+
+#include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "model/event_json.hpp"
@@ -6,6 +8,7 @@
 #include "service/engine/redact_fact.hpp"
 #include "store/facts.hpp"
 #include "store/reports.hpp"
+#include "views/failure_json.hpp"
 #include "views/ruling_preview.hpp"
 
 namespace redcause {
@@ -22,6 +25,45 @@ Ruling ruling_in(std::string_view text, const Request& request, const Context& c
   return std::move(*ruling);
 }
 
+/// One target has one ruling, so those that this replaces are withdrawn with it.
+void record(Engine& engine, const Ruling& ruling) {
+  for (auto other : ruling.withdrawn ? std::vector<Ruling>{} : rulings_replaced_by(engine.db(), ruling)) {
+    if (other.id == ruling.id) continue;
+    other.withdrawn = true;
+    other.time = std::max(ruling.time, other.time + 1);
+    other.by = ruling.by;
+    other.why = fmt::format("replaced by ruling {}", ruling.id);
+    other.source = ruling.source;
+    engine.add({other});
+  }
+  engine.add({ruling});
+}
+
+json::object try_out(const Ruling& ruling, Context& context) {
+  if (!context.fault.empty()) throw StoreError{context.fault};
+  refuse_if_groundless(context.db, ruling);
+  const auto& own = context.config.repo(ruling.repo);
+  const GateRules rules{own.required_jobs, own.summary_jobs, own.accept_likely_excuses};
+  Standing after;
+  const auto note_and_undo = [&](Engine& engine, const Engine::Changes& changes) {
+    std::vector<std::int64_t> pulls;
+    pulls.reserve(changes.pulls.size());
+    for (const auto& [repo, pr] : changes.pulls) pulls.push_back(pr);
+    after = standing_of(engine.db(), ruling.repo, rules, changes.verdicts, pulls);
+    return false;
+  };
+  context.service->writer().write_alone([&](Engine& engine) { record(engine, ruling); }, note_and_undo);
+  return preview_json(context.db, ruling, rules, after);
+}
+
+/// Who made a ruling and why, since its withdrawal has its own `by` and `why`.
+json::value ruled_before(Database& db, const Ruling& withdrawn) {
+  const auto reports = load_ruling_reports(db, withdrawn.repo, withdrawn.id);
+  const auto made = std::ranges::find_if(reports, [](const Ruling& one) { return in_force(one); });
+  if (made == reports.end()) return nullptr;
+  return json::object{{"by", made->by}, {"why", made->why}, {"time", rfc3339(made->time)}};
+}
+
 }  // namespace
 
 Response get_rulings(const Request& request, Context& context) {
@@ -36,6 +78,9 @@ Response get_rulings(const Request& request, Context& context) {
                         : !in_force(ruling) ? "unconfirmed"
                         : expired           ? "expired"
                                             : "active";
+      if (ruling.withdrawn) object["ruled"] = ruled_before(context.db, ruling);
+      if (const auto failure = request.text("named") == "true" ? failure_ruled_on(context.db, ruling) : std::nullopt)
+        object["failure"] = failure_json(*failure);
       listed.push_back(std::move(object));
     }
   }
@@ -43,7 +88,7 @@ Response get_rulings(const Request& request, Context& context) {
 }
 
 Response preview_ruling(const Request& request, Context& context) {
-  return {.json = preview_ruling(context.db, ruling_in(request.required_text("event"), request, context))};
+  return {.json = try_out(ruling_in(request.required_text("event"), request, context), context)};
 }
 
 Response post_ruling(const Request& request, Context& context) {
@@ -51,8 +96,8 @@ Response post_ruling(const Request& request, Context& context) {
   if (ruling.kind != RulingKind::overrule && ruling.source != Trust::operator_) {
     return problem(403, "only an operator may rule on more than one run");
   }
-  auto preview = ruling.withdrawn ? json::object{} : preview_ruling(context.db, ruling);
-  context.service->writer().write([&](Engine& engine) { engine.add({ruling}); });
+  auto preview = ruling.withdrawn ? json::object{} : try_out(ruling, context);
+  context.service->writer().write([&](Engine& engine) { record(engine, ruling); });
   return {.json = std::move(preview)};
 }
 

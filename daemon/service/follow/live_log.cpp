@@ -89,6 +89,7 @@ void LiveLog::take(std::string_view text) {
   if (near_limit) begin_full_scan(false);
   if (m_scan) catch_up(near_limit ? all_bytes : slice_bytes / 4 + 2 * std::ssize(text));
   m_light_scanner.feed(text);
+  m_unfinished.feed(text);
   scan_just_recorded();
 }
 
@@ -157,6 +158,7 @@ bool LiveLog::should_save(const Run* run) {
 void LiveLog::save(const Run* run, std::string checkpoint) {
   should_save(run);
   m_saved_bytes = m_text.bytes();
+  auto unfinished = m_unfinished.take(*m_matcher);
   // Past the limit no text is kept, so after a restart the rest must be read from the source again.
   m_full = m_text.full();
   if (m_full) return;
@@ -173,14 +175,15 @@ void LiveLog::save(const Run* run, std::string checkpoint) {
   m_frames_saved += std::ssize(*frames);
   std::erase_if(m_unwritten, [](const auto& earlier) { return earlier.expired(); });
   m_unwritten.emplace_back(frames);
-  m_writes.submit([name = m_name, repo = run != nullptr ? run->repo : "",
-                   key = run != nullptr ? key_of(run->repo, run->id) : 0, frames = std::move(frames),
-                   checkpoint = std::move(checkpoint), announcements = std::move(announcements),
-                   lost = std::string{m_light_scanner.lost_text()}](Engine& engine) {
-    extend_live_log(engine.db(), name, key, *frames, checkpoint);
-    if (!lost.empty()) note_lost_text(engine.db(), name, lost);
-    for (const auto& data : announcements) publish(engine.db(), "failure", repo, data);
-  });
+  m_writes.submit(
+      [name = m_name, repo = run != nullptr ? run->repo : "", key = run != nullptr ? key_of(run->repo, run->id) : 0,
+       frames = std::move(frames), checkpoint = std::move(checkpoint), announcements = std::move(announcements),
+       unfinished = std::move(unfinished), lost = std::string{m_light_scanner.lost_text()}](Engine& engine) {
+        extend_live_log(engine.db(), name, key, *frames, checkpoint);
+        set_unfinished_line(engine.db(), name, unfinished);
+        if (!lost.empty()) note_lost_text(engine.db(), name, lost);
+        for (const auto& data : announcements) publish(engine.db(), "failure", repo, data);
+      });
 }
 
 void LiveLog::finish(PreparedEvent event, std::string checkpoint, std::string_view cut) {

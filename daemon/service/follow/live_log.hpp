@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <list>
 
 #include "scan/extract/scanner.hpp"
 #include "scan/source/text_decoder.hpp"
 #include "service/engine/writer.hpp"
+#include "service/follow/unfinished_line.hpp"
 
 namespace redcause {
 
@@ -36,8 +38,10 @@ public:
   [[nodiscard]] std::int64_t pending() const {
     return static_cast<std::int64_t>(m_decoder.pending(m_light_scanner.pending()));
   }
-  /// How many bytes of whole lines wait for `save`.
-  [[nodiscard]] std::int64_t unsaved() const { return m_text.bytes() - m_saved_bytes; }
+  /// How many bytes of whole lines wait for `save`. It is at least 1 if the unfinished line does.
+  [[nodiscard]] std::int64_t unsaved() const {
+    return std::max<std::int64_t>(m_text.bytes() - m_saved_bytes, m_unfinished.changed() ? 1 : 0);
+  }
   [[nodiscard]] const SharedPatterns& patterns() const { return m_matcher->shared_patterns(); }
 
   /// Whether to save now, for a full frame or, once the run is known, for a new failure.
@@ -68,6 +72,7 @@ private:
   std::shared_ptr<Matcher> m_matcher;
   TextDecoder m_decoder;
   FrameWriter m_text;
+  UnfinishedLine m_unfinished;
   std::vector<std::weak_ptr<const Frames>> m_unwritten;  // Each lasts until it is in the store.
   std::int64_t m_frames_saved = 0;
   std::list<Hash> m_stored_lines;      // Those of earlier frames that the light scanner has yet to pass back.

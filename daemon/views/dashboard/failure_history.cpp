@@ -72,6 +72,7 @@ json::object failure_history_json(Database& db, Hash identity, Time span) {
     if (runs.size() == runs_listed) continue;
     auto summary = summary_json(db, key);
     summary["result"] = result_named(seen.label);
+    summary.erase("proven");
     runs.push_back(std::move(summary));
   }
 

@@ -1,7 +1,8 @@
 #include "views/dashboard/log_lines.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include <re2/re2.h>
 
 #include "base/error.hpp"
 #include "scan/match/line.hpp"
@@ -66,20 +67,31 @@ json::object lines_json(Database& db, const StoredRun& stored, LineNumber from, 
   const auto scanned = line_count(db, log.id);
   json::object object{
       {"first", from}, {"total", total}, {"missing", std::max<LineNumber>(scanned - total, 0)}, {"live", log.live}};
+  const auto unfinished = log.live ? unfinished_line_of(db, key_of(stored.run.repo, stored.run.id)) : "";
+  object["unfinished"] = unfinished.empty() ? json::value{} : json::value(line_json(unfinished));
   object["lines"] = std::move(lines);
   return object;
 }
 
-LineNumber find_line(Database& db, const StoredRun& stored, std::string_view text, LineNumber from) {
-  const auto wanted = lower(text);
-  LineNumber found = 0;
+std::vector<LineNumber> find_lines(Database& db, const StoredRun& stored, std::string_view text, LineNumber from,
+                                   std::size_t most) {
+  RE2::Options options{RE2::Quiet};
+  options.set_literal(true);
+  options.set_case_sensitive(false);
+  const RE2 wanted{std::string{text}, options};
+  if (!wanted.ok()) throw InputError{R"(the parameter "find" is too long, or is not UTF-8)"};
+  std::vector<LineNumber> found;
   const auto look = [&](LineNumber number, std::string_view lines) {
-    for (; number < from && !lines.empty(); ++number)
-      lines.remove_prefix(std::min(lines.find('\n'), lines.size() - 1) + 1);
-    const auto folded = lower(lines);
-    const auto* hit = static_cast<const char*>(::memmem(folded.data(), folded.size(), wanted.data(), wanted.size()));
-    if (hit != nullptr) found = number + count_lines({folded.data(), hit});
-    return hit == nullptr;
+    re2::StringPiece hit;
+    while (found.size() < most &&
+           wanted.Match({lines.data(), lines.size()}, 0, lines.size(), RE2::UNANCHORED, &hit, 1)) {
+      const auto offset = static_cast<std::size_t>(hit.data() - lines.data());
+      number += std::ranges::count(lines.substr(0, offset), '\n');
+      if (number >= from) found.push_back(number);
+      lines.remove_prefix(std::min(lines.find('\n', offset), lines.size() - 1) + 1);
+      ++number;
+    }
+    return found.size() < most;
   };
   read_log(db, log_of(db, stored).id, look, from);
   return found;

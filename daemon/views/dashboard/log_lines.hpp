@@ -10,7 +10,8 @@ namespace redcause {
 /// Up to `limit` lines from line `from`, or the last ones if that is 0. Throws NotFound if the run has no log.
 boost::json::object lines_json(Database& db, const StoredRun& stored, LineNumber from, std::int64_t limit);
 
-/// The first line from `from` on that holds the text, whatever its letter case; 0 if none does.
-LineNumber find_line(Database& db, const StoredRun& stored, std::string_view text, LineNumber from);
+/// The first lines from `from` on that hold the text, whatever its letter case.
+std::vector<LineNumber> find_lines(Database& db, const StoredRun& stored, std::string_view text, LineNumber from,
+                                   std::size_t most);
 
 }  // namespace redcause

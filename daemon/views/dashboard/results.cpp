@@ -21,19 +21,22 @@ json::object result_json(Database& db, RunKey run) {
   return object;
 }
 
-json::object summary_json(Database& db, RunKey run) {
+json::object summary_json(Database& db, RunKey run, std::string_view text) {
   const auto stored = load_run(db, run).value();
   const auto verdict = load_verdict(db, run).value_or(Verdict{});
   const auto& failures = verdict.failures;
   auto object = run_json(stored);
   object["result"] = result_json(db, run).at("result");
+  if (!failures.empty()) object["proven"] = verdict.decision.proven;
   object["runner"] = or_null(stored.run.runner);
   object["failures"] = failures.size();
   object["failure"] = nullptr;
   if (failures.empty()) return object;
-  const auto deciding = std::ranges::find(failures, verdict.decision.label,
-                                          [](const JudgedFailure& judged) { return judged.decision.label; });
-  object["failure"] = failure_json((deciding != failures.end() ? *deciding : failures.front()).failure);
+  const auto fitness = [&](const JudgedFailure& judged) -> std::ptrdiff_t {
+    if (!text.empty()) return lines_held(judged.failure, text);
+    return judged.decision.label == verdict.decision.label ? 1 : 0;
+  };
+  object["failure"] = failure_json(std::ranges::max_element(failures, {}, fitness)->failure);
   return object;
 }
 

@@ -23,7 +23,7 @@ namespace json = boost::json;
 
 /// A window whose failure was not seen for this many commits belongs to a job that no longer runs.
 constexpr Position window_reach = 200;
-constexpr std::size_t max_windows = 100;
+constexpr std::size_t max_windows = 300;
 constexpr Position strip_reach = 14;
 constexpr std::size_t max_attempts = 20;
 
@@ -54,10 +54,10 @@ std::vector<Window> windows_near(Database& db, Position first, Position last) {
   return windows;
 }
 
-json::array window_list(Database& db, Position first, Position last) {
+json::array window_list(Database& db, const std::vector<Window>& windows, Position last) {
   WindowWriter writer{db};
   json::array listed;
-  for (const auto& window : windows_near(db, first, last)) {
+  for (const auto& window : windows) {
     auto object = writer.json(window);
     object["from"] = last - window.first_bad;
     object["to"] = last - window.last_bad;
@@ -99,7 +99,9 @@ json::object trunk_json(Database& db, const TrunkQuery& query) {
                       {"newer", or_null(newer)},
                       {"older", or_null(older ? older->commit.sha : "")}};
   object["commits"] = std::move(commits);
-  object["windows"] = window_list(db, first, last);
+  const auto windows = windows_near(db, first, last);
+  object["windows"] = window_list(db, windows, last);
+  object["more_windows"] = windows.size() == max_windows;
   return object;
 }
 
