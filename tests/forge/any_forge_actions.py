@@ -37,6 +37,41 @@ class Actions(Case[Forge]):
             self.once()
             self.assertEqual(self.forge.status_of(pull.head), status)
 
+    def test_a_job_that_is_required_beside_the_status_leaves_no_other_out(self) -> None:
+        self.forge.require("redcause", self.forge.name_of("lint"))
+        pull = self.failing_pull()
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual(self.forge.status_of(pull.head), "failure")
+
+    def test_a_green_status_that_someone_else_wrote_is_written_over(self) -> None:
+        pull = self.failing_pull()
+        self.configure('status = "redcause"\ncomment = false')
+        self.once()
+        self.forge.report_check(pull.head, "redcause", "success")
+        self.once()
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head), len(self.forge.writes())], ["failure", 2])
+
+    def test_a_breakage_excuses_only_where_the_target_has_it(self) -> None:
+        self.forge.make_branch("stable", self.root)
+        self.break_trunk()
+        bringing, moved = self.forge.open_pull(7, target="stable"), self.forge.open_pull(8)
+        for pull in (bringing, moved):
+            self.forge.build_pull(pull, {"test": FLUSH, "lint": "success"}, base="")
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head) for pull in (bringing, moved)], ["failure", "success"])
+        self.forge.retarget(moved, "stable")
+        self.once()
+        self.assertEqual(self.forge.status_of(moved.head), "failure")
+        self.assertIn("ran for another target", self.comment(moved))
+        self.forge.retarget(moved, "main")
+        self.once()
+        self.assertEqual(
+            [self.forge.status_of(moved.head), "another target" in self.comment(moved)], ["success", False]
+        )
+
     def test_the_status_waits_for_jobs_to_come(self) -> None:
         early = self.forge.open_pull(9)
         pipeline = self.forge.build_pull(early, {"lint": "success"}, unfinished=True)

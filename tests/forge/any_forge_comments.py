@@ -97,7 +97,7 @@ class Comments(Case[Forge]):
         pull = self.forge.open_pull(7)
         pipeline = self.forge.build_pull(pull, {"test": PARSE, "lint": None})
         self.once()
-        pull.comments.clear()
+        self.forge.delete_comments(pull)
         self.forge.finish(pipeline, pipeline.jobs[1], FLUSH)
         self.once()
         self.once()

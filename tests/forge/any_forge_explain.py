@@ -43,7 +43,7 @@ class Explain(Case[Forge]):
                 self.forge.build_pull(pull, {**broken, "check ff": "success", "check ac": PARSE})
         self.explain(pull, "--post")
         print(self.forge.kind, len(self.forge.server.requests), "requests")
-        self.assertLessEqual(len(self.forge.server.requests), 30)
+        self.assertLessEqual(len(self.forge.server.requests), 30, [one.path for one in self.forge.server.requests])
         self.assertRegex(self.comment(pull), "(?s)1/3.*introduced.*2/3.*upstream")
 
     def test_a_base_that_was_not_built_is_judged_by_its_neighbours(self) -> None:
@@ -52,6 +52,21 @@ class Explain(Case[Forge]):
         pull = self.failing_pull(7, FLUSH)
         self.break_trunk(HOUR)
         self.assertIn("1/1 failed jobs: upstream", self.explain(pull))
+
+    def test_other_pulls_that_fail_alike_are_read(self) -> None:
+        self.forge.page_size = 100
+        pull = self.failing_pull(7, FLUSH)
+        self.forge.report_check(pull.head, "redcause", "failure")
+        self.assertIn("1/1 failed jobs: introduced", self.explain(pull))
+        for number in range(8, 12):
+            self.failing_pull(number, FLUSH)
+        self.forge.build_pull(self.forge.open_pull(12), {"test": "success", "lint": PARSE})
+        self.forge.server.requests.clear()
+        self.explain(pull, "--post")
+        self.assertRegex(self.comment(pull), "other changes? failed in the same way")
+        self.assertNotIn("introduced", self.comment(pull))
+        self.assertLessEqual(len(self.forge.server.requests), 30)
+        self.assertEqual(self.forge.server.seen("/(pulls|merge_requests)/12"), [])
 
     def test_a_part_that_is_refused_is_left_out_and_a_wrong_address_is_named(self) -> None:
         pull = self.failing_pull()

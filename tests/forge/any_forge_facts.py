@@ -51,6 +51,22 @@ class Facts(Case[Forge]):
             self.assertEqual([one["run"] for one in self.view(pull)["gate"]["blocking"]], [str(pipeline.jobs[0].id)])
             self.assertEqual(self.view(pull)["counts"]["passed"], 1)
 
+    def test_a_branch_s_job_counts_again_when_its_pull_s_is_skipped_after_waiting(self) -> None:
+        for number, outcome, is_first in ((7, PARSE, False), (8, "success", False), (9, "success", True)):
+            pull = self.forge.open_pull(number)
+            if is_first:
+                self.forge.build(pull.head, {"test": outcome}, age=200, branch=pull.branch)
+                self.once()
+            waiting = self.forge.build_pull(pull, {"test": None, "lint": "success"})
+            self.once()
+            if not is_first:
+                self.forge.build(pull.head, {"test": outcome}, branch=pull.branch)
+                self.once()
+            self.forge.finish(waiting, waiting.jobs[0], "skipped")
+            self.once()
+            blocking = [one["why"] for one in self.view(pull)["gate"]["blocking"]]
+            self.assertEqual(blocking, ["introduced"] if outcome == PARSE else [], number)
+
     def test_a_partial_rerun_repeats_only_what_ran(self) -> None:
         pull = self.forge.open_pull(7, age=DAY)
         pipeline = self.forge.build_pull(pull, {"test": FLUSH, "lint": "success", "docs": PARSE}, age=3 * HOUR)

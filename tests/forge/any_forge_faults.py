@@ -97,6 +97,19 @@ class Faults(Case[Forge]):
         unread = "pending" if self.forge.kind == "github" else "success"  # GitLab's own pipeline has failed.
         self.assertEqual([self.forge.status_of(pull.head) for pull in pulls], ["failure", "failure", unread, "failure"])
 
+    def test_a_status_does_not_stay_green_when_the_pull_cannot_be_read(self) -> None:
+        if self.forge.kind == "gitlab":
+            self.skipTest("GitLab has no list of required jobs to refuse, and no pending status")
+        pull = self.forge.open_pull(7)
+        pipeline = self.forge.build_pull(pull, {"test": "success", "lint": "success"})
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual(self.forge.status_of(pull.head), "success")
+        self.forge.rerun(pipeline, {"test": PARSE})
+        self.forge.faults.append(Fault("/branches/main$", Answer(403, {}), times=99))
+        self.once(status=3)
+        self.assertEqual(self.forge.status_of(pull.head), "pending")
+
     def test_the_comment_says_when_the_status_cannot_be_written(self) -> None:
         self.configure('status = "redcause"')
         pull = self.failing_pull()

@@ -50,6 +50,7 @@ def pull_json(pull: Pull) -> Json:
 
 
 def workflow_id(name: str) -> int:
+    """Workflows whose names differ only after a # show the same name."""
     return int.from_bytes(name.encode(), "big")
 
 
@@ -102,7 +103,6 @@ class GitHub(StandIn):
 
     def __init__(self) -> None:
         super().__init__()
-        self.required: list[str] = []
         self.most_listed = 1000
         self.reports: dict[str, list[Json]] = {}
         self._blobs: dict[str, str] = {}
@@ -195,7 +195,7 @@ class GitHub(StandIn):
 
     def _workflows(self, request: Request) -> Answer:
         names = sorted({run.workflow for run in self.pipelines.values()})
-        workflows = [{"id": workflow_id(name), "name": name} for name in names]
+        workflows = [{"id": workflow_id(name), "name": name.partition("#")[0]} for name in names]
         return self.page(request, workflows, lambda page: {"workflows": page})
 
     def _runs(self, request: Request, workflow: str = "") -> Answer:

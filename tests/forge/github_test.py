@@ -48,6 +48,15 @@ class Particulars(Case[GitHub]):
         self.assertEqual(verdicts, {"CI / test": "introduced", "Docs / test": None, "Broken": "unknown"})
         self.assertEqual({one.headers.get("authorization") for one in self.forge.storage.requests}, {None})
 
+    def test_a_pass_in_a_workflow_of_the_same_name_or_from_the_target_is_no_retry(self) -> None:
+        for number, other in enumerate(({"workflow": "CI#2"}, {"event": "pull_request_target"}), 7):
+            pull = self.forge.open_pull(number)
+            failed = self.forge.build_pull(pull, {"test": PARSE if number == 7 else FLUSH}, age=200)
+            self.once()
+            self.forge.build_pull(pull, {"test": "success"}, 0, **other)
+            self.once()
+            self.assertEqual([self.run_of(failed)["verdict"], self.view(pull)["gate"]["pass"]], ["introduced", False])
+
     def test_legs_that_share_a_name_do_not_hide_each_other(self) -> None:
         pull = self.forge.open_pull(7)
         pipeline = self.forge.build_pull(pull, {"test": PARSE}, age=50)
@@ -65,7 +74,7 @@ class Particulars(Case[GitHub]):
         )
 
     def test_branch_protection_says_which_jobs_are_required(self) -> None:
-        self.forge.required = ["lint", "build", "redcause"]
+        self.forge.required = ["lint", "build"]
         pull = self.failing_pull()
         self.configure('status = "redcause"')
         self.once()

@@ -227,6 +227,8 @@ class StandIn:
         self.ids: Iterator[int] = itertools.count(5_000_000_000)
         self.commits: dict[str, Commit] = {}
         self.tip = ""
+        self.branches: dict[str, str] = {}  # Other than main.
+        self.required: list[str] = []
         self.pulls: dict[int, Pull] = {}
         self.pipelines: dict[int, Pipeline] = {}
         self.checks: list[Check] = []
@@ -288,6 +290,21 @@ class StandIn:
         with self.lock:
             pull.head = self._add_commit([on or pull.head], 0, "More", pull.files)
             self.touch(pull)
+
+    def make_branch(self, name: str, sha: str) -> None:
+        self.branches[name] = sha
+
+    def retarget(self, pull: Pull, target: str) -> None:
+        with self.lock:
+            pull.target = target
+            self.touch(pull)
+
+    def require(self, *names: str) -> None:
+        """Protects main with these statuses."""
+        self.required = list(names)
+
+    def delete_comments(self, pull: Pull) -> None:
+        pull.comments.clear()
 
     def reply(self, pull: Pull, author: str, body: str) -> Comment:
         with self.lock:
@@ -417,7 +434,7 @@ class StandIn:
         return {}
 
     def ancestors(self, ref: str, first_parent: bool = False) -> list[Commit]:
-        wanted = {self.commits[self.tip if ref == "main" else ref].sha}
+        wanted = {self.commits[self.tip if ref == "main" else self.branches.get(ref, ref)].sha}
         found = []
         for commit in reversed(self.commits.values()):
             if commit.sha in wanted:

@@ -42,8 +42,6 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 ENABLED = false
 [webhook]
 ALLOWED_HOST_LIST = loopback
-[api]
-MAX_RESPONSE_ITEMS = 20
 [log]
 LEVEL = Warn
 """

@@ -3,16 +3,16 @@
 import atexit
 import functools
 import http.client
+import itertools
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
 from gitea_server import BOT, REPO, Clone, GiteaServer, Runner, Task, workflow
 from stand_in import Answer, Comment, Issue, Job, Json, Pipeline, Pull, Request, StandIn, ago
-
-JOBS = ("test", "lint")
 
 
 @functools.cache
@@ -23,10 +23,11 @@ def shared_server() -> GiteaServer:
 
 
 class Gitea(StandIn):
-    """Every commit has the jobs "test" and "lint", which run until a test ends them. Runs cannot be made old."""
+    """Every commit has the jobs in `jobs`, which run until a test ends them. Runs cannot be made old."""
 
     kind = "gitea"
     prefix = "/api/v1"
+    jobs: tuple[str, ...] = ("test", "lint")
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,8 +36,9 @@ class Gitea(StandIn):
         self.user = BOT
         self._scratch = tempfile.TemporaryDirectory()
         self.clone = Clone(self.real, Path(self._scratch.name) / "clone")
-        self._runner = Runner(self.real)
+        self.runner = Runner(self.real)
         self._tasks: dict[tuple[str, str], Task] = {}
+        self._fetched: list[Task] = []
         self._last_number = 0
 
     def close(self) -> None:
@@ -52,14 +54,23 @@ class Gitea(StandIn):
     def address_of(self, pull: Pull) -> str:
         return f"{self.server.url}/acme/app/pulls/{pull.number}"
 
-    def _take(self, sha: str, jobs: tuple[str, ...] = JOBS) -> None:
-        deadline = time.monotonic() + 90
-        while any((sha, job) not in self._tasks for job in jobs):
-            assert time.monotonic() < deadline, f"Gitea started no jobs for {sha}"
-            if task := self._runner.fetch():
+    def _fetch_until(self, is_enough: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + 180
+        while not is_enough():
+            assert time.monotonic() < deadline, "Gitea did not start the jobs"
+            if task := self.runner.fetch():
                 self._tasks[task.sha, task.job] = task
+                self._fetched.append(task)
             else:
                 time.sleep(0.1)
+
+    def _take(self, sha: str, jobs: tuple[str, ...] = ()) -> None:
+        self._fetch_until(lambda: all((sha, job) in self._tasks for job in jobs or self.jobs))
+
+    def take_all(self, job: str, count: int) -> list[Task]:
+        """For jobs of one name in several runs, which come in the order of the runs."""
+        self._fetch_until(lambda: sum(task.job == job for task in self._fetched) >= count)
+        return sorted((task for task in self._fetched if task.job == job), key=lambda task: task.run)
 
     def land(self, message: str = "Work", age: int = 0, merges: str = "") -> str:
         files = {"docs/notes.md": message} if self.tip else workflow(test="make test", lint="make lint")
@@ -101,6 +112,21 @@ class Gitea(StandIn):
         pull.head = self.clone.push(pull.branch, on or pull.head, pull.files, "More")
         self._take(pull.head)
 
+    def make_branch(self, name: str, sha: str) -> None:
+        self.real.api("POST", REPO + "/branches", {"new_branch_name": name, "old_ref_name": sha})
+
+    def retarget(self, pull: Pull, target: str) -> None:
+        self.real.api("PATCH", f"{REPO}/pulls/{pull.number}", {"base": target})
+
+    def require(self, *names: str) -> None:
+        contexts = [name if name == "redcause" else name + " (pull_request)" for name in names]
+        rule = {"rule_name": "main", "enable_push": True, "enable_status_check": True}
+        self.real.api("POST", REPO + "/branch_protections", {**rule, "status_check_contexts": contexts})
+
+    def delete_comments(self, pull: Pull) -> None:
+        for comment in self.real.comments(pull.number):
+            self.real.api("DELETE", f"{REPO}/issues/comments/{comment['id']}")
+
     def reply(self, pull: Pull, author: str, body: str) -> Comment:
         self.real.add_collaborator(author, "write" if author in self.maintainers else "read")
         # Gitea's times are in seconds, and a reply must change the PR's.
@@ -109,12 +135,19 @@ class Gitea(StandIn):
         return Comment(comment["id"], author, body, ago(0))
 
     def _listed(self, run: int) -> dict[str, Any]:
-        return {job["name"]: job for job in self.real.api("GET", f"{REPO}/actions/runs/{run}/jobs?page=1")["jobs"]}
+        listed: dict[str, Any] = {}
+        for page in itertools.count(1):
+            answer = self.real.api("GET", f"{REPO}/actions/runs/{run}/jobs?page={page}")
+            listed |= {job["name"]: job for job in answer["jobs"]}
+            if len(listed) >= answer["total_count"]:
+                break
+        return listed
 
     def build(self, sha: str, jobs: dict[str, str | None], age: int = 0, branch: str = "main", **rest: Any) -> Pipeline:
+        self._take(sha)
         pipeline = Pipeline(self._tasks[sha, "test"].run, sha, branch, rest.get("event", "push"), ago(0), ago(0))
         listed = self._listed(pipeline.id)
-        for name in [*jobs, *(name for name in JOBS if name not in jobs)]:
+        for name in [*jobs, *(name for name in self.jobs if name not in jobs)]:
             pipeline.jobs.append(Job(listed[name]["id"], name, None, None, 0, 0))
             self.finish(pipeline, pipeline.jobs[-1], jobs.get(name, "success"))
         return pipeline
@@ -123,7 +156,7 @@ class Gitea(StandIn):
         if outcome is not None:
             plain = outcome in ("success", "cancelled", "skipped")
             task = self._tasks.pop((pipeline.sha, job.name))
-            self._runner.finish(task, outcome if plain else "failure", "collected 12 items" if plain else outcome)
+            self.runner.finish(task, outcome if plain else "failure", "collected 12 items" if plain else outcome)
 
     def press_rerun(self, pipeline: Pipeline, name: str) -> None:
         self.real.press_rerun(self._listed(pipeline.id)[name]["html_url"])

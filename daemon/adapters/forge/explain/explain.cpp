@@ -6,6 +6,7 @@
 #include "adapters/forge/explain/pull_address.hpp"
 #include "adapters/forge/explain/scratch_daemon.hpp"
 #include "adapters/forge/intake/conventions.hpp"
+#include "adapters/forge/intake/targets.hpp"
 #include "adapters/forge/publish/publish.hpp"
 #include "base/cli/terminal.hpp"
 #include "base/error.hpp"
@@ -16,8 +17,10 @@ namespace {
 constexpr std::int64_t least_requests = 30;
 constexpr std::int64_t requests_for_each_failed_job = 6;
 constexpr std::int64_t requests_to_post = 3;
-/// GitLab lists a pipeline's triggers apart from its jobs.
-constexpr std::int64_t max_requests_for_jobs = 2;
+/// Trunk's failures cost fewer requests than other PRs', so this many of them are read first.
+constexpr std::size_t trunk_failures_first = 2;
+/// The name that the docs give the bot's status, which is no outside check.
+constexpr auto usual_status = "redcause";
 
 bool may_have_failed(const Pipeline& pipeline) {
   return !pipeline.passed && !pipeline.skipped;
@@ -26,7 +29,7 @@ bool may_have_failed(const Pipeline& pipeline) {
 /// Reads what a fair verdict needs, whatever that costs, and then what would add to it, as far as the limit allows.
 class Gatherer {
 public:
-  Gatherer(Repo& repo, std::int64_t pr) : m_repo{repo}, m_pr{pr} {}
+  Gatherer(Repo& repo, std::int64_t pr) : m_repo{repo}, m_pr{pr}, m_focus{.pr = pr} {}
 
   void gather(const std::vector<Pipeline>& pipelines) {
     const auto record = announce(m_repo, m_pr, false);
@@ -44,39 +47,82 @@ public:
 
     const auto failed = PullView{record, m_repo.daemon.pull(m_repo.name(), m_pr)}.failed_jobs();
     for (const auto& job : failed) m_focus.jobs.insert(Focus::family(text_at(job, "/job")));
-    m_limit = std::max(least_requests, (std::ssize(failed) + 2) * requests_for_each_failed_job) - requests_to_post;
     std::vector<TrunkEvidence> found;
     for_each_base(m_repo, record, failed, [&](const TrunkEvidence& evidence) {
       for (const auto& pipeline : evidence.needed) read_at_once(m_repo, pipeline, &m_focus);
       found.push_back(evidence);
     });
 
-    for (const auto& evidence : found) read_from_trunk(evidence.useful);
-    if (has_room_for(2)) m_repo.try_part("outside checks", [&] { report_outside_checks(m_repo, record.pull); });
-    for (const auto& pipeline : pipelines) {
-      if (has_room_for(max_requests_for_jobs)) read_at_once(m_repo, pipeline);
+    auto& budget = m_repo.budget;
+    budget.max_requests =
+        std::max(least_requests, (std::ssize(failed) + 2) * requests_for_each_failed_job) - requests_to_post;
+    try {
+      read_what_adds(record.pull, pipelines, found);
+    } catch (const Throttled&) {
+      if (!budget.is_at_max()) throw;
     }
-    for (const auto& evidence : found) read_from_trunk(evidence.other_failures);
+    budget.max_requests = INT64_MAX;
   }
 
 private:
-  [[nodiscard]] bool has_room_for(std::int64_t requests) const {
-    return m_repo.budget.own.limit - m_repo.budget.own.left + requests <= m_limit;
+  /// The most telling comes first, since it ends wherever the requests run out.
+  void read_what_adds(const Pull& pull, const std::vector<Pipeline>& pipelines,
+                      const std::vector<TrunkEvidence>& found) {
+    for (const auto& evidence : found) read_focused(evidence.useful);
+    m_repo.try_part("outside checks", [&] { report_outside_checks(m_repo, pull); });
+    for (const auto& pipeline : pipelines) read_at_once(m_repo, pipeline);
+    for (const auto& evidence : found) {
+      const std::span failures{evidence.other_failures};
+      read_focused(failures.first(std::min(failures.size(), trunk_failures_first)));
+    }
+    if (!is_all_proven()) read_other_pulls(pull, pipelines);
+    for (const auto& evidence : found) read_focused(evidence.other_failures);
   }
 
-  /// Each costs its list of jobs, and at most a log for each job that we care about.
-  void read_from_trunk(const std::vector<Pipeline>& pipelines) {
-    for (const auto& pipeline : pipelines) {
-      if (!has_room_for(max_requests_for_jobs + std::ssize(m_focus.jobs))) return;
-      m_repo.try_part("pipeline " + pipeline.id, [&] { read_at_once(m_repo, pipeline, &m_focus); });
+  [[nodiscard]] bool is_all_proven() const {
+    return std::ranges::all_of(PullView{{}, m_repo.daemon.pull(m_repo.name(), m_pr)}.failed_jobs(),
+                               [](const json::value& job) { return is_true_at(job, "/proven"); });
+  }
+
+  /// Those that have lately failed, or been run again, in a workflow that has failed on this PR.
+  void read_other_pulls(const Pull& pull, const std::vector<Pipeline>& own) {
+    std::set<std::string> workflows;
+    for (const auto& pipeline : own) {
+      if (!pipeline.failed || !workflows.insert(pipeline.workflow).second) continue;
+      std::vector<Pipeline> recent;
+      m_repo.try_part("other PRs' runs", [&] { recent = m_repo.forge->branch_pipelines({}, pipeline.workflow, {}); });
+      std::erase_if(recent, [&](const Pipeline& one) {
+        return (!one.failed && !one.was_rerun) || one.commit == pull.head ||
+               m_repo.state.find<CommitRecord>(CommitRecord::key(one.commit));
+      });
+      read_focused(recent);
     }
+  }
+
+  void read_focused(std::span<const Pipeline> pipelines) {
+    for (const auto& pipeline : pipelines)
+      m_repo.try_part("pipeline " + pipeline.id, [&] { read_at_once(m_repo, pipeline, &m_focus); });
   }
 
   Repo& m_repo;
   std::int64_t m_pr;
   Focus m_focus;
-  std::int64_t m_limit = 0;
 };
+
+/// A forge may show a token no runs, and give no error.
+void check_rights(Repo& repo) {
+  for (const auto& right : repo.forge->rights({.comment = false}, repo.project().default_branch)) {
+    try {
+      if (!right.is_optional) right.probe();
+    } catch (const Throttled&) {
+      throw;
+    } catch (const NoAnswer&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      throw InputError{fmt::format("the token is not enough for {}: {}", right.name, error.what())};
+    }
+  }
+}
 
 Pull find_pull(Repo& repo, std::int64_t pr) try { return repo.forge->pull(pr); } catch (const Refused& refusal) {
   if (refusal.status >= 500) throw;
@@ -99,6 +145,7 @@ void explain(const ExplainOptions& options) {
   const ScratchDaemon scratch;
   const Config config{.daemon = scratch.socket(), .fresh = now()};
   auto& own = forge.repos.front();
+  own.ignore_jobs = {usual_status};
   auto connection = connection_to(config, forge);
   DaemonClient daemon{config};
   StateFile state{scratch.folder() / "state"};
@@ -107,6 +154,7 @@ void explain(const ExplainOptions& options) {
 
   const auto pull = find_pull(repo, pr);
   const auto pipelines = repo.forge->pipelines_of(pull);
+  if (pipelines.empty()) check_rights(repo);
   if (const auto reason = reason_to_stop(repo, pr, pipelines, options); !reason.empty()) {
     repo.note(fmt::format("PR {} gets no comment now: {}", pr, reason));
     return;

@@ -57,8 +57,9 @@ struct Subject {
   /// What the commit was merged with; the commit itself if it was built alone; empty if only the logs can say.
   std::string built_on;
   bool pr_is_guess = false;  ///< Several PRs have this branch, and nothing yet shows which one was built.
+  bool from_target = false;  ///< Its workflow is the target's, and need not build the PR at all.
 };
-BOOST_DESCRIBE_STRUCT(Subject, (), (kind, commit, branch, pr, built_on, pr_is_guess))
+BOOST_DESCRIBE_STRUCT(Subject, (), (kind, commit, branch, pr, built_on, pr_is_guess, from_target))
 
 /// A workflow run or a pipeline, with all its attempts.
 struct Pipeline {
@@ -72,8 +73,9 @@ struct Pipeline {
   bool done = false;
   bool failed = false;
   bool passed = false;
-  bool skipped = false;  ///< None of its jobs ran.
-  json::value fields;    ///< For its adapter.
+  bool skipped = false;    ///< None of its jobs ran.
+  bool was_rerun = false;  ///< And the forge still has its earlier attempts.
+  json::value fields;      ///< For its adapter.
 };
 
 struct Job {
@@ -89,6 +91,8 @@ struct Check {
   Run run;
   /// If it is a report that a job published on its own tests, how many of those failed.
   std::int64_t failed_tests = 0;
+  /// It stands for a workflow that has not started. It passes once that has, and is reported only if it has blocked.
+  bool is_placeholder = false;
 };
 
 struct Comment {
@@ -159,7 +163,7 @@ public:
   /// If not, `pipelines` has to go through all that are newer, so history is best listed in one go.
   [[nodiscard]] virtual bool lists_by_time() const { return true; }
   virtual std::vector<Pipeline> pipelines_of(const Pull& pull) = 0;
-  /// One page of a workflow's newest pipelines on a branch, or only those of one of its commits.
+  /// One page of a workflow's newest pipelines: all, those on a branch, or only those of one of its commits.
   virtual std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& workflow,
                                                  const std::string& commit) = 0;
   virtual Pipeline pipeline(const std::string& id) = 0;
@@ -171,6 +175,10 @@ public:
   virtual std::optional<Reply> log(const Job& job, std::size_t max_bytes) = 0;
   /// The latest result of each outside system's check.
   virtual std::vector<Check> outside_checks(const std::string& sha) = 0;
+  /// Placeholders for the workflows that a PR may have broken, where the forge then makes no pipeline at all.
+  virtual std::vector<Check> workflow_checks(const Pull& /*pull*/, const std::vector<Pipeline>& /*pipelines*/) {
+    return {};
+  }
 
   virtual std::vector<Comment> comments(std::int64_t pr) = 0;
   virtual bool is_maintainer(const Comment& comment) = 0;

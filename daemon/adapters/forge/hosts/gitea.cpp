@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/forge/hosts/gitea_workflows.hpp"
 #include "adapters/forge/hosts/github_json.hpp"
 #include "adapters/forge/hosts/github_routes.hpp"
 #include "base/enums.hpp"
@@ -73,8 +74,9 @@ public:
       rights.push_back({"the scope write:issue", [this] { github_json::probe_write(m_api, "/issues/0/comments"); }});
     if (!config.status.empty() || config.reruns_per_head > 0)
       rights.push_back({"the scope write:repository, and write access", [this] { check_writing(); }});
-    if (config.reruns_per_head > 0) rights.push_back({"rerunning jobs", [this] { check_version(); }, true});
+    if (config.reruns_per_head > 0) rights.push_back({"rerunning jobs", [this] { check_reruns(); }, true});
     if (config.tickets) rights.push_back({"opening issues, with the scope write:issue", [this] { probe_issues(); }});
+    if (config.comment) rights.push_back({"knowing who is a maintainer", [this] { check_administering(); }, true});
     return rights;
   }
 
@@ -187,12 +189,16 @@ public:
     const bool tests_pull = ref.starts_with("pull/") && pipeline.event.starts_with("pull_request") &&
                             !has(pipeline.event, "comment") && !has(pipeline.event, "review");
     if (!tests_pull) return {};
-    return {.kind = Subject::Kind::pull, .commit = sha, .pr = leading_number(after(ref, "/")), .built_on = sha};
+    return {.kind = Subject::Kind::pull,
+            .commit = sha,
+            .pr = leading_number(after(ref, "/")),
+            .built_on = sha,
+            .from_target = is_from_target(pipeline)};
   }
 
   /// Gitea keeps only each job's latest attempt.
   std::vector<Job> jobs(const Pipeline& pipeline) override {
-    const auto workflow = workflow_name(pipeline);
+    const auto workflow = m_workflows.name_of(pipeline.workflow);
     auto listed = m_api.all("/actions/runs/" + pipeline.id + "/jobs", "/jobs");
     std::ranges::sort(listed, {}, [](const json::value& job) { return number_at(job, "/id"); });
     std::vector<Job> jobs;
@@ -222,6 +228,10 @@ public:
     return checks;
   }
 
+  std::vector<Check> workflow_checks(const Pull& pull, const std::vector<Pipeline>& pipelines) override {
+    return m_workflows.checks_for(*this, pull, pipelines);
+  }
+
   /// This list has no pages.
   std::vector<Comment> comments(std::int64_t pr) override {
     return github_json::comments_from(m_api.get(fmt::format("/issues/{}/comments", pr)).as_array());
@@ -242,6 +252,7 @@ public:
   }
 
   std::size_t rerun(const std::string& pipeline, const std::vector<Run>& runs) override {
+    check_reruns();
     const auto job = leading_number(after(runs.front().id, "-"));
     m_api.write("POST", fmt::format("/actions/runs/{}/jobs/{}/rerun", pipeline, job));
     return 1;
@@ -280,11 +291,16 @@ private:
     return found;
   }
 
-  std::string workflow_name(const Pipeline& pipeline) {
-    auto& name = m_workflows[pipeline.workflow];
-    if (name.empty()) name = text_at(m_api.find("/actions/workflows/" + escaped(pipeline.workflow)), "/name");
-    if (name.empty()) name = pipeline.workflow;  // The default branch lacks it.
-    return name;
+  /// A run shows the event `pull_request` for `pull_request_target` too. Only a filter tells them apart.
+  bool is_from_target(const Pipeline& pipeline) {
+    auto& [commit, asked_at, runs] = m_target_runs;
+    if (commit != pipeline.commit || asked_at <= pipeline.created_at) {
+      const auto time = now();
+      runs = runs_where("event=pull_request_target&head_sha=" + escaped(pipeline.commit));
+      commit = pipeline.commit;
+      asked_at = time;
+    }
+    return std::ranges::count(runs, pipeline.id, &Pipeline::id) > 0;
   }
 
   void check_listing() {
@@ -295,21 +311,32 @@ private:
         "access, but no collaborator"};
   }
 
+  void check_administering() {
+    if (!is_true_at(m_api.get(""), "/permissions/admin"))
+      throw std::runtime_error{"Gitea tells only administrators, so `/redcause overrule` will be refused"};
+  }
+
   void check_writing() {
     if (!is_true_at(m_api.get(""), "/permissions/push")) throw std::runtime_error{"the user may only read"};
     github_json::probe_write(m_api, "/pulls");
   }
 
-  void check_version() {
+  void check_reruns() {
     const auto version = text_at(m_server.get("/version"), "/version");
     if (leading_number(version) == 1 && leading_number(after(version, ".")) <= 25)
-      throw std::runtime_error{fmt::format("Gitea {} has no route for it, so jobs must be rerun by hand", version)};
+      throw Refused{fmt::format("the API of Gitea {} cannot rerun a job; use the button on the job's page", version),
+                    404};
   }
 
   Rest m_server;
   Rest m_api;
   bool m_may_list = false;
-  std::map<std::string, std::string> m_workflows;
+  GiteaWorkflows m_workflows{m_api};
+  struct {
+    std::string commit;
+    Time asked_at = 0;
+    std::vector<Pipeline> runs;
+  } m_target_runs;
 };
 
 }  // namespace

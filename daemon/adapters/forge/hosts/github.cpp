@@ -32,6 +32,7 @@ Pipeline pipeline_from(const json::value& run) {
           .failed = conclusion >= Conclusion::failure,
           .passed = conclusion == Conclusion::success,
           .skipped = conclusion == Conclusion::skipped,
+          .was_rerun = number_at(run, "/run_attempt") > 1,
           .fields = run};
 }
 
@@ -149,7 +150,8 @@ public:
 
   std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& workflow,
                                          const std::string& commit) override try {
-    const auto path = fmt::format("/actions/workflows/{}/runs?branch={}{}", escaped(workflow), escaped(branch),
+    const auto path = fmt::format("/actions/workflows/{}/runs{}{}", escaped(workflow),
+                                  branch.empty() ? "" : "?branch=" + escaped(branch),
                                   commit.empty() ? "" : "&head_sha=" + escaped(commit));
     std::vector<Pipeline> found;
     for (const auto& run : m_api.first_page(path, "/workflow_runs")) found.push_back(pipeline_from(run));

@@ -33,7 +33,9 @@ void GitHubRoutes::delete_comment(std::int64_t /*pr*/, std::int64_t id) {
 }
 
 std::optional<std::string> GitHubRoutes::file_text(const std::string& path, const std::string& sha) {
-  auto file = api().find(fmt::format("/contents/{}?ref={}", path, escaped(sha)));
+  std::string route = "/contents";
+  for (const auto part : split(path, "/")) route += '/' + escaped(part);
+  auto file = api().find(route + "?ref=" + escaped(sha));
   if (text_at(file, "/type") != "file") return std::nullopt;
   // Over 1 MB, GitHub gives only the blob's id.
   if (text_at(file, "/content").empty() && number_at(file, "/size") > 0)

@@ -24,6 +24,7 @@ Subject GitHubSubjects::of(const Pipeline& pipeline) {
   }
   if (is_among(pipeline.event, "pull_request pull_request_target")) {
     Subject subject{pull, pipeline.commit, fmt::format("{}:{}", fork.empty() ? m_owner : fork, name)};
+    subject.from_target = pipeline.event == "pull_request_target";
     const auto numbers = candidates(pipeline, subject.branch);
     if (numbers.size() > 1) subject.pr = pull_in_logs(pipeline, numbers);
     subject.pr_is_guess = numbers.size() > 1 && subject.pr == 0;

@@ -209,7 +209,8 @@ public:
   std::vector<Pipeline> branch_pipelines(const std::string& branch, const std::string& /*workflow*/,
                                          const std::string& commit) override {
     std::vector<Pipeline> found;
-    const auto path = "/pipelines?ref=" + escaped(branch) + (commit.empty() ? "" : "&sha=" + escaped(commit));
+    const auto path = "/pipelines" + (branch.empty() ? "" : "?ref=" + escaped(branch)) +
+                      (commit.empty() ? "" : "&sha=" + escaped(commit));
     for (const auto& pipeline : m_api.first_page(own(path))) found.push_back(pipeline_from(pipeline));
     return found;
   }

@@ -1,4 +1,5 @@
-// One head can have several pipelines: of its branch and of its PR, or one for each time that it was triggered.
+// One head can have several pipelines: one for each workflow, and for each time that it was triggered. Beside its PR's
+// own there may be side pipelines, which build its branch, or take their workflow from its target.
 #include "adapters/forge/intake/reading.hpp"
 
 namespace redcause::bot {
@@ -6,8 +7,14 @@ namespace {
 
 using Kind = Subject::Kind;
 
-/// Puts a PR's job in the place of its branch's. The daemon lets a cancellation outweigh an earlier report of a pass.
+bool is_side_pipeline(const Reading& reading) {
+  return reading.subject().kind == Kind::branch || reading.subject().from_target;
+}
+
+/// Puts a PR's job in the place of the side pipelines'. The daemon lets a cancellation outweigh an earlier report of a
+/// pass.
 void replace_branch_runs(Reading& reading, HeadRecord::Latest& latest, const Run& run) {
+  if (latest.for_pull) return;
   std::vector<Fact> facts;
   facts.reserve(latest.branch_runs.size());
   for (const auto& id : latest.branch_runs) {
@@ -22,25 +29,56 @@ void replace_branch_runs(Reading& reading, HeadRecord::Latest& latest, const Run
     if (run.started_at <= latest.started_at) ++latest.attempt;
     latest.started_at = 0;
   }
-  latest.branch_runs.clear();
   latest.for_pull = true;
+}
+
+/// The PR's job was waiting when it took their place, and has been skipped after all. So they are read again.
+void restore_branch_runs(Reading& reading, HeadRecord::Latest& latest) {
+  auto& state = reading.repo.state;
+  for (const auto& id : latest.side_pipelines) {
+    auto record = state.load<PipelineRecord>(PipelineRecord::key(id));
+    for (auto& job : record.jobs) {
+      if (job.conclusion >= Conclusion::failure || std::ranges::count(latest.branch_runs, job.id) == 0) continue;
+      job.conclusion = Conclusion::cancelled;  // As the daemon has it.
+      job.job.clear();
+    }
+    record.stamp.reset();
+    if (std::exchange(record.unread_on, reading.subject().commit).empty())
+      reading.head.value().unread_pipelines.push_back(id);
+    state.save(PipelineRecord::key(id), record);
+    state.add({Task::Kind::pipeline, id, Rank::news});
+  }
+  latest.for_pull = false;
+  latest.branch_runs.clear();
+  latest.started_at = 0;
+  ++latest.attempt;
 }
 
 }  // namespace
 
+void set_namesake_apart(Reading& reading, Run& run) {
+  if (!reading.head) return;
+  auto& owner = reading.head->latest(run.job, reading.subject().pr).workflow;
+  if (owner.empty()) owner = reading.record.workflow;
+  // At the start, since a forge requires a job by the end of its name.
+  if (owner != reading.record.workflow) run.job.insert(0, reading.record.workflow + " / ");
+}
+
 bool is_replaced(Reading& reading, const Job& job) {
   const auto& run = job.run;
   if (!reading.head) return job.is_placeholder && !run.failed();
-  const bool of_branch = reading.subject().kind == Kind::branch;
+  const bool is_side = is_side_pipeline(reading);
   auto& latest = reading.head->latest(run.job, reading.subject().pr);
-  // A branch's build is not its PR's, so its pass must neither hide nor excuse that one's failure.
-  if (of_branch && latest.for_pull) return true;
+  if (is_side && std::ranges::count(latest.side_pipelines, reading.id) == 0)
+    latest.side_pipelines.push_back(reading.id);
+  // A side pipeline's build is not the PR's, so its pass must neither hide nor excuse that one's failure.
+  if (is_side && latest.for_pull) return true;
   // A placeholder is reported only if it blocks, or takes the place of one that did.
   if (!job.is_placeholder || !latest.id.empty()) return false;
-  if (run.conclusion != Conclusion::success) return run.started_at < latest.started_at && latest.for_pull != of_branch;
-  if (!of_branch && !latest.for_pull) latest.started_at = 0;
+  if (run.conclusion != Conclusion::success) return run.started_at < latest.started_at && latest.for_pull != is_side;
+  if (!is_side && !latest.for_pull) latest.started_at = 0;
   latest.started_at = std::max(latest.started_at, run.started_at);
-  latest.for_pull = !of_branch;
+  latest.for_pull = !is_side;
   return true;
 }
 
@@ -51,15 +89,20 @@ void number_attempt(Reading& reading, const Run& run, JobRecord& record) {
   }
   // Each pipeline counts attempts from 1, and the daemon takes a head's highest attempt for its latest.
   auto& latest = reading.head->latest(run.job, reading.subject().pr);
-  if (reading.subject().kind == Kind::branch) {
+  const bool skipped = run.conclusion == Conclusion::skipped;
+  if (is_side_pipeline(reading)) {
     if (record.attempt == 0) latest.branch_runs.push_back(run.id);
-  } else if (run.conclusion != Conclusion::skipped) {
+  } else if (!skipped) {
     replace_branch_runs(reading, latest, run);
+    latest.ended_for_pull = latest.ended_for_pull || run.ended();
+  } else if (latest.for_pull && !latest.ended_for_pull && latest.id == run.id) {
+    restore_branch_runs(reading, latest);
   }
   const bool is_latest = latest.id == run.id || (latest.origin == reading.id && run.attempt > latest.attempt) ||
                          run.started_at >= latest.started_at;
   if (record.attempt == 0) record.attempt = is_latest ? std::max(run.attempt, latest.attempt) : run.attempt;
-  if (!is_latest) return;
+  // The daemon prefers any run to one that was skipped.
+  if (!is_latest || skipped) return;
   latest.id = run.id;
   latest.origin = reading.id;
   latest.attempt = record.attempt;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/intake/intake.hpp"
+#include "adapters/forge/intake/targets.hpp"
 
 namespace redcause::bot {
 namespace {
@@ -88,7 +89,7 @@ bool supply_bases(Repo& repo, const PullRecord& record, const json::array& jobs)
         !head.origin_of(id).empty()) {
       continue;
     }
-    const auto base = trunk_base(repo, trunk_of(repo, record), pull.head);
+    const auto base = base_in_target(repo, record, pull.head);
     if (base.empty() || base == pull.head) return false;
     facts.emplace_back(Run{.repo = repo.name(),
                            .id = id,

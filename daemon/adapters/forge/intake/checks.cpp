@@ -19,13 +19,12 @@ std::int64_t failed_tests_in_jobs(Repo& repo, std::int64_t pr) {
   return count;
 }
 
-}  // namespace
-
 /// A commit status gets a new id with each state, and a check may keep its id when it runs again.
 /// So an attempt lasts from the first sight of it to its conclusion.
-void report_outside_checks(Repo& repo, const Pull& pull) {
-  auto checks = repo.forge->outside_checks(pull.head);
+void report_checks(Repo& repo, const Pull& pull, std::vector<Check> checks) {
   std::ranges::sort(checks, std::greater{}, [](const Check& check) { return check.run.started_at; });
+  const auto own = std::ranges::find(checks, repo.config.status, [](const Check& check) { return check.run.job; });
+  const bool shows_success = own != checks.end() && own->run.conclusion == Conclusion::success;
   std::set<std::string> seen;
   std::erase_if(checks,
                 [&](const Check& check) { return repo.ignores(check.run.job) || !seen.insert(check.run.job).second; });
@@ -36,9 +35,10 @@ void report_outside_checks(Repo& repo, const Pull& pull) {
 
   auto head = repo.state.load<HeadRecord>(HeadRecord::key(pull.head));
   std::vector<Fact> facts;
-  for (auto& [run, failed_tests] : checks) {
+  for (auto& [run, failed_tests, is_placeholder] : checks) {
     run.summary = reports_add_nothing && failed_tests > 0;
     auto& latest = head.latest(run.job, pull.number);
+    if (is_placeholder && !run.failed() && latest.id.empty()) continue;
     if (latest.origin == run.id && latest.conclusion == run.conclusion && latest.restates_jobs == run.summary) continue;
     if (latest.id.empty() || latest.conclusion)
       latest.id = fmt::format("{}-{}{}", run.id, ++latest.attempt, head.suffix_for(pull.number));
@@ -52,14 +52,25 @@ void report_outside_checks(Repo& repo, const Pull& pull) {
     run.external = true;
     facts.emplace_back(std::move(run));
   }
-  if (facts.empty()) return;
+  if (std::exchange(head.shows_success, shows_success) == shows_success && facts.empty()) return;
   repo.daemon.send(facts);
   repo.state.save(HeadRecord::key(pull.head), head);
+  repo.state.add({Task::Kind::publish, std::to_string(pull.number), Rank::publish});
+}
+
+}  // namespace
+
+void report_outside_checks(Repo& repo, const Pull& pull) {
+  report_checks(repo, pull, repo.forge->outside_checks(pull.head));
 }
 
 bool read_head(Repo& repo, const Pull& pull) {
-  const bool settled = notice(repo, repo.forge->pipelines_of(pull), pull.head);
-  report_outside_checks(repo, pull);
+  const auto pipelines = repo.forge->pipelines_of(pull);
+  const bool settled = notice(repo, pipelines, pull.head);
+  auto checks = repo.forge->outside_checks(pull.head);
+  repo.try_part(fmt::format("the workflows of PR {}", pull.number),
+                [&] { std::ranges::move(repo.forge->workflow_checks(pull, pipelines), std::back_inserter(checks)); });
+  report_checks(repo, pull, std::move(checks));
   return settled;
 }
 

@@ -42,8 +42,6 @@ PullRecord announce(Repo& repo, std::int64_t pr, bool refresh);
 /// The same, for a head that the PR had at some time.
 PullRecord announce_head(Repo& repo, std::int64_t pr, const std::string& head, Time time);
 Outcome read_pull(Repo& repo, const Task& task);
-/// The trunk that a PR is meant for, through any stack.
-std::string trunk_of(Repo& repo, PullRecord record);
 
 // checks.cpp
 
@@ -54,11 +52,13 @@ Outcome read_checks(Repo& repo, std::int64_t pr);
 
 // pipelines.cpp
 
-/// Limits the reading of trunk to the jobs that have failed on one PR.
+/// Limits the reading of trunk and of other PRs to the jobs that have failed on one PR.
 struct Focus {
+  std::int64_t pr = 0;
   std::set<std::string> jobs;  ///< By family, since tests move between shards.
   std::set<std::string> with_green_log;
 
+  [[nodiscard]] bool has(const std::string& job) const;
   static std::string family(const std::string& job);
 };
 

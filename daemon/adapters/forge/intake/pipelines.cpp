@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/intake/reading.hpp"
+#include "adapters/forge/intake/targets.hpp"
+#include "adapters/forge/intake/unread.hpp"
 #include "verdict/family.hpp"
 
 namespace redcause::bot {
@@ -26,7 +28,7 @@ Subject subject_of(Repo& repo, const Pipeline& pipeline) {
   return named_trunk && std::ranges::count(repo.config.trunk_events, pipeline.event) == 0 ? Subject{} : found;
 }
 
-/// Reports the PR that the pipeline tests, and finds its head's record, its trunk and its base.
+/// Reports the PR that the pipeline tests, and finds its head's record and its base.
 void place(Reading& reading, const Pipeline& pipeline) {
   auto& repo = reading.repo;
   const auto& subject = reading.subject();
@@ -40,21 +42,20 @@ void place(Reading& reading, const Pipeline& pipeline) {
     }
   }
   const bool of_pull = subject.kind == Kind::pull && subject.pr != 0;
-  auto pull = of_pull ? announce_head(repo, subject.pr, subject.commit, pipeline.created_at) : PullRecord{};
+  if (of_pull) announce_head(repo, subject.pr, subject.commit, pipeline.created_at);
   reading.head = repo.state.load<HeadRecord>(HeadRecord::key(subject.commit));
-  reading.trunk =
-      trunk_of(repo, of_pull ? std::move(pull) : repo.state.load<PullRecord>(PullRecord::key(reading.head->pr)));
+  reading.pull = repo.state.load<PullRecord>(PullRecord::key(of_pull ? subject.pr : reading.head->pr));
   // A queue's base is the entry ahead of it, which is on trunk once that has landed.
   if (reading.record.base.empty())
     reading.record.base = subject.kind == Kind::queue ? subject.built_on : reading.base_from(subject.built_on);
 }
 
-std::vector<Job> jobs_to_report(Reading& reading, const Pipeline& pipeline) {
-  auto jobs = reading.repo.forge->jobs(pipeline);
+std::vector<Job> jobs_to_report(Reading& reading, std::vector<Job> jobs) {
   std::erase_if(jobs, [&](const Job& job) {
-    const bool out_of_focus = reading.focus != nullptr && !reading.focus->jobs.contains(Focus::family(job.run.job));
-    return out_of_focus || reading.repo.ignores(job.run.job) || is_replaced(reading, job);
+    return (reading.focus != nullptr && !reading.focus->has(job.run.job)) || reading.repo.ignores(job.run.job);
   });
+  for (auto& job : jobs) set_namesake_apart(reading, job.run);
+  std::erase_if(jobs, [&](const Job& job) { return is_replaced(reading, job); });
   for (auto& [run, handle, is_placeholder] : jobs) {
     // It may be another PR's build, so it must replace no other.
     if (reading.subject().pr_is_guess && !is_placeholder) run.job += fmt::format(" (run {})", reading.id);
@@ -114,17 +115,32 @@ void report(Reading& reading, std::vector<Job>& jobs, bool done) {
 }
 
 /// Saves what was read, and has the PRs that it concerns published.
-void save(Reading& reading) {
-  auto& state = reading.repo.state;
-  state.transaction([&] {
-    state.save(PipelineRecord::key(reading.id), reading.record);
-    if (!reading.record.subject) return;
-    const auto& subject = reading.subject();
-    if (reading.head) state.save(HeadRecord::key(subject.commit), *reading.head);
-    auto pulls = reading.head ? reading.head->all_pulls() : std::vector<std::int64_t>{};
-    if (subject.pr != 0) pulls.push_back(subject.pr);
-    for (const auto pr : pulls) state.add({Task::Kind::publish, std::to_string(pr), Rank::publish});
+void save(Reading& reading, bool is_whole) {
+  auto& repo = reading.repo;
+  auto& record = reading.record;
+  auto pulls = repo.state.load<HeadRecord>(HeadRecord::key(record.unread_on)).all_pulls();
+  if (reading.head) std::ranges::copy(reading.head->all_pulls(), std::back_inserter(pulls));
+  if (record.subject && record.subject->pr != 0) pulls.push_back(record.subject->pr);
+  repo.state.transaction([&] {
+    if (reading.head) repo.state.save(HeadRecord::key(reading.subject().commit), *reading.head);
+    if (is_whole) mark_read(repo, reading.id, record);
+    repo.state.save(PipelineRecord::key(reading.id), record);
+    for (const auto pr : pulls) repo.state.add({Task::Kind::publish, std::to_string(pr), Rank::publish});
   });
+}
+
+bool is_in_focus(const Reading& reading) {
+  const auto& subject = reading.subject();
+  if (reading.focus == nullptr) return true;
+  if (subject.kind == Kind::pull) return subject.pr != 0 && subject.pr != reading.focus->pr;
+  return subject.kind == Kind::branch && reading.repo.is_trunk(subject.branch);
+}
+
+/// Another PR's pipeline costs several requests, so it is read only if a job that we care about has failed in it.
+bool is_worth_reading(const Reading& reading, const std::vector<Job>& jobs) {
+  const auto* focus = reading.focus;
+  if (focus == nullptr || reading.subject().kind != Kind::pull) return true;
+  return std::ranges::any_of(jobs, [&](const Job& job) { return job.run.failed() && focus->has(job.run.job); });
 }
 
 Outcome read(Reading& reading) {
@@ -140,20 +156,19 @@ Outcome read(Reading& reading) {
   const bool counts = record.subject && record.subject->kind != Kind::nothing;
   std::vector<Job> jobs;
   if (counts && pipeline) {
+    if (!is_in_focus(reading)) return std::nullopt;
     record.workflow = pipeline->workflow;
+    if (record.stamp != pipeline->stamp) mark_unread(repo, reading.id, record, record.subject->commit);
+    jobs = repo.forge->jobs(*pipeline);
+    if (!is_worth_reading(reading, jobs)) return std::nullopt;
     place(reading, *pipeline);
-    if (reading.head && record.stamp != pipeline->stamp) {
-      std::erase(reading.head->unread_pipelines, reading.id);
-      reading.head->unread_pipelines.push_back(reading.id);
-    }
-    jobs = jobs_to_report(reading, *pipeline);
+    jobs = jobs_to_report(reading, std::move(jobs));
   } else if (counts) {
     reading.head = repo.state.find<HeadRecord>(HeadRecord::key(record.subject->commit));
   }
   if (counts) report(reading, jobs, !pipeline || pipeline->done);
-  if (reading.head) std::erase(reading.head->unread_pipelines, reading.id);
   if (pipeline) record.stamp = pipeline->stamp;
-  save(reading);
+  save(reading, true);
   if (!pipeline || !counts) return std::nullopt;
 
   if (reading.head && pipeline->failed && pipeline->created_at >= repo.history_until()) {
@@ -171,6 +186,10 @@ Outcome read(Reading& reading) {
 
 std::string Focus::family(const std::string& job) {
   return family_of("", job).name;
+}
+
+bool Focus::has(const std::string& job) const {
+  return jobs.contains(family(job));
 }
 
 JobRecord& Reading::record_of(const Job& job) {
@@ -195,7 +214,7 @@ Run Reading::event_for(Run run, const JobRecord& job) const {
 }
 
 std::string Reading::base_from(const std::string& sha) const {
-  auto base = trunk_base(repo, trunk, sha);
+  auto base = base_in_target(repo, pull, sha);
   // Trunk has merged the head since, so where it branched off is no longer known.
   return base == subject().commit ? "" : base;
 }
@@ -205,7 +224,7 @@ Outcome read_pipeline(Repo& repo, const std::string& id, Focus* focus) {
   try {
     return read(reading);
   } catch (...) {
-    save(reading);  // The logs that were sent need not be fetched again.
+    save(reading, false);  // The logs that were sent need not be fetched again.
     throw;
   }
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/intake/intake.hpp"
+#include "adapters/forge/intake/unread.hpp"
 
 namespace redcause::bot {
 namespace {
@@ -52,13 +53,17 @@ bool notice(Repo& repo, std::vector<Pipeline> pipelines, const std::string& comm
   bool settled = true;
   repo.state.transaction([&] {
     for (auto& pipeline : pipelines) {
-      const auto record = repo.state.load<PipelineRecord>(PipelineRecord::key(pipeline.id));
+      auto record = repo.state.load<PipelineRecord>(PipelineRecord::key(pipeline.id));
       if (record.subject && record.subject->kind == Subject::Kind::nothing) continue;
       const bool changed = record.stamp != pipeline.stamp;
       if ((changed || !pipeline.done) && (!record.subject || record.subject->commit == commit)) settled = false;
       if (!changed) continue;
       const bool is_history = !record.stamp && pipeline.done && pipeline.updated_at < repo.history_until();
       repo.state.add({Task::Kind::pipeline, pipeline.id, rank_of(pipeline, is_history)});
+      if (!is_history && record.unread_on.empty()) {
+        mark_unread(repo, pipeline.id, record, record.subject ? record.subject->commit : pipeline.commit);
+        if (!record.unread_on.empty()) repo.state.save(PipelineRecord::key(pipeline.id), record);
+      }
       repo.listed.erase(pipeline.id);
       if (pipeline.done && repo.listed.size() < max_listed) repo.listed[pipeline.id] = std::move(pipeline);
     }

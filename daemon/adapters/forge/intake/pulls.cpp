@@ -6,8 +6,6 @@
 namespace redcause::bot {
 namespace {
 
-constexpr int max_stack_depth = 50;
-
 std::int64_t parent_of(Repo& repo, const Pull& pull) {
   if (repo.is_trunk(pull.target)) return 0;
   const auto listed = listed_parent(pull);
@@ -130,14 +128,6 @@ Outcome read_pull(Repo& repo, const Task& task) {
   for (const auto other : repo.state.load<HeadRecord>(HeadRecord::key(record.pull.head)).all_pulls())
     repo.state.add({Task::Kind::publish, std::to_string(other), Rank::publish});
   return std::nullopt;
-}
-
-std::string trunk_of(Repo& repo, PullRecord record) {
-  for (int depth = 0; depth < max_stack_depth && !repo.is_trunk(record.pull.target) && record.announced.parent_pr != 0;
-       ++depth) {
-    record = repo.state.load<PullRecord>(PullRecord::key(record.announced.parent_pr));
-  }
-  return repo.is_trunk(record.pull.target) ? record.pull.target : repo.project().default_branch;
 }
 
 }  // namespace redcause::bot

@@ -12,7 +12,7 @@ struct Reading {
   Focus* focus = nullptr;
   PipelineRecord record;
   std::optional<HeadRecord> head;  ///< Nothing on trunk.
-  std::string trunk;
+  PullRecord pull;
   Time log_retry_in = 0;  ///< Set if a log is still awaited.
 
   [[nodiscard]] const Subject& subject() const { return record.subject.value(); }
@@ -25,6 +25,8 @@ struct Reading {
 
 // attempts.cpp
 
+/// Renames a job whose name another workflow has on this head, so that one's pass is no retry of the other's failure.
+void set_namesake_apart(Reading& reading, Run& run);
 /// Whether another pipeline on the same head makes the job of no account.
 bool is_replaced(Reading& reading, const Job& job);
 /// Numbers a job's attempt among those of all the head's pipelines, when it is first seen.

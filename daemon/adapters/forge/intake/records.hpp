@@ -39,16 +39,20 @@ struct HeadRecord {
     std::int64_t attempt = 0;
     Time started_at = 0;
     std::optional<Conclusion> conclusion;
-    bool for_pull = false;                 ///< A PR's or a queue's pipeline runs it, so a branch's does not count.
-    std::vector<std::string> branch_runs;  ///< Those that were reported before that.
-    bool restates_jobs = false;            ///< It is a check that only repeats what failed jobs say.
+    std::string workflow;   ///< The first that had a job of this name.
+    bool for_pull = false;  ///< A PR's or a queue's own pipeline runs it, so that of a side pipeline does not count.
+    bool ended_for_pull = false;              ///< And it has ended there without being skipped.
+    std::vector<std::string> branch_runs;     ///< The side pipelines' runs that were reported before that.
+    std::vector<std::string> side_pipelines;  ///< Those that have the job, reported or not.
+    bool restates_jobs = false;               ///< It is a check that only repeats what failed jobs say.
   };
 
   std::int64_t pr = 0;  ///< The first PR that had this head.
   /// One branch can be proposed to several targets.
   std::vector<std::int64_t> other_prs;
   std::vector<Latest> jobs;
-  std::vector<std::string> unread_pipelines;  ///< Those that have changed, and could not be read.
+  std::vector<std::string> unread_pipelines;  ///< Those that have changed, and are yet to be read.
+  bool shows_success = false;                 ///< The forge had a green status of our name, whoever wrote it.
 
   [[nodiscard]] std::vector<std::int64_t> all_pulls() const {
     auto all = other_prs;
@@ -72,8 +76,9 @@ struct HeadRecord {
   static std::string key(const std::string& sha) { return "head/" + sha; }
 };
 BOOST_DESCRIBE_STRUCT(HeadRecord::Latest, (),
-                      (job, id, origin, attempt, started_at, conclusion, for_pull, branch_runs, restates_jobs))
-BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, other_prs, jobs, unread_pipelines))
+                      (job, id, origin, attempt, started_at, conclusion, workflow, for_pull, ended_for_pull,
+                       branch_runs, side_pipelines, restates_jobs))
+BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, other_prs, jobs, unread_pipelines, shows_success))
 
 struct JobRecord {
   std::string id;
@@ -92,6 +97,7 @@ BOOST_DESCRIBE_STRUCT(JobRecord, (), (id, job, sent, attempt, conclusion, lost, 
 struct PipelineRecord {
   std::optional<std::string> stamp;
   std::optional<Subject> subject;
+  std::string unread_on;  ///< The head that lists it as unread.
   std::string workflow;
   std::string base;
   bool base_sought = false;
@@ -99,6 +105,6 @@ struct PipelineRecord {
 
   static std::string key(const std::string& id) { return "pipeline/" + id; }
 };
-BOOST_DESCRIBE_STRUCT(PipelineRecord, (), (stamp, subject, workflow, base, base_sought, jobs))
+BOOST_DESCRIBE_STRUCT(PipelineRecord, (), (stamp, subject, unread_on, workflow, base, base_sought, jobs))
 
 }  // namespace redcause::bot

@@ -18,18 +18,20 @@ Time ready_time(const Budget::Allowance& allowance, bool can_wait) {
 }  // namespace
 
 Time Budget::ready_at(bool can_wait) const {
+  if (is_at_max()) return now() + hour;
   return std::max({paused_until, ready_time(own, can_wait), ready_time(told, can_wait)});
 }
 
 bool Budget::is_nearly_spent() const {
   const auto is_low = [](const Allowance& one) { return one.resets_at > now() && one.left <= one.limit / 10; };
-  return is_low(own) || is_low(told);
+  return is_at_max() || is_low(own) || is_low(told);
 }
 
 bool Budget::count(const Reply& reply, std::int64_t hourly_limit) {
   const auto number = [&](std::string_view name) { return leading_number(reply.header(name)); };
   if (own.resets_at <= now() || own.limit != hourly_limit) own = {hourly_limit, hourly_limit, now() + hour};
   if (reply.status != 304) --own.left;
+  ++requests_made;
   if (const auto limit = number("x-ratelimit-limit"); limit > 0) {
     told = {limit, number("x-ratelimit-remaining"), std::min(number("x-ratelimit-reset"), now() + hour)};
   }

@@ -20,9 +20,13 @@ struct Budget {
   Allowance told;
   Time paused_until = 0;
   std::int64_t failures_in_a_row = 0;
+  /// These two are of this process alone, and are not saved.
+  std::int64_t requests_made = 0;
+  std::int64_t max_requests = INT64_MAX;
 
   /// When the next request may go. One that can wait leaves a reserve, which shrinks as the hour runs out.
   [[nodiscard]] Time ready_at(bool can_wait) const;
+  [[nodiscard]] bool is_at_max() const { return requests_made >= max_requests; }
   [[nodiscard]] bool has_spare() const { return ready_at(true) <= now(); }
 
   /// Whether so little is left that even urgent tasks should skip what is optional.

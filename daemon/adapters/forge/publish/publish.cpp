@@ -1,5 +1,6 @@
 #include "adapters/forge/publish/publish.hpp"
 
+#include "adapters/forge/intake/targets.hpp"
 #include "views/markdown.hpp"
 
 namespace redcause::bot {
@@ -32,6 +33,14 @@ void read_bases(Repo& repo, PullView& view) {
   });
 }
 
+std::string warning_for(Repo& repo, const PullView& view, bool has_status) {
+  if (!has_status)
+    return "**The status " + markdown::code(repo.config.status, 100) + " could not be updated, so do not rely on it.**";
+  if (view.pull().state != PullState::open || !is_excused_for_other_target(repo, view.record, view.failed_jobs()))
+    return {};
+  return "**These jobs ran for another target branch, so their excuses do not count. Push to run them again.**";
+}
+
 /// Runs steps of which none may stop the others, and keeps the first error for the end.
 class Steps {
 public:
@@ -47,6 +56,13 @@ public:
       if (!m_error) m_error = std::current_exception();
       return false;
     }
+  }
+
+  bool perform(const std::function<void()>& step) {
+    return attempt([&] {
+      step();
+      return Outcome{};
+    });
   }
 
   void come_back_at(Time time) { m_again = {Rank::publish, m_again ? std::min(m_again->due, time) : time}; }
@@ -72,24 +88,20 @@ json::array PullView::failed_in(const json::value& answer) {
 }
 
 Outcome publish(Repo& repo, std::int64_t pr, bool has_replies) {
-  auto view = view_of(repo, pr);
-  if (!view) return std::nullopt;
   Steps steps;
+  std::optional<PullView> view;
+  if (!steps.perform([&] { view = view_of(repo, pr); })) steps.perform([&] { withdraw_success(repo, pr); });
+  if (!view) return steps.finish();
   const bool open = view->pull().state == PullState::open;
   const auto if_open = [&](bool wanted, auto work) {
-    return !open || !wanted || steps.attempt([&] {
-      work(repo, *view);
-      return Outcome{};
-    });
+    return !open || !wanted || steps.perform([&] { work(repo, *view); });
   };
   const bool has_bases = if_open(true, read_bases);
   // A reply may turn the comment off.
   const bool has_read = steps.attempt([&] { return read_replies(repo, *view, has_replies); });
   const bool has_status = if_open(!repo.config.status.empty(), set_statuses);
   if (repo.config.comment && has_bases && has_read) {
-    const auto warning =
-        "**The status " + markdown::code(repo.config.status, 100) + " could not be updated, so do not rely on it.**";
-    steps.attempt([&] { return update_comment(repo, *view, has_status ? "" : warning); });
+    steps.attempt([&] { return update_comment(repo, *view, warning_for(repo, *view, has_status)); });
   }
   if_open(repo.config.reruns_per_head > 0 && has_bases, rerun_jobs);
   // Such a gate opens with time alone, so the daemon will send no event.

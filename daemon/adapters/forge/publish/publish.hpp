@@ -74,6 +74,8 @@ bool opts_out(const Repo& repo, const Pull& pull);
 // status.cpp
 
 void set_statuses(Repo& repo, const PullView& view);
+/// For when the forge will not tell how the PR stands: writes its status unless that is a success.
+void withdraw_success(Repo& repo, std::int64_t pr);
 
 // reruns.cpp
 

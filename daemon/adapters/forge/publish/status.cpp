@@ -1,6 +1,7 @@
 // Shows the daemon's gate as a commit status.
 #include <fmt/core.h>
 
+#include "adapters/forge/intake/targets.hpp"
 #include "adapters/forge/publish/publish.hpp"
 #include "base/random_tokens.hpp"
 
@@ -24,17 +25,25 @@ void take_gate(Status& status, const json::value& answer) {
     status.text = fmt::format("`{}` blocks, and other jobs are running.", text_at(answer, "/gate/blocking/0/job"));
 }
 
+void take_pull_gate(Repo& repo, Status& status, const PullView& view) {
+  take_gate(status, view.judged);
+  if (status.state != success || !is_excused_for_other_target(repo, view.record, view.failed_jobs())) return;
+  status.state = failure;
+  status.text = "The jobs ran for another target branch. Push to run them again.";
+}
+
 /// A status belongs to a commit, so it passes only if every open PR with that head does.
 Status status_of(Repo& repo, std::int64_t pr, const std::string& commit, const json::value& answer) {
   Status status{pr, commit, repo.config.status};
-  take_gate(status, answer);
+  pr == 0 ? take_gate(status, answer)
+          : take_pull_gate(repo, status, {repo.state.load<PullRecord>(PullRecord::key(pr)), answer});
   const auto head = repo.state.load<HeadRecord>(HeadRecord::key(commit));
   for (const auto number : head.all_pulls()) {
     if (number == pr || status.state == failure) continue;
-    const auto other = repo.state.load<PullRecord>(PullRecord::key(number)).pull;
-    if (other.state != PullState::open || other.head != commit) continue;
+    const auto other = repo.state.load<PullRecord>(PullRecord::key(number));
+    if (other.pull.state != PullState::open || other.pull.head != commit) continue;
     auto theirs = status;
-    take_gate(theirs, repo.daemon.pull(repo.name(), number));
+    take_pull_gate(repo, theirs, {other, repo.daemon.pull(repo.name(), number)});
     if (theirs.state != success) status = theirs;
   }
   if (status.state == success && !head.unread_pipelines.empty()) make_pending(status);
@@ -60,15 +69,28 @@ void keep_status(Repo& repo, Status status, const std::function<void(Status&)>& 
   };
   const auto before = repo.written.load<std::string>(key);
   if (summary() != before && status.state == success) confirm(status);
-  if (summary() == before) return;
+  auto head = repo.state.load<HeadRecord>(HeadRecord::key(status.commit));
+  // Anyone who may push can write a status of our name.
+  const bool is_wrongly_green = head.shows_success && status.state != success && !repo.mode.dry_run;
+  if (summary() == before && !is_wrongly_green) return;
   const auto what =
       fmt::format("set the status of {} to {}: {}", short_sha(status.commit), name_of(status.state), status.text);
   repo.written.save(key, std::string{});  // A write that gets no answer may have been made.
   if (!repo.skips_write(what)) write(repo, status);
   repo.written.save(key, summary());
+  if (!is_wrongly_green) return;
+  head.shows_success = false;
+  repo.state.save(HeadRecord::key(status.commit), head);
 }
 
 }  // namespace
+
+void withdraw_success(Repo& repo, std::int64_t pr) {
+  const auto pull = repo.state.load<PullRecord>(PullRecord::key(pr)).pull;
+  if (repo.config.status.empty() || pull.head.empty() || pull.state != PullState::open) return;
+  const auto status = status_of(repo, pr, pull.head, repo.daemon.pull(repo.name(), pr));
+  if (status.state != success) keep_status(repo, status, {});
+}
 
 void set_statuses(Repo& repo, const PullView& view) {
   const auto& pull = view.pull();
