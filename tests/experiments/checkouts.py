@@ -64,9 +64,16 @@ class CheckoutCase(unittest.TestCase):
 
     def git(self, *words: str) -> str:
         settings = ("user.name=test", "user.email=test@example.org", "protocol.file.allow=always")
+        self.delete_bytecode()
         return self.sh("git", *(word for setting in settings for word in ("-c", setting)), *words).stdout.strip()
 
+    def delete_bytecode(self) -> None:
+        """Python would not notice a source that changes within a second and keeps its size."""
+        for path in self.root.rglob("*.pyc"):
+            path.unlink()
+
     def write(self, files: Files) -> None:
+        self.delete_bytecode()
         for name, text in files.items():
             path = self.root / name
             path.parent.mkdir(parents=True, exist_ok=True)
