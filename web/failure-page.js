@@ -2,6 +2,7 @@ import { get } from "./api.js";
 import { dailyChart, everyDay, lineChart, meter } from "./charts.js";
 import { h } from "./dom.js";
 import { excerpt } from "./excerpt.js";
+import { flakeActions, flakeFacts } from "./flake.js";
 import { counted, DAY, dayText, number, percent, when } from "./format.js";
 import { here, page, runLink } from "./links.js";
 import {
@@ -33,7 +34,7 @@ function places(title, rows, whole) {
 
 export function render(failure) {
   const days = daysAsked(DAYS);
-  const { weeks, identity } = failure;
+  const { weeks, identity, flake } = failure;
   const total = (name) => weeks.reduce((sum, week) => sum + week[name], 0);
   const rates = weeks.map(({ week, seen, runs }) => ({ time: week, value: Math.min(seen / runs, 1) }));
   const rule = (kind, text) =>
@@ -43,8 +44,14 @@ export function render(failure) {
   const sinceSeen = Date.parse(end) - Date.parse(failure.last_seen);
   const lines = excerpt(failure);
   return [
-    heading(failureName(failure), rule("flake", "Mark as a flake"), rule("breakage", "Mark as a breakage")),
+    heading(
+      failureName(failure),
+      flake && flakeActions(flake),
+      rule("flake", "Mark as a flake"),
+      rule("breakage", "Mark as a breakage"),
+    ),
     failure.subject && h("p.message.whole", failure.message),
+    flake && flakeFacts(flake),
     tiles(
       tile("Seen in", counted(failure.seen, "run"), `${failure.kind}, with any values · identity ${identity}`),
       tile(

@@ -2,7 +2,7 @@
 
 import { h, joined } from "./dom.js";
 import { shortSha, when } from "./format.js";
-import { commitLink, here, page, prLink, reader, runLink, samePage } from "./links.js";
+import { commitLink, here, linkIf, page, prLink, reader, runLink, samePage } from "./links.js";
 
 /** Each result has a sign and a word, so that colour is never the only clue. */
 export const RESULTS = {
@@ -103,6 +103,8 @@ export function filter(name, label, resets = {}) {
   const input = h("input", { type: "search", name, value: here[name], placeholder: label, "aria-label": label });
   return h("form", { onsubmit, "data-key": name }, input);
 }
+
+export const ownerLinks = (owners) => someOf(owners.map((owner) => linkIf(false, "", page("flaky", { owner }), owner)));
 
 export const failureName = (failure) => failure.subject ?? failure.message ?? failure.text ?? "(no log)";
 

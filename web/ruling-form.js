@@ -11,11 +11,14 @@ import { previewOf } from "./ruling-preview.js";
 export const KINDS = {
   flake: { field: "signature", days: 14, text: "A failure is a known flake" },
   breakage: { field: "signature", days: 14, text: "A failure is a known breakage" },
+  quarantine: { field: "test", days: 14, text: "Put a flaky test in quarantine" },
+  fixed: { field: "test", text: "A flaky test is fixed" },
   unstable: { field: "job", days: 14, text: "A job is unstable" },
   overrule: { field: "run", text: "Overrule one run's verdict" },
 };
 const TARGETS = {
   signature: "Failure: a test's name, or some of its text",
+  test: "The test's whole name",
   job: "Job, where * is any text",
   run: "Run",
 };

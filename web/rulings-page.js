@@ -18,7 +18,7 @@ export async function load() {
 
 function target(ruling) {
   if (ruling.kind === "overrule") return [runLink(ruling.run, `run ${ruling.run}`), " is ", badge(ruling.verdict)];
-  if (!ruling.signature) return ruling.job;
+  if (!ruling.signature) return ruling.job ?? h("span.name", ruling.test);
   return ruling.failure
     ? h("a.name", { href: historyAddress(ruling) }, failureName(ruling.failure))
     : h("span.sha", ruling.signature);

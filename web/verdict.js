@@ -3,6 +3,7 @@
 import { h, joined } from "./dom.js";
 import { beside, excerpt } from "./excerpt.js";
 import { experimentFacts } from "./experiment.js";
+import { flakeFacts } from "./flake.js";
 import { chance, counted, sentence, shortSha } from "./format.js";
 import { commitLink, historyAddress, logAddress, otherRunLink, page, reader } from "./links.js";
 import {
@@ -111,6 +112,7 @@ function failureItem(failure, run, around, unfolded) {
       failure.to_prove !== run.to_prove && toProve(failure),
       evidence(failure, run),
       experimentFacts(failure.experiment),
+      failure.flake && flakeFacts(failure.flake),
       failure.window && windowFacts(failure.window),
       around && strip(around, failure, run),
       lines && (unfolded ? lines : fold(title, key, lines)),

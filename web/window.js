@@ -3,7 +3,7 @@
 import { h, joined } from "./dom.js";
 import { counted, duration, when } from "./format.js";
 import { commitLink, historyAddress, prLink, reader, runLink } from "./links.js";
-import { facts, someOf } from "./parts.js";
+import { facts, ownerLinks, someOf } from "./parts.js";
 
 // The daemon names no more.
 const MAX_SUSPECTS = 50;
@@ -17,6 +17,7 @@ export function breakages(windows) {
   return [...together.values()].map((all) => ({
     ...all.toSorted((a, b) => vagueness(a) - vagueness(b))[0],
     jobs: [...new Set(all.flatMap(({ jobs }) => jobs))].sort(),
+    owners: [...new Set(all.flatMap(({ owners }) => owners))].sort(),
     commits: Math.max(...all.map(({ commits }) => commits)),
     windows: all,
   }));
@@ -62,6 +63,7 @@ export function windowFacts(window) {
       someOf(window.jobs),
       !window.windows && window.jobs.length === JOBS_IN_BRIEF && ", and perhaps others",
     ),
+    window.owners.length > 0 && h("span", "owned by ", ownerLinks(window.owners)),
     !reader.isGuest && runLink(window.run, "first run"),
   );
 }

@@ -100,6 +100,10 @@ BOOST_DESCRIBE_STRUCT(Run, (),
 enum class RulingKind : std::uint8_t { flake, breakage, unstable, overrule, culprit, quarantine, fixed };
 BOOST_DESCRIBE_ENUM(RulingKind, flake, breakage, unstable, overrule, culprit, quarantine, fixed)
 
+constexpr bool is_about_a_test(RulingKind kind) {
+  return kind == RulingKind::quarantine || kind == RulingKind::fixed;
+}
+
 /// An operator's ruling: the `annotation` event. The latest one with an id holds.
 struct Ruling {
   std::string repo;

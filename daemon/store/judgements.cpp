@@ -76,7 +76,7 @@ std::vector<RunKey> runs_concerned(Database& db, const Ruling& ruling) {
     const auto run = find_run(db, ruling.repo, ruling.run);
     return run ? std::vector{*run} : std::vector<RunKey>{};
   }
-  if (ruling.kind == RulingKind::quarantine || ruling.kind == RulingKind::fixed) {
+  if (is_about_a_test(ruling.kind)) {
     return db.column<RunKey>("SELECT run FROM flake_failures WHERE flake = ? ORDER BY moment DESC",
                              flake_key(ruling.repo, ruling.test));
   }

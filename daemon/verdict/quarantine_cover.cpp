@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "scan/extract/identity.hpp"
 #include "verdict/experiments.hpp"
 #include "verdict/quarantine.hpp"
 
@@ -70,6 +71,7 @@ std::string_view limit_met(FailureContext& failure, const Scan& scan) {
   if (failure.context.files.touch_ci_or_dependencies()) return "the change edits the build or its dependencies";
   if (scan.stopped_early || accused.run.cut_short || failure.failure.stops || failure.failure.kind == Kind::timeout)
     return stopped_early;
+  if (are_partial(failure.failure.details)) return "the log does not show the whole reason for the failure";
   if (failed_again(failure)) return "it failed more than once with this change";
   if (accused.run.experiments) return "the job's own reruns did not clear it";
   if (failure.context.has_many_failures()) return "many tests failed together";

@@ -12,6 +12,7 @@
 #include "store/judgements.hpp"
 #include "store/verdict_lists.hpp"
 #include "verdict/rulings.hpp"
+#include "views/flakes.hpp"
 #include "views/verdict_json.hpp"
 
 namespace redcause {
@@ -56,7 +57,12 @@ void add_runs(Database& db, const Standing& after, json::object& to) {
 
 }  // namespace
 
-void refuse_if_groundless(Database& db, const Ruling& ruling) {
+void refuse_if_groundless(Database& db, const Ruling& ruling, int max_quarantined) {
+  if (is_about_a_test(ruling.kind)) {
+    refuse_unknown_test(db, ruling.repo, ruling.test);
+    if (ruling.kind == RulingKind::quarantine) refuse_needless_quarantine(db, ruling, max_quarantined);
+    return;
+  }
   const auto runs = runs_concerned(db, ruling);
   if (ruling.kind == RulingKind::unstable) {
     if (std::ranges::none_of(ruling.job, is_alnum)) throw InputError{"a ruling must name its job, not every job"};
@@ -101,6 +107,7 @@ std::vector<Ruling> rulings_replaced_by(Database& db, const Ruling& ruling) {
       return failure && from_hex(ruling.signature) == failure->signature;
     }
     return other.kind == ruling.kind && ((ruling.kind == RulingKind::unstable && other.job == ruling.job) ||
+                                         (ruling.kind == RulingKind::quarantine && other.test == ruling.test) ||
                                          (ruling.kind == RulingKind::overrule && other.run == ruling.run));
   };
   auto rulings = load_rulings(db, ruling.repo);

@@ -9,8 +9,8 @@
 
 namespace redcause {
 
-/// Throws InputError if the ruling rests on a generic line, or on nothing that is stored.
-void refuse_if_groundless(Database& db, const Ruling& ruling);
+/// Throws InputError if the ruling rests on a generic line, or on nothing that is stored, or finds quarantine full.
+void refuse_if_groundless(Database& db, const Ruling& ruling, int max_quarantined);
 
 /// The rulings in force that this one takes the place of: they have its id or its target.
 std::vector<Ruling> rulings_replaced_by(Database& db, const Ruling& ruling);

@@ -121,6 +121,7 @@ HttpRequest example_for(const std::string& operation) {
       {"postInbox", {.query = {{"channel", "facts"}}, .body = "{}\n"}},
       {"postLinkReport", {.body = "{}"}},
       {"getRun", {.query = {{"id", "p1"}}}},
+      {"getFlake", {.query = {{"test", "tests/test_io.py::test_luck"}}}},
       {"getEvidence", {.query = {{"id", "p1"}}}},
       {"getStrip", {.query = {{"id", "p1"}}}},
       {"getLines", {.query = {{"id", "p1"}}}},

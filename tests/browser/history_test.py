@@ -55,9 +55,20 @@ class HistoryTest(BrowserTest):
         self.see("linux-", ".list")
         self.assertEqual(len(self.texts(".chart")), 2)
 
+    def test_flakes_show_their_states_and_owners(self) -> None:
+        self.open("flaky", "in quarantine", ".list")
+        self.click("Fixed")
+        self.until(lambda: len(self.texts(".list tbody tr")) == 1, "only the fixed flake")
+        self.click("test_replay")
+        self.see("it had passed often enough", ".facts")
+        self.click("@demo/storage")
+        self.see("Flaky failures of @demo/storage", "h1")
+        self.assertEqual(len(self.texts(".list tbody tr")), 2)
+        self.open("", "owned by @demo/payments", ".windows li")
+
     def test_slow_tests_have_trends(self) -> None:
         self.open("slow", "test_card", "h2")
-        self.assertIn("+", next(row for row in self.texts(".list tr") if "test_replay" in row))
+        self.assertIn("3× slower since", next(row for row in self.texts(".list tr") if "test_replay" in row))
         self.click("test_replay")
         self.see("test_replay", "h2")
         self.click("Steps")

@@ -36,6 +36,22 @@ class RulingsTest(BrowserTest):
         self.type(".list [name=why]", "mended", Keys.ENTER)
         self.see("withdrawn", ".list")
 
+    def test_an_operator_quarantines_a_test_and_marks_it_fixed(self) -> None:
+        self.serve(TOKEN)
+        self.daemon.tell_demo()
+        self.open("sign-in", "Token")
+        self.type("[name=token]", "an-operators-long-secret", Keys.ENTER)
+        self.see("Sign out", "header")
+        for button, state in (("Quarantine", "in quarantine"), ("Mark as fixed", "fixed")):
+            self.open("flaky", "test_3ds", ".list")
+            self.click("test_3ds")
+            self.click(button)
+            self.type("[name=by]", "on duty", Keys.TAB, "a slow frame", Keys.ENTER)
+            self.click("Record it", "button")
+            self.see("test_3ds", ".list")
+            self.open("flaky", "test_3ds", ".list")
+            self.assertIn(state, next(row for row in self.texts(".list tr") if "test_3ds" in row))
+
     def test_a_ruling_that_changed_after_the_preview_is_not_replaced_unseen(self) -> None:
         self.serve(TOKEN)
         self.daemon.tell(commit(1), run("p1", 1, "FAILED tests/test_io.py::test_a - OSError: short write\n", pr=1))

@@ -165,7 +165,7 @@ def random_story(dice: random.Random, signature: str) -> Story:
 
 
 class Order(FlakeTest, TestCase):
-    SETTINGS = "[judge]\nmax_quarantined = 2\n"
+    SETTINGS = "[judge]\nmax_quarantined = 1\n"
 
     def answers(self, site: Site) -> list[list[str]]:
         return [site.run(command, "--json").splitlines() for command in ("verdicts", "flaky", "quarantine")]

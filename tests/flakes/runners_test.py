@@ -76,9 +76,10 @@ class RunnerTest(FlakeTest):
 
         self.story.flake(1, self.call(*command))
         flaky = {flake["test"] for flake in self.rows("flaky")}
-        self.assertEqual(len(flaky), 2)
+        self.assertEqual(len(flaky), 2, flaky)
         for test in flaky:
             self.rule("quarantine", test)
+        flaky = {test.removeprefix("example.com/sample.") for test in flaky}
         self.assertEqual(ran(*self.lines(runner)), flaky)
         if can_skip:
             self.assertEqual(ran(*self.skipping(runner)), everything - flaky)

@@ -29,33 +29,49 @@ class Story:
         self.now = int(time.time()) - 5 * DAY
         self.events: list[Json] = []
         self.commits = self.pulls = 0
+        self.place: Json = {}  # Of the latest PR's run.
         self.land()
 
-    def tell(self, kind: str, **fields: object) -> None:
+    def tell(self, kind: str, /, **fields: object) -> None:
         self.now += 60
         when = {"started_at": stamp(self.now - 59), "finished_at": stamp(self.now)}
-        self.events.append({"type": kind, "repo": REPO, **(when if kind == "run" else {"time": stamp(self.now)}), **fields})
+        self.events.append(
+            {"type": kind, "repo": REPO, **(when if kind == "run" else {"time": stamp(self.now)}), **fields}
+        )
 
     def run(self, log: str = "", conclusion: str = "", **place: object) -> str:
         name = f"r{len(self.events)}"
-        self.tell("run", id=name, job="unit", log=log, conclusion=conclusion or ("failure" if log else "success"), **place)
+        self.tell(
+            "run", id=name, job="unit", log=log, conclusion=conclusion or ("failure" if log else "success"), **place
+        )
         return name
 
-    def land(self, commits: int = 1, log: str = "") -> None:
+    def land(self, commits: int = 1, log: str = "", conclusion: str = "success") -> None:
         for _ in range(commits):
             self.commits += 1
             self.tell("commit", branch="main", sha=f"c{self.commits}", parent=f"c{self.commits - 1}", files=["a.py"])
-            self.run(log, "success", branch="main", commit=f"c{self.commits}")
+            self.run(log, conclusion, branch="main", commit=f"c{self.commits}")
 
-    def fail(self, log: str = failing(), retried: bool = False, base: int = 0) -> str:
-        """A new PR fails, far from what it changes."""
+    def fail(
+        self,
+        log: str = failing(),
+        retried: bool = False,
+        base: int = 0,
+        changed: str = "app/billing.py",
+        **more: object,
+    ) -> str:
+        """A new PR fails, by default far from what it changes."""
         self.pulls += 1
         place = {"pr": self.pulls, "commit": f"h{self.pulls}", "base": f"c{base or self.commits}"}
-        self.tell("change", pr=self.pulls, head=place["commit"], files=["app/billing.py"])
-        name = self.run(log, "failure", **place)
+        self.place = place | more
+        self.tell("change", pr=self.pulls, head=self.place["commit"], files=[changed] if changed else None)
+        name = self.run(log, "failure", **self.place)
         if retried:
-            self.run("", "success", attempt=2, **place)
+            self.retry()
         return name
+
+    def retry(self, log: str = "") -> str:
+        return self.run(log, attempt=2, **self.place)
 
     def flake(self, times: int = 1, log: str = failing(), commits_between: int = 1) -> None:
         for _ in range(times):
@@ -64,7 +80,9 @@ class Story:
 
     def rule(self, kind: str, test: str = TEST, **fields: object) -> None:
         expiry = {"expires_at": stamp(self.now + 90 * DAY)} if kind == "quarantine" else {}
-        self.tell("annotation", id=f"{kind} {test}", kind=kind, test=test, by="duty", why="it races", **expiry, **fields)
+        self.tell(
+            "annotation", id=f"{kind} {test}", kind=kind, test=test, by="duty", why="it races", **expiry, **fields
+        )
 
 
 class FlakeTest(unittest.TestCase):

@@ -1,6 +1,7 @@
 """Owners and tickets, on every forge."""
 
 import re
+import time
 
 from harness import FLUSH, PARSE, Case, Forge
 from stand_in import HANG_UP, HOUR, Answer, Fault, Issue, Server
@@ -26,8 +27,8 @@ class Tickets(Case[Forge]):
         self.forge.build(sha, {"test": "\n".join(failures) or "success"})
         return sha
 
-    def flake(self) -> None:
-        pipeline = self.forge.build(self.forge.land(f"Work {next(self.forge.ids)}"), {"test": FLUSH})
+    def flake(self, age: int = 0) -> None:
+        pipeline = self.forge.build(self.forge.land(f"Work {next(self.forge.ids)}", age=age), {"test": FLUSH}, age)
         self.once()  # Gitea replaces a job's log when it is run again.
         self.forge.rerun(pipeline, {"test": "success"})
 
@@ -102,19 +103,19 @@ class Tickets(Case[Forge]):
 
     def test_a_costly_flake_has_one_ticket_until_it_is_fixed_and_when_it_is_back(self) -> None:
         self.land_owners({"CODEOWNERS": self.owners_line("@acme/io")})
-        self.flake()
+        self.flake(age=HOUR)
         self.configure("tickets = true\nticket_after_runs = 3")
-        self.flake()
+        self.flake(age=HOUR)
         self.assertEqual(self.forge.own_issues(), [])
-        self.flake()
+        self.flake(age=HOUR)
         self.once()
         self.assertEqual(self.ticket().title, "Flaky: tests/test_io.py::test_flush")
         for part in ("cost 3 runs", "Owned by @acme/io.", "> " + FLUSH, "```sh\npytest tests/test_io.py::test_flush"):
             self.assertIn(part, self.ticket().body)
 
-        last_seen = self.ask("/v1/flaky?repo=acme/app")["flaky"][0]["last_seen"]
+        marked = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - HOUR / 6))
         ruling = {"type": "annotation", "repo": "acme/app", "id": "mended", "kind": "fixed", "by": "maintainer"}
-        self.ask("/v1/events", {**ruling, "test": "tests/test_io.py::test_flush", "why": "it waits", "time": last_seen})
+        self.ask("/v1/events", {**ruling, "test": "tests/test_io.py::test_flush", "why": "it waits", "time": marked})
         self.once()
         self.assertIn("is fixed", self.ticket().body)
         self.assertFalse(self.ticket().is_open)

@@ -72,12 +72,13 @@ Pipeline two_platforms(const std::string& test) {
   const auto error = test.empty() ? "" : error_action();
   Pipeline pipeline;
   pipeline.stage("Build", "compiling\n");
-  pipeline.parallel({{"linux",
-                      {"collecting\n", test.empty() ? "" : "FAILED tests/test_io.py::", test + " - OSError\n"},
-                      error,
-                      error},
-                     {"mac", {"one\n", "FAILED tests/test_io.py::test_expected\n", "three\n"}}},
-                    error);
+  pipeline.parallel(
+      {{"linux",
+        {"collecting\n", test.empty() ? "" : "FAILED tests/test_io.py::", test + " - OSError: short write\n"},
+        error,
+        error},
+       {"mac", {"one\n", "FAILED tests/test_io.py::test_expected\n", "three\n"}}},
+      error);
   return pipeline;
 }
 

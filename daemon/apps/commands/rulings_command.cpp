@@ -10,6 +10,7 @@
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
 #include "base/error.hpp"
+#include "model/event.hpp"
 
 namespace redcause {
 namespace {
@@ -46,9 +47,14 @@ std::optional<json::object> find_ruling(Client& client, const std::string& repo,
   return found;
 }
 
-/// The latest form of a ruling holds, so a new one must be later than the last.
-std::string time_after(const std::optional<json::object>& earlier) {
-  return rfc3339(std::max(now(), earlier ? parse_time(field(*earlier, "time")).value_or(0) + 1 : 0));
+/// The latest form of a ruling holds, and a test's rulings count in their order. So a new one must be the latest.
+Time next_time(Client& client, const std::string& repo, const std::string& id, const std::string& test = "") {
+  auto time = now();
+  client.for_each(get("/v1/rulings", {{"repo", repo}}), "rulings", [&](const json::object& ruling) {
+    if (field(ruling, "id") == id || (!test.empty() && field(ruling, "test") == test))
+      time = std::max(time, parse_time(field(ruling, "time")).value_or(0) + 1);
+  });
+  return time;
 }
 
 void print_preview(const json::object& preview) {
@@ -85,13 +91,17 @@ bool confirmed(const Options& options) {
 
 int rule(const Options& options, RulingKind kind, const char* target_field) {
   auto client = options.settings.client();
-  const auto id = to_hex(hash_of(options.target, hash_of(target_field))).substr(0, 8);
+  const auto id_for = [&](Hash seed) { return to_hex(hash_of(options.target, seed)).substr(0, 8); };
+  auto id = id_for(hash_of(target_field));
+  const auto time = rfc3339(next_time(client, options.repo, id, is_about_a_test(kind) ? options.target : ""));
+  // An earlier fix stays in the record, and still ends the quarantine that it ended.
+  if (kind == RulingKind::fixed) id = id_for(hash_of(time));
   json::object event{{"type", "annotation"},  {"repo", options.repo},      {"id", id},
                      {"kind", name_of(kind)}, {"by", author(options)},     {"why", options.why},
                      {"url", options.url},    {"verdict", options.verdict}};
   event[target_field] = options.target;
-  event["time"] = time_after(find_ruling(client, options.repo, id));
-  if (kind != RulingKind::overrule) event["expires_at"] = expiry(options);
+  event["time"] = time;
+  if (kind != RulingKind::overrule && kind != RulingKind::fixed) event["expires_at"] = expiry(options);
   const auto text = json::serialize(event);
   print_preview(client.call(get("/v1/rulings/preview", {{"event", text}})).json.as_object());
   if (!confirmed(options)) {
@@ -108,7 +118,7 @@ int withdraw(const Options& options) {
   auto ruling = find_ruling(client, options.repo, options.target);
   if (!ruling) throw NotFound{fmt::format("{} has no ruling \"{}\"", options.repo, options.target)};
   auto& event = *ruling;
-  event["time"] = time_after(ruling);
+  event["time"] = rfc3339(next_time(client, options.repo, options.target));
   event["withdrawn"] = true;
   event["by"] = author(options);
   event["why"] = options.why;
@@ -120,7 +130,7 @@ int withdraw(const Options& options) {
 
 void print_ruling(const json::object& ruling) {
   const auto expires = time_field(ruling, "expires_at");
-  const auto target = field(ruling, "signature") + field(ruling, "job") + field(ruling, "run");
+  const auto target = field(ruling, "signature") + field(ruling, "job") + field(ruling, "run") + field(ruling, "test");
   print(fmt::format("{}  {} {} {}{}  {}\n", styled(Style::bold, field(ruling, "id")), field(ruling, "repo"),
                     field(ruling, "kind"), target, ruling.contains("verdict") ? " as " + field(ruling, "verdict") : "",
                     styled(Style::dim, field(ruling, "state") + (expires.empty() ? "" : ", until " + expires))));
@@ -156,13 +166,14 @@ Command rulings_command() {
     command.flags.push_back({"--yes", &options->yes, "Record it without asking"});
     if (kind == RulingKind::overrule) {
       command.flags.push_back({"--verdict", &options->verdict, "introduced, unknown, upstream or flaky", true});
-    } else {
+    } else if (kind != RulingKind::fixed) {
       command.flags.push_back({"--days", &options->days, "How long it lasts (default: 14)"});
       command.flags.push_back({"--until", &options->until, "Its last day, in place of --days"});
     }
     return command;
   };
   const auto* signature_help = "The failure's signature, or to cover any values its identity; `explain` shows both";
+  const auto* test_help = "The test's whole name, as `flaky` lists it";
   Command command{.name = "rulings", .help = "Record, list and withdraw an operator's rulings"};
   command.subcommands = {
       {"list",
@@ -175,6 +186,9 @@ Command rulings_command() {
       ruling(RulingKind::unstable, "Mark a job as unstable, which excuses all its failures", "JOB",
              "The job's name, where * is any text"),
       ruling(RulingKind::overrule, "Overrule one run's verdict", "RUN", "The run's id"),
+      ruling(RulingKind::quarantine, "Put a flaky test in quarantine, so that its known failures block nobody", "TEST",
+             test_help),
+      ruling(RulingKind::fixed, "Mark a flaky test as fixed, which ends its quarantine", "TEST", test_help),
       {"withdraw", "Withdraw a ruling", signed_flags("ID", "The ruling's id"),
        [options] { return withdraw(*options); }}};
   for (auto& subcommand : command.subcommands) options->settings.add_store_flags(subcommand);

@@ -41,7 +41,7 @@ void record(Engine& engine, const Ruling& ruling) {
 
 json::object try_out(const Ruling& ruling, Context& context) {
   if (!context.fault.empty()) throw StoreError{context.fault};
-  refuse_if_groundless(context.db, ruling);
+  refuse_if_groundless(context.db, ruling, context.config.judge.max_quarantined);
   const auto& own = context.config.repo(ruling.repo);
   const GateRules rules{own.required_jobs, own.summary_jobs, own.accept_likely_excuses};
   Standing after;
