@@ -31,6 +31,11 @@ int points_of(Course course) {
   }
 }
 
+/// A line that no pattern knows may come from a check that never flakes, and whose fix cannot be recognised.
+bool may_be_a_check(const Failure& failure) {
+  return failure.kind == Kind::opaque || failure.kind == Kind::error;
+}
+
 /// The occurrences that look like flakes, the best one for each PR and each trunk commit.
 struct Record {
   std::vector<const Occurrence*> flakes;
@@ -81,6 +86,9 @@ Record record_of(FailureContext& failure, Keep keep) {
              (std::abs(one->time - failure.run.time) > lately || !failure.job_often_flakes());
     });
   }
+  // Many changes forget the same step, such as to update a generated file, and each gets the same line from its check.
+  if (may_be_a_check(failure.failure) && !record.went_away())
+    std::erase_if(record.flakes, [](const Occurrence* one) { return one->course == Course::once; });
   if (!may_be_chance(failure.failure))
     std::erase_if(record.flakes, [](const Occurrence* one) { return one->course != Course::recovered; });
   return record;
@@ -183,9 +191,7 @@ bool is_known_flake(FailureContext& failure) {
 }
 
 void weigh_flake_record(FailureContext& failure, Weighing& weighing) {
-  const auto kind = failure.failure.kind;
-  // A line that no pattern knows may come from a check that never flakes, and whose fix cannot be recognised.
-  if (!failure.failure.nameless && kind != Kind::opaque && kind != Kind::error && failure.isolated()) {
+  if (!failure.failure.nameless && !may_be_a_check(failure.failure) && failure.isolated()) {
     weighing.add({Sign::isolated_on_trunk, "The commits before and after it passed, and none of them looks like a fix.",
                   failure.after().runs});
   }

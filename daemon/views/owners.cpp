@@ -54,8 +54,10 @@ Paths paths_of_file(Database& db, const std::string& repo, std::string_view file
   return root == std::string_view::npos ? Paths{} : Paths{std::string{file.substr(root + checkout.size())}};
 }
 
-/// The files named after a test's class or module, as PoolTest.java is for com.acme.PoolTest.drains.
+/// The file in a test's name, or else those named after its class, as PoolTest.java is for com.acme.PoolTest.drains.
 Paths paths_of_test(Database& db, const std::string& repo, std::string_view test) {
+  if (const auto [file, name] = cut_at(test, "::"); !name.empty() && has(file, "/") && has(file, "."))
+    return paths_of_file(db, repo, file);
   constexpr std::size_t parts_tried = 3;
   const auto parts = name_parts(test);
   for (auto end = parts.size(); end > 0 && end + parts_tried > parts.size(); --end) {

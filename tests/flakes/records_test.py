@@ -54,6 +54,12 @@ class Records(FlakeTest, TestCase):
         self.story.flake(1, failing(message="OSError: the queue is closed"))
         self.assertEqual([(flake["test"], flake["runs"]) for flake in self.rows("flaky")], [(TEST, 3)])
 
+    def test_a_mistake_that_many_changes_make_is_no_flake(self) -> None:
+        for _ in range(6):
+            self.story.land(2)
+            last = self.story.fail("The reference is out of date\n")
+        self.assertEqual((self.rows("flaky"), self.rows("explain", last)[0]["verdict"]), ([], "introduced"))
+
     def test_runs_that_skip_the_test_do_not_fix_it(self) -> None:
         self.story.flake(6)
         self.story.land(60, f"{TEST} SKIPPED (in quarantine)\n")

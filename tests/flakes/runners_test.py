@@ -1,4 +1,4 @@
-"""What `quarantine --for` prints, given to the real runners. Each project has tests whose names extend a flaky one's."""
+"""What `quarantine --for` prints, given to the real runners. Some tests' names extend a flaky one's."""
 
 import os
 import re

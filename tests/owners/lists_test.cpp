@@ -72,6 +72,7 @@ TEST_CASE_METHOD(History, "A path that is printed in part is completed from trun
   CHECK(of_test("com.acme.CacheTest.evicts") == "@both @store");
   CHECK(of_test("com.acme.http.PoolTest.drains") == "@both @web");
   CHECK(of_test("com.acme.OtherTest.works").empty());
+  CHECK(of_test("web/tests/test_page.py::test_title") == "@both @web");
 }
 
 TEST_CASE("A file can be checked before it is merged") {

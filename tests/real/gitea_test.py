@@ -151,7 +151,8 @@ class Particulars(Case[Gitea]):
         self.assertIn(MORE, self.comment(pulls[0]))
 
     def test_a_pass_in_a_workflow_of_the_same_name_or_from_the_target_is_no_retry(self) -> None:
-        text = "name: More\non: [pull_request, pull_request_target]\njobs:\n  more:\n    runs-on: host\n    steps: [run: make]\n"
+        text = "name: More\non: [pull_request, pull_request_target]\n"
+        text += "jobs:\n  more:\n    runs-on: host\n    steps: [run: make]\n"
         namesake = text.replace(", pull_request_target", "")
         self.forge.tip = self.forge.clone.push(
             "main", self.root, {MORE: text, MORE.replace("more", "same"): namesake}, "More"
