@@ -6,7 +6,7 @@ namespace redcause {
 
 /// The change that a run tested: a PR's head with the PRs below it, or a trunk commit.
 struct Accused {
-  /// A stretch of trunk that holds this change, and so cannot vouch for it.
+  /// A stretch of trunk that contains this change. Its runs cannot show that a failure happens without the change.
   struct Landing {
     Position from = 0;
     Position until = 0;  ///< The revert, or the end of the chain.
@@ -19,15 +19,15 @@ struct Accused {
 
   /// Whether a run at that place and time may have held this change.
   [[nodiscard]] bool is_inside(Position position, Time time) const;
-  /// Whether an occurrence is of this very change, of its stack or of a copy.
+  /// Whether the occurrence is in a run of this change, of a PR in its stack, or of a PR with the same patch.
   [[nodiscard]] bool owns(const Occurrence& occurrence) const;
-  /// Whether an occurrence may be evidence in its favour.
+  /// Whether the occurrence is trusted and unrelated to this change, so that it may help to excuse it.
   [[nodiscard]] bool is_independent(const Occurrence& occurrence) const;
 
   const Run& run;
   const RunFacts& facts;
   Files files;
-  bool files_missing = false;  ///< Those of a PR below it are not known.
+  bool files_missing = false;  ///< The changed files of a PR below it in the stack are not known.
   Party party;
   std::vector<std::int64_t> below;  ///< The PRs that it is stacked on, nearest first.
   std::vector<Landing> landings;

@@ -56,7 +56,8 @@ Attempts attempts_of(RunContext& context, const FailureLookup& lookup, const Fai
       continue;
     const bool bases_known = own.lane == Lane::trunk || (run.position != 0 && own.position != 0);
     if (bases_known && run.position != own.position) {
-      // What cannot flake, and fails on a newer base, may well be the change and the new base together.
+      // A failure that cannot flake and appears only on a newer base may come from combining the change with that base,
+      // so a pass on an older base does not count for it.
       if (may_be_chance(failure) || is_after(run.position, own.position)) attempts.passed_elsewhere = &run;
       continue;
     }

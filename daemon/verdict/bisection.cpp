@@ -28,7 +28,7 @@ constexpr auto with_no_culprit = std::to_array<Cause>(
     {{1, 1, 0.1}, {0.7, 0.7, 0.04}, {0.45, 0.45, 0.07}, {0.25, 0.25, 0.07}, {0.1, 0.1, 0.05}, {0.03, 0.03, 0.02}});
 
 constexpr double certainty = 0.985;
-/// Only so many commits are compared as the next to try, so that a long range costs no more for each commit.
+/// Limits the candidates for the next run to about 40, so that choosing one takes time linear in the range.
 constexpr double share_between_tries = 1.0 / 40;
 
 double entropy(double chance) {
@@ -90,7 +90,7 @@ int Bisection::next_commit() const {
   int best = -1;
   double best_gain = -1;
   for (const int commit : commits_worth_trying()) {
-    // What a run tells is the doubt about its result, less the doubt that would remain if the truth were known.
+    // The expected information gain: the entropy of the run's result, less its mean entropy under each hypothesis.
     double fails = 0;
     double remaining = 0;
     for (const auto& one : m_hypotheses) {

@@ -67,7 +67,7 @@ std::optional<Decision> by_any_experiment(FailureContext& failure) {
   return decision;
 }
 
-/// Others give way to what history proves.
+/// The decision of a trusted experiment with a clear result. Other experiments rank below what history proves.
 std::optional<Decision> by_decisive_experiment(FailureContext& failure) {
   auto decision = by_any_experiment(failure);
   const bool decides =
@@ -115,13 +115,15 @@ std::optional<Decision> by_reverted_landing(FailureContext& failure) {
   return std::nullopt;
 }
 
-/// A known flake's single failure at the base shows no more than its record does: this change may make it certain.
+/// Whether the base's only failure may be a known flake. That is no proof, since the change may have turned an
+/// occasional failure into a constant one.
 bool may_have_flaked_at_base(FailureContext& failure) {
   return may_be_chance(failure.failure) && failure.at_base().runs.size() == 1 && !failure.before_base().fails() &&
          !failure.after_base().fails() && is_known_flake(failure);
 }
 
-/// A change to the failing code can make a flake certain. Trunk's failure proves nothing then, if it may be that flake.
+/// A change to the failing code can make a flaky test fail every time. So if trunk's failure may have been that flake,
+/// the excuse is only likely.
 void doubt_if_trunk_flaked(FailureContext& failure, Decision& decision) {
   if (!failure.close || failure.on_trunk() || !may_be_chance(failure.failure)) return;
   const bool between_passes =

@@ -1,4 +1,4 @@
-// The few cases that need no weighing. Each holds with no history but the runs that it names.
+// The few cases that are decided without weighing. Each rests only on the runs that it cites as evidence.
 #pragma once
 
 #include <optional>

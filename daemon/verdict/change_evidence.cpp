@@ -23,7 +23,8 @@ void weigh_files(FailureContext& failure, Weighing& weighing) {
 
 void weigh_attempts(FailureContext& failure, Weighing& weighing) {
   const auto& attempts = failure.attempts;
-  // A fault that goes on does not make its first victim any more guilty.
+  // For a transient fault, count only the attempts up to this one: an outage that lasts is no evidence against the
+  // first run that met it.
   const auto count = failure.failure.transient ? attempts.failed_before + 1 : attempts.failed.size();
   if (count == 2) weighing.add({Sign::fails_again, "It failed on both attempts.", attempts.failed});
   if (count > 2)

@@ -29,7 +29,7 @@ bool passed_between(FailureContext& failure, const Occurrence& other) {
   return failure.first_pass_among(passes).clear();
 }
 
-/// Those who fail alike with no such pass between their run and this one.
+/// The independent runs that failed alike, with no such pass between them and this run.
 Witnesses unbroken_run_of_failures(FailureContext& failure) {
   const auto base = failure.accused.base;
   Witnesses witnesses;
@@ -63,7 +63,8 @@ std::optional<Clue> outage(FailureContext& failure) {
     together.add(other);
     has_cleared = has_cleared || other.course == Course::recovered;
   }
-  // Unrelated changes can each break a script and get the same complaint, but then it does not go away on a retry.
+  // Unrelated changes can each break a script with the same error, but a retry would not cure that. So an outage needs
+  // a run that recovered, or an infrastructure fault that several others met.
   if ((!has_cleared || failure.attempts.failed.size() >= 3) && (kind != Kind::infra || together.count() < 2))
     return std::nullopt;
   return Clue{Sign::outage, "This is an outage: unrelated runs met the same fault within the hour.", together.runs()};
@@ -76,13 +77,13 @@ void weigh_environment(FailureContext& failure, Weighing& weighing) {
     weighing.add(std::move(*shared));
     return;
   }
-  // Those who share a failure of trunk's are not weighed twice.
+  // If trunk has the failure, the runs that share it were already weighed as evidence about trunk.
   const bool on_trunk = std::ranges::any_of(
       std::array{Sign::trunk_fails_near_base, Sign::several_fail_near_base, Sign::trunk_fails_at_the_time},
       [&](Sign sign) { return weighing.find(sign) != nullptr; });
   const auto witnesses = on_trunk && !failure.failure.transient ? Witnesses{} : unbroken_run_of_failures(failure);
   const bool transient = failure.failure.transient;
-  // Infrastructure faults are alike by nature, so one more says nothing.
+  // Unrelated infrastructure faults often look alike, so they need two witnesses.
   if (witnesses.count() >= (failure.failure.kind == Kind::infra ? 2 : 1)) {
     weighing.add({Sign::nothing_passes_since,
                   fmt::format("{} failed in the same way, and this job has not passed in between{}.", named(witnesses),

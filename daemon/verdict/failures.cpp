@@ -9,7 +9,7 @@
 namespace redcause {
 namespace {
 
-/// A job cannot vouch for the loss of its own runner, but the forge can.
+/// Replaces the opaque failures with "the runner was lost". Only the forge's report is trusted for that, not the job's.
 void blame_lost_runner(std::vector<Failure>& failures) {
   std::erase_if(failures, [](const Failure& failure) { return failure.kind == Kind::opaque; });
   Failure lost{.kind = Kind::infra, .message = "The runner was lost.", .transient = true, .stops = true};

@@ -1,4 +1,4 @@
-// What a run is judged for.
+// Selects the failures of a run that are to be judged.
 #pragma once
 
 #include "model/scan.hpp"

@@ -7,7 +7,8 @@ namespace redcause {
 namespace {
 
 constexpr int failures_in_rate = 12;
-/// A flake that still lives outlasts this many of its usual gaps less than once in a hundred times.
+/// A flake counts as fixed after this many times its usual number of passes between failures. An unfixed flake stays
+/// quiet that long less than once in a hundred times.
 constexpr std::int64_t gaps_to_fix = 8;
 constexpr std::int64_t min_passes = 50;
 constexpr std::int64_t max_passes = 2000;
@@ -40,7 +41,7 @@ FlakeFix first_mark(std::span<const Ruling* const> rulings, Time from, Time to) 
 void measure_against_earlier(History& history, Time earliest, FlakeFailure& failure) {
   const auto earlier =
       history.flakes().failures(failure.flake, failure.moment - 1, moment_at(earliest), failures_in_rate);
-  // One bad moment that fails many jobs of a commit says nothing of the rate.
+  // Count commits, not runs: one incident that fails many jobs of a commit says nothing of the flake's rate.
   std::set<Hash> commits{failure.commit};
   for (const auto& one : earlier) commits.insert(one.commit);
   const auto gaps = std::ssize(commits) - 1;

@@ -1,4 +1,5 @@
-// When a flake counts as fixed: a person says so, or its job has passed more often than the flake used to allow.
+// When a flake counts as fixed: a person marks it so, or its job passes for much longer than it used to between
+// failures.
 #pragma once
 
 #include <span>

@@ -73,7 +73,7 @@ void merge_by_flake(std::vector<FlakeObservation>& all) {
     }
     auto& kept = merged.back();
     kept.failure.evidence = std::max(kept.failure.evidence, one.failure.evidence);
-    // What other runs read must not depend on a verdict, as the order above does.
+    // Other runs read this field, so it must not depend on the sort order above, which depends on the verdict.
     kept.failure.tool = std::min(kept.failure.tool, one.failure.tool);
     kept.ruled_as.insert(kept.ruled_as.end(), one.ruled_as.begin(), one.ruled_as.end());
   }

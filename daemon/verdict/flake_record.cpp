@@ -16,7 +16,7 @@ constexpr int points_of_frequent_flake = 9;
 constexpr int points_of_breakage = 2;
 /// A flake has stopped when the job has passed this many times as often as it used to between two failures.
 constexpr std::int64_t gaps_to_fade = 8;
-/// Few showings give only a rough rate, so this many passes, divided by their number, are needed too.
+/// A few failures give only a rough rate, so at least this many passes, divided by the number of failures, are needed.
 constexpr std::int64_t min_passes_to_fade = 100;
 constexpr Time lately = 14 * day;
 constexpr std::size_t attempts_that_outweigh_a_record = 3;
@@ -94,7 +94,7 @@ Record record_of(FailureContext& failure, Keep keep) {
   return record;
 }
 
-/// Details that differ between a flake's own showings say nothing.
+/// Whether the details match a recorded flake at least as closely as the recorded ones match each other.
 bool covers_details(const Record& record, Hash details) {
   auto nearest = Likeness::other_wording;
   auto spread = Likeness::same;
@@ -119,13 +119,13 @@ std::int64_t passes_that_ended(FailureContext& failure, const Record& record) {
   const auto showings = std::ssize(record.flakes);
   if (since * showings < min_passes_to_fade) return 0;
   if (since == RunContext::most_passes_counted) return since;
-  // One showing gives no rate, but it came within the job's passes so far.
+  // One failure gives no rate, so use the job's passes in the `flake_days` before it as the gap.
   const auto gap = showings > 1 ? context.count_passes(first, last) / (showings - 1)
                                 : context.count_passes(last - context.settings.flake_days * day, last);
   return since >= gaps_to_fade * gap ? since : 0;
 }
 
-/// Whether the record is this job's too: it has shown here, or in several jobs and so is tied to none.
+/// Whether the record applies to this job: the flake was seen in this family, or in several and so is specific to none.
 bool covers_family(const Record& record, Hash family) {
   const auto first = record.flakes.front()->family;
   return first == family ||

@@ -1,4 +1,4 @@
-// How a failure has come and gone for others.
+// Evidence from other PRs and from trunk that a failure is a flake.
 #pragma once
 
 #include "verdict/failure_context.hpp"

@@ -13,7 +13,7 @@ bool stands_alone(Reason reason) {
   return std::ranges::count(by_ruling, reason) > 0 || reason == Reason::passed_on_retry;
 }
 
-/// Only a reverted landing outranks these.
+/// Whether the decision rests on the base's own run. Only a reverted landing outranks these reasons.
 bool rests_on_base(Reason reason) {
   return reason == Reason::broken_at_base || reason == Reason::flaked_at_base;
 }
@@ -27,7 +27,7 @@ Sealed seal_of(const Verdict& verdict) {
   if (has_reason(Reason::reverted_landing)) return Sealed::reverted;
   // A ruling may be withdrawn, and says nothing of what history showed.
   if (std::ranges::any_of(by_ruling, has_reason) || has_reason(Reason::quarantined)) return Sealed::not_excused;
-  // A stale base does not pass the gate, and another excuse in its place would.
+  // `stale_base` blocks the gate. It is sealed as not excused, or another excuse could replace it and open the gate.
   return excuses(verdict.decision.label) && !has_reason(Reason::stale_base) ? Sealed::excused : Sealed::not_excused;
 }
 

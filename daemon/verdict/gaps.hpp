@@ -1,5 +1,5 @@
-// The gaps that pruning leaves in history. Some excuses rest on what is absent, such as a pass at the base, so a gap
-// could make one.
+// The gaps that pruning leaves in history. Some excuses rest on a run being absent, such as there being no pass at the
+// base, so pruning that run could create a false excuse.
 #pragma once
 
 #include <optional>
@@ -8,7 +8,7 @@
 
 namespace redcause {
 
-/// What a run was when history behind its verdict was pruned. The values are stored.
+/// How a run stood when history that its verdict had read was pruned. The values are stored.
 enum class Sealed : std::uint8_t { excused, not_excused, reverted };
 
 Sealed seal_of(const Verdict& verdict);
@@ -19,7 +19,7 @@ struct Gaps {
   bool base_is_pruned = false;   ///< Runs at its base, or later ones, are gone.
 };
 
-/// Makes `unknown` of each excuse, and each blame, that a gap may have made.
+/// Turns a decision into `unknown` if it may be due only to the pruned history, whether it excuses or blames.
 void allow_for_gaps(const Gaps& gaps, Verdict& verdict);
 
 }  // namespace redcause

@@ -40,7 +40,7 @@ public:
     const bool others_failed =
         std::ranges::any_of(m_jobs, [&](const Job& job) { return job.verdict && is_summed_up(job); });
     for (auto& job : m_jobs) job.sums_up = others_failed && job.verdict && is_summary(job.stored.run);
-    // Nothing says which jobs it stands for, so it stands for all.
+    // A required summary job does not say which jobs it sums up, so all that it could sum up become required.
     if (std::ranges::any_of(
             m_jobs, [&](const Job& job) { return job.required && job.verdict && is_summary(job.stored.run); })) {
       for (auto& job : m_jobs) job.required = job.required || is_summed_up(job);
@@ -80,7 +80,8 @@ private:
            any_matches(m_rules.required_jobs, run.job);
   }
 
-  /// A job that is required alone may sum up the others unannounced, and then it fails alike whatever the cause.
+  /// Whether exactly one job is required, and its failure is excused. It may be an undeclared summary job, which fails
+  /// with the same message whatever the cause, so its excuse cannot be relied on alone.
   [[nodiscard]] bool rests_on_one_excuse() const {
     const auto counts = [](const Job& job) { return job.required && !job.stored.run.external; };
     if (std::ranges::count_if(m_jobs, counts) != 1) return false;

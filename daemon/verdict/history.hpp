@@ -55,7 +55,7 @@ struct RunFacts {
   bool operator==(const RunFacts&) const = default;
 };
 
-/// Who is behind a run. Two PRs that share any of these are not independent.
+/// Where a run's change comes from. Two PRs that share any of these fields are not independent witnesses.
 struct Party {
   std::int64_t stack = 0;  ///< The PR at the bottom of its stack.
   Hash author = 0;
@@ -78,7 +78,7 @@ enum class Course : std::uint8_t {
   broken_by_pull,  ///< The base passed, and the PR is close to it or had it again.
 };
 
-/// One run's showing of a failure, and what that says of the failure's nature.
+/// A failure as it occurred in one run, and how it turned out there.
 struct Occurrence {
   Hash identity = 0;
   Hash details = 0;
@@ -152,7 +152,8 @@ struct Habit {
   int went_away = 0;
 };
 
-/// A time that also orders the runs of one second, so that a thousand of them are not all each other's neighbours.
+/// A time in seconds, with 20 bits of the run id's hash below it. That gives the runs of one second a fixed order, so
+/// "the nearest N runs" stays a small range even when a thousand end together.
 using Moment = std::int64_t;
 
 constexpr Moment moment_at(Time time) {

@@ -127,7 +127,8 @@ void decide_all_alike(Verdict& verdict, const Decision& decision) {
   for (auto& judged : verdict.failures) judged.decision = decision;
 }
 
-/// Only the whole run shows whether it stopped early, and then the decisions that quarantine offers are dropped.
+/// Applies quarantine's decisions (`covers`, by failure index), unless the run turns out to have stopped early, which
+/// only the whole run can show. Returns whether they were applied.
 bool excuse_by_quarantine(RunContext& context, const Scan& scan, const std::map<std::size_t, Decision>& covers,
                           Verdict& verdict) {
   if (covers.empty()) return false;
@@ -163,7 +164,7 @@ Verdict decide_run(RunContext& context, const Scan& scan, Verdict verdict,
   return verdict;
 }
 
-/// Failures from a log that only a job has sent stay on show, and count for no other run.
+/// If a trusted run's log came only from the job, its failures are still shown but are not evidence for other runs.
 void keep_out_of_history(const StoredRun& stored, Judgement& judgement) {
   if (stored.in_history || !stored.facts.trusted()) return;
   judgement.new_failures.clear();

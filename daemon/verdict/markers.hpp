@@ -1,4 +1,4 @@
-// A job prints its own log, markers included, so the log's word that a failure was harmless is only the job's word.
+// A job prints its own markers, so a PR could fake those that call a failure harmless. This checks such claims.
 #pragma once
 
 #include "model/scan.hpp"
@@ -10,8 +10,8 @@ namespace redcause {
 /// Whether it is of a kind that matters, and a marker set it aside or put it in a step that did not fail.
 bool is_waved_away(const Candidate& candidate, const Scan& scan);
 
-/// Says why not to believe it, if the log waves away a failure that is close to the change and that nobody else has
-/// had. Otherwise it is empty.
+/// Looks for a failure that the log calls harmless, though it may be related to the change and no other run has had it.
+/// Returns a clause that says so, or an empty string.
 std::string doubt_markers(RunContext& context, const Scan& scan, const Verdict& verdict);
 
 }  // namespace redcause

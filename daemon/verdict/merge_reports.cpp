@@ -68,7 +68,7 @@ bool has_trusted_output(const std::vector<Run>& reports) {
 template <class Report>
 bool add_report(std::vector<Report>& reports, Report report) {
   if constexpr (!std::is_same_v<Report, Run>) {
-    // Beside a trusted report a job's counts for nothing, and would only make it slow to read.
+    // A job's report is ignored once there is a trusted one, so keeping it would only slow down reading.
     if (!reports.empty() && is_trusted(reports.front().source) != is_trusted(report.source)) {
       if (!is_trusted(report.source)) return false;
       reports.clear();

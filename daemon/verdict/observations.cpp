@@ -29,7 +29,8 @@ bool repeats(FailureContext& failure) {
   return failure.attempts.failed.size() > 1 || !failure.repeats_elsewhere().empty();
 }
 
-/// Of other occurrences this reads only who had them and whether they recovered, which depends on no occurrence.
+/// From other occurrences this reads only who had them and whether they recovered. Neither depends on any occurrence,
+/// so judgements cannot feed back into each other.
 Course course_of(FailureContext& failure) {
   if (!failure.attempts.passed.empty()) return Course::recovered;
   if (failure.on_trunk()) {
@@ -72,7 +73,7 @@ void add_to_habit(FailureContext& failure, Course course, std::vector<NewFailure
 
 std::optional<TrunkFailure> place_in_window(FailureContext& failure) {
   const auto& run = failure.run;
-  // The jobs that it sums up have the windows.
+  // A summary job opens no window of its own; the jobs that it sums up do.
   if (failure.failure.nameless && failure.accused.run.summary) return std::nullopt;
   if (!failure.on_trunk() || run.position <= 0 || !failure.lookup.at(run.family, run.position).fails())
     return std::nullopt;

@@ -17,7 +17,7 @@ struct Quarantine {
   const Ruling* ruling = nullptr;  ///< Unless it is outside.
 };
 
-/// A ruling also reaches the runs before it, which are those that led to it.
+/// A ruling also covers the runs from before it was made, since those are the failures that prompted it.
 Quarantine quarantine_at(History& history, Hash flake, Moment moment, int cap);
 
 struct QuarantinedTest {

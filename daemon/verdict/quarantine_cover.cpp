@@ -81,7 +81,8 @@ std::string_view limit_met(FailureContext& failure, const Scan& scan) {
 }  // namespace
 
 std::optional<Decision> by_quarantine(FailureContext& failure, const Scan& scan, Decision& weighed) {
-  // It gives way to every certain rule. On trunk it would hide a breakage, where each commit fails just once.
+  // Quarantine never overrides a certain rule. Nor does it apply on trunk, where each commit runs once, so a real
+  // breakage would look like a flake.
   if (weighed.weights.empty() || weighed.proven || failure.on_trunk() || !is_of_a_test(failure.failure))
     return std::nullopt;
   const auto [state, ruling] =

@@ -7,7 +7,8 @@
 
 namespace redcause {
 
-/// The decision that quarantine puts in the place of `weighed`. If there is none, `weighed` may be told why not.
+/// The decision that replaces `weighed` if quarantine covers the failure. Otherwise nothing, and the reason may be
+/// added to `weighed`'s explanation.
 std::optional<Decision> by_quarantine(FailureContext& failure, const Scan& scan, Decision& weighed);
 
 /// For a failure that quarantine would cover, had its run got as far as a green one.

@@ -5,7 +5,7 @@
 namespace redcause {
 namespace {
 
-/// One passing head nearly always settles a question. The others are for when it may hold the fix.
+/// One passing head is nearly always enough. The others are read in case that head contains the fix.
 constexpr std::size_t max_passing_heads = 3;
 constexpr int max_passes_searched = 40;
 constexpr int failures_in_habit = 40;
@@ -50,7 +50,7 @@ RunContext::Runs RunContext::first_tested(Hash family, Position from, Position t
 RunContext::Runs RunContext::runs_on(const std::string& commit) {
   return cached(m_heads, commit, [&] {
     auto runs = history.runs_on(commit, run.family);
-    // Any job can report more runs, so those have a say only in a run that is as unconfirmed, on its own head.
+    // Any job can invent runs, so untrusted ones count only when judging an untrusted run on the same commit.
     if (run.trusted() || commit != run.commit) std::erase_if(runs, std::not_fn(&RunFacts::trusted));
     return indexed(runs);
   });

@@ -1,4 +1,4 @@
-// What other runs say of one failure. Not run is not passed.
+// Whether other runs had a given failure. A test that did not run does not count as passed.
 #pragma once
 
 #include "verdict/run_context.hpp"
@@ -21,7 +21,7 @@ struct Sighting {
   std::vector<std::string> runs;                ///< Those that show the state.
   Likeness likeness = Likeness::other_wording;  ///< Of the most alike among those that fail.
 
-  /// Whether the failure was not there to stay.
+  /// Whether it passed there, at least on one attempt.
   [[nodiscard]] bool clear() const { return state == State::pass || state == State::both; }
   [[nodiscard]] bool fails() const { return state == State::fail; }
   [[nodiscard]] bool fails_exactly() const { return fails() && likeness == Likeness::same; }

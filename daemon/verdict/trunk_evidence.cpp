@@ -21,7 +21,8 @@ Position after_last_revert(FailureContext& failure, Position from) {
   return from;
 }
 
-/// Then the failure is that configuration's own, and says nothing of this one.
+/// Whether `family` has the failure on a trunk commit where this job passed. The failure is then specific to that
+/// configuration, and is no evidence here.
 bool fails_where_this_job_passes(FailureContext& failure, Hash family, Position from, Position to) {
   return std::ranges::any_of(failure.occurrences().others, [&](const Occurrence& other) {
     if (other.lane != Lane::trunk || other.family != family || other.position < from || other.position > to)
@@ -102,7 +103,7 @@ bool may_be_in_its_base(FailureContext& failure, Position position) {
   });
 }
 
-/// Trunk's last word on the failure among the runs that had started by then, if that is a failure.
+/// The latest trunk run started by `time` that has the failure, or null if a later commit passed it.
 const IndexedRun* trunk_failing_at(FailureContext& failure, Time time) {
   std::string_view passed_on;
   for (const auto& run : failure.context.trunk_runs_before(time)) {

@@ -13,8 +13,8 @@ constexpr int failures_read = 32;
 constexpr Position soon_after = 10;
 constexpr std::size_t green_commits_tried = 8;
 
-/// The commit from which trunk lacks the failure again, or 0. A fix that was undone does not count, but a later flake
-/// undoes none.
+/// The commit from which trunk no longer has the failure, or 0. A fix that was followed by a relapse does not count,
+/// but a single later flake is no relapse.
 Position lasting_fix(FailureContext& failure, Hash family, Position fix) {
   const auto is_relapse = [&](const TrunkFailure& one) {
     return one.family == family && (!one.opens || (one.fixed_by == 0 && one.position <= fix + soon_after));
@@ -51,7 +51,8 @@ std::string commit_to_rebase_onto(FailureContext& failure, Hash family, Position
   return green.empty() ? "" : green.front();
 }
 
-/// A window ends when the last job is rid of the failure, so this says where that is another commit than `fix`.
+/// The phrase that introduces `fix`. It mentions a relapse, or that other jobs kept failing after this one was fixed,
+/// since the window then ends at another commit.
 std::string_view words_for_fix(FailureContext& failure, Position first_fix, Position fix) {
   if (fix != first_fix) return "It came back after a first fix, and is gone from trunk since";
   return failure.history.trunk_failures(failure.identity, fix, fix, 1).empty()

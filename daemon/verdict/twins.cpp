@@ -15,7 +15,7 @@ bool may_be_twins(const RunFacts& one, const RunFacts& other) {
 }
 
 bool did_other_work(History& history, const RunFacts& failed, const Failure& failure, const RunFacts& passed) {
-  // The same code hardly ever fails a build or a linter and then passes it, so there the log must show that it did.
+  // A build or lint failure hardly ever passes on a retry, so assume another job unless the logs show the same work.
   const bool needs_showing = sort_of(failure) == Sort::check;
   if (!passed.scanned) return needs_showing;
   const auto own = history.reach(failed.key);
@@ -36,7 +36,7 @@ bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::opt
   if (!others_verdict) return !other.conclusion && std::abs(latest.started - other.started) <= started_together;
   if (latest.green()) {
     return std::ranges::any_of(others_verdict->failures, [](const JudgedFailure& one) {
-      // With no higher attempt to show a retry, a pass does not clear a failure that is put down to the change.
+      // Both have the same attempt number, so the pass clears only the failures already judged as passed on a retry.
       return one.decision.reason != Reason::passed_on_retry;
     });
   }

@@ -1,4 +1,4 @@
-// Two jobs may share a name, and then neither's result replaces the other's.
+// "Twins" are two different jobs with the same name. Neither's result replaces the other's, as a retry's would.
 #pragma once
 
 #include "verdict/history.hpp"

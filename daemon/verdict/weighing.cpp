@@ -117,7 +117,7 @@ Decision unknown_at_base(FailureContext& failure) {
                  is_to_come ? Action::wait : Action::retry);
 }
 
-/// Says what is missing.
+/// The `unknown` decision, with an explanation of what evidence is missing.
 Decision undecided(FailureContext& failure, const Weighing& weighing) {
   const auto kind = failure.failure.kind;
   const bool once = failure.attempts.failed.size() == 1;

@@ -111,7 +111,7 @@ Weighing::Weighing(Sort sort, Habit habit) {
     m_start = {"usual_odds", fmt::format("These are the usual odds for any {}.", noun), usual};
     return;
   }
-  // The habit tells only the change and chance apart.
+  // The job's habit only moves odds between "change" and "chance"; the other two causes keep theirs.
   const auto both = usual.change + usual.chance;
   const auto share = (habit.stayed + start_counts_for * usual.change / both) / (settled + start_counts_for);
   m_odds.change = std::round(both * share);

@@ -1,4 +1,4 @@
-// Where a log differs from its witness's in ways that are no failure by themselves, but may be the sign of one.
+// Differences between a log and its witness's that are not failures themselves, but may point to one.
 #pragma once
 
 #include "model/scan.hpp"

@@ -29,7 +29,7 @@ bool mentions(std::string_view text, std::string_view name) {
   return rest.empty() || (!goes_on(rest.front()) && rest.front() != '[' && rest.front() != '/');
 }
 
-/// The lines of a log that its failures answer for.
+/// The log lines that belong to known failures, by their position or because they quote a failure's name or message.
 class Reports {
 public:
   /// A runner may list a failed test in more places than the witness's did.
@@ -65,8 +65,9 @@ private:
   bool m_has_transient = false;
 };
 
-/// With neither trunk's log nor a green one, what a job always prints cannot be told from what is new. But a job that
-/// complains of something else long after its last failure did not die of that failure. A test runner does go on.
+/// The last line that may still be fallout from the failures. It is used when there is neither a trunk log nor a green
+/// one to show what the job always prints: an error long after the last failure is then taken for a separate problem. A
+/// failed test sets no limit, since its runner carries on.
 LineNumber aftermath_end(std::span<const JudgedFailure> failures) {
   LineNumber end = 0;
   for (const auto& [failure, decision] : failures) {
@@ -105,7 +106,8 @@ Failure failure_from(std::span<const Alarm* const> lines) {
 
 std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailure> failures,
                                   const WitnessLogs& witnesses, Noise& noise) {
-  // Trunk's log holds all that a breakage prints. For any other excuse, a failure answers for its own lines.
+  // For a failure that a witness shares, the witness's log already covers its output, so only its name is added. Any
+  // other excused failure explains just the lines of its own report.
   Reports reports;
   std::size_t on_trunk = 0;
   for (const auto& [failure, decision] : failures) {

@@ -10,7 +10,7 @@ namespace redcause {
 std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailure> failures,
                                   const WitnessLogs& witnesses, Noise& noise);
 
-/// Why the log's own counts show a failure to be missing, as a clause; or nothing.
+/// If the log's totals count more failures than were found, says so in a clause. Otherwise it is empty.
 std::string check_totals(const Scan& scan, std::span<const JudgedFailure> failures, const WitnessLogs& witnesses,
                          Noise& noise);
 

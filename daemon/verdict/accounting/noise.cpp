@@ -17,7 +17,8 @@ const std::vector<History::HashList>& Noise::baselines() {
   auto& found = m_baselines.emplace();
   int searched = 0;
   for (const auto to : {m_run.started - max_age, m_run.started + max_age}) {
-    // Later runs serve only a job with too few earlier ones, or each green run would revise recent verdicts.
+    // Use later runs only if there are too few earlier ones. Otherwise every new green run would cause recent verdicts
+    // to be judged again.
     if (found.size() >= 3 || searched >= max_earlier_runs) break;
     const bool later = to > m_run.started;
     searched = 0;

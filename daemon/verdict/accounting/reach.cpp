@@ -111,7 +111,8 @@ private:
   }
 
   [[nodiscard]] const Stage* first_missing_stage() const {
-    // A step or command that green runs lack is one of theirs under another name, or with other arguments.
+    // A step or command that the green runs lack is taken for one of theirs, renamed or with other arguments. So each
+    // makes up for one missing stage.
     std::ptrdiff_t stand_ins = 0;
     std::vector<const Stage*> missing;
     for (const auto& stage : stages_ahead(stand_ins)) {
@@ -119,7 +120,8 @@ private:
       if (!reached(m_accused.facts, stage)) {
         if (stage.is == test || --stand_ins < 0) missing.push_back(&stage);
       } else if (stage.is != step) {
-        // The step went on past what it lacks. A later step shows no such thing, as it may run whatever happens.
+        // A later stage of this step ran, so the step was not cut short. Reaching a later step shows nothing, since
+        // steps can be set to run even after a failure.
         while (!missing.empty() && missing.back()->is != step) missing.pop_back();
       }
     }
@@ -129,7 +131,8 @@ private:
     return found == missing.end() ? nullptr : *found;
   }
 
-  /// A witness failed alike and still got there, so it is the change that did away with it.
+  /// Whether the change removed the stage: a witness reached it despite failing alike, and the change edits tests or
+  /// CI.
   [[nodiscard]] bool was_removed(const Stage& stage) const {
     return m_witnesses.printed(stage.hash) &&
            (edits_tests(m_accused.files) || touches_ci_or_dependencies(m_accused.files));
@@ -158,7 +161,8 @@ private:
                m_own.stages, [&](const Stage& stage) { return stage.is == totals && stage.line > m_failed_at; }) < 2;
   }
 
-  /// A report does not give the order of its tests, so this counts those that it lacks beyond those that are new.
+  /// How many of the green run's tests this run lacks, less its new tests, which may be the same ones renamed. It
+  /// counts because a JUnit report does not give the order of its tests.
   [[nodiscard]] std::int64_t unreported_tests() const {
     const auto& own = m_accused.facts;
     if (is_resharded()) return 0;
@@ -174,7 +178,8 @@ private:
     return lacking <= renamed || trunk_may_have_removed(lacking, std::ssize(*green)) ? 0 : lacking - renamed;
   }
 
-  /// Whether a commit since the green run edits tests, unless most of a large suite would have had to go.
+  /// Whether a trunk commit since the green run edits tests, and so may have removed the missing ones. That is not
+  /// believed if most of a large suite is missing.
   [[nodiscard]] bool trunk_may_have_removed(std::int64_t lacking, std::int64_t all) const {
     if (lacking > max_removed_tests && lacking * 2 > all) return false;
     return trunk_has_changed([](const Files& files) { return files && edits_tests(files); });
@@ -188,7 +193,7 @@ private:
            !std::ranges::includes(*m_history.list(green.passed), *m_history.list(own.passed));
   }
 
-  /// Files that are not known may be any.
+  /// If the files are not known, they may include tests.
   static bool edits_tests(const Files& files) { return !files || std::ranges::any_of(*files, is_test_file); }
 
   /// Whether it holds for the files of any commit between the green run and the base.

@@ -13,7 +13,7 @@ public:
   WitnessLogs(History& history, const Accused& accused, std::span<const JudgedFailure> failures);
 
   [[nodiscard]] bool empty() const { return m_runs.empty(); }
-  /// Whether the decision rests on one of them.
+  /// Whether the decision's evidence includes one of these runs.
   [[nodiscard]] bool back(const Decision& decision) const;
   [[nodiscard]] bool printed(Hash line) const;
   [[nodiscard]] bool passed(Hash test) const;
