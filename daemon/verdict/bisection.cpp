@@ -28,7 +28,7 @@ constexpr auto with_no_culprit = std::to_array<Cause>(
     {{1, 1, 0.1}, {0.7, 0.7, 0.04}, {0.45, 0.45, 0.07}, {0.25, 0.25, 0.07}, {0.1, 0.1, 0.05}, {0.03, 0.03, 0.02}});
 
 constexpr double certainty = 0.985;
-/// Limits the candidates for the next run to about 40, so that choosing one takes time linear in the range.
+/// Candidates for the next run are taken from about 40 places, so that choosing one takes time linear in the range.
 constexpr double share_between_tries = 1.0 / 40;
 
 double entropy(double chance) {
