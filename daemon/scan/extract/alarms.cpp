@@ -13,7 +13,7 @@ namespace redcause {
 namespace {
 
 constexpr std::size_t max_text = 300;
-/// At each end of the list.
+/// How many alarms keep their text, at the start of the list and again at its end.
 constexpr std::size_t texts_kept = 200;
 constexpr std::size_t max_printed = 2 * Alarms::max_alarms;
 constexpr std::size_t max_streams = 1000;

@@ -11,10 +11,11 @@
 
 namespace redcause {
 
-/// Stands for a line that only says that something else failed. Its command's arguments make no difference.
+/// The hash of an echo: a line that only says that something else failed. It ignores the text after the exit status's
+/// wording, such as the command's arguments.
 Hash echo_hash(std::string_view text);
 
-/// An alarm's own hash leaves out its numbers. These stand for it with any values, and with its own.
+/// An alarm's own hash ignores its numbers. `any` identifies the line whatever its values, and `exact` includes them.
 struct ValueHashes {
   Hash any, exact;
 };

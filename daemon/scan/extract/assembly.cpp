@@ -20,7 +20,8 @@ namespace {
 /// An error that was forgotten further than this from its step's end did not end the step.
 constexpr LineNumber forgotten_safely = 1000;
 
-/// A runner's unfinished line may reach the log only after the lines that say it was stopped.
+/// Gives a nameless timeout the name of a test that started just after it. The runner's unfinished line with that name
+/// may reach the log only after the lines that say it was stopped.
 void name_hangs(std::vector<Candidate>& candidates, const TestResults& tests) {
   constexpr LineNumber max_delay = 6;
   for (auto& candidate : candidates) {
@@ -33,8 +34,8 @@ void name_hangs(std::vector<Candidate>& candidates, const TestResults& tests) {
   }
 }
 
-/// A shell reports the signal that ends a crash, which then says no less than the crash's own report.
-/// Straight after that report, it is no second failure.
+/// A shell's line about a fatal signal names nothing by itself. After a crash report in the same step it no longer
+/// counts as nameless, and straight after that report it is only a wrapper, not a second failure.
 void name_signals(std::vector<Candidate>& candidates) {
   constexpr LineNumber max_lines_between = 15;
   int crashed_in = -1;

@@ -21,7 +21,7 @@ Findings::Findings(const Trace& trace, std::function<void(const Finding&)> on_cl
     : m_trace{trace}, m_on_closed{std::move(on_closed)} {}
 
 void Findings::add(Reading reading, int step) {
-  // A package's line gives the tests above it their names, so it lasts as long as they do.
+  // A package's result line qualifies the names of the tests above it, so it must be kept as long as they are.
   const bool lasts = reading.pattern().tier == Tier::cause ||
                      (!reading.value("unit_above").empty() && m_all.size() - m_weak.size() < max_causes);
   if (m_open.size() >= max_open) close(m_open.front());

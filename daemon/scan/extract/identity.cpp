@@ -84,7 +84,7 @@ bool lacks_a_reason(const Failure& failure, std::string_view report) {
   return details_in(own == std::string_view::npos ? report : report.substr(own)) == 0;
 }
 
-/// Asterisks that start a line are a banner.
+/// Whether the line has a masked secret. Asterisks at the start of a line are taken for a banner.
 bool is_redacted(std::string_view line) {
   return has(line, "****") && !trim(line).starts_with('*');
 }
@@ -154,7 +154,8 @@ void identify(Failure& failure, std::string_view report) {
   if (!rows.empty()) wording = hash_of(masked(rows), wording);
   if (const auto file = test_file_in(failure, report); !file.empty()) wording = hash_of(file, wording);
   if (failure.kind == Kind::crash) wording = hash_of(masked(top_frame(report)), wording);
-  // Where a long report is cut depends on the lines before it, so what lies beyond only keeps it from being the same.
+  // Where a long report is cut depends on the lines before it. So the text past the cut goes only into the values'
+  // hash: a difference there makes two failures less alike, but leaves their wording equal.
   const auto values = hash_of(compared_values_in(failure.message + '\n' + rows),
                               hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
   failure.details = marked_as_partial(details_of(wording, values),

@@ -25,7 +25,7 @@ bool share_a_stream(const Failure& a, const Failure& b) {
   return a.stream == b.stream || a.stream.empty() || b.stream.empty();
 }
 
-/// The lines on which the first pattern to give some signature gave it.
+/// The first pattern that gave a signature, and the distinct lines on which it did.
 struct Repeats {
   std::string_view pattern;
   std::set<std::string_view> texts;
@@ -73,8 +73,8 @@ struct Group {
   }
 };
 
-/// Patterns that start on different lines may point at the same one. Of those that start together, the most telling
-/// came first.
+/// Keeps the best candidate for each line, since patterns that start on different lines may point at the same one.
+/// Those that start on the same line are already in order of priority.
 void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& trace) {
   const auto rank = [](const Candidate& one) { return std::pair{one.failure.tier, -one.priority}; };
   std::pmr::monotonic_buffer_resource memory;
@@ -182,7 +182,8 @@ void drop_repeats(std::vector<Candidate>& candidates, const Trace& trace) {
     auto& [pattern, texts] = place->second;
     const bool new_text = failure.kind == Kind::lint && pattern == failure.pattern && texts.insert(failure.text).second;
     if (first) return false;
-    // A second finding of one sort in a file must not hide behind a first that trunk has.
+    // Give a second lint finding of one sort in a file its own signature, or it would be excused with a first one that
+    // trunk has.
     if (new_text) failure.signature = hash_of(std::ssize(texts), failure.signature);
     const bool repeats = !new_text && failure.tier == Tier::cause && failure.kind != Kind::infra;
     if (repeats && trace) trace(failure.line, failure.pattern, "dropped: it repeats an earlier failure");

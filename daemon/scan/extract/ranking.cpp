@@ -24,13 +24,13 @@ std::optional<Hash> hash_of_line(const Scan& scan, LineNumber line) {
 bool green_runs_print(const Failure& failure, const Scan& scan, const IsNoise& seen_in_green) {
   if (!seen_in_green) return false;
   if (seen_in_green(failure.former_signature != 0 ? failure.former_signature : failure.signature)) return true;
-  // One line, such as an assertion, may belong to many causes. For anything vaguer, the line is all that there is.
+  // Different causes can share a line, such as an assertion, so only vaguer failures are compared by their line.
   if (failure.tier == Tier::cause && failure.kind != Kind::opaque) return false;
   const auto hash = hash_of_line(scan, failure.line);
   return hash && seen_in_green(*hash);
 }
 
-/// All but its place, which is its group's.
+/// Every feature but `groups_before`, which depends on the failure's group.
 RankFeatures features_of(const Failure& failure, const Scan& scan, const IsNoise& seen_in_green) {
   const auto flag = [](bool holds) { return holds ? 1.0 : 0.0; };
   const bool is_guess = failure.kind == Kind::opaque || failure.pattern.empty();

@@ -69,7 +69,7 @@ void Scanner::recover_regions(const Reading& marker) {
   }
 }
 
-/// A runner that lists every failed attempt has passed the tests with fewer of them than it made runs.
+/// For a runner that lists every failed attempt: a test with fewer failed attempts than runs passed in the end.
 void Scanner::recover_by_attempts(const Reading& totals) {
   const auto since = std::exchange(m_attempts_counted_to, totals.line());
   std::map<std::string, std::size_t> attempts;
@@ -83,7 +83,7 @@ void Scanner::recover_by_attempts(const Reading& totals) {
   }
 }
 
-/// A rerun that does not name the tests that it passes has named those that failed again.
+/// For a rerun that names only its failures: an earlier failed test that it does not name has passed.
 void Scanner::recover_earlier_run(const Reading& totals) {
   const auto is_tools = [&](const Finding& finding) {
     return finding.reading.pattern().kind == Kind::test && in_reach(finding) &&

@@ -5,7 +5,7 @@
 namespace redcause {
 namespace {
 
-/// Failures in later ones simply count.
+/// Later regions are not tracked, so their failures cannot be set aside.
 constexpr std::size_t max_regions = 50'000;
 
 Hash source_of(const Reading& marker) {

@@ -19,7 +19,7 @@ constexpr int tail_lines_printed = 4;
 
 using Finding = Findings::Finding;
 
-/// For a sequence that stands for a set, in a fraction of the memory.
+/// Keeps a sorted sequence with no duplicates, which takes a fraction of the memory of a set.
 template <class Sorted>
 void insert_in_order(Sorted& sorted, typename Sorted::value_type value) {
   const auto place = sorted.empty() || sorted.back() < value ? sorted.end() : std::ranges::lower_bound(sorted, value);
@@ -30,7 +30,8 @@ bool ends_a_step(Role role) {
   return role == Role::step || role == Role::epilogue || (role >= Role::step_failed && role <= Role::job_end);
 }
 
-/// What a CI system says counts only at the start of a line, since a job can print anything behind a prefix.
+/// Whether the role is for a tool's output, and so may match behind a stream's prefix. A CI system's markers count only
+/// at the start of a line, since a job can print anything behind a prefix.
 bool is_a_tools(Role role) {
   return (role >= Role::mute && role <= Role::stopped) || role == Role::stage;
 }

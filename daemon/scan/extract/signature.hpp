@@ -22,7 +22,7 @@ std::string_view folder_and_name(std::string_view path);
 /// A quick test, which is true only if `printable` would leave the text as it is.
 bool is_plain(std::string_view text, std::size_t limit = 500);
 
-/// Parts the reasons of a test that failed for several, until `shorten` is called.
+/// Separates the reasons in the message of a test that failed for several, until `shorten` is called.
 constexpr char reason_separator = '\n';
 
 /// Cuts a signed failure's message to what people read. Masking comes first, or the cut would move with every number.

@@ -11,7 +11,7 @@
 namespace redcause {
 namespace {
 
-// Distances, in lines.
+// An error this many lines from its step's end did not end the step.
 /// An error this far from its step's end did not end the step.
 constexpr LineNumber near_end = 250;
 
@@ -29,7 +29,7 @@ void keep_most_telling(Picks& picks) {
   std::erase_if(picks, [&](const Candidate* other) { return other->priority < best; });
 }
 
-/// The last run of errors after a line, led by the most telling.
+/// The last cluster of errors after line `after`, reduced to those with the highest priority.
 Picks last_story(Picks symptoms, LineNumber after) {
   std::erase_if(symptoms, [&](const Candidate* symptom) { return symptom->failure.line <= after; });
   if (symptoms.empty()) return {};
@@ -203,7 +203,7 @@ bool StepSelection::far_from_end(const Candidate& candidate) const {
   return m_ending.last - candidate.failure.excerpt.last > near_end;
 }
 
-/// A failed test program stands for itself when what it held has turned out to be harmless.
+/// A holder is a failure that encloses others, such as a test program. It counts itself if none is left inside it.
 void StepSelection::restore_empty_holders(const Picks& holders) {
   std::set<LineNumber> starts;
   for (const auto* cause : m_causes) starts.insert({cause->first_seen, cause->failure.line});
@@ -254,7 +254,8 @@ std::vector<Failure> StepSelection::errors(LineNumber after, LineNumber shapes_a
                                             story.back()->failure.excerpt.last + same_story < m_lines.first());
   auto found = failures_of(by_shape ? shaped : story);
   for (auto& failure : found) {
-    // A shape may be that of a harmless line, so whatever else could be the reason must agree too.
+    // A line that only looks like an error may be harmless. So the signature includes its neighbours, and two runs
+    // match only if the other possible reasons match too.
     if (by_shape) failure.signature = failure.variant = with_neighbours(failure.signature, shapes_after, shaped);
     if (failure.kind == Kind::error && failure.excerpt.first >= m_lines.first() && failure.line <= m_ending.last) {
       failure.excerpt = m_lines.around(failure.line);
@@ -294,7 +295,8 @@ const Guess* StepSelection::loudest_guess(LineNumber after) const {
 
 LineNumber StepSelection::went_on_from(const Failure& trouble) const {
   if (trouble.excerpt.last + same_story < m_lines.first() - same_story) return m_lines.first() - 1;
-  // Stack traces and advice are no work, but a traced command is, if it has something to say.
+  // Count the lines that show further work. Indented ones, such as stack traces, do not. A traced command that is
+  // followed by an alarming line settles it at once.
   LineNumber work = 0;
   for (const auto& guess : m_ending.guesses) {
     if (guess.line <= trouble.line) continue;

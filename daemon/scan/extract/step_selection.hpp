@@ -7,7 +7,7 @@
 
 namespace redcause {
 
-/// Errors this many lines apart tell one story.
+/// Errors within this many lines of each other are taken to be about one problem.
 constexpr LineNumber same_story = 30;
 /// How many lines a point of priority or of alarm makes up for.
 constexpr LineNumber lines_per_point = 10;
@@ -15,7 +15,7 @@ constexpr LineNumber lines_per_point = 10;
 /// Whether a failure of this kind is in the code under test, rather than in what surrounds it.
 bool is_about_the_code(Kind kind);
 
-/// Whether a job can get over a failure of this kind without saying so.
+/// Whether it is an infrastructure or dependency failure, from which a job can recover without saying so.
 bool is_trouble(Kind kind);
 
 Failure without_a_line(Kind kind, std::string message);
@@ -56,7 +56,7 @@ private:
   [[nodiscard]] std::vector<Failure> errors(LineNumber after, LineNumber shapes_after) const;
   [[nodiscard]] Picks fallbacks(LineNumber after) const;
   [[nodiscard]] const Guess* loudest_guess(LineNumber after) const;
-  /// The line from which the step shows that it got over its last trouble, or 0.
+  /// The line from which the step shows that it carried on after `trouble`, or 0.
   [[nodiscard]] LineNumber went_on_from(const Failure& trouble) const;
   [[nodiscard]] const Guess* last_words() const;
   [[nodiscard]] Failure opaque(const Guess* guess, LineNumber after = 0) const;

@@ -62,7 +62,7 @@ void Steps::finish(LookBack behind) {
   close(behind, unfinished);
   if (m_outcome == Outcome::unstated && marked) m_outcome = Outcome::failed;
   if (m_failed.empty()) m_failed.push_back(m_latest.value_or(Tail{.last = behind.last()}));
-  // The job went on, so its end marker was only quoted, and must not hide the failures before it.
+  // Unless the job really passed, an earlier success marker was only quoted and must not hide the failures before it.
   if (m_outcome == Outcome::passed) return;
   for (auto& tail : m_before_end) {
     if (tail.step < m_failed.back().step && std::ranges::count(m_failed, tail.step, &Tail::step) == 0)

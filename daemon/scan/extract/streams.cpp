@@ -13,7 +13,7 @@ constexpr LineNumber max_lines_learned_from = 60;
 constexpr std::size_t max_streams = 20'000;
 constexpr std::size_t room_for_guesses = 200;
 
-/// A key keeps its label's words as they are, so a text without them has another prefix. This is far quicker to tell.
+/// A quick test before parsing a prefix: the text must hold each word of the key, in order.
 bool has_words_of(std::string_view key, std::string_view text) {
   for (std::size_t start = 0, end = 0; start < key.size(); start = ++end) {
     while (end < key.size() && is_alnum(key[end])) ++end;
@@ -41,7 +41,8 @@ bool Stream::encloses(const Stream& other) const {
 }
 
 std::optional<Prefix> Stream::prefix_in(const Line& line) const {
-  // Few lines of other streams start alike, and fewer keys start with a time.
+  // A quick test of the first byte. A digit always passes, since a key leaves out the time that its label may start
+  // with.
   if (const auto text = trim(line.text);
       !text.starts_with(m_key.front()) && (text.empty() || !is_digit(text.front()))) {
     return std::nullopt;

@@ -12,7 +12,8 @@
 
 namespace redcause {
 
-/// The lines that have one prefix. A tool's own tag has the same shape, so it counts the signs of a wrapper.
+/// The lines that share one prefix. A tool's own tag looks like a wrapper's prefix, so it counts lines to tell the two
+/// apart: only a wrapper puts its prefix before blank and indented lines too.
 class Stream {
 public:
   explicit Stream(std::string key) : m_key{std::move(key)} {}
@@ -20,9 +21,9 @@ public:
   [[nodiscard]] const std::string& name() const { return m_name ? *m_name : m_name.emplace(stream_name(m_key)); }
   /// Whether the prefix comes before all sorts of lines, and so is a wrapper's.
   [[nodiscard]] bool is_certain() const { return m_flush > 0 && m_blank_or_indented > 0 && lines() >= 3; }
-  /// So many lines have the prefix that a pattern which needs it matches only by chance.
+  /// Whether so many lines have the prefix that a pattern which matches only with the prefix left on is a false match.
   [[nodiscard]] bool is_established() const { return m_flush >= 4 && m_blank_or_indented >= 4 && lines() >= 20; }
-  /// Enough for a line that means nothing with its prefix.
+  /// Whether there is enough evidence to strip the prefix from a line that matches nothing with it.
   [[nodiscard]] bool is_likely() const { return lines() >= (m_key.ends_with(':') && m_blank_or_indented == 0 ? 3 : 2); }
   /// Whether the other is this stream, or one that is wrapped in it.
   [[nodiscard]] bool encloses(const Stream& other) const;

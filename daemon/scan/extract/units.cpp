@@ -27,7 +27,7 @@ bool fails_by(const Unit& unit, Kind kind) {
   return std::ranges::count(unit.pattern->kinds, kind) > 0;
 }
 
-/// As ":shop:pmdMain" and "maven-pmd-plugin" are after pmd.
+/// Whether a unit's name includes the tool's, as ":shop:pmdMain" and "maven-pmd-plugin" include pmd.
 bool is_named_after(std::string_view name, std::string_view tool) {
   return std::ranges::any_of(split(name, ":-"), [&](std::string_view word) {
     return word.starts_with(tool) && (word.size() == tool.size() || is_upper(word[tool.size()]));
@@ -61,7 +61,7 @@ void promote(Failure& failure) {
 /// One step's units, set against its errors.
 struct Account {
   std::set<std::string_view> explained;
-  /// Those whose errors explain no unit. A unit that runs some program may have run one of these.
+  /// The tools whose errors explain no unit. Each may explain one unit that can run any program.
   std::set<std::string_view> spare_tools;
 
   void add(const Candidate& error, const std::vector<const Unit*>& units) {

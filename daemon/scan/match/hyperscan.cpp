@@ -17,7 +17,7 @@ void check(hs_error_t status, std::string_view doing) {
   if (status != HS_SUCCESS) throw std::runtime_error{fmt::format("Hyperscan failed with {} {}", status, doing)};
 }
 
-/// Hyperscan's first stage looks at a literal's last 8 bytes, so it gets the part that ends with the rarest.
+/// Hyperscan's first stage looks at a literal's last 8 bytes, so the literal is cut to end with its rarest window.
 std::size_t searched_length(const Literal& literal) {
   return std::min(literal.text.size(), literal.window + Literal::window_length);
 }

@@ -14,7 +14,7 @@ struct TailPosition {
   std::int64_t offset = 0;
   Hash before = 0;
   std::int64_t inode = 0;
-  bool with_rotated = false;  ///< Until a byte is read: its rotated forms are a part of it.
+  bool with_rotated = false;  ///< Also read the file's rotated forms, oldest first. Cleared by the first read.
 };
 BOOST_DESCRIBE_STRUCT(TailPosition, (), (offset, before, inode, with_rotated))
 

@@ -20,7 +20,7 @@ struct Slowdown {
   [[nodiscard]] Millis added() const { return span.each() - was.value_or(0); }
 };
 
-/// What takes a second and a fifth longer than in the baseline, the most time added first.
+/// The spans that take longer than in the baseline by at least a second and at least 20%, the most time added first.
 std::vector<Slowdown> slowdowns(const Timing& timing, const Timing& baseline);
 
 /// How much longer the typical test takes than in the baseline, as on a slower machine. At least 1.
