@@ -70,14 +70,14 @@ private:
   Temporary m_file;
 };
 
-/// Root restores a store for the service, whose folder it is.
+/// If root restores a store, the file must belong to the folder's owner, or the service could not write it.
 void give_to_folder_owner(const fs::path& file) {
   struct stat folder{};
   if (::geteuid() != 0 || ::stat(file.parent_path().c_str(), &folder) != 0) return;
   if (::lchown(file.c_str(), folder.st_uid, folder.st_gid) != 0) throw StoreError{with_errno(file.native())};
 }
 
-/// A fleet's member may have acknowledged facts that no hub has yet.
+/// Carries the outbox over to the restored store, since it may hold acknowledged facts that no hub has yet.
 void keep_unsent_facts(const fs::path& replaced, Database& restored) try {
   Database old{replaced, Database::Mode::read};
   if (format_of(old) != format_of(restored) || read_meta(old, "fleet_role") == 0) return;

@@ -50,7 +50,7 @@ void Database::fail() const {
   const int cause = errno;
   auto message = fmt::format("{}: {}", m_path.native(), sqlite3_errmsg(handle()));
   const int code = sqlite3_errcode(handle());
-  // SQLite's own record of errno misses a failed commit, and its words for these say little.
+  // SQLite's "disk I/O error" hides a full disk, and its own record of errno misses a failed commit. So add the cause.
   const bool no_room = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
   if (code == SQLITE_IOERR && no_room) message += fmt::format(" ({})", std::generic_category().message(cause));
   const bool reads = sqlite3_db_readonly(handle(), "main") == 1;

@@ -4,9 +4,9 @@
 
 namespace redcause {
 
-/// A copy of all in a store that judging reads, for trying a change out. It lies beside the store as `DB-dry-run`, and
-/// is removed with this object. It lacks the logs' text. Its scans and verdicts, which are most of the rest, are empty
-/// until they are written, and stand for those of the original.
+/// A copy of everything in a store that judging reads, for trying a change out. It lies beside the store as
+/// `DB-dry-run`, and is removed with this object. It lacks the logs' text. To keep it small, scans and verdicts are
+/// left empty until they are written, and an empty one is read from the original.
 class DryRunCopy {
 public:
   explicit DryRunCopy(const std::filesystem::path& store);

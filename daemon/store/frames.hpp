@@ -48,7 +48,7 @@ private:
   [[nodiscard]] std::string_view joined(std::string_view lines) const;
   void end_frame(std::string_view last_lines);
 
-  // Thousands of logs may each hold some, and one string that grows would leave as much again unused.
+  // In pieces, since thousands of logs may each have waiting text, and one growing string would waste as much again.
   std::vector<std::string> m_waiting;
   std::size_t m_waiting_bytes = 0;
   std::vector<Frame> m_frames;

@@ -6,9 +6,10 @@
 
 namespace redcause {
 
-/// Call when a run that counted in history has been pruned.
+/// Call when a run that counted in history has been pruned. The horizon is the newest commit with a pruned run.
 void extend_horizon(Database& db, const StoredRun& pruned);
-/// Call after pruning, with the backlog that it filled. Those runs keep their verdicts, and are sealed with them.
+/// Call after pruning, with the backlog that it filled. Those runs are not judged again: they keep their verdicts, and
+/// `seal_of` each is recorded.
 void seal_readers(Database& db, Backlog& backlog);
 
 Gaps load_gaps(Database& db, const StoredRun& stored);

@@ -25,7 +25,7 @@ std::uint16_t bit_of(const std::uint8_t* gram) {
   return static_cast<std::uint16_t>(bytes * 0x9E3779B1U >> (32 - hash_bits));
 }
 
-/// A byte for each bit, since storing is several times as fast as setting a bit.
+/// One byte per bit of the index, since writing a byte is several times as fast as setting a bit.
 using Seen = std::array<std::uint8_t, std::size_t{1} << hash_bits>;
 
 void mark_grams(std::string_view text, Seen& seen) {
@@ -65,7 +65,7 @@ std::string index_grams(std::string_view text) {
   auto all = std::bit_cast<std::array<std::uint64_t, sizeof bytes / 8>>(bytes);
   std::span<std::uint64_t> words = all;
   if (count_bits(words) > words.size() * 56) return {};
-  // Folding it in half keeps it valid, and leaves it at most half full.
+  // Halve a sparse bitmap by ORing its halves. Lookups stay valid, and it ends up at most half full.
   while (words.size() > 1 && count_bits(words) <= words.size() * 16) {
     const auto half = words.size() / 2;
     for (std::size_t i = 0; i < half; ++i) words[i] |= words[half + i];

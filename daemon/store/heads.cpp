@@ -8,7 +8,7 @@
 
 namespace redcause {
 
-// A run that the forge has only started stays the forge's, whatever end a job gives it.
+// Whether a trusted source announced the run, even if only the job has reported its end.
 #define REDCAUSE_ANNOUNCED "(trusted OR reports ->> '$[0].source' IS NOT 'job')"
 #define REDCAUSE_LATEST_FIRST \
   REDCAUSE_ANNOUNCED " DESC, conclusion IS 0 AND trusted, attempt DESC, started DESC, conclusion DESC, id DESC"
@@ -68,7 +68,8 @@ std::string newest_head(Database& db, std::string_view repo, std::int64_t pr) {
        runs.next(head, rank.trusted, rank.time);) {
     heads[head] = {rank.trusted, rank.time, rank.time};
   }
-  // One that is pushed again dates from its latest report. But it cannot have been pushed first after it ran.
+  // A head that is pushed again is dated by its latest report. If its only report is over an hour later than its first
+  // run, that date is wrong and the run's is kept.
   auto changes = db.query(
       "SELECT head, trusted, coalesce(reports ->> '$[0].time', 0), (SELECT count(DISTINCT value ->> 'time') FROM"
       " json_each(reports)) FROM changes WHERE repo = ? AND pr = ?",

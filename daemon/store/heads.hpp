@@ -8,8 +8,8 @@ namespace redcause {
 /// Empty if nothing is known of the PR. A job's word never replaces a head that a trusted source gave.
 std::string newest_head(Database& db, std::string_view repo, std::int64_t pr);
 
-/// Each job's latest attempt on a PR's head, or on a trunk commit if `pr` is 0, in the order of the jobs' names.
-/// Neither a job's own word nor a skipped run replaces a result, and on a PR nor does a twin's.
+/// Each job's latest attempt on a PR's head, or on a trunk commit if `pr` is 0, in the order of the jobs' names. An
+/// untrusted or skipped run never replaces a result. On a PR, neither does another job with the same name.
 std::vector<RunKey> latest_attempts(Database& db, std::string_view repo, std::string_view sha, std::int64_t pr);
 
 /// The same for a commit that is no PR's head, such as a merge queue's, whether or not it has landed.

@@ -95,7 +95,7 @@ Scan load_scan(Database& db, LogId log) {
   auto text = db.value<std::string>(sql, log);
   if (text && text->empty()) text = read_original(db, sql, log);
   auto scan = text ? unpack<Scan>(*text) : Scan{};
-  // These are never selected, and their history counts all the same.
+  // Recovered tests skip selection, which is what identifies other failures, but history needs their identities too.
   for (auto& failure : scan.recovered) identify(failure, failure.excerpt.text);
   return scan;
 }

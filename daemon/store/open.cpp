@@ -63,7 +63,7 @@ std::string WriteLock::socket_of_holder(const std::filesystem::path& store) {
 
 std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, const WriteLock& /*lock*/) {
   auto db = std::make_unique<Database>(path, Database::Mode::write);
-  // Closing would move a log that another program left into its file.
+  // The file may not be ours. Until that is checked, closing must not checkpoint an existing write-ahead log into it.
   const bool has_log = size_on_disk(path.native() + "-wal") > 0;
   sqlite3_db_config(db->handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log ? 1 : 0, nullptr);
   auto version = format_of(*db);
@@ -80,7 +80,7 @@ std::unique_ptr<Database> open_for_writing(const std::filesystem::path& path, co
                            application_id));
     transaction.commit();
   }
-  // The side files may be read-only even if the store is not.
+  // Try a write transaction, since the -wal and -shm files may be read-only even if the store is not.
   const Transaction trial{*db};
   return db;
 }

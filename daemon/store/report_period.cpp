@@ -3,7 +3,7 @@
 namespace redcause {
 
 Time end_of_reports(Database& db, std::string_view repo) {
-  // Where no recent run is confirmed, the jobs' own dates are all there is, and the clock still bounds them.
+  // Prefer a trusted run among the latest. With none, use the jobs' own dates, but never one far in the future.
   constexpr int runs_searched = 1000;
   return db
       .value<Time>(

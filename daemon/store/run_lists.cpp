@@ -22,7 +22,7 @@ std::vector<RunKey> all_runs(Database& db, std::string_view repo) {
 }
 
 std::vector<RunKey> runs_with_logs(Database& db, const RunFilter& filter, RunKey after, RunKey last) {
-  // A log that only a job has sent does not count as `scanned`.
+  // `scanned` is false for a log that only a job has sent, so look for a log in the reports too.
   auto rows = db.query(
       "SELECT key, job FROM runs WHERE key > ? AND key <= ? AND (scanned OR instr(reports, '\"content\":'))"
       " AND ? IN ('', repo) AND time >= ? AND time < ?",

@@ -204,8 +204,8 @@ FlakeHistory& StoredHistory::flakes() {
 bool StoredHistory::scanned_alike(RunKey other) {
   if (!m_scanners_vary) m_scanners_vary = m_db.value<int>("SELECT count(*) > 1 FROM pattern_sets") == 1;
   if (!*m_scanners_vary || scanner_of(other) == scanner_of(m_run)) return true;
-  // Scans that were alike stay comparable whatever their scanner hashes become, unless they change, which is watched
-  // anyway.
+  // Only "no" needs a watch. Scans that were alike stay comparable when their scanner hashes change, and a change to
+  // the scans themselves is watched already.
   watch(Topic::scanners, 0);
   return false;
 }

@@ -10,7 +10,7 @@ void TrunkLayout::place(const Commit& commit, const std::string& former_parent) 
     m_moved.emplace(commit.sha, 0);
     m_db.run("UPDATE commits SET position = ? WHERE repo = ? AND sha = ?", new_chain(), m_repo, commit.sha);
   }
-  // A change may open a cycle, whose cut at the end of its chain is then a link again.
+  // A cycle of parents is cut at the end of its chain. This change may break the cycle, so relink those ends too.
   std::vector parents{former_parent, commit.parent, commit.sha};
   for (const auto& sha : {former_parent, commit.parent, commit.sha}) {
     if (position(sha) <= 0) continue;

@@ -39,8 +39,8 @@ std::vector<RunKey> verdicts_after(Database& db, const RunOrder& from, std::int6
 /// The latest first, after the run `after` if that is not 0.
 std::vector<RunKey> recent_failures(Database& db, const std::string& repo, RunKey after, std::int64_t limit,
                                     const Revision& revision = {});
-/// How many lines of the text are in the failure's subject, message or line, in any case. 0 if another is not even in
-/// its excerpt.
+/// How many lines of `text` occur in the failure's subject, message or line, ignoring case. It is 0 if some line of
+/// `text` occurs neither there nor in the excerpt.
 std::ptrdiff_t lines_held(const Failure& failure, std::string_view text);
 /// Those of the latest 5,000 failed runs with a failure that holds lines of the text.
 std::vector<RunKey> failures_holding(Database& db, const std::string& repo, std::string_view text, std::int64_t limit);

@@ -1,4 +1,5 @@
-// Which judgements a change can affect. Each read of history leaves a watch, and each write a touch.
+// Finds the judgements that a write can affect. Each read of history records a range, called a watch. Each write
+// "touches" a place, and the runs that watch it are judged again.
 #pragma once
 
 #include <unordered_map>

@@ -8,7 +8,7 @@ namespace redcause {
 /// A stretch of trunk that has one failure, in any number of jobs.
 struct Window {
   Hash identity = 0;
-  Position last_good = 0;  ///< 0 if no pass is known, as for `fixed_by`.
+  Position last_good = 0;  ///< 0 if no pass is known. The same holds for `fixed_by`.
   Position first_bad = 0;
   Position last_bad = 0;
   Position fixed_by = 0;

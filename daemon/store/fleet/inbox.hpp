@@ -33,7 +33,7 @@ BOOST_DESCRIBE_STRUCT(FaultCount, (), (count, last_at))
 
 struct StreamProgress {
   StreamCursor place;
-  std::int64_t furthest = 0;  ///< A stream that is read again has nothing new to count up to here.
+  std::int64_t furthest = 0;  ///< The furthest place reached. Rereading up to here counts no fault again.
   FaultCount missed;          ///< Messages that the stream dropped before this hub read them.
   FaultCount set_aside;       ///< Messages that could not be used.
   FaultCount replaced;        ///< Times that the stream was made anew.

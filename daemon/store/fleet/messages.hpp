@@ -52,7 +52,7 @@ struct SentRow {
 };
 BOOST_DESCRIBE_STRUCT(SentRow, (), (id, checksum))
 
-/// Messages from the outbox, or for a hub. Only the latter use the other members.
+/// Messages from the outbox, or for a hub. A batch from the outbox uses only `messages`.
 struct Batch {
   std::vector<Message> messages;
   StreamCursor from, to;

@@ -15,7 +15,7 @@ struct RunningRun {
 
 /// `heard_at` is when the run was last known to be alive.
 void note_running(Database& db, const RunningRun& run, Time heard_at);
-/// Each concerns the run's reports from `run.source` and from lesser sources.
+/// Both apply to the run's entries from `run.source` and from less trusted sources.
 void note_heartbeat(Database& db, const RunningRun& run, Time heard_at);
 void forget_running(Database& db, const RunningRun& run);
 

@@ -1,4 +1,5 @@
-// Ages, counted in the days on which a daemon ran. However far the clock jumps, that adds one day.
+// Ages, counted in the days on which a daemon ran. A jump of the clock adds only one day, so it cannot cause everything
+// to be pruned.
 #pragma once
 
 #include "base/time.hpp"

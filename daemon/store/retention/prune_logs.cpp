@@ -10,8 +10,8 @@ namespace {
 constexpr std::int64_t frames_per_step = 256;
 constexpr std::int64_t events_per_step = 1000;
 
-/// Deletes from the end, so that what is left between steps is a start, like any cut log's.
-/// Says whether all of the text is gone.
+/// Deletes frames from the end, so that between steps the log looks like any other that was cut short. Returns whether
+/// all of the text is gone.
 bool delete_last_frames(Database& db, LogId log, std::int64_t& frames_left) {
   db.run("DELETE FROM frames WHERE rowid IN (SELECT rowid FROM frames WHERE log = ? ORDER BY first_line DESC LIMIT ?)",
          log, frames_left);

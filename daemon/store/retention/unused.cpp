@@ -12,7 +12,7 @@
 namespace redcause {
 namespace {
 
-/// A `reclassify` that is under way has stored its patterns, and no scan of theirs yet.
+/// The newest pattern sets are always kept: a `reclassify` under way stores its patterns before any scan uses them.
 constexpr int newest_pattern_sets = 16;
 
 /// A table's keys, and which of them are in use.
