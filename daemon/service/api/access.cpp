@@ -34,7 +34,8 @@ std::string password_in(std::string_view encoded) {
   return login.substr(login.find(':') + 1);
 }
 
-/// A page from elsewhere can make a browser send requests, with any login that it remembers, but not hide its origin.
+/// Guards against cross-site requests: another site's page can make a browser send them with a remembered login, but
+/// cannot hide its origin.
 void refuse_other_origins(const Request& request) {
   const auto origin = request.header("origin");
   const auto host = request.header("host");
@@ -147,7 +148,8 @@ const TokenConfig* Access::token_of(std::string_view secret) const {
   return found;
 }
 
-/// Another site could point its own name at this address, and its pages could then read all that needs no token.
+/// Guards against DNS rebinding: another site could point its own name at this address, and its pages could then read
+/// everything that needs no token.
 void Access::refuse_other_hosts(const Request& request) const {
   const auto host = request.header("host");
   const auto name = lower(host.substr(0, host.ends_with(']') ? host.size() : host.rfind(':')));

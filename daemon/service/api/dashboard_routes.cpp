@@ -38,7 +38,8 @@ std::int64_t days_in(const Request& request, std::int64_t fallback) {
   return std::clamp<std::int64_t>(request.number("days", fallback), 1, 3650);
 }
 
-/// A guessed line is one failure only together with its neighbours, which a run that has it can tell.
+/// A guessed failure's identity also depends on the lines around it, so it is taken from the named `run` if there is
+/// one.
 Hash requested_identity(const Request& request, Context& context) {
   const auto repo = request.required_text("repo");
   const auto signature = from_hex(request.required_text("signature"));

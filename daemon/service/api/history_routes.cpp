@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::chrono::seconds step_time{1};
 
-/// Patterns that the caller brings, since the daemon reads no file on another's word.
+/// Patterns sent in the request's body. The daemon never reads a file that a caller names.
 struct SentPatterns {
   std::vector<PatternSource> patterns;
   bool builtin = true;
@@ -72,7 +72,7 @@ Response post_reclassify(const Request& request, Context& context) {
                          .dry_run = is_dry,
                          .limit = request.limit()};
   work.walk.deadline = std::chrono::steady_clock::now() + step_time;
-  // No live event waits behind a dry run, or where there is no daemon.
+  // Short slices only serve to let live events through. A dry run, or a command with no daemon, holds up none.
   if (is_dry || context.follower == nullptr) work.slicing.length = step_time;
   return {.json = context.reclassifier->step(work, request.text("after"))};
 }

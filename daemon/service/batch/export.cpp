@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 /// A smaller log goes into its event, or a long history would make millions of files.
 constexpr std::int64_t min_file_bytes = std::int64_t{32} << 10U;
 
-/// JSON can hold no other bytes.
+/// JSON strings must be UTF-8, so only such text can go into an event.
 bool is_utf8(std::string_view text) {
   boost::system::error_code error;
   json::parse(json::serialize(text), error);
@@ -79,7 +79,8 @@ public:
 private:
   static constexpr auto unfinished = "unfinished.jsonl";
 
-  /// A host must not vouch for more in an export than its link may.
+  /// Lowers the event's `source` to this store's own trust, so that an export claims no more than the host's link
+  /// could.
   void add(json::object event) {
     const auto* source = event.if_contains("source");
     const auto claimed = source != nullptr ? enum_named<Trust>(source->as_string()) : Trust::operator_;

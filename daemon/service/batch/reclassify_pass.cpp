@@ -13,7 +13,7 @@ constexpr std::size_t max_bytes_per_write = std::size_t{1} << 20U;
 void replace_text(Database& db, const Rescans::Redacted& text) {
   const auto log = text.log.id;
   if (stored_bytes(db, log) == 0 || !load_log_row(db, text.log)) return;
-  // The scan is no longer that of the text under any patterns, which matters if this pass never ends.
+  // The stored scan no longer matches the text. Mark it as outdated, in case this pass never finishes.
   set_scanner(db, log, 0);
   delete_frames(db, log);
   add_frames(db, log, text.frames);

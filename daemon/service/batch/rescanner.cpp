@@ -79,7 +79,7 @@ void Rescanner::examine(const StoredRun& stored, const Run& report, LogId log, R
 }
 
 Scan Rescanner::rescan(LogId log, const Scan& before, const Run& report, Matcher& matcher) {
-  // A log that was followed has guesses whatever its end.
+  // A followed log was scanned before its result was known, so it has guesses even if it passed. Keep that.
   const bool guessed = std::ranges::any_of(before.endings, [](const Ending& ending) { return !ending.lines.empty(); });
   Scanner scanner{matcher, {.may_have_failed = guessed || report.failed() || !report.ended()}};
   read_log(m_db, log, [&](LineNumber, std::string_view lines) {

@@ -85,7 +85,7 @@ private:
   json::array m_lines;
 };
 
-/// Holds no more as the hits grow.
+/// Sums up the hits, in memory that does not grow with their number.
 class Summary {
 public:
   explicit Summary(std::size_t limit) : m_limit{limit} {}

@@ -114,8 +114,8 @@ std::optional<Engine::Case> Engine::open_case(RunKey key) {
   return Case{std::move(*stored), std::move(scan), std::move(failures), std::move(watches)};
 }
 
-/// New runs that arrive together are evidence for each other. Storing that first saves judging each several times.
-/// Returns as many of their cases as it is worth keeping.
+/// Stores the observations of new runs before any of them is judged. They are evidence for each other, so this saves
+/// judging each several times. Returns as many of their cases as are worth keeping in memory.
 std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
   auto& pending = m_state->pending;
   const std::vector<Ruling> no_rulings;

@@ -27,11 +27,12 @@ public:
   Changes settle();
   /// Judges one run. Those that this affects wait for `settle`.
   void judge_again(RunKey key);
-  /// Lists the runs that wait to be judged in the store as stale, and `settle` leaves them. For a task that goes alone.
+  /// Moves the runs that wait to be judged to the store's `stale_runs`, so that `settle` skips them. Use it only in a
+  /// task of `Writer::write_alone`.
   void postpone_judging();
   /// Throws away every judgement and queues it anew.
   void rebuild();
-  /// Call after a rollback.
+  /// Drops what is cached in memory. Call it after a rollback.
   void forget();
 
 private:

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t max_queued = 512;
 constexpr std::chrono::minutes longest_group{2};
-/// A task that goes alone may judge every run again.
+/// When a `write_alone` task counts as stuck. It is long because such a task may judge every run again.
 constexpr std::chrono::minutes longest_alone{60};
 constexpr std::int64_t probe_bytes = std::int64_t{256} << 10U;
 
@@ -96,7 +96,7 @@ bool Writer::is_stuck(Clock::time_point at) const {
 }
 
 void Writer::probe() try {
-  // This may be all the room that is needed.
+  // Emptying the write-ahead log may free enough disk space.
   checkpoint();
   write([](Engine& engine) { write_probe(engine.db(), probe_bytes); });
   write([](Engine& engine) { write_probe(engine.db(), 0); });

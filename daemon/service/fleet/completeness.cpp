@@ -16,7 +16,7 @@ std::string why_incomplete(Database& db, const Pull& pull, Membership& membershi
     if (!missing.repo.empty() && missing.repo != pull.repo) continue;
     if (is_head_newer_than(missing.until, pull.change, pull.jobs, now())) continue;
     membership.hold(Membership::Awaited::accepted_gaps, pull.repo, pull.pr);
-    // The repository's name is the PR's own, and is left out of its comment.
+    // Leave out the repository's name: this text goes into a comment in that repository.
     return describe({.cause = missing.cause, .until = missing.until});
   }
   return {};

@@ -12,7 +12,7 @@ FleetRole fleet_role(Database& db, const Config& config);
 
 /// "the stream dropped facts that this hub never saw, up to TIME"
 std::string describe(const MissingFacts& missing);
-/// Whether a gap still counts against the hub's health. By then, few open PRs have a head as old.
+/// Whether a gap is under a week old, and so counts against the hub's health. Few open PRs have an older head.
 bool is_recent(const MissingFacts& missing);
 
 /// Makes a gate pending in place of a pass if this store may lack results for the PR.

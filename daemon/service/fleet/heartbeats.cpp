@@ -46,7 +46,7 @@ void send_heartbeats(Writer& writer, Database& reader) {
 }
 
 bool promises_heartbeats(std::string_view event) {
-  // Inside a JSON string these quotes would be escaped.
+  // A text search is safe, since inside a JSON string these quotes would be escaped.
   return has(event, fmt::format(R"("{}":true)", heartbeat_field));
 }
 

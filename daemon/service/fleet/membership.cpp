@@ -13,7 +13,7 @@ using std::chrono::milliseconds;
 
 namespace {
 
-/// An idle link confirms four times as often that there is nothing new.
+/// A hub is outdated after this long with no word from its link. An idle link reports four times in that span.
 constexpr std::chrono::seconds longest_lag{2};
 
 }  // namespace
@@ -48,7 +48,7 @@ void Membership::do_chores(Database& reader) {
 
 void Membership::caught_up(Clock::time_point time) {
   const std::lock_guard lock{m_mutex};
-  // NATS may have been down, and then no host could be heard.
+  // After a break, hosts' silence is counted from now: NATS may have been down, so that none could be heard.
   if (!m_caught_up_at || time - *m_caught_up_at > heartbeat_interval) m_reading_since = time;
   m_caught_up_at = time;
 }

@@ -136,7 +136,7 @@ void Follower::update(Root& root, const std::string& stem, bool thorough) {
   thorough = thorough || known == root.logs.end();
   attempt(root, stem, [&](WatchedLog& log) {
     if (log.update(thorough)) root.busy[stem] = thorough;
-    // To save those that hold little would make many small frames, and free little.
+    // Save the logs that hold most first. Saving small ones would make many small frames and free little memory.
     if (m_unsaved > max_unsaved_bytes && log.unsaved() > m_unsaved / std::ssize(root.logs) * 3 / 2) log.save();
     if (m_unsaved > max_unsaved_bytes / 4 * 5) log.save();
     if (log.at_rest()) root.logs.erase(stem);
@@ -156,7 +156,7 @@ void Follower::tick(bool review) {
     }
   }
   m_sweep_size = std::ssize(m_unswept);
-  // What a rush of logs has freed is of no use to the other threads until it is given back.
+  // After a burst, return freed memory to the system. Other threads cannot reuse it from this thread's malloc arena.
   m_most_unsaved = std::max(m_most_unsaved, m_unsaved);
   if (m_most_unsaved - m_unsaved > max_unsaved_bytes / 2) {
     m_most_unsaved = m_unsaved;

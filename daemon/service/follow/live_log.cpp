@@ -22,7 +22,7 @@ constexpr std::size_t short_look_back = std::size_t{4} << 10U;
 /// Frames that average less than this compress badly, and have no index.
 constexpr std::int64_t small_frame = std::int64_t{8} << 10U;
 
-/// Bounds how many of a thread's logs have something costly.
+/// A counting semaphore for one thread. It limits how many logs hold a costly resource at once.
 class Permits {
 public:
   explicit Permits(int count) : m_count{count} {}
@@ -80,7 +80,7 @@ void LiveLog::end_part() {
 }
 
 void LiveLog::take(std::string_view text) {
-  // Text past the limit is not kept, so the full scan must be there when it comes.
+  // Text past the storage limit cannot be read back, so the full scan must start before the limit is reached.
   if (!m_scan && m_text.bytes() > small_log) {
     m_scan_permit = early_scans.take();
     if (m_scan_permit || m_text.stored() > FrameWriter::max_stored_bytes / 2) begin_full_scan(false);
@@ -119,7 +119,7 @@ void LiveLog::begin_full_scan(bool at_end) {
 
 void LiveLog::catch_up(std::int64_t bytes) {
   if (m_caught_up) return;
-  // These are held first, so that frames that commit meanwhile are found in one place or the other.
+  // Hold the unwritten frames before reading the store, so that one which commits meanwhile is not missed in both.
   std::vector<std::shared_ptr<const Frames>> unwritten;
   unwritten.reserve(m_unwritten.size());
   for (const auto& frames : m_unwritten) unwritten.push_back(frames.lock());

@@ -56,7 +56,7 @@ public:
 
 private:
   using Frames = std::vector<Frame>;
-  /// Leave to use something costly, which is given back when this is dropped.
+  /// A permit to use a scarce resource, such as an early full scan. Dropping it gives the permit back.
   using Slot = std::shared_ptr<const void>;
 
   void take(std::string_view text);

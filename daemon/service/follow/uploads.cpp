@@ -50,7 +50,7 @@ public:
       m_state.offset = 0;
       m_state.part_done = false;
     }
-    // It would be told the verdict of whoever else has ended the run.
+    // Refuse to end the run through a finished part, or the sender would be told the verdict of someone else's report.
     if (m_state.part_done && chunk.run.ended() && !m_state.run.ended()) throw InputError{"this part has ended already"};
     m_heard = Clock::now();
     if (chunk.offset == m_state.offset && !m_state.part_done) add(chunk);
@@ -150,7 +150,7 @@ private:
     return other != stored->reports.end() ? other->log : std::nullopt;
   }
 
-  /// A run keeps its longest log, so this one takes in the other.
+  /// Appends the other command's log to this one, since a run keeps only its longest log.
   void append(const LogRef& other) {
     log().end_part();
     log().feed("##[redcause] another command of this job failed too:\n");
@@ -178,7 +178,7 @@ private:
           [name = m_name](Engine& engine) { delete_log(engine.db(), end_live_log(engine.db(), name, {})); });
     } else if (const auto other = other_failure()) {
       append(*other);
-      // A failure that no pattern knows would hide behind the other command's.
+      // Mark the scan as cut: a failure that no pattern knows could otherwise be excused with the other command's.
       log().finish({m_state.run}, receipt(), "more than one of the job's commands failed");
     } else {
       log().finish({m_state.run}, receipt(), m_state.cut ? "the job's output was not all kept" : "");

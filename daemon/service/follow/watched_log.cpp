@@ -120,7 +120,7 @@ void WatchedLog::take(Event event) {
   }
 }
 
-/// What the last run left in the file is not the next one's, unless the file has been written since.
+/// Starts the new run's log after what the last run left in the file, or from the start if the file has changed since.
 void WatchedLog::begin_run() {
   const auto start = m_state.log_stamp == log_stamp() ? m_state.at : TailPosition{};
   m_state = {.start = start,

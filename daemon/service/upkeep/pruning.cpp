@@ -15,7 +15,7 @@
 namespace redcause {
 namespace {
 
-/// Size alone never takes the newest of these.
+/// Pruning by size always keeps this many of the newest runs and events.
 constexpr std::size_t newest_runs = 1000;
 constexpr std::int64_t newest_events = 1000;
 /// A window's suspects lie up to this far before its first run.
@@ -37,15 +37,15 @@ public:
   }
 
   void by_size() {
-    // Going well below the limit makes this rare.
+    // Prune to 90% of the limit, so that this is seldom needed.
     const auto target = m_retention.max_bytes() / 10 * 9;
     // An outbox that cannot be sent may take half of the room from the history, and no more.
     outbox_down_to(target / 2);
-    // However many runs there are, the latest logs are worth more than the oldest of them.
+    // Log text goes first, but keep a quarter of the room for it: the latest logs are worth more than the oldest runs.
     text_down_to(target, target / 4);
     if (!is_over(target)) return;
     repeat(m_events, [](Database& db, std::int64_t) { return prune_stream(db, last_stream_id(db) - newest_events); });
-    // A flood of growing logs must not cost the history.
+    // Growing logs cannot be pruned, so do not delete history to make up for them.
     runs_down_to(target + unfinished_bytes(m_reader));
     if (is_over(m_retention.max_bytes())) text_down_to(target, target / 32);
     if (is_over(m_retention.max_bytes())) outbox_down_to(target / 4);
@@ -84,7 +84,8 @@ private:
         lower_cutoffs(engine.db());
       });
       count += step.pruned;
-      // Each page that is given back is looked for among the free ones, so those must stay few.
+      // Release free pages after every step: SQLite searches the free list for each one, which is slow if the list is
+      // long.
       give_back_room();
     }
   }

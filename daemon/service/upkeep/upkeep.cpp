@@ -16,7 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// A clock that keeps jumping to and fro counts no more days than this allows.
+/// The least time between two counted days, so that a clock that keeps jumping cannot age the store quickly.
 constexpr auto shortest_day = 12h;
 constexpr auto retry_interval = 1min;
 constexpr auto policy_interval = 10s;
@@ -52,14 +52,15 @@ private:
     if (is_damaged(m_config->db)) journal(fmt::format("{} is damaged. {}", m_config->db, how_to_restore));
   }
 
-  /// Deleting goes through the write-ahead log too, so a store that took its disk's last byte could never be pruned.
+  /// Limits the store's size so that some disk stays free. Deleting also writes to the write-ahead log, so a store that
+  /// filled its disk could never be pruned.
   void keep_reserve() {
     const auto& path = m_config->db;
     const auto own = size_on_disk(path);
     const auto room =
         own + size_on_disk(path + "-wal") + static_cast<std::int64_t>(std::filesystem::space(path).available);
     const auto limit = room - std::min(room / 2, max_wal_bytes);
-    // A busy disk's free space never stands still, and matters only as the store comes near it.
+    // Free space changes all the time. Update the limit only if it moved by over an eighth of the room that is left.
     if (std::abs(limit - m_size_limit) <= std::abs(limit - own) / 8) return;
     m_service.writer().write([&](Engine& engine) { limit_file_size(engine.db(), limit); });
     m_size_limit = limit;
