@@ -154,7 +154,8 @@ private:
     m_done = std::move(still_done);
   }
 
-  /// What is added has the run's own source, or it would confirm what only a job has claimed.
+  /// Adds the base and the change that a run lacks. They get no more trust than the run has, or they would confirm what
+  /// only a job has claimed.
   void complete_run(RunKey key) {
     const auto stored = load_run(m_db, key);
     if (!stored || m_missing.contains(stored->run.commit)) return;

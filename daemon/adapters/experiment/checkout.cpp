@@ -76,7 +76,7 @@ std::vector<std::string> Checkout::trunk_refs() const {
     return found;
   };
   const std::initializer_list<std::string> remotes{"refs/remotes/upstream/", "refs/remotes/origin/"};
-  // A clone of a checkout takes whatever branch that was on for the default one.
+  // Look past the remote's HEAD too: in a clone of another checkout, it is whichever branch that checkout was on.
   for (const auto* name : {"HEAD", "main", "master"}) {
     if (auto found = find(remotes, name, false); !found.empty()) return found;
   }
@@ -140,7 +140,8 @@ Difference difference_from(const Checkout& checkout, const std::string& base, st
       difference.since = std::min<Time>(difference.since, status.st_mtime);
     }
   }
-  // Switching branches writes the files anew, long after something may have been built from them.
+  // Use the commits' dates too. Switching branches resets the files' times, long after something may have been built
+  // from them.
   const auto dates = checkout.git({"log", "--no-show-signature", "--format=%at", base + "..HEAD"}).out;
   for (const auto date : split(dates, "\n")) {
     difference.since = std::min<Time>(difference.since, std::stoll(std::string{date}));

@@ -152,7 +152,8 @@ void CheckoutCopy::link_packages() {
     std::error_code absent;
     if (is_installed_package(folder.filename()) || exists(target / "pyvenv.cfg")) {
       fs::create_directory_symlink(target, m_root / folder, absent);
-      // Files that looked newer than the packages would have make install them again, through the link.
+      // Give the files beside it the original's times. If they looked newer than the packages, `make` would install
+      // those again, through the link and so into the user's checkout.
       for (const auto& beside : fs::directory_iterator{target.parent_path(), absent}) {
         const auto copy = (m_root / folder).parent_path() / beside.path().filename();
         if (is_regular_file(symlink_status(copy))) last_write_time(copy, beside.last_write_time(absent), absent);
@@ -169,7 +170,7 @@ Invocation CheckoutCopy::moved_here(Invocation invocation) const {
   invocation.folder = (m_root / invocation.folder.lexically_relative(m_original.root())).lexically_normal();
   if (!invocation.folder.has_filename()) invocation.folder = invocation.folder.parent_path();
   invocation.variables["PWD"] = invocation.folder;
-  // Cargo would take what is built here for the original's own, the next time that it runs there.
+  // Do not share a target folder: Cargo would later reuse what is built here when it runs in the original.
   const auto shared_target = invocation.variables.find("CARGO_TARGET_DIR");
   if (shared_target != invocation.variables.end() && !shared_target->second.starts_with(m_root.native())) {
     shared_target->second = m_root / "target";

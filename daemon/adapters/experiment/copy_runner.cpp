@@ -32,7 +32,7 @@ void CopyRunner::move_to_change() {
 
 void CopyRunner::start_at(const std::string& commit, bool holds_change) {
   m_copy.reset(commit);
-  // The files' clock, which runs a little behind the system's.
+  // Take the time from a file, since file times run a little behind the system's clock.
   if (m_copied_at == decltype(m_copied_at){}) m_copied_at = last_write_time(m_copy.root() / ".git/HEAD");
   m_holds_change = holds_change;
   m_needs_setup = !m_setup.empty();

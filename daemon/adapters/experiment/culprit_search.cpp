@@ -135,7 +135,8 @@ private:
     }
   }
 
-  /// Its values may change from commit to commit, so they count only if the good commit has it with others.
+  /// Whether the trial has the wanted failure. Its values may change from commit to commit, so they are compared only
+  /// if the good commit has the same failure with other values.
   [[nodiscard]] bool shows_failure(const Trial& trial) const {
     const auto& wanted = *m_answer.failure;
     return std::ranges::any_of(trial.failures, [&](const Failure& one) {

@@ -57,7 +57,7 @@ public:
       : m_question{question}, m_matcher{matcher}, m_first{std::move(first)}, m_command{question.command} {
     m_command.variables[in_experiment_variable] = "1";
     if (question.remember) {
-      // A run was checked for leaks of these files only.
+      // The changed files are part of the key, since a cached run was checked for leaks of those files only.
       m_cache.emplace(question.base, question.command, question.setup + '\n' + join(question.difference.files, "\n"));
     }
     track(m_first.failures);
@@ -107,7 +107,7 @@ private:
     if (plan.essential) return true;
     // The base is still to come, and may take two runs.
     if (plan.site == Site::checkout && m_runs + 2 >= runs) return false;
-    // What was enough the last time that this was asked is enough now.
+    // The cached runs at the base were enough last time, so make no optional ones now.
     if (plan.site == Site::base && m_recalled && m_base_runs == 0) return false;
     const auto known = m_last_took.find(plan.whole);
     const auto expected = known != m_last_took.end() ? known->second : m_first.took;
@@ -189,7 +189,7 @@ private:
   }
 
   void record(Record record) {
-    // A failure that only a rerun shows is on trial too.
+    // Also track a failure that first appears in a rerun.
     if (record.site == Site::checkout && record.whole) track(record.trial.failures);
     for (auto& tally : m_tallies) tally.add(record.site, record.whole, record.trial);
     m_records.push_back(std::move(record));

@@ -184,7 +184,8 @@ private:
            is_while_change_ran(last_write_time(file, gone)) && !is_in_a_cache(file);
   }
 
-  /// Both sides write a database, so only its time when it was opened shows who wrote it before.
+  /// Whether it is an SQLite file that a run with the change wrote. The base's run writes it too, so only its time when
+  /// it was opened shows that.
   [[nodiscard]] bool is_shared_database(const fs::path& file, fs::file_time_type written) const {
     std::error_code gone;
     return may_share_state() && is_while_change_ran(written) && !is_in_a_cache(file) && is_regular_file(file, gone) &&
@@ -195,8 +196,8 @@ private:
     return std::ranges::binary_search(m_difference.files, in_checkout(file).native());
   }
 
-  /// Importers look for a file in its folder's list, so the trace does not show that they missed or found a changed
-  /// one.
+  /// An importer such as Python's lists a folder instead of opening each candidate, so the trace does not show whether
+  /// it looked for a file that the change adds or deletes.
   [[nodiscard]] bool is_source_beside_a_change(const fs::path& file) const {
     const auto relative = in_checkout(file);
     if (relative.empty() || !m_adds_or_deletes || m_unread.empty()) return false;
@@ -259,7 +260,8 @@ std::string find_missing_file(const Checkout& checkout, const Difference& differ
         std::ranges::binary_search(difference.files, relative)) {
       continue;
     }
-    // A run that builds asks first whether its outputs are there, and the base's may stop before it has made them.
+    // Ignore a file that the first run built and this one only asked about: a build checks for its own outputs, and the
+    // base's run may have stopped before making them.
     const auto original = checkout.root() / relative;
     const bool was_there_before = last_write_time(original, unknown) < difference.first_run;
     if (is_regular_file(original, unknown) && (was_there_before || trace.files().contains(name))) return relative;

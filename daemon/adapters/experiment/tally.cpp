@@ -55,7 +55,7 @@ void Tally::add_with_change(Site site, bool whole, const Trial& trial) {
   if (site == Site::fresh_copy && finding == Finding::other_details && !m_varies && !m_failure.nameless) return;
   if (is_failure(finding)) ++counts.failed;
   m_varies = m_varies || finding == Finding::other_details;
-  // A stamp or a half-made file from the first run can hide an error, but not in a fresh copy.
+  // A stamp or half-made file left by the first run can hide an error. So its absence is a pass only in a fresh copy.
   const bool is_gone = finding == Finding::absent && !is_test(m_failure) && trial.passed && site == Site::fresh_copy;
   if (finding == Finding::passed || is_gone) {
     ++counts.passed;

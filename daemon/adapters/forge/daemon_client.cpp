@@ -55,7 +55,7 @@ json::value DaemonClient::find(const std::string& target) {
 }
 
 void DaemonClient::check_trust() {
-  // A job is refused with 403 before the daemon finds that there is no ruling.
+  // Post an empty ruling: an untrusted sender is refused with 403, and a trusted one gets as far as 400.
   if (const auto status = exchange({.method = "POST", .url = "/v1/rulings"}).status; status != 400) {
     throw DaemonAway{fmt::format("what answers with status {} is not the daemon", status)};
   }

@@ -71,7 +71,7 @@ public:
   [[nodiscard]] bool healthy() const { return m_healthy; }
 
 private:
-  /// A right does not show that the server can answer, so this reads what the bot would.
+  /// Reads what the bot would, since having the right does not show that the server can answer.
   void check_reading(Forge& forge, const RepoConfig& repo) {
     const auto read_newest = [&] {
       const auto pulls = forge.pulls_updated_since(now() - day);

@@ -40,8 +40,8 @@ const std::vector<std::string>& Repo::required_jobs(const std::string& branch) {
   forget_stale_answers();
   if (!m_required.contains(branch)) {
     auto names = forge->required_jobs(branch);
-    // Where the forge requires our status, that stands for the jobs which it does not list. It enforces the rest
-    // itself.
+    // If the forge requires our status, that status must cover the jobs that it does not list, so drop the list. The
+    // forge enforces the listed ones itself.
     if (std::ranges::count(names, config.status) > 0) names.clear();
     std::erase_if(names, [&](const auto& job) { return ignores(job); });
     m_required[branch] = std::move(names);

@@ -19,7 +19,7 @@ Leases::Bucket::Bucket(const Link& link) : connection{link.config} {
   check(status, fmt::format("cannot open {}{}", bucket.Bucket, connection.objection()));
 }
 
-// Two hubs may have been given one name.
+// The random number keeps two hubs apart even if they were given the same name.
 Leases::Leases(const Link& link)
     : m_link{link},
       m_value{
@@ -44,7 +44,8 @@ LinkReport::Lease Leases::claim_in(kvStore* store, const std::string& repo) {
   const std::string_view holder = found == NATS_OK ? kvEntry_ValueString(entry.get()) : m_value.c_str();
   if (holder != m_value) {
     auto& seen = m_seen[repo];
-    // The bot must have been asking all along, or it would not know that another has written.
+    // Restart the wait if the key has changed, or if our bot stopped asking: it would not know that another bot has
+    // written meanwhile.
     if (seen.revision != revision || time - seen.last > lease / 2) seen = {revision, time};
     seen.last = time;
     auto its_lease = lease.count();

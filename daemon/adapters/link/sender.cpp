@@ -152,7 +152,8 @@ void send(Link& link, Channel channel, const std::string& job) {
     for (bool at_end = false; !next_sweep || Clock::now() < *next_sweep || !at_end;) {
       const auto last = send_next(link, publisher, channel, after, at_end && !next_sweep);
       at_end = last == 0;
-      // With nothing passed over there is no need for a place, and a store that is restored has other ids.
+      // Keep a position only to skip past refused rows. Otherwise read from the start, since a restored store has other
+      // ids.
       const auto problem = publisher.problem();
       if (!problem.empty()) {
         after = std::max(after, last);

@@ -78,7 +78,7 @@ private:
 Trust right_of(const Config& config, FleetRole role) {
   if (role == FleetRole::none) throw InputError{"the daemon is in no fleet: give its configuration a [fleet] table"};
   if (role == FleetRole::host) return config.right.value_or(Trust::job);
-  // With less, the other hubs would rank this one's facts otherwise than it does.
+  // With a lower right, the other hubs would rank this hub's facts differently than it does itself.
   if (config.right.value_or(Trust::operator_) != Trust::operator_) throw InputError{R"(a hub's right is "operator")"};
   return Trust::operator_;
 }

@@ -19,7 +19,7 @@ namespace json = boost::json;
 
 constexpr std::size_t max_message_bytes = 1U << 20U;
 
-/// Each request names this revision. The older one has a handshake in its place.
+/// In the current revision of MCP, each request names the revision. The older one agrees on it in a handshake.
 constexpr std::string_view current_revision = "2026-07-28";
 constexpr std::string_view handshake_revision = "2025-11-25";
 constexpr std::string_view revision_key = "io.modelcontextprotocol/protocolVersion";

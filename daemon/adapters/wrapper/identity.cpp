@@ -82,8 +82,8 @@ Change change_of(const Git& git, const std::string& here, const Job& job) {
   } else if (is_commit_id(run.base) && change.time != 0) {
     describe_change(git, change, git.line({"merge-base", run.base, run.commit}), run.commit);
   }
-  // A head may be pushed long after it was committed, or pushed again. But a late job must not make an old one the
-  // newest.
+  // Date the head by when its build was triggered. Its commit's date may be long before the push, and the present time
+  // would let a late job make an old head the newest.
   if (job.triggered_at != 0 && change.time != 0) change.time = job.triggered_at;
   return change;
 }
@@ -132,7 +132,8 @@ Identity identify(const Given& given, const std::string& unique) {
 
   Identity identity{.warning = job.warning};
   if (job.name_is_shared && given.run.job.empty()) {
-    // One leg's pass must not look like a retry of another's failure.
+    // Matrix legs share this name, so the run is untrusted: one leg's pass must not look like a retry of another's
+    // failure.
     run.source = Trust::job;
     if (given.run.id.empty()) {
       run.id += '/' + run.runner;

@@ -185,7 +185,7 @@ Exit relay(const std::vector<std::string>& command, Spool& spool) {
 void exit_like(Exit exit) {
   if (!WIFSIGNALED(exit.status)) ::_exit(WEXITSTATUS(exit.status));
   const int number = WTERMSIG(exit.status);
-  // A core of ours would replace the command's.
+  // Dump no core of our own, since it would overwrite the command's.
   ::prctl(PR_SET_DUMPABLE, 0);
   static_cast<void>(std::signal(number, SIG_DFL));
   sigset_t none;

@@ -91,7 +91,7 @@ private:
     m_size = status_of(m_spool.file()).st_size;
   }
 
-  /// They are too long for the query that ends the run, so they go before it in a report of their own.
+  /// Experiments are too long for the query that ends the run, so they are sent before it in a report of their own.
   void take_experiments() {
     std::string text;
     while (read_more(m_link, text, std::size_t{64} << 10U, "the experiments")) continue;

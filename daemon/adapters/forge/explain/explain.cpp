@@ -65,7 +65,7 @@ public:
   }
 
 private:
-  /// The most telling comes first, since it ends wherever the requests run out.
+  /// Reads the optional evidence, the most useful first, since it stops wherever the request budget runs out.
   void read_what_adds(const Pull& pull, const std::vector<Pipeline>& pipelines,
                       const std::vector<TrunkEvidence>& found) {
     for (const auto& evidence : found) read_focused(evidence.useful);
@@ -109,7 +109,7 @@ private:
   Focus m_focus;
 };
 
-/// A forge may show a token no runs, and give no error.
+/// A forge may answer a token that lacks a right with an empty list and no error, so probe each right.
 void check_rights(Repo& repo) {
   for (const auto& right : repo.forge->rights({.comment = false}, repo.project().default_branch)) {
     try {

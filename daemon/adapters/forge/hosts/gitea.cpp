@@ -93,7 +93,8 @@ public:
     return number_at(m_api.find("/commits/" + escaped(sha) + "/pull"), "/number");
   }
 
-  /// No route gives it, so it is the newest parent, outside them, of the commits that the branch lacks.
+  /// Gitea has no route for this. Take the commits that the branch lacks, and pick the newest of their parents that is
+  /// not among them.
   std::string merge_base(const std::string& branch, const std::string& sha) override {
     const auto ahead = compare(branch, sha);
     if (ahead.is_null()) return {};

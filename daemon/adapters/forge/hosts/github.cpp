@@ -171,7 +171,7 @@ public:
                                   pipeline);
   }
 
-  /// Only an annotation tells these from a cancellation and from an ordinary failure.
+  /// Only an annotation tells a timeout from a cancellation, and a lost runner from an ordinary failure.
   void examine(Job& job) override {
     auto& run = job.run;
     const bool may_be_late = run.conclusion == Conclusion::cancelled && run.finished_at - run.started_at >= minute;
@@ -215,7 +215,8 @@ public:
         {{"state", name_of(status.state)}, {"context", status.name}, {"description", status_description(status.text)}});
   }
 
-  /// Once one job has started again the run refuses more, so it is all that failed or only the first.
+  /// GitHub refuses further reruns once one has started. So this reruns all failed jobs if all are wanted, and
+  /// otherwise only the first.
   std::size_t rerun(const std::string& id, const std::vector<Run>& runs) override {
     const auto prefix = workflow_name(pipeline(id)) + " / ";
     std::string first = runs.front().id;

@@ -24,7 +24,7 @@ bool has_started(const json::value& job) {
   return !text_at(job, "/runner_name").empty() || !list_at(job, "/steps").empty();
 }
 
-/// A completed run can list a job as unfinished for good.
+/// The conclusion for a job that GitHub lists as unfinished, perhaps for ever, although its run has completed.
 std::optional<Conclusion> end_of_leftover(const json::value& job, const Pipeline& pipeline) {
   const auto attempt = attempt_of(pipeline.fields);
   if (attempt_of(job) < attempt) return Conclusion::cancelled;
@@ -33,8 +33,8 @@ std::optional<Conclusion> end_of_leftover(const json::value& job, const Pipeline
   return pipeline.passed ? Conclusion::skipped : Conclusion::cancelled;
 }
 
-/// A workflow whose file is broken has no jobs, nor has one that awaits approval. A matrix that is cancelled early is
-/// one job with another name than its legs. No later run has a job of those names to take their place.
+/// One job with a fixed name that stands for those which never started, as when the workflow's file is broken, the run
+/// awaits approval, or a matrix is cancelled before it expands. Under their own names, no later run would replace them.
 std::optional<Job> placeholder_for(const Pipeline& pipeline, const std::string& workflow, bool has_jobs,
                                    bool has_unstarted) {
   auto conclusion = conclusion_of(pipeline.fields);

@@ -21,7 +21,7 @@ Run run_from(const json::value& check);
 /// A commit status, whose state is at `state_path`.
 Run run_from_status(const json::value& status, std::string_view state_path);
 
-/// Both forges check the right first, and only then find that the request is empty or names nothing.
+/// Tests the right to write with an empty POST. Both forges check the right first, so 404 or 422 means that we have it.
 void probe_write(Rest& api, const std::string& path);
 
 }  // namespace redcause::bot::github_json

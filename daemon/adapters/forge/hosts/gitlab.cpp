@@ -329,7 +329,7 @@ public:
   }
 
 private:
-  /// By number, since only reads follow a project that was renamed.
+  /// Addresses the project by its id, since GitLab redirects only reads after a project is renamed.
   std::string own(const std::string& path) {
     if (m_id.empty()) project();
     return "/projects/" + m_id + path;

@@ -11,8 +11,8 @@ bool is_side_pipeline(const Reading& reading) {
   return reading.subject().kind == Kind::branch || reading.subject().from_target;
 }
 
-/// Puts a PR's job in the place of the side pipelines'. The daemon lets a cancellation outweigh an earlier report of a
-/// pass.
+/// Makes the PR's own job replace the side pipelines' runs of it, by reporting those as cancelled. In the daemon, a
+/// cancellation outweighs an earlier report of a pass.
 void replace_branch_runs(Reading& reading, HeadRecord::Latest& latest, const Run& run) {
   if (latest.for_pull) return;
   std::vector<Fact> facts;
@@ -32,7 +32,7 @@ void replace_branch_runs(Reading& reading, HeadRecord::Latest& latest, const Run
   latest.for_pull = true;
 }
 
-/// The PR's job was waiting when it took their place, and has been skipped after all. So they are read again.
+/// Undoes `replace_branch_runs` when the PR's job is skipped after all: the side pipelines are read again.
 void restore_branch_runs(Reading& reading, HeadRecord::Latest& latest) {
   auto& state = reading.repo.state;
   for (const auto& id : latest.side_pipelines) {
@@ -60,7 +60,7 @@ void set_namesake_apart(Reading& reading, Run& run) {
   if (!reading.head) return;
   auto& owner = reading.head->latest(run.job, reading.subject().pr).workflow;
   if (owner.empty()) owner = reading.record.workflow;
-  // At the start, since a forge requires a job by the end of its name.
+  // The workflow's name goes in front, since a forge matches a required job by the end of its name.
   if (owner != reading.record.workflow) run.job.insert(0, reading.record.workflow + " / ");
 }
 

@@ -84,7 +84,7 @@ bool supply_bases(Repo& repo, const PullRecord& record, const json::array& jobs)
   std::vector<Fact> facts;
   for (const auto& job : jobs) {
     const auto id = text_at(job, "/run");
-    // Our report of a run that only a job has claimed would confirm it.
+    // Skip a run that only a job has reported, since our report would make it trusted.
     if (!text_at(job, "/base").empty() || is_true_at(job, "/external") || text_at(job, "/source") == "job" ||
         !head.origin_of(id).empty()) {
       continue;

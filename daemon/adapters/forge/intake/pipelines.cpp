@@ -71,7 +71,7 @@ std::vector<Job> jobs_to_report(Reading& reading, std::vector<Job> jobs) {
   return jobs;
 }
 
-/// Fixes how a job ended, once it has.
+/// Records a job's conclusion when it is first seen to have ended.
 void settle(Reading& reading, Job& job) {
   auto& run = job.run;
   auto& record = reading.record_of(job);
@@ -206,7 +206,8 @@ Run Reading::event_for(Run run, const JobRecord& job) const {
   if (subject().kind == Kind::pull) run.pr = subject().pr;
   if (run.pr == 0) run.branch = subject().branch;
   if (job.revived) {
-    // A run that has ended never starts again, so it has another id until it has ended once more.
+    // The daemon never reopens a run that has ended. So while a skipped job runs after all, it has a second id, which
+    // becomes an alias when it ends.
     run.aliases.push_back(run.id + "-again");
     if (!run.ended()) run.id = std::exchange(run.aliases, {}).back();
   }

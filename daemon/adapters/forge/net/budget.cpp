@@ -11,7 +11,7 @@ Time ready_time(const Budget::Allowance& allowance, bool can_wait) {
   const auto [limit, left, resets_at] = allowance;
   if (limit == 0 || left <= 0) return resets_at;
   if (!can_wait) return 0;
-  // The reserve is a tenth of the limit, and half of it for each hour that is left.
+  // A task that can wait leaves a reserve: a tenth of the limit, plus up to half of it, shrinking as the reset nears.
   return resets_at - std::max<Time>(left - limit / 10, 0) * 2 * hour / limit;
 }
 

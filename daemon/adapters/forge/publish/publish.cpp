@@ -104,7 +104,7 @@ Outcome publish(Repo& repo, std::int64_t pr, bool has_replies) {
     steps.attempt([&] { return update_comment(repo, *view, warning_for(repo, *view, has_status)); });
   }
   if_open(repo.config.reruns_per_head > 0 && has_bases, rerun_jobs);
-  // Such a gate opens with time alone, so the daemon will send no event.
+  // A gate with `recheck_at` can change with time alone, and the daemon sends no event for that.
   for (const auto* answer : {&view->judged, &view->queued}) {
     const auto due = time_at(*answer, "/gate/recheck_at");
     if (open && due != 0 && !repo.config.status.empty()) steps.come_back_at(std::max(due, now()) + 1);

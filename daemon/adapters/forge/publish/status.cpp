@@ -20,7 +20,7 @@ void take_gate(Status& status, const json::value& answer) {
   status.state = is_true_at(answer, "/gate/pass") ? success : failure;
   status.text = text_at(answer, "/gate/summary");
   if (is_true_at(answer, "/gate/pending") || text_at(answer, "/head") != status.commit) make_pending(status);
-  // The count of other jobs that block would need a write for each that ends.
+  // Leave out the count of blocking jobs while some are running, or the status would be rewritten as each one ends.
   if (status.state == failure && number_at(answer, "/counts/pending") > 0)
     status.text = fmt::format("`{}` blocks, and other jobs are running.", text_at(answer, "/gate/blocking/0/job"));
 }
@@ -55,7 +55,7 @@ void write(Repo& repo, Status status) try {
   repo.forge->set_status(status);
 } catch (const Refused& refusal) {
   if (refusal.status != 400 && refusal.status != 422) throw;
-  // The text has a job's name in it, which must not be what keeps the old status in place.
+  // The forge may have refused a job's name in the text. Try without it, so that the old status does not stay.
   status.text = "See the jobs.";
   repo.forge->set_status(status);
 }

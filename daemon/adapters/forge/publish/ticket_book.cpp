@@ -132,7 +132,8 @@ void TicketBook::update(Ticket ticket, const std::string& text) {
   const auto known = std::ranges::find(m_record.tickets, ticket.number, &Ticket::number);
   const bool changes_state = ticket.state != known->state;
   if (known->deleted) {
-    // It is not made again for the same trouble, but a return gets a new one.
+    // A deleted ticket is not reopened for the same problem. Forget it when its state changes, so that a recurrence
+    // gets a new one.
     if (changes_state) m_record.tickets.erase(known);
     if (changes_state) save();
     return;
