@@ -11,8 +11,8 @@
 
 namespace redcause {
 
-/// The hash of an echo: a line that only says that something else failed. It ignores the text after the exit status's
-/// wording, such as the command's arguments.
+/// The hash of an echo: a line that only says that something else failed. It ignores whatever follows "exit", "with
+/// status" or "non-zero", such as the command's arguments.
 Hash echo_hash(std::string_view text);
 
 /// An alarm's own hash ignores its numbers. `any` identifies the line whatever its values, and `exact` includes them.

@@ -11,7 +11,7 @@ namespace {
 /// How much of each end of an overlong line is kept.
 constexpr std::size_t kept = LineAssembler::max_line / 4;
 
-/// A word that the cut divides may be part of a secret that no pattern would know any more.
+/// Cuts at blanks, since a word that the cut divides may be part of a secret that no pattern would then recognise.
 std::string without_middle(std::string_view line) {
   auto head = line.substr(0, kept);
   auto tail = line.substr(line.size() - kept);

@@ -50,7 +50,7 @@ double rarity(std::string_view text) {
     const bool rule = c == previous && !is_alpha(c) && c != ':';
     const bool shouts = is_upper(c) && is_upper(previous);
     bits += rule ? 0.3 : shouts ? 2.4 : byte_bits[static_cast<unsigned char>(c)];
-    // A word is soon known, so the ends of two say more than the middle of one.
+    // A word's first letters make the rest predictable, so later letters count for less.
     if (is_alpha(c)) bits += letters == 0 ? 1.5 : letters == 1 ? 0.5 : -0.5;
     letters = is_alpha(c) ? letters + 1 : 0;
     previous = c;
@@ -69,7 +69,7 @@ double cost(const Literals& literals) {
   return sum;
 }
 
-/// The texts that a part of a regex matches. The list of one empty text says nothing.
+/// What is known of the texts that a part of a regex matches. A list with just the empty text means "unknown".
 struct Known {
   bool exact = false;         ///< `heads` and `tails` both list every text that it matches.
   Literals heads{Literal{}};  ///< Each match starts with one of these,

@@ -29,7 +29,8 @@ Prefilter::Image Prefilter::compile(const std::vector<Pattern>& patterns, Depth 
   for (PatternIndex index = 0; index < patterns.size(); ++index) {
     if (!is_searched_for(patterns[index], depth)) continue;
     auto literals = required_literals(patterns[index].regex);
-    // These patterns refuse a line quickly by themselves, but for their alternatives that are not anchored.
+    // A pattern with common literals is tried on every line, since it refuses most quickly by itself. Only its
+    // unanchored alternatives still need literals.
     const bool too_common = depth == Depth::last_lines && std::ranges::any_of(literals, is_common);
     if (literals.empty() || too_common) image.unfiltered.push_back(index);
     if (too_common) {

@@ -20,7 +20,7 @@ constexpr std::size_t buffer_size = std::size_t{112} << 10U;
 constexpr std::size_t tar_signature_at = 257;
 constexpr std::size_t longest_signature = tar_signature_at + 5;
 constexpr int max_entries = 100'000;
-/// Real logs pack 10 to 50 times, so an archive that passes both is made to waste time.
+/// Real logs compress 10 to 50 times. An archive past both this size and this ratio is taken for a decompression bomb.
 constexpr std::int64_t any_ratio_bytes = std::int64_t{2} << 30U;
 constexpr std::int64_t max_ratio = 200;
 

@@ -40,7 +40,7 @@ std::int64_t inode_of(const Descriptor& file) {
   return static_cast<std::int64_t>(status_of(file).st_ino);
 }
 
-/// A sparse file costs its maker nothing, and reading through it would hold up every other log.
+/// Skips a hole. A huge sparse file is free to make, and reading through it would hold up every other log.
 std::int64_t end_of_hole(const Descriptor& file, std::int64_t from) {
   const auto size = status_of(file).st_size;
   const auto data = ::lseek(file.get(), from, SEEK_DATA);
@@ -79,7 +79,7 @@ bool Tail::holds(const Folder& folder, const fs::path& name, TailPosition positi
 
 std::string_view Tail::read(std::string& buffer, bool thorough) {
   const auto bytes = read_next(buffer, thorough);
-  // A rotated file would be found again only by a listing.
+  // Close the file when descriptors are scarce, unless it was rotated: it would take a folder listing to find it again.
   if (is_scarce(m_file) && holds(m_folder, m_name, m_at)) m_file = {};
   return bytes;
 }

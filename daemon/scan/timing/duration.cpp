@@ -23,7 +23,7 @@ std::string_view take_while(std::string_view& text, bool (*wanted)(char)) {
   return taken;
 }
 
-/// A comma groups thousands before a point, and otherwise is the point of the job's locale.
+/// A comma separates thousands if the number also has a point. Otherwise it is a decimal comma.
 double take_number(std::string_view& text) {
   std::string digits{take_while(text, [](char c) { return is_digit(c) || c == '.' || c == ','; })};
   if (has(digits, ".")) std::erase(digits, ',');

@@ -10,7 +10,7 @@
 namespace redcause {
 namespace {
 
-/// As a name's last word, these tell of a secret and are not one.
+/// A name that ends in one of these describes a secret and does not hold it, as in TOKEN_FILE.
 constexpr std::string_view descriptions =
     "file files path dir directory folder url uri endpoint name names id ids arn ref type kind format length len size"
     " count limit ttl timeout expiry expires version sha commit digest fingerprint stdin env var helper policy error"

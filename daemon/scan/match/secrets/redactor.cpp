@@ -68,7 +68,7 @@ bool Redactor::redact(Matcher& matcher, std::span<char> bytes, const Line& line,
   find_continued(line, secrets);
   for (const auto index : suspects) {
     const auto& compiled = matcher.compiled(index);
-    // Otherwise finding is test enough, and the line is read once.
+    // Only a pattern with `unless` needs this check. For the others `find` is enough, so the line is read once.
     if (!compiled.pattern.unless.empty() && !compiled.matches(line)) continue;
     if (!find(compiled.regex, compiled.view(line), literals, secrets)) continue;
     if (!compiled.pattern.each.empty()) m_continued = &compiled;
