@@ -127,7 +127,7 @@ std::string other_jobs(const Pull& pull) {
   return fmt::format("Jobs on {}: {}.", head, join(parts, ", "));
 }
 
-/// Onto the latest of the commits that the jobs need. A conflict needs trunk's tip, which has them all.
+/// The commands to rebase onto the latest commit that any job needs. A job that names none needs trunk's tip.
 std::string how_to_rebase(Database& db, const Pull& pull) {
   const Pull::Job* latest = nullptr;
   Position furthest = 0;

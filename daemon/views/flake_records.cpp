@@ -42,7 +42,8 @@ json::value fix_json(const FlakeFix& fix) {
                       {"why", or_null(fix.mark != nullptr ? fix.mark->why : "")}};
 }
 
-/// A flake hides for many runs, so the last good commit lies as many passes back as would show it to be fixed.
+/// When the flake began. A flaky commit can pass many times, so `last_good` lies as many passes before the first
+/// failure as it takes to call the flake fixed.
 json::object since_json(Database& db, const FlakeFailure& first, std::int64_t passes_needed) {
   const auto sha_at = [&](Position position) { return or_null(commit_at(db, position).value_or(Commit{}).sha); };
   const auto good = position_passes_before(db, first.family, first.time, passes_needed * first.shards);

@@ -58,7 +58,7 @@ std::string_view title_of(std::string_view test) {
 }
 
 TestFilter pytest(const Words& tests) {
-  // Test ids would add to a folder that the command names, where -k narrows it.
+  // Use -k, which narrows what the command selects. Test ids would be run in addition to any folder that it names.
   const Words arguments{"-k", join(each(tests, method_of), " or ")};
   return {{"pytest"}, arguments, "PYTEST_ADDOPTS", shell_command(arguments)};
 }

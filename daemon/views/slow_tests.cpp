@@ -17,7 +17,7 @@ namespace {
 
 namespace json = boost::json;
 
-/// The latest runs give the present time, and the others the trend.
+/// The latest runs give the current duration, and the older ones the trend.
 constexpr int latest_runs = 3;
 constexpr std::int64_t max_older_runs = 30;
 constexpr std::int64_t older_runs_of_all_jobs = 600;

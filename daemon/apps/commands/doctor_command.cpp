@@ -81,7 +81,7 @@ private:
     }
     Rights rights{.repos = {}};
     for (const auto& glob : sender.at("repos").as_array()) rights.repos.emplace_back(glob.as_string());
-    // A user's list is only for reading.
+    // For a user, `repos` limits only reading. For a token it limits writing too.
     const bool is_user = holder.starts_with("the user ");
     if (allowed && !(is_user && needed) && !m_options.repo.empty() && !rights.covers(m_options.repo)) {
       add({"right", fmt::format("{} may not use {}", holder, m_options.repo),

@@ -31,7 +31,8 @@ Base base_of(const Checkout& checkout, Given given, const std::string& repo) {
       std::ranges::any_of(identity.facts, [](const Fact& fact) { return std::holds_alternative<Commit>(fact); });
   const auto base = is_trunk && named.empty() ? head : checkout.merge_base(named);
   if (base != head) return {base, is_trunk};
-  // Edits on top of trunk may be a patch to try, but as well the job's own, such as a stamped version.
+  // Uncommitted edits on a trunk commit may be a patch to try, or the job's own, such as a stamped version. So it is
+  // still treated as a trunk build.
   if (!is_trunk && !checkout.uncommitted(false).empty()) return {base, true};
   return {checkout.commit_named("HEAD~1", "the parent"), true};
 }
@@ -57,7 +58,8 @@ Proof prove(const Settings& settings, const ExperimentFlags& flags, const Given&
   const auto config = settings.config();
   const auto repo = repository_of(checkout, given.run.repo);
   const auto base = base_of(checkout, given, repo);
-  // By now the files that git does not track are the job's own output. A cache would be open to every PR on the host.
+  // Untracked files are left out, since by now they are the job's own output. No cache is used, since every PR on the
+  // host could write to it.
   const Question question{.checkout = checkout,
                           .base = base.commit,
                           .difference = difference_from(checkout, base.commit, checkout.uncommitted(false), started),

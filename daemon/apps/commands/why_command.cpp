@@ -35,7 +35,7 @@ std::optional<json::object> ask_history(const Options& options, const std::strin
 }
 
 std::string base_of(const Checkout& checkout, const std::string& named, bool is_clean) {
-  // Nothing else could be the change, so the last commit is.
+  // On a clean trunk with no remote, the only possible change is the last commit.
   const bool last_commit = named.empty() && is_clean && checkout.is_on_unpublished_trunk();
   const auto parent = last_commit ? checkout.git_line({"rev-parse", "--verify", "--quiet", "HEAD~1"}) : "";
   return parent.empty() ? checkout.merge_base(named) : parent;

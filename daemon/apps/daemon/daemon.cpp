@@ -63,7 +63,8 @@ private:
   std::string m_own_path;
 };
 
-/// Starting may judge every stored run again. That is one transaction, so a signal need not wait for it.
+/// Runs `start`, but exits at once on SIGTERM or SIGINT. Starting may judge every stored run again, and that is one
+/// transaction, so it is safe to abandon.
 void start_unless_stopped(std::function<void()> start) {
   auto started = std::async(std::launch::async, std::move(start));
   while (started.wait_for(std::chrono::milliseconds{100}) != std::future_status::ready) {
@@ -238,7 +239,8 @@ void serve(const std::function<Config()>& configure) {
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &files);
-  // The first three wait until the server is there to take them. In place of the others, a write fails.
+  // The first three are blocked until the server can handle them. SIGPIPE and SIGXFSZ stay blocked, so that a write
+  // fails instead of killing the process.
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGHUP, SIGTERM, SIGINT, SIGPIPE, SIGXFSZ}) sigaddset(&signals, number);

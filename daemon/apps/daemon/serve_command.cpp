@@ -15,7 +15,8 @@ struct Options {
   std::vector<std::string> watch;
 
   [[nodiscard]] Config config() const {
-    // Other commands do without a configuration that they may not read. The host's daemon would watch nothing.
+    // Other commands ignore a default configuration that they may not read. The daemon must not, or it would start and
+    // watch nothing.
     if (const std::string path{default_config_path};
         settings.config_file.empty() && settings.db.empty() && ::access(path.c_str(), R_OK) != 0 && errno == EACCES) {
       throw InputError{with_errno(path)};

@@ -12,7 +12,7 @@ namespace {
 WriteLock lock_store(const std::string& path, const std::string& socket) {
   auto lock = WriteLock::try_take(path, socket);
   if (!lock) throw StoreError{fmt::format("{}: another redcause is writing this store", path)};
-  // This is tried again and again while it fails, so it must do so before any pattern is compiled.
+  // Starting is retried while the store is unwritable, so fail here, before the costly compiling of patterns.
   keep_readable(*open_for_writing(path, *lock));
   return std::move(*lock);
 }

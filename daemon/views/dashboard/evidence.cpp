@@ -17,7 +17,7 @@ class Witnesses {
 public:
   Witnesses(Database& db, const StoredRun& stored) : m_db{db}, m_stored{stored} {}
 
-  /// Only the one failure is told of the other run, since a comment's link opens this.
+  /// Reveals only the matching failure of the other run, since anyone with a comment's link can open this.
   json::value of(const JudgedFailure& judged) {
     if (judged.decision.label == Label::introduced) return nullptr;
     const auto& repo = m_stored.run.repo;

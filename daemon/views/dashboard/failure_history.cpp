@@ -30,7 +30,8 @@ json::array ranked(const std::map<std::string, int>& counts) {
   return listed;
 }
 
-/// Against all runs of the job families that have shown it. A test runs in just one of a family's shards.
+/// The failure's count in each week, beside the runs of the job families that have had it. A test runs in only one
+/// shard, so for a test the runs are divided by the number of shards.
 json::array weeks_json(Database& db, Hash identity, bool is_test, Time last, Time span) {
   const auto first_week = (last - span) / week;
   std::map<Time, std::int64_t> seen;

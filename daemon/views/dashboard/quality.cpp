@@ -49,8 +49,8 @@ void add_tallies(Database& db, const std::string& repo, Time first_day, json::ob
   }
 }
 
-/// A known flake that a change makes permanent is taken for the flake at first, so the whole window must be asked.
-/// A later ruling does not undo a mistake.
+/// Whether every run in the window was judged flaky, and not through a later ruling. The first run is not enough: a
+/// flake that a change makes permanent is still taken for the flake at first.
 bool is_only_flakes(Database& db, const Window& window) {
   return std::ranges::all_of(trunk_runs_with(db, window.identity, window.first_bad, window.last_bad), [&](RunKey run) {
     return was_flake(db, run, window.identity) && !was_changed_by_ruling(db, run);
@@ -64,7 +64,7 @@ void add_mistakes(Database& db, const std::string& repo, Time since, json::objec
   json::array listed;
   for (const auto& [failure, fixed_by, landed, sha, pr, run] : excused_landings(db, repo, since)) {
     const auto [identity, family, position, trunk_run] = failure;
-    // Most windows are a single flake, which is quicker to see than the whole window.
+    // Most windows are a single flake. Checking for that is cheaper than loading the window.
     if (pulls.contains(pr) || (fixed_by != 0 && was_flake(db, trunk_run, identity))) continue;
     const auto window = window_at(db, identity, family, position);
     if (!window || landed <= window->last_good || landed > window->first_bad || is_only_flakes(db, *window)) continue;
