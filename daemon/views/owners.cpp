@@ -56,7 +56,7 @@ Paths paths_of_file(Database& db, const std::string& repo, std::string_view file
 
 /// The file in a test's name, or else those named after its class, as PoolTest.java is for com.acme.PoolTest.drains.
 Paths paths_of_test(Database& db, const std::string& repo, std::string_view test) {
-  if (const auto [file, name] = cut_at(test, "::"); !name.empty() && has(file, "/") && has(file, "."))
+  if (const auto file = test.substr(0, test.find("::")); file != test && has(file, "/") && has(file, "."))
     return paths_of_file(db, repo, file);
   constexpr std::size_t parts_tried = 3;
   const auto parts = name_parts(test);
