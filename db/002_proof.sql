@@ -92,7 +92,7 @@ ALTER TABLE occurrences ADD COLUMN moment INTEGER NOT NULL DEFAULT 0;  -- the ti
 CREATE INDEX occurrences_in_order ON occurrences (identity, moment) WHERE trusted;
 CREATE INDEX occurrences_by_family ON occurrences (identity, family, moment) WHERE trusted;
 
--- How each run's failures turned out, where nobody had had them before. A job's habit is read from these.
+-- How each run's failures turned out, where nobody had had them before. A job's starting odds are read from these.
 CREATE TABLE new_failures (
   run INTEGER NOT NULL,
   sort INTEGER NOT NULL,

@@ -3,7 +3,18 @@ import { everyDay, smallBars } from "./charts.js";
 import { STATES, stateBadge, trendOf } from "./flake.js";
 import { DAY, dayText, duration, number, when } from "./format.js";
 import { here, historyAddress, runLink } from "./links.js";
-import { choice, daysAsked, daysChoice, facts, failureTitle, filter, heading, nothing, ownerLinks, table } from "./parts.js";
+import {
+  choice,
+  daysAsked,
+  daysChoice,
+  facts,
+  failureTitle,
+  filter,
+  heading,
+  nothing,
+  ownerLinks,
+  table,
+} from "./parts.js";
 
 const DAYS = "30";
 const FLAKES_SHOWN = 50;
@@ -44,7 +55,9 @@ export function render({ flaky, isCut, latest }) {
     facts(
       "Ranked by what they cost, up to the latest failure. A test that recovered passed on a rerun inside its job.",
     ),
-    flaky.length > 0 ? table(flaky, columns) : nothing(`Nothing${here.owner || here.state ? " of that kind" : ""} has flaked in this time.`),
+    flaky.length > 0
+      ? table(flaky, columns)
+      : nothing(`Nothing${here.owner || here.state ? " of that kind" : ""} has flaked in this time.`),
     isCut && facts(`These are the ${FLAKES_SHOWN} that cost most.`),
   ];
 }

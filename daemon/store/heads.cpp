@@ -4,7 +4,7 @@
 #include <map>
 
 #include "store/judgements.hpp"
-#include "verdict/twins.hpp"
+#include "verdict/same_name_jobs.hpp"
 
 namespace redcause {
 

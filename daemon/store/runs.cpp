@@ -10,7 +10,8 @@ namespace redcause {
 
 void read_run_facts(Rows& rows, RunFacts& to) {
   rows.read(to.key, to.id, to.lane, to.trust, to.pr, to.commit, to.family, to.shard, to.shards, to.position, to.attempt,
-            to.started, to.time, to.conclusion, to.scanned, to.printed, to.passed, to.skipped, to.listing, to.marks);
+            to.started, to.time, to.conclusion, to.scanned, to.printed, to.passed, to.skipped, to.listing,
+            to.failure_keys);
 }
 
 std::optional<StoredRun> load_run(Database& db, RunKey key) {
@@ -39,7 +40,7 @@ void RunWriter::save(const StoredRun* before, StoredRun& after) {
            ", evidence, judged, head, pull, repo, job, reports)"
            " VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            f.key, f.id, f.lane, f.trust, f.pr, f.commit, f.family, f.shard, f.shards, f.position, f.attempt, f.started,
-           f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.marks),
+           f.time, f.conclusion, f.scanned, f.printed, f.passed, f.skipped, f.listing, Blob::of(f.failure_keys),
            after.in_history, after.judged, key_of(repo, f.commit), f.lane == Lane::trunk ? 0 : key_of(repo, f.pr), repo,
            after.run.job, pack(after.reports));
   f.key = m_db.last_key();
@@ -55,10 +56,10 @@ void RunWriter::save(const StoredRun* before, StoredRun& after) {
   if (after.judged || (before != nullptr && before->judged)) m_backlog.add(f.key);
 }
 
-void RunWriter::set_marks(StoredRun& run, std::vector<Mark> marks) {
-  if (marks == run.facts.marks) return;
-  run.facts.marks = std::move(marks);
-  m_db.run("UPDATE runs SET marks = ? WHERE key = ?", Blob::of(run.facts.marks), run.facts.key);
+void RunWriter::set_failure_keys(StoredRun& run, std::vector<FailureKey> failure_keys) {
+  if (failure_keys == run.facts.failure_keys) return;
+  run.facts.failure_keys = std::move(failure_keys);
+  m_db.run("UPDATE runs SET marks = ? WHERE key = ?", Blob::of(run.facts.failure_keys), run.facts.key);
   touch(run, run.facts.key);
 }
 

@@ -27,7 +27,7 @@ public:
   /// Sets the run's key if it is new.
   void save(const StoredRun* before, StoredRun& after);
   /// Writes only what judging finds out about a run.
-  void set_marks(StoredRun& run, std::vector<Mark> marks);
+  void set_failure_keys(StoredRun& run, std::vector<FailureKey> failure_keys);
   void remove(const StoredRun& run);
   /// Writes each family's count of runs by week. Call before committing.
   void flush_volumes();

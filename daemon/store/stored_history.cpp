@@ -183,12 +183,12 @@ std::int64_t StoredHistory::count_passes(Hash family, Time from, Time to, std::i
   return count;
 }
 
-Habit StoredHistory::habit(Hash family, Sort sort, Time latest, Time earliest, int limit) {
+NewFailureCounts StoredHistory::new_failures(Hash family, Sort sort, Time latest, Time earliest, int limit) {
   auto rows = m_db.query(
       "SELECT time, stayed FROM new_failures WHERE family = ? AND sort = ? AND time BETWEEN ? AND ?"
       " ORDER BY time DESC, run_id DESC LIMIT ?",
       family, sort, earliest, latest, limit);
-  Habit found;
+  NewFailureCounts found;
   Time last = 0;
   for (bool stayed = false; rows.next(last, stayed);) ++(stayed ? found.stayed : found.went_away);
   watch(Topic::new_failures, habit_key(family, sort), latest,

@@ -40,7 +40,7 @@ public:
   void walk_passes(Hash family, Position low, Position high, Time from, Time to, const VisitRun& visit) override;
   void walk_pull_passes(Hash family, Position base, const VisitRun& visit) override;
   std::int64_t count_passes(Hash family, Time from, Time to, std::int64_t limit) override;
-  Habit habit(Hash family, Sort sort, Time latest, Time earliest, int limit) override;
+  NewFailureCounts new_failures(Hash family, Sort sort, Time latest, Time earliest, int limit) override;
   HashList list(Hash list) override { return m_lists.get(m_db, list); }
   bool scanned_alike(RunKey other) override;
   std::vector<Occurrence> occurrences(Hash identity, Hash family, Moment from, Moment to, int limit) override;

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "verdict/twins.hpp"
+#include "verdict/same_name_jobs.hpp"
 
 namespace redcause {
 namespace {
@@ -15,19 +15,19 @@ bool is_later(const RunFacts& run, const RunFacts& own) {
 
 bool is_retry(const IndexedRun& run, const RunFacts& own, const FailureLookup& lookup) {
   if (!run.trusted() || run.lane != own.lane || run.pr != own.pr) return false;
-  if (may_be_twins(run, own) && (run.started <= own.time || !lookup.named_as_passed(run))) return false;
+  if (may_be_different_jobs(run, own) && (run.started <= own.time || !lookup.named_as_passed(run))) return false;
   // Tests move between shards from one attempt to the next.
   const bool other_shard = run.shard != own.shard || (run.shards != own.shards && run.attempt == own.attempt);
   return !other_shard || (run.attempt > own.attempt && lookup.named_as_passed(run));
 }
 
-/// One failing run for each attempt: the shards and twins of an attempt are not retries of each other.
+/// One failing run for each attempt: its shards and its jobs of one name are not retries of each other.
 std::vector<const RunFacts*> failed_attempts(RunContext::Runs runs, const RunFacts& own, const FailureLookup& lookup) {
   std::vector failed{&own};
   for (const auto& run : runs) {
     if (run.id == own.id || lookup.in(run) != State::fail) continue;
     const bool counted = std::ranges::any_of(failed, [&](const RunFacts* other) {
-      return other->attempt == run.attempt && (other->shard != run.shard || may_be_twins(run, *other));
+      return other->attempt == run.attempt && (other->shard != run.shard || may_be_different_jobs(run, *other));
     });
     if (!counted) failed.push_back(&run);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "verdict/sighting.hpp"
+#include "verdict/failure_lookup.hpp"
 
 namespace redcause {
 

@@ -48,9 +48,9 @@ std::optional<Decision> by_conflict(FailureContext& failure) {
 
 /// Two logs that both leave out why a test failed do not show that it failed alike.
 void doubt_partial_details(FailureContext& failure, Decision& decision) {
-  const auto& files = failure.accused.files;
+  const auto& files = failure.tested.files;
   if (!decision.proven || decision.label != Label::upstream || !are_partial(failure.failure.details) ||
-      failure.on_trunk() || (files && files->empty() && !failure.accused.files_missing) ||
+      failure.on_trunk() || (files && files->empty() && !failure.tested.files_missing) ||
       failure.only_documents_changed())
     return;
   make_only_likely(decision,
@@ -59,9 +59,9 @@ void doubt_partial_details(FailureContext& failure, Decision& decision) {
 }
 
 std::optional<Decision> by_any_experiment(FailureContext& failure) {
-  const auto& experiments = failure.accused.run.experiments;
+  const auto& experiments = failure.tested.run.experiments;
   if (!experiments) return std::nullopt;
-  const bool close = failure.close || names_a_changed_file(failure.failure, failure.accused.files);
+  const bool close = failure.close || names_a_changed_file(failure.failure, failure.tested.files);
   auto decision = by_experiment(*experiments, failure.failure, close);
   if (decision) doubt_partial_details(failure, *decision);
   return decision;
@@ -71,7 +71,7 @@ std::optional<Decision> by_any_experiment(FailureContext& failure) {
 std::optional<Decision> by_decisive_experiment(FailureContext& failure) {
   auto decision = by_any_experiment(failure);
   const bool decides =
-      decision && decision->label != Label::unknown && is_trusted(failure.accused.run.experiments->source);
+      decision && decision->label != Label::unknown && is_trusted(failure.tested.run.experiments->source);
   return decides ? decision : std::nullopt;
 }
 
@@ -97,7 +97,7 @@ std::optional<Decision> by_reverted_landing(FailureContext& failure) {
   const auto first_between = [&](Position from, Position to) {
     return failure.history.trunk_failures(failure.identity, from, to, 1);
   };
-  for (const auto& landing : failure.accused.landings) {
+  for (const auto& landing : failure.tested.landings) {
     if (landing.reverted_by.empty()) continue;
     const auto during = first_between(landing.from, landing.until - 1);
     if (during.empty() || (failure.on_trunk() && during.front().position != landing.from)) continue;

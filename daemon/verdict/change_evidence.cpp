@@ -42,7 +42,7 @@ void weigh_repeats(FailureContext& failure, Weighing& weighing) {
                   static_cast<int>(std::min(runs.size(), max_repeats_weighed))});
   }
   const auto& own = failure.occurrences().own;
-  for (const auto pr : failure.accused.below | std::views::reverse) {
+  for (const auto pr : failure.tested.below | std::views::reverse) {
     const auto found = std::ranges::find_if(
         own, [&](const Occurrence& one) { return one.pr == pr && one.course != Course::recovered; });
     if (found == own.end()) continue;
@@ -54,7 +54,7 @@ void weigh_repeats(FailureContext& failure, Weighing& weighing) {
 
 void weigh_landing(FailureContext& failure, Weighing& weighing) {
   if (failure.on_trunk() || failure.close) return;
-  for (const auto& landing : failure.accused.landings) {
+  for (const auto& landing : failure.tested.landings) {
     const auto landed = failure.history.change_at(failure.run.pr, landing.time);
     if (!landed || landed->head != failure.run.commit ||
         failure.history.commit_at(landing.from).value_or(Commit{}).pr != failure.run.pr)

@@ -19,7 +19,7 @@ constexpr int max_witnesses_refuted = 3;
 
 /// Whether the job passed between the two failures, on a base that is no newer than both of theirs.
 bool passed_between(FailureContext& failure, const Occurrence& other) {
-  const auto base = failure.accused.base;
+  const auto base = failure.tested.base;
   const auto from = std::min(other.time, failure.run.time);
   const auto to = other.time < failure.run.time ? failure.run.started : other.time;
   if (from >= to) return false;
@@ -31,7 +31,7 @@ bool passed_between(FailureContext& failure, const Occurrence& other) {
 
 /// The independent runs that failed alike, with no such pass between them and this run.
 Witnesses unbroken_run_of_failures(FailureContext& failure) {
-  const auto base = failure.accused.base;
+  const auto base = failure.tested.base;
   Witnesses witnesses;
   int refuted = 0;
   // If this change was the first to fail, it may have landed unannounced, and the others have it from trunk.
@@ -87,15 +87,15 @@ void weigh_environment(FailureContext& failure, Weighing& weighing) {
   if (witnesses.count() >= (failure.failure.kind == Kind::infra ? 2 : 1)) {
     weighing.add({Sign::nothing_passes_since,
                   fmt::format("{} failed in the same way, and this job has not passed in between{}.", named(witnesses),
-                              failure.accused.base == 0 ? "" : " on a base as old"),
+                              failure.tested.base == 0 ? "" : " on a base as old"),
                   witnesses.runs(), std::min(witnesses.count(), max_witnesses)});
   }
   if (transient && failure.attempts.failed_before == 0 && !failure.context.files.touch_ci_or_dependencies())
     weighing.add({Sign::transient_fault, "It looks like a passing fault of the infrastructure, not of the code."});
 }
 
-Sighting newer_passing_base(FailureContext& failure) {
-  auto newest = failure.accused.base;
+StateAtCommit newer_passing_base(FailureContext& failure) {
+  auto newest = failure.tested.base;
   auto since = failure.run.time;
   if (newest == 0) return {};
   const auto witnesses = unbroken_run_of_failures(failure);

@@ -14,7 +14,7 @@ void weigh_trunk(FailureContext& failure, Weighing& weighing);
 void weigh_environment(FailureContext& failure, Weighing& weighing);
 
 /// For a failure of the environment: a newer commit that this job has passed on since it began, or nothing.
-Sighting newer_passing_base(FailureContext& failure);
+StateAtCommit newer_passing_base(FailureContext& failure);
 
 /// Such as "1 other change" or "Trunk and 2 other changes", to start a sentence.
 std::string named(const Witnesses& witnesses);

@@ -17,19 +17,19 @@ constexpr Position max_commits_to_pass = 8;
 
 }  // namespace
 
-FailureContext::FailureContext(RunContext& shared, const Failure& judged, const Mark& mark)
+FailureContext::FailureContext(RunContext& shared, const Failure& judged, const FailureKey& key)
     : context{shared},
       history{shared.history},
-      accused{shared.accused},
+      tested{shared.tested},
       run{shared.run},
       failure{judged},
-      identity{mark.identity},
-      lookup{shared, mark},
+      identity{key.identity},
+      lookup{shared, key},
       close{shared.files.relatedness(judged) == Relatedness::close},
       attempts{attempts_of(shared, lookup, judged, close)} {}
 
 bool FailureContext::only_documents_changed() const {
-  return !accused.files_missing && context.files.are_unrelated_documents(accused.run.job, failure);
+  return !tested.files_missing && context.files.are_unrelated_documents(tested.run.job, failure);
 }
 
 bool FailureContext::is_alike(const Occurrence& other) {
@@ -43,20 +43,20 @@ bool FailureContext::is_alike(const Occurrence& other) {
 
 bool FailureContext::job_often_flakes() {
   constexpr int min_flakes = 3;
-  return context.habit(sort_of(failure)).went_away >= min_flakes;
+  return context.new_failures(sort_of(failure)).went_away >= min_flakes;
 }
 
 std::string FailureContext::base_name() const {
-  return fmt::format("the {} {}", on_trunk() ? "parent" : "base", backticked(short_sha(accused.base_sha)));
+  return fmt::format("the {} {}", on_trunk() ? "parent" : "base", backticked(short_sha(tested.base_sha)));
 }
 
-const Sighting& FailureContext::at_base() {
+const StateAtCommit& FailureContext::at_base() {
   if (m_at_base) return *m_at_base;
-  const auto base = accused.base;
+  const auto base = tested.base;
   if (base == 0) return m_at_base.emplace();
   m_at_base = lookup.at(run.family, base);
   // Trunk with this change in it cannot vouch for it.
-  if (m_at_base->state > State::pass && accused.is_inside(base, 0)) return m_at_base.emplace();
+  if (m_at_base->state > State::pass && tested.is_inside(base, 0)) return m_at_base.emplace();
   // Another PR's job may not have run the test, so trunk's failures on both sides outrank its pass.
   if (m_at_base->state < State::pass && !(before_base().fails() && after_base().fails())) {
     if (auto other = first_pass_among(context.pull_passes_on(base)); other.clear()) m_at_base = std::move(other);
@@ -64,13 +64,13 @@ const Sighting& FailureContext::at_base() {
   return *m_at_base;
 }
 
-Sighting FailureContext::first_pass_among(std::span<const RunFacts> passes) {
+StateAtCommit FailureContext::first_pass_among(std::span<const RunFacts> passes) {
   for (const auto& pass : passes) {
     if (pass.commit == run.commit || pass.lane == Lane::other) continue;
     if (pass.lane == Lane::pull && context.files_of(pass).relatedness(failure) == Relatedness::close) continue;
     const auto runs = context.runs_on(pass.commit);
     const auto on_that_base = [&](const RunFacts& other) { return other.position == pass.position; };
-    Sighting found;
+    StateAtCommit found;
     if (std::ranges::all_of(runs, on_that_base)) {
       found = lookup.in(pass.position, runs);
     } else {
@@ -83,36 +83,36 @@ Sighting FailureContext::first_pass_among(std::span<const RunFacts> passes) {
   return {};
 }
 
-Sighting FailureContext::beside_base(Position direction) {
-  const auto base = accused.base;
-  if (base == 0 || accused.is_inside(base, 0)) return {};
+StateAtCommit FailureContext::beside_base(Position direction) {
+  const auto base = tested.base;
+  if (base == 0 || tested.is_inside(base, 0)) return {};
   auto bound = base + direction * context.settings.reach_commits;
-  for (const auto& landing : accused.landings) {
+  for (const auto& landing : tested.landings) {
     if (direction > 0 && landing.from > base) bound = std::min(bound, landing.from - 1);
     if (direction < 0 && landing.until <= base) bound = std::max(bound, landing.until);
   }
-  return bound == base ? Sighting{} : lookup.nearest(run.family, base + direction, bound);
+  return bound == base ? StateAtCommit{} : lookup.nearest(run.family, base + direction, bound);
 }
 
-const Sighting& FailureContext::before_base() {
+const StateAtCommit& FailureContext::before_base() {
   if (!m_before_base) m_before_base = beside_base(-1);
   return *m_before_base;
 }
 
-const Sighting& FailureContext::after_base() {
+const StateAtCommit& FailureContext::after_base() {
   if (!m_after_base) m_after_base = beside_base(+1);
   return *m_after_base;
 }
 
-const Sighting& FailureContext::before() {
+const StateAtCommit& FailureContext::before() {
   const auto own = run.position;
-  if (!m_before) m_before = own > 0 ? lookup.nearest(run.family, own - 1, own - whole_chain) : Sighting{};
+  if (!m_before) m_before = own > 0 ? lookup.nearest(run.family, own - 1, own - whole_chain) : StateAtCommit{};
   return *m_before;
 }
 
-const Sighting& FailureContext::after() {
+const StateAtCommit& FailureContext::after() {
   const auto own = run.position;
-  if (!m_after) m_after = own > 0 ? lookup.nearest(run.family, own + 1, own + whole_chain) : Sighting{};
+  if (!m_after) m_after = own > 0 ? lookup.nearest(run.family, own + 1, own + whole_chain) : StateAtCommit{};
   return *m_after;
 }
 
@@ -150,9 +150,9 @@ const FailureContext::Occurrences& FailureContext::occurrences() {
   all.erase(std::ranges::unique(all, {}, &Occurrence::run).begin(), all.end());
   for (auto& occurrence : all) {
     if (occurrence.lane == Lane::pull && occurrence.position == run.position) found.fails_for_a_pull_here = true;
-    if (accused.owns(occurrence)) {
+    if (tested.owns(occurrence)) {
       found.own.push_back(std::move(occurrence));
-    } else if (accused.is_independent(occurrence)) {
+    } else if (tested.is_independent(occurrence)) {
       found.others.push_back(std::move(occurrence));
     }
   }

@@ -17,7 +17,7 @@ public:
     bool fails_for_a_pull_here = false;  ///< For a trunk run: a PR on its commit has it.
   };
 
-  FailureContext(RunContext& shared, const Failure& judged, const Mark& mark);
+  FailureContext(RunContext& shared, const Failure& judged, const FailureKey& key);
 
   [[nodiscard]] bool on_trunk() const { return run.lane == Lane::trunk; }
   [[nodiscard]] bool only_documents_changed() const;
@@ -32,24 +32,24 @@ public:
   bool job_often_flakes();
 
   /// Trunk's state at the base, or else a pass of another PR on that base.
-  const Sighting& at_base();
+  const StateAtCommit& at_base();
   /// Trunk's nearest pass or failure on each side of the base, while it lacks this change.
-  const Sighting& before_base();
-  const Sighting& after_base();
+  const StateAtCommit& before_base();
+  const StateAtCommit& after_base();
   /// For a trunk run: the nearest commits on each side that passed or failed.
-  const Sighting& before();
-  const Sighting& after();
+  const StateAtCommit& before();
+  const StateAtCommit& after();
   /// For a trunk run: it alone failed between passes, and nothing in between looks like a fix.
   bool isolated();
   const Occurrences& occurrences();
   /// The change's other heads and jobs that have the failure too, by one run each.
   std::vector<std::string> repeats_elsewhere();
   /// The first of these green runs whose head passed this in all shards, and does not look like its fix.
-  Sighting first_pass_among(std::span<const RunFacts> passes);
+  StateAtCommit first_pass_among(std::span<const RunFacts> passes);
 
   RunContext& context;
   History& history;
-  const Accused& accused;
+  const TestedChange& tested;
   const RunFacts& run;
   const Failure& failure;
   const Hash identity;
@@ -58,9 +58,9 @@ public:
   const Attempts attempts;
 
 private:
-  Sighting beside_base(Position direction);
+  StateAtCommit beside_base(Position direction);
 
-  std::optional<Sighting> m_at_base, m_before_base, m_after_base, m_before, m_after;
+  std::optional<StateAtCommit> m_at_base, m_before_base, m_after_base, m_before, m_after;
   std::optional<Occurrences> m_occurrences;
 };
 

@@ -33,11 +33,12 @@ std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, Hist
   return failures;
 }
 
-std::vector<Mark> marks_of(const std::vector<Failure>& failures, std::string_view repo, const Scan& scan) {
-  std::vector<Mark> marks;
-  marks.reserve(failures.size());
-  for (const auto& failure : failures) marks.push_back(mark_of(failure, repo, scan.stopped_early || !scan.cut.empty()));
-  return marks;
+std::vector<FailureKey> failure_keys(const std::vector<Failure>& failures, std::string_view repo, const Scan& scan) {
+  std::vector<FailureKey> failure_keys;
+  failure_keys.reserve(failures.size());
+  for (const auto& failure : failures)
+    failure_keys.push_back(failure_key(failure, repo, scan.stopped_early || !scan.cut.empty()));
+  return failure_keys;
 }
 
 }  // namespace redcause

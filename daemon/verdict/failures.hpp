@@ -9,6 +9,6 @@ namespace redcause {
 /// The failures of a run, given its scan. None if it did not fail.
 std::vector<Failure> failures_of(const StoredRun& stored, const Scan& scan, History& history);
 /// The same failures, as other runs' verdicts read them.
-std::vector<Mark> marks_of(const std::vector<Failure>& failures, std::string_view repo, const Scan& scan);
+std::vector<FailureKey> failure_keys(const std::vector<Failure>& failures, std::string_view repo, const Scan& scan);
 
 }  // namespace redcause

@@ -31,7 +31,7 @@ struct FlakeFailure {
   Position position = 0;
   Hash family = 0;
   std::int64_t shards = 1;
-  Hash test = 0, tool = 0;  ///< As in `Mark`; `test` is 0 if it is not a test's.
+  Hash test = 0, tool = 0;  ///< As in `FailureKey`; `test` is 0 if it is not a test's.
   FlakeEvidence evidence = FlakeEvidence::none;
   std::int64_t passes_needed = 0;  ///< After this failure, to call the flake fixed.
   Time fixed_before = 0;           ///< When enough passes had followed the failure before it, or 0.

@@ -98,7 +98,7 @@ FlakeSpell latest_spell(History& history, Hash flake, std::span<const FlakeFailu
       spell.fix = earlier_of(first_mark(rulings, newest_code + 1, failure.time), {failure.fixed_before});
     if (needs_proof && !came_and_went(failure)) continue;
     // A PR on a base from before the mark may lack the fix.
-    if (spell.fix.mark != nullptr && failure.code_time < spell.fix.time) continue;
+    if (spell.fix.ruling != nullptr && failure.code_time < spell.fix.time) continue;
     if (spell.first == nullptr || spell.fix) spell = {.first = &failure, .is_return = spell.first != nullptr};
     newest_code = std::max(newest_code, failure.code_time);
   }

@@ -9,8 +9,8 @@
 namespace redcause {
 
 struct FlakeFix {
-  Time time = 0;                 ///< 0 if there is none.
-  const Ruling* mark = nullptr;  ///< Null if passes showed it.
+  Time time = 0;                   ///< 0 if there is none.
+  const Ruling* ruling = nullptr;  ///< Null if passes showed it.
 
   explicit operator bool() const { return time != 0; }
 };

@@ -14,7 +14,7 @@ constexpr int max_shards_counted = 10;
 
 FlakeObservation observation_of(const RunContext& context, const Failure& failure, FlakeEvidence evidence) {
   const auto& run = context.run;
-  const auto& repo = context.accused.run.repo;
+  const auto& repo = context.tested.run.repo;
   return {.failure = {.flake = flake_key(repo, failure),
                       .moment = moment_of(run.time, run.id),
                       .time = run.time,
@@ -102,7 +102,7 @@ void add_recovered_flake(RunContext& context, const Failure& failure, Judgement&
 
 void finish_flake_failures(RunContext& context, bool in_history, Judgement& judgement) {
   auto& flakes = judgement.flakes;
-  note_costs(context.accused.run.repo, judgement);
+  note_costs(context.tested.run.repo, judgement);
   merge_by_flake(flakes);
   for (auto& one : flakes) {
     if (!in_history) one.ruled_as.clear();

@@ -159,7 +159,7 @@ std::optional<Clue> clue_for(FailureContext& failure) {
                 fmt::format("It used to flake, but the job has passed at least {} times since.", passes), runs};
   }
   const auto marked =
-      last_marked_fixed(failure.history, flake_key(failure.accused.run.repo, failure.failure), failure.run.time);
+      last_marked_fixed(failure.history, flake_key(failure.tested.run.repo, failure.failure), failure.run.time);
   if (marked != 0 && std::ranges::all_of(record.flakes, [&](const Occurrence* one) { return one->time < marked; }))
     return Clue{Sign::faded_flake, "It used to flake, but was marked as fixed and has not come back since.", runs};
   if (!covers_details(record, failure.failure.details)) {
@@ -183,7 +183,7 @@ std::optional<Clue> clue_for(FailureContext& failure) {
 bool is_known_flake(FailureContext& failure) {
   const auto record = record_of(failure, [&](const Occurrence& other) {
     // Trunk's failure at the base is the one in question, and breakages do not make it a flake.
-    const bool in_question = other.lane == Lane::trunk && other.position == failure.accused.base;
+    const bool in_question = other.lane == Lane::trunk && other.position == failure.tested.base;
     return other.family == failure.run.family && !in_question &&
            (other.course == Course::recovered || other.course == Course::isolated);
   });

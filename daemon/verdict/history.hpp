@@ -16,7 +16,7 @@ namespace redcause {
 using RunKey = std::int64_t;
 
 /// A failure, as far as other runs' verdicts depend on it.
-struct Mark {
+struct FailureKey {
   Hash identity = 0;
   Hash details = 0;
   Hash subject = 0;
@@ -24,7 +24,7 @@ struct Mark {
   std::int32_t kind = 0;
   std::int32_t stops = 0;
 
-  bool operator==(const Mark&) const = default;
+  bool operator==(const FailureKey&) const = default;
 };
 
 enum class Lane : std::uint8_t { other, pull, trunk };
@@ -48,7 +48,7 @@ struct RunFacts {
   std::optional<Conclusion> conclusion;
   bool scanned = false;
   Hash printed = 0, passed = 0, skipped = 0, listing = 0;  ///< Its digest's lists, for `History::list`.
-  std::vector<Mark> marks;
+  std::vector<FailureKey> failure_keys;
 
   [[nodiscard]] bool trusted() const { return is_trusted(trust); }
   [[nodiscard]] bool green() const { return conclusion == Conclusion::success; }
@@ -147,7 +147,7 @@ struct NewFailure {
 };
 
 /// How a job's latest new failures of one sort turned out.
-struct Habit {
+struct NewFailureCounts {
   int stayed = 0;
   int went_away = 0;
 };
@@ -203,7 +203,7 @@ public:
   /// How many of a family's green runs started in that time, up to `limit`.
   virtual std::int64_t count_passes(Hash family, Time from, Time to, std::int64_t limit) = 0;
   /// Of at most `limit` new failures, from `latest` back to `earliest`.
-  virtual Habit habit(Hash family, Sort sort, Time latest, Time earliest, int limit) = 0;
+  virtual NewFailureCounts new_failures(Hash family, Sort sort, Time latest, Time earliest, int limit) = 0;
   virtual HashList list(Hash list) = 0;
   /// Whether the same patterns and code read that run's log and the judged run's.
   virtual bool scanned_alike(RunKey other) = 0;

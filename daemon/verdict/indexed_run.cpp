@@ -6,8 +6,8 @@
 
 namespace redcause {
 
-Phase phase_of(const Mark& mark) {
-  switch (static_cast<Kind>(mark.kind)) {
+Phase phase_of(const FailureKey& key) {
+  switch (static_cast<Kind>(key.kind)) {
     case Kind::conflict:
     case Kind::dependency: return Phase::setup;
     case Kind::compile:
@@ -18,7 +18,7 @@ Phase phase_of(const Mark& mark) {
   }
 }
 
-Mark mark_of(const Failure& failure, std::string_view repo, bool stopped_early) {
+FailureKey failure_key(const Failure& failure, std::string_view repo, bool stopped_early) {
   return {.identity = identity_of(failure, repo),
           .details = failure.details,
           .subject = failure.subject.empty() ? 0 : test_key(failure.subject),
@@ -28,19 +28,19 @@ Mark mark_of(const Failure& failure, std::string_view repo, bool stopped_early) 
 }
 
 IndexedRun::IndexedRun(RunFacts facts) : RunFacts{std::move(facts)} {
-  std::ranges::stable_sort(marks, {}, &Mark::identity);
-  for (const auto& mark : marks) {
-    m_subjects.push_back(mark.subject);
-    ++m_tools[mark.tool];
-    last_phase = std::max(last_phase, phase_of(mark));
-    stopped = stopped || mark.stops != 0;
+  std::ranges::stable_sort(failure_keys, {}, &FailureKey::identity);
+  for (const auto& failure : failure_keys) {
+    m_subjects.push_back(failure.subject);
+    ++m_tools[failure.tool];
+    last_phase = std::max(last_phase, phase_of(failure));
+    stopped = stopped || failure.stops != 0;
   }
   std::ranges::sort(m_subjects);
 }
 
-const Mark* IndexedRun::find(Hash identity) const {
-  const auto found = std::ranges::lower_bound(marks, identity, {}, &Mark::identity);
-  return found != marks.end() && found->identity == identity ? &*found : nullptr;
+const FailureKey* IndexedRun::find(Hash identity) const {
+  const auto found = std::ranges::lower_bound(failure_keys, identity, {}, &FailureKey::identity);
+  return found != failure_keys.end() && found->identity == identity ? &*found : nullptr;
 }
 
 bool IndexedRun::fails_in(Hash subject) const {

@@ -9,14 +9,14 @@ namespace redcause {
 /// The order in which a job usually meets failures.
 enum class Phase : std::uint8_t { none, setup, build, tests };
 
-Phase phase_of(const Mark& mark);
-Mark mark_of(const Failure& failure, std::string_view repo, bool stopped_early);
+Phase phase_of(const FailureKey& key);
+FailureKey failure_key(const Failure& failure, std::string_view repo, bool stopped_early);
 
 /// A run whose failures are quick to look up, however many it has.
 struct IndexedRun : RunFacts {
   explicit IndexedRun(RunFacts facts);
 
-  [[nodiscard]] const Mark* find(Hash identity) const;
+  [[nodiscard]] const FailureKey* find(Hash identity) const;
   [[nodiscard]] bool fails_in(Hash subject) const;
   [[nodiscard]] int failures_from(Hash tool) const;
 

@@ -39,7 +39,7 @@ void reconsider_beside_flakes(RunContext& context, std::vector<JudgedFailure>& f
   if (flakes < min_flakes_together || flakes * 10 < failures.size() * 9) return;
   for (std::size_t i = 0; i < failures.size(); ++i) {
     if (excuses(failures[i].decision.label)) continue;
-    FailureContext failure{context, failures[i].failure, context.run.marks.at(i)};
+    FailureContext failure{context, failures[i].failure, context.run.failure_keys.at(i)};
     failures[i].decision = decide(failure, flakes);
   }
 }
@@ -82,7 +82,7 @@ void withhold_excuse(Verdict& verdict, Reason reason, Action action, std::string
 
 /// Whether the excuse holds whatever else the log has: the whole job passed on another attempt, or is not relied on.
 bool excuses_the_whole_job(RunContext& context, const Decision& decision) {
-  const auto& experiments = context.accused.run.experiments;
+  const auto& experiments = context.tested.run.experiments;
   const bool rerun_passed = experiments && experiments->went_green && decision.label == Label::flaky &&
                             (decision.reason == Reason::passed_on_retry || decision.reason == Reason::flaked_at_base);
   return rerun_passed || decision.reason == Reason::unstable_job ||
@@ -96,7 +96,7 @@ bool excuses_the_whole_job(RunContext& context, const Decision& decision) {
 /// An excuse must hold for the rest of the log too.
 void check_excuse(RunContext& context, const Scan& scan, Verdict& verdict) {
   if (!excuses(verdict.decision.label) || excuses_the_whole_job(context, verdict.decision)) return;
-  auto accounting = account_for(context.history, context.accused, scan, verdict.failures);
+  auto accounting = account_for(context.history, context.tested, scan, verdict.failures);
   if (accounting.missing.empty()) accounting.missing = doubt_markers(context, scan, verdict);
   if (!accounting.leftovers.empty()) {
     const Decision unexplained{
@@ -150,11 +150,11 @@ Verdict decide_run(RunContext& context, const Scan& scan, Verdict verdict,
                    const std::map<std::size_t, Decision>& covers) {
   reconsider_beside_flakes(context, verdict.failures);
   verdict.decision = worst_of(verdict.failures, context.history);
-  if (context.accused.run.external) {
+  if (context.tested.run.external) {
     decide_all_alike(verdict,
                      {.reason = Reason::external,
                       .explanation = "An outside system reported this check, so there is nothing to compare."});
-  } else if (const auto overruled = by_overruling(context.history, context.accused.run)) {
+  } else if (const auto overruled = by_overruling(context.history, context.tested.run)) {
     decide_all_alike(verdict, *overruled);
   } else {
     if (!excuse_by_quarantine(context, scan, covers, verdict)) check_excuse(context, scan, verdict);
@@ -176,11 +176,11 @@ void keep_out_of_history(const StoredRun& stored, Judgement& judgement) {
 
 Judgement observe(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
                   const std::vector<Failure>& failures) {
-  const Accused accused{history, stored.run, stored.facts};
-  RunContext context{history, settings, accused, failures.size()};
+  const TestedChange tested{history, stored.run, stored.facts};
+  RunContext context{history, settings, tested, failures.size()};
   Judgement result;
   for (std::size_t i = 0; i < failures.size(); ++i) {
-    FailureContext failure{context, failures[i], stored.facts.marks.at(i)};
+    FailureContext failure{context, failures[i], stored.facts.failure_keys.at(i)};
     add_observations(failure, result);
   }
   add_recovered(context, scan, result);
@@ -191,13 +191,13 @@ Judgement observe(History& history, const JudgeSettings& settings, const StoredR
 
 Judgement judge(History& history, const JudgeSettings& settings, const StoredRun& stored, const Scan& scan,
                 std::vector<Failure> failures) {
-  const Accused accused{history, stored.run, stored.facts};
-  RunContext context{history, settings, accused, failures.size()};
+  const TestedChange tested{history, stored.run, stored.facts};
+  RunContext context{history, settings, tested, failures.size()};
   Judgement result;
   Verdict verdict;
   std::map<std::size_t, Decision> covers;
   for (std::size_t i = 0; i < failures.size(); ++i) {
-    FailureContext failure{context, failures[i], stored.facts.marks.at(i)};
+    FailureContext failure{context, failures[i], stored.facts.failure_keys.at(i)};
     auto decision = decide(failure);
     if (auto cover = by_quarantine(failure, scan, decision)) covers.emplace(i, std::move(*cover));
     add_observations(failure, result);

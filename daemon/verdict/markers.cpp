@@ -17,7 +17,7 @@ std::vector<const Failure*> waved_away(const Scan& scan) {
   failures.reserve(scan.recovered.size());
   for (const auto& failure : scan.recovered) failures.push_back(&failure);
   for (const auto& candidate : scan.candidates) {
-    if (is_waved_away(candidate, scan)) failures.push_back(&candidate.failure);
+    if (was_called_harmless(candidate, scan)) failures.push_back(&candidate.failure);
   }
   return failures;
 }
@@ -28,23 +28,23 @@ Hash name_of_failure(const Failure& failure) {
 
 }  // namespace
 
-bool is_waved_away(const Candidate& candidate, const Scan& scan) {
+bool was_called_harmless(const Candidate& candidate, const Scan& scan) {
   return is_worth_doubting(candidate.failure.kind) &&
          std::ranges::count(scan.endings, candidate.step, &Ending::step) == 0;
 }
 
 std::string doubt_markers(RunContext& context, const Scan& scan, const Verdict& verdict) {
-  const auto& accused = context.accused;
-  if (accused.facts.lane == Lane::trunk) return {};
+  const auto& tested = context.tested;
+  if (tested.facts.lane == Lane::trunk) return {};
   std::set<Hash> seen;
   for (const auto& judged : verdict.failures) seen.insert(name_of_failure(judged.failure));
-  Noise noise{context.history, accused.facts};
+  Noise noise{context.history, tested.facts};
   for (const auto* failure : waved_away(scan)) {
     if (!seen.insert(name_of_failure(*failure)).second) continue;
     auto identified = *failure;
     identify(identified, identified.excerpt.text);
-    FailureContext waved{context, identified, mark_of(identified, accused.run.repo, false)};
-    const bool is_unrelated = accused.files && !waved.close;
+    FailureContext waved{context, identified, failure_key(identified, tested.run.repo, false)};
+    const bool is_unrelated = tested.files && !waved.close;
     if (is_unrelated || noise(failure->signature) || noise(set_aside_hash(*failure))) continue;
     if (!waved.occurrences().others.empty()) continue;
     return fmt::format("only the job's own output says that {} on line {} was harmless, and no other run has had it",

@@ -8,7 +8,7 @@
 namespace redcause {
 
 /// Whether it is of a kind that matters, and a marker set it aside or put it in a step that did not fail.
-bool is_waved_away(const Candidate& candidate, const Scan& scan);
+bool was_called_harmless(const Candidate& candidate, const Scan& scan);
 
 /// Looks for a failure that the log calls harmless, though it may be related to the change and no other run has had it.
 /// Returns a clause that says so, or an empty string.

@@ -8,9 +8,9 @@
 namespace redcause {
 namespace {
 
-Occurrence occurrence_of(const Accused& accused, const Failure& failure, Course course) {
-  const auto& facts = accused.facts;
-  return {.identity = identity_of(failure, accused.run.repo),
+Occurrence occurrence_of(const TestedChange& tested, const Failure& failure, Course course) {
+  const auto& facts = tested.facts;
+  return {.identity = identity_of(failure, tested.run.repo),
           .details = failure.details,
           .run = facts.key,
           .run_id = facts.id,
@@ -20,7 +20,7 @@ Occurrence occurrence_of(const Accused& accused, const Failure& failure, Course 
           .commit = hash_of(facts.commit),
           .family = facts.family,
           .position = facts.position,
-          .party = accused.party,
+          .party = tested.party,
           .trust = facts.trust,
           .course = course};
 }
@@ -43,7 +43,7 @@ Course course_of(FailureContext& failure) {
   // A draft that fails many tests says nothing of any one of them.
   if (failure.context.has_many_failures()) return Course::unknown;
   const bool trunk_lacks_it = base.clear() || (failure.before_base().clear() && !failure.after_base().fails());
-  return trunk_lacks_it || failure.accused.base == 0 ? Course::once : Course::unknown;
+  return trunk_lacks_it || failure.tested.base == 0 ? Course::once : Course::unknown;
 }
 
 bool is_new(FailureContext& failure) {
@@ -55,7 +55,7 @@ bool is_new(FailureContext& failure) {
          std::ranges::none_of(failure.occurrences().own, earlier_here);
 }
 
-/// A job's habit is about the failures that nothing else tells apart: new ones, in code that the change left alone.
+/// A job's starting odds come from failures with no other evidence: new ones, in code that the change left alone.
 void add_to_habit(FailureContext& failure, Course course, std::vector<NewFailure>& to) {
   if (failure.close || !failure.run.trusted()) return;
   const bool went_away = course == Course::recovered || course == Course::isolated;
@@ -74,7 +74,7 @@ void add_to_habit(FailureContext& failure, Course course, std::vector<NewFailure
 std::optional<TrunkFailure> place_in_window(FailureContext& failure) {
   const auto& run = failure.run;
   // A summary job opens no window of its own; the jobs that it sums up do.
-  if (failure.failure.nameless && failure.accused.run.summary) return std::nullopt;
+  if (failure.failure.nameless && failure.tested.run.summary) return std::nullopt;
   if (!failure.on_trunk() || run.position <= 0 || !failure.lookup.at(run.family, run.position).fails())
     return std::nullopt;
   return TrunkFailure{.identity = failure.identity,
@@ -91,7 +91,7 @@ std::optional<TrunkFailure> place_in_window(FailureContext& failure) {
 void add_observations(FailureContext& failure, Judgement& to) {
   const auto course = course_of(failure);
   if (!failure.failure.nameless || failure.failure.kind == Kind::timeout) {
-    auto& occurrence = to.occurrences.emplace_back(occurrence_of(failure.accused, failure.failure, course));
+    auto& occurrence = to.occurrences.emplace_back(occurrence_of(failure.tested, failure.failure, course));
     occurrence.close = failure.close && !failure.on_trunk();
     add_flake_failure(failure, course, to);
   }
@@ -103,7 +103,7 @@ void add_recovered(RunContext& context, const Scan& scan, Judgement& to) {
   std::set<Hash> seen;
   for (const auto& occurrence : to.occurrences) seen.insert(occurrence.identity);
   for (const auto& failure : scan.recovered) {
-    auto occurrence = occurrence_of(context.accused, failure, Course::recovered);
+    auto occurrence = occurrence_of(context.tested, failure, Course::recovered);
     if (!seen.insert(occurrence.identity).second) continue;
     to.occurrences.push_back(std::move(occurrence));
     add_recovered_flake(context, failure, to);

@@ -28,7 +28,7 @@ std::vector<std::string> runs_that_show(const FailureContext& failure, std::span
   std::vector<std::string> same, with_other_values;
   std::set<Hash> values;
   for (const auto& one : recoveries) {
-    if (!failure.accused.is_independent(one)) continue;
+    if (!failure.tested.is_independent(one)) continue;
     const auto alike = likeness(failure.failure.details, one.details);
     if (alike == Likeness::same) same.push_back(one.run_id);
     if (alike != Likeness::other_values) continue;
@@ -65,15 +65,15 @@ bool failed_again(FailureContext& failure) {
 
 /// Empty if no limit applies.
 std::string_view limit_met(FailureContext& failure, const Scan& scan) {
-  const auto& accused = failure.accused;
-  if (!accused.files || accused.files_missing) return "the change's files are not known";
-  if (failure.close || names_a_changed_file(failure.failure, accused.files)) return "the change is close to the test";
+  const auto& tested = failure.tested;
+  if (!tested.files || tested.files_missing) return "the change's files are not known";
+  if (failure.close || names_a_changed_file(failure.failure, tested.files)) return "the change is close to the test";
   if (failure.context.files.touch_ci_or_dependencies()) return "the change edits the build or its dependencies";
-  if (scan.stopped_early || accused.run.cut_short || failure.failure.stops || failure.failure.kind == Kind::timeout)
+  if (scan.stopped_early || tested.run.cut_short || failure.failure.stops || failure.failure.kind == Kind::timeout)
     return stopped_early;
   if (are_partial(failure.failure.details)) return "the log does not show the whole reason for the failure";
   if (failed_again(failure)) return "it failed more than once with this change";
-  if (accused.run.experiments) return "the job's own reruns did not clear it";
+  if (tested.run.experiments) return "the job's own reruns did not clear it";
   if (failure.context.has_many_failures()) return "many tests failed together";
   return {};
 }
@@ -86,7 +86,7 @@ std::optional<Decision> by_quarantine(FailureContext& failure, const Scan& scan,
   if (weighed.weights.empty() || weighed.proven || failure.on_trunk() || !is_of_a_test(failure.failure))
     return std::nullopt;
   const auto [state, ruling] =
-      quarantine_at(failure.history, flake_key(failure.accused.run.repo, failure.failure),
+      quarantine_at(failure.history, flake_key(failure.tested.run.repo, failure.failure),
                     moment_of(failure.run.time, failure.run.id), failure.context.settings.max_quarantined);
   if (state == QuarantineState::released) weighed.explanation += " The test was fixed, which ended its quarantine.";
   if (state == QuarantineState::waiting)

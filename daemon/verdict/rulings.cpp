@@ -31,7 +31,7 @@ bool is_generic(const Failure& failure) {
 std::optional<Decision> by_ruling(FailureContext& failure) {
   for (const auto& ruling : failure.history.rulings()) {
     if (failure.run.time > ruling.expires_at || failure.failure.kind == Kind::conflict) continue;
-    if (ruling.kind == RulingKind::unstable && glob_matches(ruling.job, failure.accused.run.job)) {
+    if (ruling.kind == RulingKind::unstable && glob_matches(ruling.job, failure.tested.run.job)) {
       return ruled(ruling, Label::flaky, Reason::unstable_job, "this job unstable");
     }
     if (!is_named_by(failure.failure, from_hex(ruling.signature).value_or(0)) || is_generic(failure.failure)) continue;

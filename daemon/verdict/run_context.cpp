@@ -8,7 +8,7 @@ namespace {
 /// One passing head is nearly always enough. The others are read in case that head contains the fix.
 constexpr std::size_t max_passing_heads = 3;
 constexpr int max_passes_searched = 40;
-constexpr int failures_in_habit = 40;
+constexpr int new_failures_counted = 40;
 constexpr std::size_t max_recent_commits = 3;
 /// A nightly trunk run is still the latest word after a weekend.
 constexpr Time max_age_of_trunk_run = 3 * day;
@@ -28,10 +28,10 @@ History::VisitRun one_for_each_head(std::vector<RunFacts>& to) {
 
 }  // namespace
 
-RunContext::RunContext(History& source, const JudgeSettings& chosen, const Accused& change, std::size_t failures)
+RunContext::RunContext(History& source, const JudgeSettings& chosen, const TestedChange& change, std::size_t failures)
     : history{source},
       settings{chosen},
-      accused{change},
+      tested{change},
       run{change.facts},
       files{change.files},
       failure_count{failures} {}
@@ -108,9 +108,10 @@ const ChangedFiles& RunContext::files_of(const RunFacts& pull_run) {
                 [&] { return ChangedFiles{history.change(pull_run.pr, pull_run.commit).value_or(Change{}).files}; });
 }
 
-Habit RunContext::habit(Sort sort) {
-  return cached(m_habits, sort, [&] {
-    return history.habit(run.family, sort, run.time - 1, run.time - settings.flake_days * day, failures_in_habit);
+NewFailureCounts RunContext::new_failures(Sort sort) {
+  return cached(m_new_failures, sort, [&] {
+    return history.new_failures(run.family, sort, run.time - 1, run.time - settings.flake_days * day,
+                                new_failures_counted);
   });
 }
 

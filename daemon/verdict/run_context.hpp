@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "verdict/accused.hpp"
 #include "verdict/indexed_run.hpp"
 #include "verdict/relatedness.hpp"
 #include "verdict/settings.hpp"
+#include "verdict/tested_change.hpp"
 
 namespace redcause {
 
@@ -20,7 +20,7 @@ public:
     ChangedFiles files;
   };
 
-  RunContext(History& source, const JudgeSettings& chosen, const Accused& change, std::size_t failures);
+  RunContext(History& source, const JudgeSettings& chosen, const TestedChange& change, std::size_t failures);
 
   /// A family's runs on the first trunk commit from `from` to `to` that has any. `to` may lie on either side.
   Runs first_tested(Hash family, Position from, Position to);
@@ -36,7 +36,7 @@ public:
   Runs trunk_runs_before(Time time);
   const TrunkCommit* trunk_commit(Position position);
   const ChangedFiles& files_of(const RunFacts& pull_run);
-  Habit habit(Sort sort);
+  NewFailureCounts new_failures(Sort sort);
 
   [[nodiscard]] bool has_many_failures() const { return failure_count >= 5; }
 
@@ -44,7 +44,7 @@ public:
 
   History& history;
   const JudgeSettings& settings;
-  const Accused& accused;
+  const TestedChange& tested;
   const RunFacts& run;
   const ChangedFiles files;
   const std::size_t failure_count;
@@ -58,7 +58,7 @@ private:
   std::map<Time, std::vector<IndexedRun>> m_before;
   std::map<Position, std::optional<TrunkCommit>> m_commits;
   std::map<std::string, ChangedFiles> m_files;
-  std::map<Sort, Habit> m_habits;
+  std::map<Sort, NewFailureCounts> m_new_failures;
 };
 
 /// Whether every shard of a job has a green run among these.

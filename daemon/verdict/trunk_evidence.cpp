@@ -14,7 +14,7 @@ bool is_witness(FailureContext& failure, const Occurrence& other) {
 
 /// A revert between a witness and the base may have been the fix. Returns the first commit after any such.
 Position after_last_revert(FailureContext& failure, Position from) {
-  for (const auto& [commit, position] : failure.history.reverts_between(from + 1, failure.accused.base)) {
+  for (const auto& [commit, position] : failure.history.reverts_between(from + 1, failure.tested.base)) {
     const auto reverted = failure.history.commit(commit.reverts);
     if (!reverted || reverted->position <= from || reverted->position > position) return position;
   }
@@ -34,8 +34,8 @@ bool fails_where_this_job_passes(FailureContext& failure, Hash family, Position 
 
 /// Those who fail alike between trunk's nearest passes on each side of the base.
 Witnesses witnesses_near_base(FailureContext& failure) {
-  const auto bound = [&](const Sighting& side, Position direction) {
-    if (side.state == State::unseen) return failure.accused.base + direction * failure.context.settings.reach_commits;
+  const auto bound = [&](const StateAtCommit& side, Position direction) {
+    if (side.state == State::unseen) return failure.tested.base + direction * failure.context.settings.reach_commits;
     return side.fails() ? side.position : side.position - direction;
   };
   const auto from = bound(failure.before_base(), -1);
@@ -93,13 +93,13 @@ void weigh_untested_base(FailureContext& failure, Weighing& weighing) {
 bool may_be_in_its_base(FailureContext& failure, Position position) {
   if (position <= 0) return true;
   auto& history = failure.history;
-  const auto& accused = failure.accused;
+  const auto& tested = failure.tested;
   const auto commit = history.commit_at(position);
-  if (commit && !accused.target.empty() && accused.target != commit->branch) return false;
+  if (commit && !tested.target.empty() && tested.target != commit->branch) return false;
   const auto reverts = history.reverts_between(position + 1, position + failure.context.settings.reach_commits);
   return std::ranges::none_of(reverts, [&](const PlacedCommit& revert) {
     const auto reverted = history.commit(revert.commit.reverts);
-    return revert.commit.time <= accused.pushed && (!reverted || is_after(position + 1, reverted->position));
+    return revert.commit.time <= tested.pushed && (!reverted || is_after(position + 1, reverted->position));
   });
 }
 
@@ -119,9 +119,9 @@ void weigh_unknown_base(FailureContext& failure, Weighing& weighing) {
   const auto& others = failure.occurrences().others;
   if (failure.on_trunk() || std::ranges::count(others, Lane::trunk, &Occurrence::lane) == 0) return;
   const auto family = failure.run.family;
-  for (const auto time : {failure.run.started, failure.accused.pushed}) {
+  for (const auto time : {failure.run.started, failure.tested.pushed}) {
     const auto* run = trunk_failing_at(failure, time);
-    if (run == nullptr || failure.accused.is_inside(run->position, run->time) ||
+    if (run == nullptr || failure.tested.is_inside(run->position, run->time) ||
         !may_be_in_its_base(failure, run->position) ||
         !failure.is_alike(likeness(failure.failure.details, run->find(failure.identity)->details)) ||
         (run->position > 0 && !failure.lookup.at(family, run->position).fails()))
@@ -157,7 +157,7 @@ void weigh_unknown_base(FailureContext& failure, Weighing& weighing) {
 
 void weigh_trunk(FailureContext& failure, Weighing& weighing) {
   const auto& base = failure.at_base();
-  if (failure.accused.base == 0) {
+  if (failure.tested.base == 0) {
     weigh_unknown_base(failure, weighing);
   } else if (base.state == State::pass) {
     weighing.add({Sign::base_passed, fmt::format("Trunk does not have it at {}.", failure.base_name()), base.runs});

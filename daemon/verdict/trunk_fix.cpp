@@ -46,7 +46,7 @@ std::string commit_to_rebase_onto(FailureContext& failure, Hash family, Position
     from = runs.front().position + 1;
     if (!all_green(runs)) continue;
     green.push_back(runs.front().commit);
-    if (!brings_a_failure(failure.history, from - 1, failure.accused.base)) return green.back();
+    if (!brings_a_failure(failure.history, from - 1, failure.tested.base)) return green.back();
   }
   return green.empty() ? "" : green.front();
 }
@@ -80,7 +80,7 @@ void advise_on_breakage(FailureContext& failure, Position broken_at, Hash family
       fmt::format(" {} {}", words_for_fix(failure, first_fix, fixed_by), backticked(short_sha(fix->sha)));
   if (!failure.on_trunk())
     decision.rebase_onto = commit_to_rebase_onto(failure, runs_on_trunk ? failure.run.family : family,
-                                                 std::max(fixed_by, failure.accused.base + 1));
+                                                 std::max(fixed_by, failure.tested.base + 1));
   if (failure.on_trunk()) decision.action = Action::none;
   if (!decision.rebase_onto.empty()) decision.action = Action::rebase;
   decision.explanation += decision.action == Action::wait ? ", but this job has yet to pass there." : ".";

@@ -11,20 +11,20 @@
 namespace redcause {
 namespace {
 
-/// With no log, a job's habit is all there is, and that is too little to reassure anyone.
+/// With no log, the job's starting odds are all there is, and that is too little to reassure anyone.
 constexpr double min_blame_without_log = 0.2;
 
 constexpr std::string_view by_rerun = "A rerun that passes would prove it.";
 
 bool has_no_log(const FailureContext& failure) {
   return failure.failure.nameless && failure.failure.kind != Kind::timeout &&
-         (failure.failure.line == 0 || failure.accused.run.lost);
+         (failure.failure.line == 0 || failure.tested.run.lost);
 }
 
 std::string what_would_prove(FailureContext& failure, const Decision& decision) {
   if (decision.label == Label::flaky) return std::string{by_rerun};
   if (decision.action == Action::rebase) return "A run that passes after the rebase would prove it.";
-  if (failure.accused.base == 0)
+  if (failure.tested.base == 0)
     return "A rerun that passes, or one whose base is known and fails alike, would prove it.";
   if (failure.at_base().fails()) return "A run that passes once trunk is fixed would prove it.";
   return fmt::format("The same failure in a trunk run of this job at {} would prove it.", failure.base_name());
@@ -67,7 +67,7 @@ Decision excused(FailureContext& failure, const Clue& clue) {
       decision.label = Label::upstream;
       advise_on_breakage(failure, clue.broken_at, clue.broken_in, decision);
       if (decision.reason == Reason::passed_on_other_base &&
-          is_after(failure.attempts.passed_elsewhere->position, failure.accused.base))
+          is_after(failure.attempts.passed_elsewhere->position, failure.tested.base))
         decision.action = Action::none;
   }
   if (!decision.proven) decision.to_prove = what_would_prove(failure, decision);
@@ -101,18 +101,19 @@ Decision unknown(Reason reason, std::string explanation, Action action = Action:
 }
 
 Decision unknown_at_base(FailureContext& failure) {
-  const auto& accused = failure.accused;
-  if (accused.base_sha.empty()) {
+  const auto& tested = failure.tested;
+  if (tested.base_sha.empty()) {
     return unknown(Reason::base_unknown, failure.on_trunk() ? "The commit's parent is not known."
                                                             : "The run names no base, so trunk cannot be compared.");
   }
-  if (accused.base == 0)
+  if (tested.base == 0)
     return unknown(Reason::base_unknown, fmt::format("No trunk commit is known as {}.", failure.base_name()));
-  const auto tested = [&](Position from, Position to) {
+  const auto has_results = [&](Position from, Position to) {
     return !failure.context.first_tested(failure.run.family, from, to).empty();
   };
   const auto reach = failure.context.settings.reach_commits;
-  const bool is_to_come = tested(accused.base - 1, accused.base - reach) && !tested(accused.base, accused.base + reach);
+  const bool is_to_come =
+      has_results(tested.base - 1, tested.base - reach) && !has_results(tested.base, tested.base + reach);
   return unknown(Reason::base_untested, fmt::format("Trunk has no result for it at {}.", failure.base_name()),
                  is_to_come ? Action::wait : Action::retry);
 }
@@ -122,8 +123,8 @@ Decision undecided(FailureContext& failure, const Weighing& weighing) {
   const auto kind = failure.failure.kind;
   const bool once = failure.attempts.failed.size() == 1;
   if (has_no_log(failure)) {
-    return failure.accused.run.lost ? unknown(Reason::lost, "The job ended with no result.")
-                                    : unknown(Reason::no_log, "The job has no log, so nothing can be compared.");
+    return failure.tested.run.lost ? unknown(Reason::lost, "The job ended with no result.")
+                                   : unknown(Reason::no_log, "The job has no log, so nothing can be compared.");
   }
   if (kind == Kind::timeout && once)
     return unknown(Reason::single_timeout, "One timeout does not show whether the change is the cause.");
@@ -150,7 +151,7 @@ Decision undecided(FailureContext& failure, const Weighing& weighing) {
 
 Decision by_weighing(FailureContext& failure, std::size_t known_flakes) {
   const auto sort = sort_of(failure.failure);
-  Weighing weighing{sort, failure.context.habit(sort)};
+  Weighing weighing{sort, failure.context.new_failures(sort)};
   weigh_change(failure, weighing);
   weigh_trunk(failure, weighing);
   weigh_environment(failure, weighing);

@@ -103,25 +103,26 @@ std::optional<Reason> reason_of(Sign sign) {
   return row_of(sign).reason;
 }
 
-Weighing::Weighing(Sort sort, Habit habit) {
+Weighing::Weighing(Sort sort, NewFailureCounts new_failures) {
   const auto& [noun, usual] = starts.at(static_cast<std::size_t>(sort));
   m_odds = usual;
-  const auto settled = habit.stayed + habit.went_away;
+  const auto settled = new_failures.stayed + new_failures.went_away;
   if (settled < min_habit) {
     m_start = {"usual_odds", fmt::format("These are the usual odds for any {}.", noun), usual};
     return;
   }
-  // The job's habit only moves odds between "change" and "chance"; the other two causes keep theirs.
+  // The job's history only moves odds between "change" and "chance"; the other two causes keep theirs.
   const auto both = usual.change + usual.chance;
-  const auto share = (habit.stayed + start_counts_for * usual.change / both) / (settled + start_counts_for);
+  const auto share = (new_failures.stayed + start_counts_for * usual.change / both) / (settled + start_counts_for);
   m_odds.change = std::round(both * share);
   m_odds.chance = both - m_odds.change;
   m_odds.change = std::max(m_odds.change, 1.0);
   m_odds.chance = std::max(m_odds.chance, 1.0);
-  m_habit_lowers_blame_by = usual.change / m_odds.change;
-  m_start = {"habit",
-             fmt::format("Of this job's last {} new {}s, {} went away with no fix.", settled, noun, habit.went_away),
-             m_odds};
+  m_start_lowers_blame_by = usual.change / m_odds.change;
+  m_start = {
+      "habit",
+      fmt::format("Of this job's last {} new {}s, {} went away with no fix.", settled, noun, new_failures.went_away),
+      m_odds};
 }
 
 void Weighing::add(Clue clue) {
@@ -172,8 +173,8 @@ std::vector<const Clue*> Weighing::accusations() const {
 }
 
 std::string Weighing::best_defence() const {
-  std::string best = m_habit_lowers_blame_by > 1 ? m_start.text : "";
-  double most = std::max(m_habit_lowers_blame_by, 1.0);
+  std::string best = m_start_lowers_blame_by > 1 ? m_start.text : "";
+  double most = std::max(m_start_lowers_blame_by, 1.0);
   for (const auto& clue : m_clues) {
     const auto factors = factors_of(clue);
     const auto strength = std::max({factors.trunk, factors.environment, factors.chance}) / factors.change;

@@ -66,14 +66,14 @@ struct Clue {
 
 class Weighing {
 public:
-  Weighing(Sort sort, Habit habit);
+  Weighing(Sort sort, NewFailureCounts new_failures);
 
   void add(Clue clue);
   [[nodiscard]] const Clue* find(Sign sign) const;
 
   [[nodiscard]] double blame() const;
   /// The clue that best excuses the failure, if it leaves the change no more than this risk.
-  /// A job's habit, or what the change leaves alone, lowers blame but excuses nothing.
+  /// The starting odds, and what the change leaves alone, can lower blame but excuse nothing.
   [[nodiscard]] const Clue* excuse(double max_risk) const;
   /// The clues against the change, the one that names the verdict first.
   [[nodiscard]] std::vector<const Clue*> accusations() const;
@@ -86,7 +86,7 @@ public:
 
 private:
   Weight m_start;
-  double m_habit_lowers_blame_by = 1;
+  double m_start_lowers_blame_by = 1;
   Causes m_odds;
   std::vector<Clue> m_clues;
 };

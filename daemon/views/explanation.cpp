@@ -56,7 +56,8 @@ json::object explanation_json(Database& db, const StoredRun& stored) {
       if (!other) continue;
       auto& alike =
           runs.emplace(id, run_json(*other)).first->value().as_object().emplace("shares", json::array{}).first->value();
-      if (std::ranges::count(other->facts.marks, identity_of(failure, stored.run.repo), &Mark::identity) > 0) {
+      if (std::ranges::count(other->facts.failure_keys, identity_of(failure, stored.run.repo), &FailureKey::identity) >
+          0) {
         alike.as_array().emplace_back(signature_text(failure));
       }
     }

@@ -38,8 +38,8 @@ json::value quarantine_json(const Quarantine* quarantine) {
 json::value fix_json(const FlakeFix& fix) {
   if (!fix) return nullptr;
   return json::object{{"time", rfc3339(fix.time)},
-                      {"by", or_null(fix.mark != nullptr ? fix.mark->by : "")},
-                      {"why", or_null(fix.mark != nullptr ? fix.mark->why : "")}};
+                      {"by", or_null(fix.ruling != nullptr ? fix.ruling->by : "")},
+                      {"why", or_null(fix.ruling != nullptr ? fix.ruling->why : "")}};
 }
 
 /// When the flake began. A flaky commit can pass many times, so `last_good` lies as many passes before the first

@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from collections import Counter
 from pathlib import Path
 
 DAEMON = Path(__file__).resolve().parents[2] / "daemon"
@@ -33,6 +34,18 @@ class Layout(unittest.TestCase):
         for folder in ("forge", "link"):
             [libraries] = re.findall(rf"add_folder\(adapters/{folder} USES ([a-z ]+)", build)
             self.assertLessEqual(set(libraries.split()), {"base", "http", "model", "verdict", "store", "views"})
+
+    def test_no_two_headers_define_one_type(self) -> None:
+        """The linker would silently mix up their templates' code."""
+        types = Counter(
+            (namespace, name)
+            for file, text in SOURCES.items()
+            if file.endswith(".hpp")
+            for namespace in re.findall(r"(?m)^namespace ([\w:]+) \{", text)[:1]
+            for name in re.findall(r"(?m)^(?:struct|class|enum class) (\w+)(?: final)?(?: : [^{;]*)? \{", text)
+        )
+        self.assertIn(("redcause", "Failure"), types)
+        self.assertEqual([name for name, count in types.items() if count > 1], [])
 
     def test_sql_stands_only_in_the_store(self) -> None:
         with_sql = [name for name, text in SOURCES.items() if re.search(SQL, text)]

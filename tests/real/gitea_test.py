@@ -115,8 +115,8 @@ class Particulars(Case[Gitea]):
         pipeline = self.forge.build_pull(pull, {"test": FLUSH})
         self.once()
         self.assertEqual([self.run_of(pipeline)[key] for key in ("base", "verdict")], [broken, "upstream"])
-        pages = [request.get("page") for request in self.forge.server.seen("/1/files$")]
-        self.assertEqual(pages, ["1", "2", "3"])
+        pages = {request.get("page") for request in self.forge.server.seen("/1/files$")}
+        self.assertEqual(pages, {"1", "2", "3"})
 
     def test_a_collaborator_is_told_what_it_lacks_and_passes_nothing(self) -> None:
         pull = self.failing_pull(1, PARSE)

@@ -58,6 +58,9 @@ std::string green(int number, const Times& tests) {
 TEST_CASE("Durations are read in every unit that runners print") {
   CHECK(parse_duration("54.702s") == 54'702);
   CHECK(parse_duration("12 ms") == 12);
+  CHECK(parse_duration("12,345 ms") == 12'345);
+  CHECK(parse_duration("12,345 s") == 12'345);
+  CHECK(parse_duration("1.234,5 s") == 1'234'500);
   CHECK(parse_duration("2h0m0s seconds") == 7'200'000);
   CHECK(parse_duration("1,204.5 sec") == 1'204'500);
   CHECK(parse_duration("2,5") == 2'500);

@@ -129,7 +129,7 @@ TEST_CASE_METHOD(Weighed, "Values that differ between a flake's own showings do 
   CHECK(judged("p1") == "flaky known_flake retry");
 }
 
-TEST_CASE_METHOD(Weighed, "A job's habit lowers blame, and explain shows how, but it excuses nothing") {
+TEST_CASE_METHOD(Weighed, "A job's history of flakes lowers blame, and explain shows how, but it excuses nothing") {
   add_trunk("PP");
   add(pull_run(1, 2, flush));
   CHECK(judged("p1") == "introduced base_passed fix");

@@ -115,10 +115,11 @@ private:
     m_answer.failure = candidates.front();
     if (has_budget()) {
       const auto at_good = try_commit(0);
-      const auto fresh =
-          std::ranges::find_if(candidates, [&](const Failure& one) { return at_good.finding(one) != Finding::same; });
+      const auto fresh = std::ranges::find_if(
+          candidates, [&](const Failure& one) { return at_good.outcome(one) != TrialOutcome::same; });
       if (fresh != candidates.end()) m_answer.failure = *fresh;
-      m_details_matter = at_good.finding(*m_answer.failure) == Finding::other_details && !m_answer.failure->nameless;
+      m_details_matter =
+          at_good.outcome(*m_answer.failure) == TrialOutcome::other_details && !m_answer.failure->nameless;
       m_doubt_at_good = doubt_about(at_good);
       observe(0, at_good);
     }
@@ -148,7 +149,7 @@ private:
   void observe(int commit, const Trial& trial) {
     auto& seen = m_seen[commit];
     const bool failed = shows_failure(trial);
-    if (failed || trial.finding(*m_answer.failure) != Finding::unreached) {
+    if (failed || trial.outcome(*m_answer.failure) != TrialOutcome::unreached) {
       ++(failed ? seen.failed : seen.passed);
       m_bisection.observe(commit, failed);
       return;

@@ -17,8 +17,8 @@ constexpr int base_runs_for_steady_failure = 3;
 constexpr int runs_to_find_flake = 8;
 constexpr int passes_for_rare_flake = 3;
 
-bool is_failure(Finding finding) {
-  return finding == Finding::same || finding == Finding::other_details;
+bool is_failure(TrialOutcome outcome) {
+  return outcome == TrialOutcome::same || outcome == TrialOutcome::other_details;
 }
 
 /// Whether it failed there for want of something, which says more of the copy than of the commit.
@@ -48,18 +48,19 @@ void Tally::add(Site site, bool whole, const Trial& trial) {
 }
 
 void Tally::add_with_change(Site site, bool whole, const Trial& trial) {
-  const auto finding = trial.finding(m_failure);
+  const auto outcome = trial.outcome(m_failure);
   auto& counts = site == Site::fresh_copy ? m_fresh : whole ? m_rerun : m_alone;
   ++counts.runs;
   // A copy may lack what the command needs, and then fails in its own way.
-  if (site == Site::fresh_copy && finding == Finding::other_details && !m_varies && !m_failure.nameless) return;
-  if (is_failure(finding)) ++counts.failed;
-  m_varies = m_varies || finding == Finding::other_details;
+  if (site == Site::fresh_copy && outcome == TrialOutcome::other_details && !m_varies && !m_failure.nameless) return;
+  if (is_failure(outcome)) ++counts.failed;
+  m_varies = m_varies || outcome == TrialOutcome::other_details;
   // A stamp or half-made file left by the first run can hide an error. So its absence is a pass only in a fresh copy.
-  const bool is_gone = finding == Finding::absent && !is_test(m_failure) && trial.passed && site == Site::fresh_copy;
-  if (finding == Finding::passed || is_gone) {
+  const bool is_gone =
+      outcome == TrialOutcome::absent && !is_test(m_failure) && trial.passed && site == Site::fresh_copy;
+  if (outcome == TrialOutcome::passed || is_gone) {
     ++counts.passed;
-  } else if (whole && finding == Finding::absent) {
+  } else if (whole && outcome == TrialOutcome::absent) {
     m_absent_in_rerun = true;
     m_rerun_doubt = is_test(m_failure) ? "A rerun lacked the failure, but did not name the test as run and passed."
                                        : "A rerun lacked the failure, but no run in a fresh copy has passed.";
@@ -67,8 +68,8 @@ void Tally::add_with_change(Site site, bool whole, const Trial& trial) {
 }
 
 void Tally::add_at_base(bool whole, const Trial& trial) {
-  auto finding = trial.finding(m_failure);
-  if (finding == Finding::other_details && lacked_something(trial, m_failure)) finding = Finding::unreached;
+  auto outcome = trial.outcome(m_failure);
+  if (outcome == TrialOutcome::other_details && lacked_something(trial, m_failure)) outcome = TrialOutcome::unreached;
   auto& counts = whole ? m_base : m_base_alone;
   ++counts.runs;
   auto doubt = trial.doubt;
@@ -76,16 +77,16 @@ void Tally::add_at_base(bool whole, const Trial& trial) {
     doubt = fmt::format("lacked {}, which git does not have; make it with `--setup`", backticked(trial.missing_file));
   }
   // A filter that matches nothing exits with 0 too.
-  if (finding == Finding::passed || (whole && finding == Finding::absent)) {
+  if (outcome == TrialOutcome::passed || (whole && outcome == TrialOutcome::absent)) {
     if (whole || m_alone.failed + m_alone.passed > 0) ++counts.passed;
-  } else if (doubt.empty() && finding == Finding::same) {
+  } else if (doubt.empty() && outcome == TrialOutcome::same) {
     ++counts.failed;
   } else if (!whole) {
     return;
-  } else if (doubt.empty() && finding == Finding::other_details && !m_failure.nameless) {
+  } else if (doubt.empty() && outcome == TrialOutcome::other_details && !m_failure.nameless) {
     ++m_base_differed;
   } else {
-    if (doubt.empty() && is_failure(finding)) doubt = "failed too, but neither log says what failed";
+    if (doubt.empty() && is_failure(outcome)) doubt = "failed too, but neither log says what failed";
     m_base_doubt = fmt::format("The run at the base {}.", doubt.empty() ? why_unreached(trial) : doubt);
   }
 }

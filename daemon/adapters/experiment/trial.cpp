@@ -60,19 +60,19 @@ Trial::Trial(Matcher& matcher, const ProcessResult& result) : passed{result.pass
   if (result.cut || !scan.cut.empty()) doubt = "printed more than can be compared";
 }
 
-Finding Trial::finding(const Failure& failure) const {
+TrialOutcome Trial::outcome(const Failure& failure) const {
   const auto is_same = [&](const Failure& other) {
     return !other.nameless && other.signature == failure.signature && other.details == failure.details;
   };
-  if (std::ranges::any_of(failures, is_same)) return Finding::same;
+  if (std::ranges::any_of(failures, is_same)) return TrialOutcome::same;
   if (std::ranges::any_of(failures, [&](const Failure& other) { return same_subject(failure, other); })) {
-    return Finding::other_details;
+    return TrialOutcome::other_details;
   }
   if (is_test(failure)) {
-    if (std::ranges::binary_search(scan.digest.skipped, test_key(failure.subject))) return Finding::unreached;
-    if (names_as_passed(failure.subject)) return Finding::passed;
+    if (std::ranges::binary_search(scan.digest.skipped, test_key(failure.subject))) return TrialOutcome::unreached;
+    if (names_as_passed(failure.subject)) return TrialOutcome::passed;
   }
-  return passed || went_past(failure) ? Finding::absent : Finding::unreached;
+  return passed || went_past(failure) ? TrialOutcome::absent : TrialOutcome::unreached;
 }
 
 bool Trial::names_as_passed(std::string_view test) const {

@@ -7,7 +7,7 @@
 
 namespace redcause {
 
-enum class Finding : std::uint8_t {
+enum class TrialOutcome : std::uint8_t {
   same,           ///< It failed, with the same details.
   other_details,  ///< The same test or check failed in another way.
   passed,         ///< The output names the test as passed.
@@ -19,7 +19,7 @@ struct Trial {
   /// Scans the output.
   Trial(Matcher& matcher, const ProcessResult& result);
 
-  [[nodiscard]] Finding finding(const Failure& failure) const;
+  [[nodiscard]] TrialOutcome outcome(const Failure& failure) const;
 
   bool passed;
   Seconds took;

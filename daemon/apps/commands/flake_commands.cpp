@@ -53,12 +53,12 @@ int list_flaky(const Options& options) {
   for (const auto& each : flakes) {
     const auto& flake = each.as_object();
     const auto owners = owners_field(flake);
-    options.json ? print_json(flake)
-                 : print(fmt::format("{:>5} {:>7} {:>4} {:>9}  {:<11}  {:<7}  {}  {}{}\n", field(flake, "runs"),
-                                     field(flake, "minutes"), field(flake, "prs"), field(flake, "recovered"),
-                                     field(flake, "state"), field(flake, "trend"),
-                                     styled(Style::dim, field(flake, "signature")), failure_title(flake, 120),
-                                     owners.empty() ? "" : styled(Style::dim, "  " + owners)));
+    options.json
+        ? print_json(flake)
+        : print(fmt::format("{:>5} {:>7} {:>4} {:>9}  {:<11}  {:<7}  {}  {}{}\n", field(flake, "runs"),
+                            field(flake, "minutes"), field(flake, "prs"), field(flake, "recovered"),
+                            field(flake, "state"), field(flake, "trend"), styled(Style::dim, field(flake, "signature")),
+                            failure_title(flake, 120), owners.empty() ? "" : styled(Style::dim, "  " + owners)));
   }
   return exit_done;
 }

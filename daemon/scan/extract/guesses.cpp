@@ -100,10 +100,10 @@ TailScope scope_beyond(const std::vector<Candidate>& candidates, const Steps::Ta
       if (failure.kind != Kind::test) last_error = &candidate;
     } else if (candidate.yielded) {
       continue;
-    } else if (is_trouble(failure.kind) && failure.line < tail.last) {
+    } else if (is_recoverable(failure.kind) && failure.line < tail.last) {
       has_trouble = true;
     } else {
-      return {.after = std::max(candidate.body_end, tail.last - same_story), .no_echoes = true};
+      return {.after = std::max(candidate.body_end, tail.last - nearby_lines), .no_echoes = true};
     }
   }
   if (has_trouble) return {.best_only = true};

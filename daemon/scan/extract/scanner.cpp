@@ -32,7 +32,7 @@ bool ends_a_step(Role role) {
 
 /// Whether the role is for a tool's output, and so may match behind a stream's prefix. A CI system's markers count only
 /// at the start of a line, since a job can print anything behind a prefix.
-bool is_a_tools(Role role) {
+bool is_tool_output(Role role) {
   return (role >= Role::mute && role <= Role::stopped) || role == Role::stage;
 }
 
@@ -110,14 +110,14 @@ Line Scanner::match(const Line& whole, std::span<const PatternIndex> suspects) {
       const auto role = patterns[index].role;
       if (!matters(role)) continue;
       const auto& compiled = m_matcher.compiled(index);
-      if (compiled.matches(is_a_tools(role) ? line : whole)) m_matched.push_back(&compiled);
+      if (compiled.matches(is_tool_output(role) ? line : whole)) m_matched.push_back(&compiled);
     }
   };
   const auto may_match = [&](PatternIndex index) {
-    return is_a_tools(patterns[index].role) && matters(patterns[index].role);
+    return is_tool_output(patterns[index].role) && matters(patterns[index].role);
   };
   const auto is_the_systems = [](const auto* one) {
-    return !is_a_tools(one->pattern.role) && one->pattern.role < Role::alarm;
+    return !is_tool_output(one->pattern.role) && one->pattern.role < Role::alarm;
   };
   m_stream.reset();
   match_all(whole);
@@ -127,7 +127,7 @@ Line Scanner::match(const Line& whole, std::span<const PatternIndex> suspects) {
     return std::ranges::any_of(suspects,
                                [&](auto index) { return may_match(index) && m_matcher.compiled(index).matches(line); });
   };
-  const bool matches_whole = !m_matched.empty() && is_a_tools(m_matched.front()->pattern.role);
+  const bool matches_whole = !m_matched.empty() && is_tool_output(m_matched.front()->pattern.role);
   auto part = m_streams.split(whole, matches_whole, std::cref(means_something), [this] { return m_lines.look_back(); });
   m_stream = std::move(part.stream);
   if (m_stream) match_all(part.line);

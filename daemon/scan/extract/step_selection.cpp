@@ -30,20 +30,20 @@ void keep_most_telling(Picks& picks) {
 }
 
 /// The last cluster of errors after line `after`, reduced to those with the highest priority.
-Picks last_story(Picks symptoms, LineNumber after) {
+Picks last_errors(Picks symptoms, LineNumber after) {
   std::erase_if(symptoms, [&](const Candidate* symptom) { return symptom->failure.line <= after; });
   if (symptoms.empty()) return {};
   auto first = symptoms.end() - 1;
-  while (first != symptoms.begin() && (*first)->failure.line - (*(first - 1))->failure.excerpt.last <= same_story) {
+  while (first != symptoms.begin() && (*first)->failure.line - (*(first - 1))->failure.excerpt.last <= nearby_lines) {
     --first;
   }
-  Picks story{first, symptoms.end()};
-  keep_most_telling(story);
-  const auto& best = *story.front();
-  std::erase_if(story, [&](const Candidate* other) {
+  Picks errors{first, symptoms.end()};
+  keep_most_telling(errors);
+  const auto& best = *errors.front();
+  std::erase_if(errors, [&](const Candidate* other) {
     return other->failure.pattern != best.failure.pattern && other->failure.line <= best.failure.excerpt.last;
   });
-  return story;
+  return errors;
 }
 
 /// Weighs how telling an error is against how late it comes.
@@ -78,7 +78,7 @@ bool is_about_the_code(Kind kind) {
          kind == Kind::compatibility || kind == Kind::conflict;
 }
 
-bool is_trouble(Kind kind) {
+bool is_recoverable(Kind kind) {
   return kind == Kind::infra || kind == Kind::dependency;
 }
 
@@ -136,37 +136,38 @@ std::vector<Failure> StepSelection::with_causes() const {
   auto causes = m_causes;
   std::ranges::sort(causes, {}, [](const auto* cause) { return std::pair{cause->first_seen, cause->failure.line}; });
   auto found = failures_of(causes);
-  const bool only_trouble = std::ranges::all_of(found, is_trouble, &Failure::kind);
-  std::ranges::move(only_trouble ? after_trouble(found.back()) : after_report(), std::back_inserter(found));
+  const bool all_recoverable = std::ranges::all_of(found, is_recoverable, &Failure::kind);
+  std::ranges::move(all_recoverable ? after_recoverable(found.back()) : after_report(), std::back_inserter(found));
   return found;
 }
 
 /// The job may have got over its trouble in silence, and then died of something else.
-std::vector<Failure> StepSelection::after_trouble(const Failure& trouble) const {
-  const auto from = went_on_from(trouble);
+std::vector<Failure> StepSelection::after_recoverable(const Failure& recoverable) const {
+  const auto from = went_on_from(recoverable);
   if (from == 0) return {};
   auto later = errors(from, from);
   const auto* guess = loudest_guess(from);
-  if (later.empty() && may_guess() && (guess != nullptr || trouble.transient)) later.push_back(opaque(guess));
+  if (later.empty() && may_guess() && (guess != nullptr || recoverable.transient)) later.push_back(opaque(guess));
   return later;
 }
 
 std::vector<Failure> StepSelection::after_report() const {
   const auto from = end_of_report();
-  const auto last_part = std::max(from, m_ending.last - same_story);
+  const auto last_part = std::max(from, m_ending.last - nearby_lines);
   auto later = errors(from, last_part);
   if (const auto* guess = later.empty() && may_guess() ? loudest_guess(last_part) : nullptr) {
     if (auto found = opaque(guess, last_part); !is_echo({found})) later.push_back(std::move(found));
   }
   const bool survived = std::ranges::all_of(later, [&](const Failure& error) {
-    return std::max(error.line, error.excerpt.last - Excerpt::max_lines / 2) + same_story < m_ending.last;
+    return std::max(error.line, error.excerpt.last - Excerpt::max_lines / 2) + nearby_lines < m_ending.last;
   });
   return survived ? std::vector<Failure>{} : later;
 }
 
 /// Whether an error only sums up the step's causes, or repeats one.
 bool StepSelection::is_echo(const Candidate& error) const {
-  if (std::ranges::all_of(m_causes, [](const auto* cause) { return is_trouble(cause->failure.kind); })) return false;
+  if (std::ranges::all_of(m_causes, [](const auto* cause) { return is_recoverable(cause->failure.kind); }))
+    return false;
   const auto& failure = error.failure;
   const bool runners_list = failure.kind == Kind::test && error.priority > 0;
   const auto is_consequence = [&](const Guess& guess) {
@@ -192,7 +193,7 @@ LineNumber StepSelection::end_of_report() const {
   for (auto line = std::max(mention + 1, m_lines.first()); line <= end; ++line) {
     if (m_lines.is_command(line) || m_lines.is_totals(line)) return line;
   }
-  return std::min(end, mention + same_story * 2);
+  return std::min(end, mention + nearby_lines * 2);
 }
 
 void StepSelection::note(const Candidate& candidate, std::string_view what) const {
@@ -227,8 +228,8 @@ void StepSelection::drop_survived_trouble() {
   const bool has_other = last_real > 0 || (!m_symptoms.empty() && !far_from_end(*m_symptoms.back()));
   std::erase_if(m_causes, [&](const Candidate* cause) {
     const auto& failure = cause->failure;
-    const bool survived = is_trouble(failure.kind) && (last_real > failure.excerpt.last + same_story ||
-                                                       (far_from_end(*cause) && (has_other || failure.transient)));
+    const bool survived = is_recoverable(failure.kind) && (last_real > failure.excerpt.last + nearby_lines ||
+                                                           (far_from_end(*cause) && (has_other || failure.transient)));
     if (survived) note(*cause, "dropped: the step went on long after it");
     return survived;
   });
@@ -243,16 +244,16 @@ std::vector<Failure> StepSelection::errors(LineNumber after, LineNumber shapes_a
     if (failure.line > after && !is_echo(*symptom)) (failure.kind == Kind::test ? tests : others).push_back(symptom);
   }
   keep_most_telling(tests);
-  auto story = last_story(others, after);
-  if (!story.empty() && far_from_end(*others.back()) && (loudest_guess(shapes_after) != nullptr || !tests.empty()))
-    story.clear();
-  story.insert(story.begin(), tests.begin(), tests.end());
+  auto errors = last_errors(others, after);
+  if (!errors.empty() && far_from_end(*others.back()) && (loudest_guess(shapes_after) != nullptr || !tests.empty()))
+    errors.clear();
+  errors.insert(errors.begin(), tests.begin(), tests.end());
 
   const auto shaped = tests.empty() ? fallbacks(shapes_after) : Picks{};
-  const bool by_shape = !shaped.empty() && (story.empty() || story.front()->priority < shaped.front()->priority ||
-                                            standing(*story.back()) < standing(*shaped.back()) ||
-                                            story.back()->failure.excerpt.last + same_story < m_lines.first());
-  auto found = failures_of(by_shape ? shaped : story);
+  const bool by_shape = !shaped.empty() && (errors.empty() || errors.front()->priority < shaped.front()->priority ||
+                                            standing(*errors.back()) < standing(*shaped.back()) ||
+                                            errors.back()->failure.excerpt.last + nearby_lines < m_lines.first());
+  auto found = failures_of(by_shape ? shaped : errors);
   for (auto& failure : found) {
     // A line that only looks like an error may be harmless. So the signature includes its neighbours, and two runs
     // match only if the other possible reasons match too.
@@ -267,7 +268,7 @@ std::vector<Failure> StepSelection::errors(LineNumber after, LineNumber shapes_a
 
 Picks StepSelection::fallbacks(LineNumber after) const {
   if (m_guessing == Guessing::none) return {};
-  if (m_guessing == Guessing::last_shapes) after = std::max(after, m_ending.last - same_story);
+  if (m_guessing == Guessing::last_shapes) after = std::max(after, m_ending.last - nearby_lines);
   Picks picks;
   for (const auto& fallback : m_ending.fallbacks) {
     const auto guess = std::ranges::find(m_ending.guesses, fallback.first_seen, &Guess::line);
@@ -278,9 +279,9 @@ Picks StepSelection::fallbacks(LineNumber after) const {
   // A vague shape at the very end does not displace a telling one a little earlier.
   const auto* best = *std::ranges::max_element(picks, {}, [](const Candidate* pick) { return standing(*pick); });
   std::erase_if(picks, [&](const Candidate* pick) {
-    return pick->priority < best->priority || pick->failure.line > best->failure.excerpt.last + same_story;
+    return pick->priority < best->priority || pick->failure.line > best->failure.excerpt.last + nearby_lines;
   });
-  return last_story(std::move(picks), after);
+  return last_errors(std::move(picks), after);
 }
 
 const Guess* StepSelection::loudest_guess(LineNumber after) const {
@@ -293,18 +294,18 @@ const Guess* StepSelection::loudest_guess(LineNumber after) const {
   return best;
 }
 
-LineNumber StepSelection::went_on_from(const Failure& trouble) const {
-  if (trouble.excerpt.last + same_story < m_lines.first() - same_story) return m_lines.first() - 1;
+LineNumber StepSelection::went_on_from(const Failure& recoverable) const {
+  if (recoverable.excerpt.last + nearby_lines < m_lines.first() - nearby_lines) return m_lines.first() - 1;
   // Count the lines that show further work. Indented ones, such as stack traces, do not. A traced command that is
   // followed by an alarming line settles it at once.
   LineNumber work = 0;
   for (const auto& guess : m_ending.guesses) {
-    if (guess.line <= trouble.line) continue;
-    if (guess.alarm > 0 && m_lines.is_command(guess.line - 1) && guess.line - 1 > trouble.line) {
+    if (guess.line <= recoverable.line) continue;
+    if (guess.alarm > 0 && m_lines.is_command(guess.line - 1) && guess.line - 1 > recoverable.line) {
       return guess.line - 1;
     }
-    if (guess.line > trouble.excerpt.last && m_lines.text(guess.line).find_first_not_of(" \t") == 0 &&
-        ++work > same_story) {
+    if (guess.line > recoverable.excerpt.last && m_lines.text(guess.line).find_first_not_of(" \t") == 0 &&
+        ++work > nearby_lines) {
       return guess.line - 1;
     }
   }

@@ -8,7 +8,7 @@
 namespace redcause {
 
 /// Errors within this many lines of each other are taken to be about one problem.
-constexpr LineNumber same_story = 30;
+constexpr LineNumber nearby_lines = 30;
 /// How many lines a point of priority or of alarm makes up for.
 constexpr LineNumber lines_per_point = 10;
 
@@ -16,7 +16,7 @@ constexpr LineNumber lines_per_point = 10;
 bool is_about_the_code(Kind kind);
 
 /// Whether it is an infrastructure or dependency failure, from which a job can recover without saying so.
-bool is_trouble(Kind kind);
+bool is_recoverable(Kind kind);
 
 Failure without_a_line(Kind kind, std::string message);
 
@@ -46,7 +46,7 @@ private:
   [[nodiscard]] bool may_guess() const { return m_guessing == Guessing::anything; }
   [[nodiscard]] std::vector<Failure> without_causes() const;
   [[nodiscard]] std::vector<Failure> with_causes() const;
-  [[nodiscard]] std::vector<Failure> after_trouble(const Failure& trouble) const;
+  [[nodiscard]] std::vector<Failure> after_recoverable(const Failure& recoverable) const;
   /// Errors of other tools, between the report of the causes and the step's end.
   [[nodiscard]] std::vector<Failure> after_report() const;
   [[nodiscard]] bool is_echo(const Candidate& error) const;
@@ -56,8 +56,8 @@ private:
   [[nodiscard]] std::vector<Failure> errors(LineNumber after, LineNumber shapes_after) const;
   [[nodiscard]] Picks fallbacks(LineNumber after) const;
   [[nodiscard]] const Guess* loudest_guess(LineNumber after) const;
-  /// The line from which the step shows that it carried on after `trouble`, or 0.
-  [[nodiscard]] LineNumber went_on_from(const Failure& trouble) const;
+  /// The line from which the step shows that it carried on after `recoverable`, or 0.
+  [[nodiscard]] LineNumber went_on_from(const Failure& recoverable) const;
   [[nodiscard]] const Guess* last_words() const;
   [[nodiscard]] Failure opaque(const Guess* guess, LineNumber after = 0) const;
   /// Mixes in the alarming lines after `after`, and the last ones after those reported, unless they are noise.

@@ -23,10 +23,13 @@ std::string_view take_while(std::string_view& text, bool (*wanted)(char)) {
   return taken;
 }
 
-/// A comma separates thousands if the number also has a point. Otherwise it is a decimal comma.
+/// Of a point and a comma, the later one marks the decimals. A lone comma does too, unless it groups milliseconds.
 double take_number(std::string_view& text) {
   std::string digits{take_while(text, [](char c) { return is_digit(c) || c == '.' || c == ','; })};
-  if (has(digits, ".")) std::erase(digits, ',');
+  const auto last_mark = digits.find_last_of(".,");
+  const bool is_grouped = digits.size() - last_mark == 4 && trim(text).starts_with("ms");
+  const bool has_decimal_comma = last_mark != std::string::npos && digits[last_mark] == ',' && !is_grouped;
+  std::erase(digits, has_decimal_comma ? '.' : ',');
   std::ranges::replace(digits, ',', '.');
   const std::size_t power_at = text.substr(0, 2).find_first_of("+-") == 1 ? 2 : 1;
   if (text.size() > power_at && (text[0] == 'e' || text[0] == 'E') && is_digit(text[power_at])) {

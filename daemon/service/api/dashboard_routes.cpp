@@ -20,8 +20,8 @@
 #include "views/dashboard/results.hpp"
 #include "views/dashboard/trunk_grid.hpp"
 #include "views/explanation.hpp"
-#include "views/flakes.hpp"
 #include "views/failure_json.hpp"
+#include "views/flakes.hpp"
 
 namespace redcause {
 namespace {

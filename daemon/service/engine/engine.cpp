@@ -39,7 +39,7 @@ struct Engine::Case {
 };
 
 Engine::Engine(Database& db, JudgeSettings settings) : m_db{db}, m_settings{std::move(settings)} {
-  forget();
+  reset_caches();
   const auto rules = hash_of(pack(m_settings), rules_version);
   if (read_meta(db, "rules") == rules) return;
   Transaction transaction{db};
@@ -49,7 +49,7 @@ Engine::Engine(Database& db, JudgeSettings settings) : m_db{db}, m_settings{std:
   transaction.commit();
 }
 
-void Engine::forget() {
+void Engine::reset_caches() {
   m_state = std::make_unique<State>(m_db, m_settings);
 }
 
@@ -63,7 +63,8 @@ Engine::Changes Engine::settle() {
   auto& revised = m_state->revised;
   if (std::exchange(pending.rulings_changed, false)) m_state->rulings.clear();
   for (auto keys = take_backlog(); !keys.empty(); keys = take_backlog()) {
-    auto cases = revised.empty() && keys.size() >= min_bulk_runs ? introduce(keys) : std::map<RunKey, Case>{};
+    auto cases =
+        revised.empty() && keys.size() >= min_bulk_runs ? store_observations_first(keys) : std::map<RunKey, Case>{};
     for (const auto key : keys) {
       if (const auto kept = cases.extract(key)) {
         pending.backlog.judging(key);
@@ -106,9 +107,9 @@ std::optional<Engine::Case> Engine::open_case(RunKey key) {
   StoredHistory history{m_db, m_state->lists, stored->run.repo, key, rulings(stored->run.repo)};
   auto scan = stored->judged ? scan_of(m_db, stored->run) : Scan{};
   auto failures = failures_of(*stored, scan, history);
-  m_state->pending.runs.set_marks(*stored, marks_of(failures, stored->run.repo, scan));
+  m_state->pending.runs.set_failure_keys(*stored, failure_keys(failures, stored->run.repo, scan));
   keep_only_suspect_lines(scan);
-  std::erase_if(scan.candidates, [&](const Candidate& one) { return !is_waved_away(one, scan); });
+  std::erase_if(scan.candidates, [&](const Candidate& one) { return !was_called_harmless(one, scan); });
   scan.candidates.shrink_to_fit();
   auto watches = history.take_watches();
   return Case{std::move(*stored), std::move(scan), std::move(failures), std::move(watches)};
@@ -116,7 +117,7 @@ std::optional<Engine::Case> Engine::open_case(RunKey key) {
 
 /// Stores the observations of new runs before any of them is judged. They are evidence for each other, so this saves
 /// judging each several times. Returns as many of their cases as are worth keeping in memory.
-std::map<RunKey, Engine::Case> Engine::introduce(std::span<const RunKey> keys) {
+std::map<RunKey, Engine::Case> Engine::store_observations_first(std::span<const RunKey> keys) {
   auto& pending = m_state->pending;
   const std::vector<Ruling> no_rulings;
   std::map<RunKey, Case> kept;

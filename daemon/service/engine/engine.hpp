@@ -33,7 +33,7 @@ public:
   /// Throws away every judgement and queues it anew.
   void rebuild();
   /// Drops what is cached in memory. Call it after a rollback.
-  void forget();
+  void reset_caches();
 
 private:
   struct Revised {
@@ -54,7 +54,7 @@ private:
 
   std::vector<RunKey> take_backlog();
   std::optional<Case> open_case(RunKey key);
-  std::map<RunKey, Case> introduce(std::span<const RunKey> keys);
+  std::map<RunKey, Case> store_observations_first(std::span<const RunKey> keys);
   void judge_run(Case& one);
   const std::vector<Ruling>& rulings(const std::string& repo);
 

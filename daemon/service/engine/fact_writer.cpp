@@ -222,7 +222,7 @@ void FactWriter::place(const StoredRun* before, std::vector<Run> reports) {
   after.in_history = counts_in_history(run, after.reports);
   after.judged = run.failed() || (digest.recovered && run.ended());
   if (before != nullptr) {
-    facts.marks = before->facts.marks;
+    facts.failure_keys = before->facts.failure_keys;
     if (before->facts.pr != 0) m_pending.pulls.emplace(run.repo, before->facts.pr);
   }
   if (facts.pr != 0) m_pending.pulls.emplace(run.repo, facts.pr);

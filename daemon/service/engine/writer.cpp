@@ -140,7 +140,7 @@ std::exception_ptr Writer::commit(std::span<const Queued> group) {
     for (const auto& one : group) one.task(m_engine);
     const auto changes = m_engine.settle();
     if (const auto& review = group.front().review; review && !review(m_engine, changes)) {
-      m_engine.forget();
+      m_engine.reset_caches();
       return nullptr;
     }
     const auto labels = publish_changes(m_engine.db(), changes);
@@ -149,13 +149,13 @@ std::exception_ptr Writer::commit(std::span<const Queued> group) {
     for (const auto label : labels) ++counters.verdicts.at(static_cast<std::size_t>(label));
     return nullptr;
   } catch (const Unwritable& error) {
-    m_engine.forget();
+    m_engine.reset_caches();
     ++counters.failed_writes;
     // A command reports the error itself, and ends.
     if (m_on_commit) set_fault(error.what());
     return std::current_exception();
   } catch (const std::exception&) {
-    m_engine.forget();
+    m_engine.reset_caches();
     return std::current_exception();
   }
 }

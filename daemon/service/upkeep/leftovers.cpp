@@ -23,7 +23,7 @@ void remove_each(Writer& writer, const std::vector<Key>& keys, const std::stop_t
     };
     // The engine caches which lists and pattern sets the store has.
     writer.write_alone(task, [](Engine& engine, const Engine::Changes&) {
-      engine.forget();
+      engine.reset_caches();
       return true;
     });
   }

@@ -6,14 +6,14 @@
 
 namespace redcause {
 
-Accounting account_for(History& history, const Accused& accused, const Scan& scan,
+Accounting account_for(History& history, const TestedChange& tested, const Scan& scan,
                        std::span<const JudgedFailure> failures) {
-  const WitnessLogs witnesses{history, accused, failures};
-  Noise noise{history, accused.facts};
+  const WitnessLogs witnesses{history, tested, failures};
+  Noise noise{history, tested.facts};
   Accounting result{.leftovers = leftovers_of(scan, failures, witnesses, noise), .missing = scan.cut};
   if (result.missing.empty() && scan.more_alarms) result.missing = "the log has too many alarming lines to compare";
   if (result.missing.empty()) result.missing = check_totals(scan, failures, witnesses, noise);
-  result.not_run = what_did_not_run(history, accused, scan, failures, witnesses);
+  result.not_run = what_did_not_run(history, tested, scan, failures, witnesses);
   result.difference = difference_from_witnesses(scan, failures, witnesses, noise);
   return result;
 }

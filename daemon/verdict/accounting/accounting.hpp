@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "model/scan.hpp"
-#include "verdict/accused.hpp"
+#include "verdict/tested_change.hpp"
 
 namespace redcause {
 
@@ -24,7 +24,7 @@ struct Accounting {
 
 /// For a run whose `failures` are all excused. Its witnesses are the runs that their decisions give as evidence.
 /// The scan has been through `keep_only_suspect_lines`, and its candidates may have been dropped.
-Accounting account_for(History& history, const Accused& accused, const Scan& scan,
+Accounting account_for(History& history, const TestedChange& tested, const Scan& scan,
                        std::span<const JudgedFailure> failures);
 
 }  // namespace redcause

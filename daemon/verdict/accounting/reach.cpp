@@ -24,8 +24,8 @@ constexpr int max_searched = 100;
 constexpr Time max_age = 30 * day;
 
 /// The latest green runs of the job on trunk that have a log, at or before the base.
-std::vector<RunFacts> green_runs(History& history, const Accused& accused) {
-  const auto& own = accused.facts;
+std::vector<RunFacts> green_runs(History& history, const TestedChange& tested) {
+  const auto& own = tested.facts;
   std::vector<RunFacts> found;
   int searched = 0;
   int green = 0;
@@ -37,8 +37,8 @@ std::vector<RunFacts> green_runs(History& history, const Accused& accused) {
   const auto goes_on = [&] {
     return found.size() < wanted_green_runs && green < max_green_runs_searched && ++searched < max_searched;
   };
-  if (accused.base > 0) {
-    history.walk_trunk(own.family, accused.base, accused.base - whole_chain, [&](Position, auto runs) {
+  if (tested.base > 0) {
+    history.walk_trunk(own.family, tested.base, tested.base - whole_chain, [&](Position, auto runs) {
       std::ranges::for_each(runs, take);
       return goes_on();
     });
@@ -59,10 +59,10 @@ bool is_test_file(std::string_view path) {
 /// Sets a run beside green runs of its job.
 class Comparison {
 public:
-  Comparison(History& history, const Accused& accused, const Scan& scan, std::span<const JudgedFailure> failures,
+  Comparison(History& history, const TestedChange& tested, const Scan& scan, std::span<const JudgedFailure> failures,
              const WitnessLogs& witnesses, std::span<const RunFacts> greens)
       : m_history{history},
-        m_accused{accused},
+        m_accused{tested},
         m_own{scan.reach},
         m_witnesses{witnesses},
         m_greens{greens},
@@ -207,7 +207,7 @@ private:
   }
 
   History& m_history;
-  const Accused& m_accused;
+  const TestedChange& m_accused;
   const Reach& m_own;
   const WitnessLogs& m_witnesses;
   std::span<const RunFacts> m_greens;
@@ -218,17 +218,17 @@ private:
 
 }  // namespace
 
-std::string what_did_not_run(History& history, const Accused& accused, const Scan& scan,
+std::string what_did_not_run(History& history, const TestedChange& tested, const Scan& scan,
                              std::span<const JudgedFailure> failures, const WitnessLogs& witnesses) {
   if (scan.stopped_early) return "The test runner stopped at a failure, so later tests did not run.";
-  if (accused.run.cut_short) return "The failure kept the job's later steps from running.";
+  if (tested.run.cut_short) return "The failure kept the job's later steps from running.";
   if (std::ranges::any_of(failures, [](const JudgedFailure& judged) { return judged.failure.stops; })) {
     return "The failure stopped the job, so what comes after it did not run.";
   }
   // A scan that was made before stages were recorded has no reach to compare.
-  if (!scan.reach.recorded && !accused.run.junit) return {};
-  const auto greens = green_runs(history, accused);
-  return greens.empty() ? "" : Comparison{history, accused, scan, failures, witnesses, greens}.shortfall();
+  if (!scan.reach.recorded && !tested.run.junit) return {};
+  const auto greens = green_runs(history, tested);
+  return greens.empty() ? "" : Comparison{history, tested, scan, failures, witnesses, greens}.shortfall();
 }
 
 }  // namespace redcause

@@ -6,7 +6,7 @@
 namespace redcause {
 
 /// What the run's failures kept from running, as a sentence; or nothing.
-std::string what_did_not_run(History& history, const Accused& accused, const Scan& scan,
+std::string what_did_not_run(History& history, const TestedChange& tested, const Scan& scan,
                              std::span<const JudgedFailure> failures, const WitnessLogs& witnesses);
 
 }  // namespace redcause

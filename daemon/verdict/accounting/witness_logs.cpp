@@ -10,9 +10,9 @@ constexpr std::size_t max_runs_read = 24;
 
 }  // namespace
 
-WitnessLogs::WitnessLogs(History& history, const Accused& accused, std::span<const JudgedFailure> failures)
+WitnessLogs::WitnessLogs(History& history, const TestedChange& tested, std::span<const JudgedFailure> failures)
     : m_history{history} {
-  if (const auto& experiments = accused.run.experiments; experiments && !experiments->base_printed.empty()) {
+  if (const auto& experiments = tested.run.experiments; experiments && !experiments->base_printed.empty()) {
     std::vector<Hash> printed;
     for (const auto& hash : experiments->base_printed) printed.push_back(from_hex(hash).value_or(0));
     std::ranges::sort(printed);
@@ -26,7 +26,7 @@ WitnessLogs::WitnessLogs(History& history, const Accused& accused, std::span<con
       if (!seen.insert(decision.evidence[rank]).second) continue;
       const auto run = history.run(decision.evidence[rank]);
       if (!run || !run->scanned || run->green()) continue;
-      const bool is_own = run->commit == accused.facts.commit || (run->pr != 0 && run->pr == accused.facts.pr);
+      const bool is_own = run->commit == tested.facts.commit || (run->pr != 0 && run->pr == tested.facts.pr);
       if (!is_own) m_runs.push_back({run->id, history.list(run->printed), run->passed});
     }
   }

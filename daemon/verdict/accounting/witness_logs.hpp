@@ -3,14 +3,14 @@
 #include <span>
 #include <vector>
 
-#include "verdict/accused.hpp"
+#include "verdict/tested_change.hpp"
 
 namespace redcause {
 
 /// The runs of other changes that a run's excuses rest on, as far as they have a log or a report.
 class WitnessLogs {
 public:
-  WitnessLogs(History& history, const Accused& accused, std::span<const JudgedFailure> failures);
+  WitnessLogs(History& history, const TestedChange& tested, std::span<const JudgedFailure> failures);
 
   [[nodiscard]] bool empty() const { return m_runs.empty(); }
   /// Whether the decision's evidence includes one of these runs.

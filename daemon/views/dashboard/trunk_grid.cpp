@@ -127,7 +127,7 @@ json::object strip_json(Database& db, const StoredRun& stored) {
       auto result = result_json(db, key);
       auto& shares = result["shares"].emplace_array();
       const auto other = load_run(db, key).value();
-      for (const auto& mark : other.facts.marks) {
+      for (const auto& mark : other.facts.failure_keys) {
         if (const auto own = signatures.find(mark.identity); own != signatures.end()) shares.emplace_back(own->second);
       }
       runs.push_back(std::move(result));

@@ -1,4 +1,4 @@
-#include "verdict/accused.hpp"
+#include "verdict/tested_change.hpp"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ Hash hash_if_given(std::string_view text) {
 
 }  // namespace
 
-Accused::Accused(History& history, const Run& judged, const RunFacts& judged_facts)
+TestedChange::TestedChange(History& history, const Run& judged, const RunFacts& judged_facts)
     : run{judged}, facts{judged_facts}, party{.stack = judged_facts.pr}, pushed{judged_facts.started} {
   if (facts.lane == Lane::trunk) {
     read_commit(history);
@@ -26,7 +26,7 @@ Accused::Accused(History& history, const Run& judged, const RunFacts& judged_fac
   if (const auto landed = history.commit(run.commit)) add_landing(history, *landed);
 }
 
-void Accused::read_commit(History& history) {
+void TestedChange::read_commit(History& history) {
   const auto placed = history.commit(run.commit);
   if (!placed) return;
   const auto& commit = placed->commit;
@@ -39,7 +39,7 @@ void Accused::read_commit(History& history) {
   add_landing(history, *placed);
 }
 
-void Accused::read_stack(History& history) {
+void TestedChange::read_stack(History& history) {
   auto change = history.change(facts.pr, run.commit);
   if (change) {
     files = change->files;
@@ -74,7 +74,7 @@ void Accused::read_stack(History& history) {
   }
 }
 
-void Accused::add_landing(History& history, const PlacedCommit& landed) {
+void TestedChange::add_landing(History& history, const PlacedCommit& landed) {
   Landing landing{.from = landed.position,
                   .until = landed.position + whole_chain,
                   .time = landed.commit.time,
@@ -87,7 +87,7 @@ void Accused::add_landing(History& history, const PlacedCommit& landed) {
   landings.push_back(std::move(landing));
 }
 
-bool Accused::is_inside(Position position, Time time) const {
+bool TestedChange::is_inside(Position position, Time time) const {
   return std::ranges::any_of(landings, [&](const Landing& landing) {
     const bool same_chain = position > 0 && std::abs(position - landing.from) < whole_chain;
     // A run whose base is not known may be on an old one, so a revert does not clear it.
@@ -95,14 +95,14 @@ bool Accused::is_inside(Position position, Time time) const {
   });
 }
 
-bool Accused::owns(const Occurrence& occurrence) const {
+bool TestedChange::owns(const Occurrence& occurrence) const {
   if (occurrence.commit == hash_of(run.commit)) return true;
   if (occurrence.lane == Lane::pull && base == 0 && occurrence.commit == hash_of(base_sha)) return true;
   return occurrence.lane == Lane::pull &&
          (occurrence.pr == facts.pr || Party{party.stack, 0, party.patch}.overlaps(occurrence.party));
 }
 
-bool Accused::is_independent(const Occurrence& occurrence) const {
+bool TestedChange::is_independent(const Occurrence& occurrence) const {
   if (!occurrence.trusted() || occurrence.lane == Lane::other || owns(occurrence)) return false;
   if (occurrence.lane == Lane::pull && party.overlaps(occurrence.party)) return false;
   return !is_inside(occurrence.position, occurrence.time);

@@ -1,4 +1,4 @@
-// "Twins" are two different jobs with the same name. Neither's result replaces the other's, as a retry's would.
+// Two different jobs may have the same name. Neither's result replaces the other's, as a retry's would.
 #pragma once
 
 #include "verdict/history.hpp"
@@ -7,7 +7,7 @@ namespace redcause {
 
 /// Whether two runs of one name may be two jobs. With the same attempt number, only a start after the other's end
 /// shows a rerun.
-bool may_be_twins(const RunFacts& one, const RunFacts& other);
+bool may_be_different_jobs(const RunFacts& one, const RunFacts& other);
 
 /// Whether `passed` seems to be another job than `failed`, though it has the same name and attempt number.
 bool did_other_work(History& history, const RunFacts& failed, const Failure& failure, const RunFacts& passed);

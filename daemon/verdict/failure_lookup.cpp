@@ -1,4 +1,4 @@
-#include "verdict/sighting.hpp"
+#include "verdict/failure_lookup.hpp"
 
 #include <algorithm>
 #include <map>
@@ -15,42 +15,42 @@ bool FailureLookup::listed(Hash list, Hash entry) const {
 }
 
 bool FailureLookup::named_as_passed(const IndexedRun& run) const {
-  return is_test() && listed(run.passed, m_mark.subject);
+  return is_test() && listed(run.passed, m_key.subject);
 }
 
 bool FailureLookup::surely_passed(const IndexedRun& run) const {
-  const bool went_on = run.failures_from(m_mark.tool) > 1;
+  const bool went_on = run.failures_from(m_key.tool) > 1;
   return run.green() || named_as_passed(run) || failed_in_a_later_phase(run) || went_on;
 }
 
 bool FailureLookup::failed_in_a_later_phase(const IndexedRun& run) const {
-  return phase_of(m_mark) != Phase::none && run.last_phase > phase_of(m_mark);
+  return phase_of(m_key) != Phase::none && run.last_phase > phase_of(m_key);
 }
 
 /// Whether a run that failed for other reasons got far enough to have shown this one.
 bool FailureLookup::got_past(const IndexedRun& run) const {
-  const bool same_tool = m_mark.tool != hash_of("") && run.failures_from(m_mark.tool) > 0;
+  const bool same_tool = m_key.tool != hash_of("") && run.failures_from(m_key.tool) > 0;
   return failed_in_a_later_phase(run) || (!run.stopped && same_tool);
 }
 
 State FailureLookup::in(const IndexedRun& run) const {
-  if (run.find(m_mark.identity) != nullptr) return State::fail;
+  if (run.find(m_key.identity) != nullptr) return State::fail;
   // A test that fails for another reason may not have got as far as this one.
-  if (is_test() && run.fails_in(m_mark.subject)) return State::unseen;
+  if (is_test() && run.fails_in(m_key.subject)) return State::unseen;
   if (named_as_passed(run)) return State::pass;
   // Other patterns may have missed this failure there, or named it otherwise.
   if (!run.green() && !(got_past(run) && m_context.history.scanned_alike(run.key))) return State::unseen;
-  if (is_test() && listed(run.skipped, m_mark.subject)) return State::unseen;
-  return is_test() && listed(run.listing, m_mark.tool) ? State::unlisted : State::pass;
+  if (is_test() && listed(run.skipped, m_key.subject)) return State::unseen;
+  return is_test() && listed(run.listing, m_key.tool) ? State::unlisted : State::pass;
 }
 
-Sighting FailureLookup::in(Position position, RunContext::Runs runs) const {
+StateAtCommit FailureLookup::in(Position position, RunContext::Runs runs) const {
   struct Shard {
     bool failed = false, passed = false, unlisted = false, named = false;
   };
   std::map<int, Shard> shards;
-  Sighting failing{State::fail, position};
-  Sighting passing{State::unseen, position};
+  StateAtCommit failing{State::fail, position};
+  StateAtCommit passing{State::unseen, position};
   int expected = 0;
   for (const auto& run : runs) {
     const auto state = in(run);
@@ -62,7 +62,7 @@ Sighting FailureLookup::in(Position position, RunContext::Runs runs) const {
     shard.named = shard.named || (state == State::pass && named_as_passed(run));
     if (state != State::unseen) (state == State::fail ? failing : passing).runs.push_back(run.id);
     if (state == State::fail)
-      failing.likeness = std::max(failing.likeness, likeness(m_mark.details, run.find(m_mark.identity)->details));
+      failing.likeness = std::max(failing.likeness, likeness(m_key.details, run.find(m_key.identity)->details));
   }
   const auto count = [&](auto predicate) {
     return std::ranges::count_if(shards, [&](const auto& entry) { return predicate(entry.second); });
@@ -87,11 +87,11 @@ Sighting FailureLookup::in(Position position, RunContext::Runs runs) const {
   return passing;
 }
 
-Sighting FailureLookup::at(Hash family, Position position) const {
+StateAtCommit FailureLookup::at(Hash family, Position position) const {
   return in(position, m_context.first_tested(family, position, position));
 }
 
-Sighting FailureLookup::nearest(Hash family, Position from, Position to) const {
+StateAtCommit FailureLookup::nearest(Hash family, Position from, Position to) const {
   const Position step = from <= to ? 1 : -1;
   for (int searched = 0; searched < max_commits_searched && (to - from) * step >= 0; ++searched) {
     const auto runs = m_context.first_tested(family, from, to);

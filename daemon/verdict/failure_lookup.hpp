@@ -15,7 +15,7 @@ enum class State : std::uint8_t {
 };
 
 /// One failure's state on one commit.
-struct Sighting {
+struct StateAtCommit {
   State state = State::unseen;
   Position position = 0;
   std::vector<std::string> runs;                ///< Those that show the state.
@@ -30,30 +30,30 @@ struct Sighting {
 /// Looks for one failure in other runs.
 class FailureLookup {
 public:
-  FailureLookup(RunContext& context, const Mark& mark) : m_context{context}, m_mark{mark} {}
+  FailureLookup(RunContext& context, const FailureKey& key) : m_context{context}, m_key{key} {}
 
   /// In one run, as if it had no other shards.
   [[nodiscard]] State in(const IndexedRun& run) const;
   /// In the shards and attempts of one family on one commit.
-  [[nodiscard]] Sighting in(Position position, RunContext::Runs runs) const;
+  [[nodiscard]] StateAtCommit in(Position position, RunContext::Runs runs) const;
   /// Whether the run's log names the test as passed.
   [[nodiscard]] bool named_as_passed(const IndexedRun& run) const;
   /// For a run in which it passed: whether that is certain. A runner may stop at its first failure without saying so.
   [[nodiscard]] bool surely_passed(const IndexedRun& run) const;
 
   /// Trunk's state at one commit.
-  [[nodiscard]] Sighting at(Hash family, Position position) const;
+  [[nodiscard]] StateAtCommit at(Hash family, Position position) const;
   /// The first pass or failure on trunk between two commits; `unseen` if there is none.
-  [[nodiscard]] Sighting nearest(Hash family, Position from, Position to) const;
+  [[nodiscard]] StateAtCommit nearest(Hash family, Position from, Position to) const;
 
 private:
-  [[nodiscard]] bool is_test() const { return m_mark.subject != 0 && phase_of(m_mark) == Phase::tests; }
+  [[nodiscard]] bool is_test() const { return m_key.subject != 0 && phase_of(m_key) == Phase::tests; }
   [[nodiscard]] bool listed(Hash list, Hash entry) const;
   [[nodiscard]] bool failed_in_a_later_phase(const IndexedRun& run) const;
   [[nodiscard]] bool got_past(const IndexedRun& run) const;
 
   RunContext& m_context;
-  Mark m_mark;
+  FailureKey m_key;
 };
 
 }  // namespace redcause

@@ -5,7 +5,7 @@
 namespace redcause {
 
 /// The change that a run tested: a PR's head with the PRs below it, or a trunk commit.
-struct Accused {
+struct TestedChange {
   /// A stretch of trunk that contains this change. Its runs cannot show that a failure happens without the change.
   struct Landing {
     Position from = 0;
@@ -15,7 +15,7 @@ struct Accused {
     std::string reverted_by;
   };
 
-  Accused(History& history, const Run& judged, const RunFacts& judged_facts);
+  TestedChange(History& history, const Run& judged, const RunFacts& judged_facts);
 
   /// Whether a run at that place and time may have held this change.
   [[nodiscard]] bool is_inside(Position position, Time time) const;

@@ -1,4 +1,4 @@
-#include "verdict/twins.hpp"
+#include "verdict/same_name_jobs.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -7,7 +7,7 @@
 
 namespace redcause {
 
-bool may_be_twins(const RunFacts& one, const RunFacts& other) {
+bool may_be_different_jobs(const RunFacts& one, const RunFacts& other) {
   const auto follows = [](const RunFacts& second, const RunFacts& first) {
     return second.started >= first.time && second.started < second.time;
   };
@@ -41,9 +41,9 @@ bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::opt
     });
   }
   const IndexedRun failing{latest};
-  return std::ranges::any_of(other.marks, [&](const Mark& mark) {
-    const auto* same = failing.find(mark.identity);
-    return same == nullptr || (same->details != mark.details && may_be_twins(latest, other));
+  return std::ranges::any_of(other.failure_keys, [&](const FailureKey& key) {
+    const auto* same = failing.find(key.identity);
+    return same == nullptr || (same->details != key.details && may_be_different_jobs(latest, other));
   });
 }
 
