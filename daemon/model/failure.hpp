@@ -63,6 +63,8 @@ struct Failure {
   std::string step;
   std::string stream;  ///< The task or container that printed it, as a wrapper's prefix names it.
   std::string suite;   ///< The test's suite or project, where the subject leaves that out.
+  /// Where a test's report last points into the failing file, as "cart_test.go:12". Set with `details`.
+  std::string position;
   /// Coarse, for counting its history: what failed, where, and its message without the values.
   Hash signature = 0;
   /// Finer than the signature: it keeps a message's small numbers, and an opaque failure's neighbouring lines.
@@ -80,8 +82,8 @@ struct Failure {
   bool operator==(const Failure&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Failure, (),
-                      (line, text, excerpt, pattern, kind, tier, subject, message, file, step, stream, suite, signature,
-                       variant, details, former_signature, beyond_excerpt, transient, stops, nameless))
+                      (line, text, excerpt, pattern, kind, tier, subject, message, file, step, stream, suite, position,
+                       signature, variant, details, former_signature, beyond_excerpt, transient, stops, nameless))
 
 /// Whether a ruling or a link that gives this hash is about the failure.
 inline bool is_named_by(const Failure& failure, Hash name) {

@@ -106,6 +106,7 @@ struct Scan {
   std::vector<Ending> endings;
   std::vector<Failure> recovered;  ///< Tests that passed when run again.
   bool stopped_early = false;      ///< The test runner gave up after a failure.
+  bool repeated = false;           ///< A test failed more than once, or the runner reruns those that fail.
   std::string running;             ///< The test that had started and not ended when its step failed.
   std::string cut;                 ///< Which limit the log passed, if any. A failure may then be missing.
   std::vector<Alarm> alarms;       ///< In the log's order.
@@ -114,8 +115,8 @@ struct Scan {
   Digest digest;
 };
 BOOST_DESCRIBE_STRUCT(Scan, (),
-                      (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, running, cut, alarms,
-                       more_alarms, reach))
+                      (outcome, lines, candidates, rule_match, endings, recovered, stopped_early, repeated, running,
+                       cut, alarms, more_alarms, reach))
 
 /// The parts of a test's name: "tests/a.py::Suite::test_x[1]" gives tests, a, py, Suite, test_x[1].
 std::vector<std::string_view> name_parts(std::string_view test);

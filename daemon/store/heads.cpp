@@ -15,27 +15,43 @@ namespace redcause {
 
 namespace {
 
-#define REDCAUSE_ATTEMPT "key, job, attempt, position, conclusion IS NULL OR conclusion >= 3"
+#define REDCAUSE_ATTEMPT "key, job, attempt, position, conclusion, trusted"
 
 /// Takes rows of the columns above, each job's together and its latest first.
-std::vector<RunKey> runs_that_count(Database& db, Rows rows, bool with_twins) {
+std::vector<RunKey> runs_that_count(Database& db, Rows rows, bool with_earlier) {
   struct Attempt {
     RunKey key = 0;
     std::string job;
     std::int64_t number = 0;
     Position position = 0;
-    bool may_block = false;
+    std::optional<Conclusion> conclusion;
+    bool trusted = false;
+
+    [[nodiscard]] bool failed() const { return conclusion >= Conclusion::failure; }
+  };
+  const auto is_another_job = [&](const Attempt& one, const Attempt& latest) {
+    return (!one.conclusion || one.failed()) && one.number == latest.number && one.position == latest.position &&
+           counts_beside(load_run(db, latest.key).value().facts, load_run(db, one.key).value().facts,
+                         load_verdict(db, one.key));
+  };
+  const auto is_unanswered = [&](const Attempt& one, const Attempt& latest) {
+    const auto earlier = one.trusted && one.failed() ? load_verdict(db, one.key) : std::nullopt;
+    const auto later = earlier ? load_verdict(db, latest.key) : std::nullopt;
+    return later && is_still_blamed(*earlier, *later);
   };
   std::vector<RunKey> keys;
   Attempt latest;
-  for (Attempt one; rows.next(one.key, one.job, one.number, one.position, one.may_block);) {
+  bool is_settled = false;  // A later attempt of the job passed, or counts already.
+  for (Attempt one; rows.next(one.key, one.job, one.number, one.position, one.conclusion, one.trusted);) {
     if (one.job != latest.job) {
       latest = one;
+      is_settled = !one.failed();
       keys.push_back(one.key);
-    } else if (with_twins && one.may_block && one.number == latest.number && one.position == latest.position &&
-               counts_beside(load_run(db, latest.key).value().facts, load_run(db, one.key).value().facts,
-                             load_verdict(db, one.key))) {
+    } else if (with_earlier && (is_another_job(one, latest) || (!is_settled && is_unanswered(one, latest)))) {
+      is_settled = true;
       keys.push_back(one.key);
+    } else if (one.trusted && one.conclusion == Conclusion::success) {
+      is_settled = true;
     }
   }
   return keys;

@@ -7,15 +7,17 @@ namespace redcause {
 namespace {
 
 constexpr int recent_pulls = 20;
+constexpr int earlier_heads = 20;
 
 TestedHead tested_head(Database& db, std::string_view repo, std::int64_t pr, std::string_view head,
                        const std::optional<Change>& change) {
   TestedHead tested{.files = change && is_trusted(change->source) ? change->files : std::nullopt};
   auto rows = db.query(
-      "SELECT job, started, time, conclusion, reports ->> '$[0].required' IS 0 FROM runs"
+      "SELECT job, started, time, conclusion, reports ->> '$[0].required' IS 0,"
+      " conclusion >= 3 AND (SELECT label FROM judgements WHERE run = key) IS 'introduced' FROM runs"
       " WHERE head = ? AND pr = ? AND (trusted OR reports ->> '$[0].source' IS NOT 'job')",
       key_of(repo, head), pr);
-  for (TestedHead::Run run; rows.next(run.job, run.started, run.time, run.conclusion, run.optional);)
+  for (TestedHead::Run run; rows.next(run.job, run.started, run.time, run.conclusion, run.optional, run.blamed);)
     tested.runs.push_back(run);
   return tested;
 }
@@ -38,6 +40,22 @@ std::vector<TestedHead> load_recent_heads(Database& db, std::string_view repo, s
     if (auto tested = tested_head(db, repo, other, head, change); !tested.runs.empty())
       heads.push_back(std::move(tested));
     if (heads.size() == recent_pulls) break;
+  }
+  return heads;
+}
+
+std::vector<TestedHead> load_earlier_heads(Database& db, std::string_view repo, std::int64_t pr,
+                                           std::string_view head) {
+  std::vector<TestedHead> heads;
+  if (!db.value<int>(
+          "SELECT 1 FROM judgements WHERE repo = ? AND pr = ? AND label != '' AND pr != 0 AND label = 'introduced'",
+          repo, pr))
+    return heads;
+  for (const auto& sha : db.column<std::string>(
+           "SELECT sha FROM runs INDEXED BY runs_by_pull WHERE pull = ? AND pull != 0 AND trusted AND sha != ?"
+           " GROUP BY sha ORDER BY min(started) DESC, sha LIMIT ?",
+           key_of(repo, pr), head, earlier_heads)) {
+    heads.push_back(load_tested_head(db, repo, pr, sha));
   }
   return heads;
 }

@@ -137,6 +137,17 @@ void doubt_if_trunk_flaked(FailureContext& failure, Decision& decision) {
       "Trunk may only have flaked, and the change touches the failing code. A run that passes would prove it.");
 }
 
+/// Two assertions of one test can fail with the same words.
+void doubt_another_line(FailureContext& failure, Decision& decision) {
+  const auto& tested = failure.tested;
+  if (!failure.at_base().at_another_line || tested.files_missing || may_have_moved(failure.failure, tested.files))
+    return;
+  make_only_likely(decision,
+                   fmt::format("Trunk fails at another line than {}, though the change leaves that file alone. "
+                               "A run that passes once trunk is fixed would prove it.",
+                               backticked(failure.failure.position)));
+}
+
 std::optional<Decision> by_trunk(FailureContext& failure) {
   if (failure.failure.nameless) return std::nullopt;
   const auto& base = failure.at_base();
@@ -144,6 +155,7 @@ std::optional<Decision> by_trunk(FailureContext& failure) {
     auto decision = proven(Label::upstream, Reason::broken_at_base,
                            fmt::format("Trunk fails in the same way at {}.", failure.base_name()), base.runs);
     advise_on_breakage(failure, base.position, failure.run.family, decision);
+    doubt_another_line(failure, decision);
     doubt_if_trunk_flaked(failure, decision);
     doubt_partial_details(failure, decision);
     return decision;

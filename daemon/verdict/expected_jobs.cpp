@@ -92,6 +92,32 @@ ExpectedJobs expected_jobs(const TestedHead& own, std::span<const TestedHead> re
   return expected;
 }
 
+std::vector<std::string> unretested_jobs(const TestedHead& own, std::span<const TestedHead> earlier) {
+  if (!own.files) return {};
+  const Summary head{own};
+  const Names files{own.files->begin(), own.files->end()};
+  auto seen = head.reported;
+  std::vector<std::string> jobs;
+  for (const auto& old : earlier) {
+    const Summary summary{old};
+    // A job may be gone for good if the PR has taken back a file, or if a new name has appeared.
+    const bool may_come = old.files &&
+                          std::ranges::all_of(*old.files, [&](auto& file) { return files.contains(file); }) &&
+                          std::ranges::includes(summary.reported, head.reported);
+    for (const auto& run : old.runs) {
+      if (run.conclusion == Conclusion::success) seen.insert(run.job);
+    }
+    for (const auto& run : old.runs) {
+      if (run.blamed && !run.optional && seen.insert(run.job).second && may_come) jobs.push_back(run.job);
+    }
+    for (const auto& run : old.runs) {
+      if (run.conclusion >= Conclusion::failure) seen.insert(run.job);
+    }
+  }
+  std::ranges::sort(jobs);
+  return jobs;
+}
+
 void await_expected_jobs(Gate& gate, const ExpectedJobs& expected) {
   if (expected.missing.empty()) return;
   if (gate.passes()) {

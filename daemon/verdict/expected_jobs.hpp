@@ -15,6 +15,7 @@ struct TestedHead {
     Time time = 0;  ///< Of its end, if it has one.
     std::optional<Conclusion> conclusion;
     bool optional = false;
+    bool blamed = false;
   };
 
   Files files;
@@ -37,5 +38,9 @@ ExpectedJobs expected_jobs(const TestedHead& own, std::span<const TestedHead> re
 
 /// Makes the gate wait for them.
 void await_expected_jobs(Gate& gate, const ExpectedJobs& expected);
+
+/// The jobs that the PR broke when they last ran, on an earlier head, and that `own` has no run of. A push that does
+/// not start a job must not clear its failure. `earlier` has the newest first.
+std::vector<std::string> unretested_jobs(const TestedHead& own, std::span<const TestedHead> earlier);
 
 }  // namespace redcause

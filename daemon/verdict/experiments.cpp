@@ -129,6 +129,15 @@ bool names_a_changed_file(const Failure& failure, const Files& changed) {
   });
 }
 
+bool may_have_moved(const Failure& failure, const Files& changed) {
+  // A compiled file's lines move with its source, which has the same name up to the dot.
+  const auto stem = [](std::string_view path) {
+    path.remove_prefix(path.rfind('/') + 1);
+    return path.substr(0, path.find('.'));
+  };
+  return !changed || std::ranges::count(*changed, stem(failure.position), stem) > 0;
+}
+
 std::optional<Decision> by_experiment(const Experiments& experiments, const Failure& failure, bool close) {
   const auto tried = std::ranges::find(experiments.results, experiment_key(failure), &Experiment::failure);
   if (tried == experiments.results.end()) return std::nullopt;

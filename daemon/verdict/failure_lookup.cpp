@@ -61,8 +61,11 @@ StateAtCommit FailureLookup::in(Position position, RunContext::Runs runs) const 
     shard.unlisted = shard.unlisted || state == State::unlisted;
     shard.named = shard.named || (state == State::pass && named_as_passed(run));
     if (state != State::unseen) (state == State::fail ? failing : passing).runs.push_back(run.id);
-    if (state == State::fail)
-      failing.likeness = std::max(failing.likeness, likeness(m_key.details, run.find(m_key.identity)->details));
+    if (state != State::fail) continue;
+    const auto& theirs = *run.find(m_key.identity);
+    failing.likeness = std::max(failing.likeness, likeness(m_key.details, theirs.details));
+    if (m_key.position != 0 && theirs.position != 0 && m_key.position != theirs.position)
+      failing.at_another_line = true;
   }
   const auto count = [&](auto predicate) {
     return std::ranges::count_if(shards, [&](const auto& entry) { return predicate(entry.second); });

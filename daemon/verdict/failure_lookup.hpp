@@ -20,6 +20,7 @@ struct StateAtCommit {
   Position position = 0;
   std::vector<std::string> runs;                ///< Those that show the state.
   Likeness likeness = Likeness::other_wording;  ///< Of the most alike among those that fail.
+  bool at_another_line = false;                 ///< One that fails does so at another line of the failing file.
 
   /// Whether it passed there, at least on one attempt.
   [[nodiscard]] bool clear() const { return state == State::pass || state == State::both; }

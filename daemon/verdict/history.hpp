@@ -21,6 +21,7 @@ struct FailureKey {
   Hash details = 0;
   Hash subject = 0;
   Hash tool = 0;
+  Hash position = 0;
   std::int32_t kind = 0;
   std::int32_t stops = 0;
 

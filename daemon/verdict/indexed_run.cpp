@@ -23,6 +23,7 @@ FailureKey failure_key(const Failure& failure, std::string_view repo, bool stopp
           .details = failure.details,
           .subject = failure.subject.empty() ? 0 : test_key(failure.subject),
           .tool = hash_of(tool_of(failure.pattern)),
+          .position = failure.position.empty() ? 0 : hash_of(failure.position),
           .kind = static_cast<std::int32_t>(failure.kind),
           .stops = failure.stops || stopped_early ? 1 : 0};
 }

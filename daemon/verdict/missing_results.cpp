@@ -8,11 +8,10 @@
 
 namespace redcause {
 
-void await_pruned_jobs(Gate& gate, const std::vector<std::string>& jobs) {
+void await_reruns(Gate& gate, const std::vector<std::string>& jobs, std::string_view because) {
   if (jobs.empty()) return;
   if (gate.passes()) {
-    gate.summary = fmt::format("{} had not passed when its run was pruned, and must run again.",
-                               backticked(printable(jobs.front(), 60)));
+    gate.summary = fmt::format("{} {}, and must run again.", backticked(printable(jobs.front(), 60)), because);
   }
   for (const auto& job : jobs) {
     if (std::ranges::count(gate.blocking, job, &Gate::Blocker::job) == 0) {

@@ -5,8 +5,8 @@
 
 namespace redcause {
 
-/// These jobs had not passed when their runs were pruned, so each must run again.
-void await_pruned_jobs(Gate& gate, const std::vector<std::string>& jobs);
+/// Each of these jobs must run again. `because` follows the job's name.
+void await_reruns(Gate& gate, const std::vector<std::string>& jobs, std::string_view because);
 
 /// A gate that would pass is pending instead, and `why` is its summary.
 void await_missing_results(Gate& gate, const std::string& why);

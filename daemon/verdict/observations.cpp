@@ -56,7 +56,7 @@ bool is_new(FailureContext& failure) {
 }
 
 /// A job's starting odds come from failures with no other evidence: new ones, in code that the change left alone.
-void add_to_habit(FailureContext& failure, Course course, std::vector<NewFailure>& to) {
+void add_new_failure(FailureContext& failure, Course course, std::vector<NewFailure>& to) {
   if (failure.close || !failure.run.trusted()) return;
   const bool went_away = course == Course::recovered || course == Course::isolated;
   const bool stayed =
@@ -90,13 +90,16 @@ std::optional<TrunkFailure> place_in_window(FailureContext& failure) {
 
 void add_observations(FailureContext& failure, Judgement& to) {
   const auto course = course_of(failure);
-  if (!failure.failure.nameless || failure.failure.kind == Kind::timeout) {
+  // A summary job prints the same words whatever failed.
+  const bool says_nothing =
+      failure.failure.nameless || (failure.tested.run.summary && failure.failure.kind == Kind::opaque);
+  if (!says_nothing || failure.failure.kind == Kind::timeout) {
     auto& occurrence = to.occurrences.emplace_back(occurrence_of(failure.tested, failure.failure, course));
     occurrence.close = failure.close && !failure.on_trunk();
     add_flake_failure(failure, course, to);
   }
   if (auto placed = place_in_window(failure)) to.trunk_failures.push_back(std::move(*placed));
-  add_to_habit(failure, course, to.new_failures);
+  add_new_failure(failure, course, to.new_failures);
 }
 
 void add_recovered(RunContext& context, const Scan& scan, Judgement& to) {

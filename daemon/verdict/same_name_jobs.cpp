@@ -47,4 +47,16 @@ bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::opt
   });
 }
 
+bool is_still_blamed(const Verdict& earlier, const Verdict& latest) {
+  const auto is_repeated = [&](const Failure& failure) {
+    return std::ranges::any_of(latest.failures,
+                               [&](const JudgedFailure& one) { return one.failure.signature == failure.signature; });
+  };
+  // A run that got as far as a failure of its own has no conflict.
+  return excuses(latest.decision.label) && std::ranges::any_of(earlier.failures, [&](const JudgedFailure& one) {
+           return one.decision.label == Label::introduced && one.failure.kind != Kind::conflict &&
+                  !is_repeated(one.failure);
+         });
+}
+
 }  // namespace redcause

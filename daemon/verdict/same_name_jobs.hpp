@@ -15,4 +15,7 @@ bool did_other_work(History& history, const RunFacts& failed, const Failure& fai
 /// Whether the gate must still ask about `other`, though `latest` has the same name, attempt number and base.
 bool counts_beside(const RunFacts& latest, const RunFacts& other, const std::optional<Verdict>& others_verdict);
 
+/// Whether an earlier attempt was blamed for a failure that `latest`, which is excused, may not have got as far as.
+bool is_still_blamed(const Verdict& earlier, const Verdict& latest);
+
 }  // namespace redcause

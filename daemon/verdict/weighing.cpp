@@ -108,6 +108,13 @@ Decision unknown_at_base(FailureContext& failure) {
   }
   if (tested.base == 0)
     return unknown(Reason::base_unknown, fmt::format("No trunk commit is known as {}.", failure.base_name()));
+  const auto test = test_key(failure.failure.subject);
+  for (const auto& run : failure.context.first_tested(failure.run.family, tested.base, tested.base)) {
+    if (failure.failure.kind != Kind::test || failure.failure.subject.empty() || !run.fails_in(test)) continue;
+    return unknown(Reason::base_untested,
+                   fmt::format("Trunk fails this test at {} too, but in another way.", failure.base_name()),
+                   Action::wait);
+  }
   const auto has_results = [&](Position from, Position to) {
     return !failure.context.first_tested(failure.run.family, from, to).empty();
   };
@@ -129,7 +136,9 @@ Decision undecided(FailureContext& failure, const Weighing& weighing) {
   if (kind == Kind::timeout && once)
     return unknown(Reason::single_timeout, "One timeout does not show whether the change is the cause.");
   if (failure.failure.nameless && kind != Kind::timeout)
-    return unknown(Reason::nothing_recognised, "The log does not say what failed, so nothing can be compared.");
+    return unknown(Reason::nothing_recognised, kind == Kind::crash
+                                                   ? "The log does not say what crashed, so nothing can be compared."
+                                                   : "The log does not say what failed, so nothing can be compared.");
   if (kind == Kind::opaque && once)
     return unknown(Reason::nothing_recognised, "No pattern explains it, and it has failed only once.");
   if (kind == Kind::infra)

@@ -52,11 +52,13 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
   add_jobs_and_gate(db, latest_attempts(db, repo, pull.head, pr), rules, pull);
   if (!lists_required_jobs(rules, pull.change) && (pull.gate.passes() || pull.gate.pending())) {
     const auto recent = load_recent_heads(db, repo, pr, pull.change ? pull.change->branch : "");
-    await_expected_jobs(
-        pull.gate, expected_jobs(load_tested_head(db, repo, pr, pull.head), recent, load_gate_clock(db, repo, pr)));
+    const auto own = load_tested_head(db, repo, pr, pull.head);
+    await_expected_jobs(pull.gate, expected_jobs(own, recent, load_gate_clock(db, repo, pr)));
+    await_reruns(pull.gate, unretested_jobs(own, load_earlier_heads(db, repo, pr, pull.head)),
+                 "failed because of this PR on an earlier push");
   }
   const auto pruned = pruned_jobs(db, repo, pr, pull.head);
-  await_pruned_jobs(pull.gate, pruned);
+  await_reruns(pull.gate, pruned, "had not passed when its run was pruned");
   if (!pruned.empty()) {
     pull.missing =
         fmt::format("{} had not passed before being pruned, and must run again.", counted(std::ssize(pruned), "job"));

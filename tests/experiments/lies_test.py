@@ -1,6 +1,8 @@
 """Each change here is guilty, and a careless experiment would excuse it."""
 
+import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -156,6 +158,12 @@ class OtherFailuresAtTheBase(CheckoutCase):
         self.branch({"check": check, "total": "70"}, {"total": "0"})
         self.assert_verdict(self.why("./check"), "introduced", "in another way")
 
+    def test_the_same_words_from_an_earlier_assertion(self) -> None:
+        test = "import unittest, cart\nclass Cart(unittest.TestCase):\n    def test_all(self):\n"
+        test += "        for ok in [cart.A]: self.assertTrue(ok)\n        for ok in [cart.B]: self.assertTrue(ok)\n"
+        self.branch({"test_cart.py": test, "cart.py": "A, B = 1, 0\n"}, {"cart.py": "A, B = 0, 0\n"})
+        self.assert_verdict(self.why(*UNITTEST), "introduced", "in another way")
+
     def test_a_runner_that_stops_at_the_failure_of_the_base(self) -> None:
         self.branch(shop(total=70), {"tax.py": "RATE = 19\n"})
         self.assertTrue(self.why(*UNITTEST, "--failfast")["masked"])
@@ -165,9 +173,12 @@ class OtherFailuresAtTheBase(CheckoutCase):
         scripts = {
             "Makefile": f"both:\n\t{cart}\n\t{tax}\nreversed:\n\t{PYTHON} -c 'import tax'\n\t{cart}\n",
             "check": f"#!/bin/sh\nset -e\n{cart}\n{tax}\n",
+            "loop": f"#!/bin/sh\nset -e\nfor name in cart tax; do {' '.join(UNITTEST)} test_$name; done\n",
+            "package.json": json.dumps({"scripts": {"test": cart, "posttest": tax}}),
         }
         self.branch(shop(total=70) | scripts, {"tax.py": "RATE = 19\n"})
-        for command in (("make", "both"), ("./check",), ("sh", "-c", f"{cart} && {tax}")):
+        commands = [("make", "both"), ("./check",), ("./loop",), ("sh", "-c", f"{cart} && {tax}")]
+        for command in commands + ([("npm", "test")] if shutil.which("npm") else []):
             self.assertTrue(self.why(*command)["masked"], command)
         self.assertFalse(self.why("make", "reversed")["masked"])
 

@@ -152,5 +152,26 @@ TEST_CASE("A log with too many alarms says so, and one that repeats an alarm doe
   CHECK(scan.alarms.front().last == 35'000);
 }
 
+TEST_CASE("The same words from another function are not the same failure") {
+  const std::string_view form = GENERATE(
+      "____ test_flow ____\ntest_a.py:3: in test_flow\n    run()\napp.py:2: in {}\n    return row[0]\nE   TypeError: "
+      "no\n",
+      "____ test_flow ____\nTraceback (most recent call last):\n  File \"app.py\", line 2, in {}\nTypeError: no\n",
+      "FAIL ./a.test.js\n  ● flow\n\n    TypeError: no\n\n      at {} (app.js:2:1)\n      at run (a.test.js:3:1)\n");
+  const auto details = [&](std::string_view function) {
+    return only_failure_in(fmt::format(fmt::runtime(form), function)).details;
+  };
+  CHECK(likeness(details("login"), details("save")) == Likeness::other_values);
+}
+
+TEST_CASE("A failure's number in its list makes no difference") {
+  const auto numbered = [](int number) {
+    return only_failure_in(
+        fmt::format("  {}) cart is expected to be full\n     Failure/Error: it {{ fill }}\n", number));
+  };
+  CHECK(numbered(1).details == numbered(3).details);
+  CHECK(values_in("  adds 2 coupons (FAILED - 3)") == "2 ");
+}
+
 }  // namespace
 }  // namespace redcause::test

@@ -226,5 +226,30 @@ TEST_CASE("An outside check is listed with its link, and not excused") {
   CHECK_FALSE(has(comment, "upstream"));
 }
 
+TEST_CASE("A rerun that stops at trunk's failure does not clear the PR's own") {
+  const std::string own = "src/report.py:3: error: Name \"total\" is not defined  [name-defined]\n";
+  const std::string trunks = "a.py:1:1: F401 'os' imported but unused\n";
+  const auto first = trunk_run(1, "") + trunk_run(2, trunks) + pull_run(1, 1, own, {{"id", "first"}});
+  const auto last = pull_run(1, 2, trunks, {{"id", "last"}, {"attempt", 3}});
+  CHECK(gate(trunk_run(1, "") + trunk_run(2, trunks) + last) == "pass");
+  CHECK(gate(first + last) == "blocked test:introduced");
+  CHECK(gate(first + pull_run(1, 2, "", {{"id", "second"}, {"attempt", 2}}) + last) == "pass");
+}
+
+TEST_CASE("A push that does not start a job does not clear its failure") {
+  const auto broke = change(1, {{"files", json::array{"lib/a.py"}}}) + job("lint", "") + introduced();
+  const auto push = [](const json::array& files, const std::string& name, const std::string& id = "later") {
+    const auto* time = "2026-03-20T00:00:00Z";
+    return change(1, {{"head", "next"}, {"time", time}, {"files", files}}) +
+           pull_run(1, 2, "",
+                    {{"id", id}, {"job", name}, {"commit", "next"}, {"started_at", time}, {"finished_at", time}});
+  };
+  const json::array both{"lib/a.py", "README.md"};
+  CHECK(gate(broke + push(both, "lint")) == "pending unit:not_started");
+  CHECK(gate(broke + push(both, "lint") + push(both, "unit", "mended")) == "pass");
+  CHECK(gate(broke + push({"README.md"}, "lint")) == "pass");
+  CHECK(gate(broke + push(both, "lint") + push(both, "unit tests", "renamed")) == "pass");
+}
+
 }  // namespace
 }  // namespace redcause::test

@@ -182,5 +182,38 @@ sample = { log = 'the ledger of region east is stale' }
   CHECK(verdict("p2").at("reason") != "ruled_breakage");
 }
 
+TEST_CASE_METHOD(Compared, "Another line of a file that the change leaves alone is another assertion") {
+  const auto at = [](int line) {
+    return fmt::format("--- FAIL: TestCart (0.00s)\n    cart_test.go:{}: got 0\nFAIL\n", line);
+  };
+  const auto [line, file, proven] = GENERATE(table<int, std::string, bool>({
+      {9, "tax/tax.go", true},
+      {7, "tax/tax.go", false},
+      {7, "cart_test.go", true},
+  }));
+  CHECK(compare("", at(9), at(line), file).at("proven") == proven);
+}
+
+TEST_CASE_METHOD(Compared, "A run is masked if tests could not be loaded, or their program exited") {
+  const std::string log =
+      GENERATE("ERROR: test_a (unittest.loader._FailedTest.test_a)\nModuleNotFoundError: No module named 'tax'\n",
+               "not ok 1 - src/a.test.js\n  ---\n  failureType: 'testCodeFailure'\n  error: 'test failed'\n  ...\n",
+               "--- FAIL: TestCart (0.00s)\n    cart_test.go:9: got 0\nFAIL\texample.org/shop\t0.01s\nFAIL\n");
+  const auto result = compare("", log, log);
+  CHECK(result.at("verdict") == "upstream");
+  CHECK(result.at("masked") == true);
+}
+
+TEST_CASE_METHOD(Compared, "A script that make goes on to in green runs must have run") {
+  const std::string script = GENERATE("python3 smoke.py", "./build/smoke --quick");
+  const auto log = "pytest\n" + flush + "make: *** [Makefile:2: test] Error 1\n";
+  CHECK(compare("pytest\n" + script + '\n', log, log).at("masked") == true);
+}
+
+TEST_CASE_METHOD(Compared, "An unknown verdict says so if trunk fails the test in another way") {
+  const auto result = compare("", flush, failed_test("test_flush", "OSError: the disk is gone"), "docs/other.txt");
+  CHECK_THAT(std::string{result.at("explanation").as_string()}, !holds("no result"));
+}
+
 }  // namespace
 }  // namespace redcause::test

@@ -86,7 +86,8 @@ private:
                                                       changed.are_unrelated_documents(command, failure),
                                 .close = changed.relatedness(failure) == Relatedness::close ||
                                          names_a_changed_file(failure, m_question.difference.files),
-                                .new_test = m_tallies.size() < max_tests_looked_up && is_new_test(m_question, failure)};
+                                .new_test = m_tallies.size() < max_tests_looked_up && is_new_test(m_question, failure),
+                                .may_have_moved = may_have_moved(failure, m_question.difference.files)};
       auto& tally = m_tallies.emplace_back(failure, suspicion);
       for (const auto& [site, whole, trial] : m_records) tally.add(site, whole, trial);
     }

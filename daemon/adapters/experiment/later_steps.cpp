@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <boost/json/parse.hpp>
+#include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "base/error.hpp"
@@ -36,14 +37,26 @@ std::string text_of(const fs::path& file) try {
 
 /// Without `set -e`, only a chain of && or an explicit exit stops a script.
 Steps split_script(std::string script, bool stops_at_errors) {
-  static const RE2 set_e{R"((?m)^\s*set +(?:-\w*e|-o errexit)|^#!.* -\w*e|\|\| *(?:exit|\{))", RE2::Latin1};
+  static const RE2 set_e{R"((?m)^\s*set +(?:-\w*e|-o errexit)|^#!.* -\w*e|\|\| *(?:exit|\{[^}]*\bexit\b))",
+                         RE2::Latin1};
   static const RE2 continued{R"(\\\n)"};
   static const RE2 chain{"&&"};
   RE2::GlobalReplace(&script, continued, " ");
   stops_at_errors = stops_at_errors || RE2::PartialMatch(script, set_e);
+  static const RE2 loop{R"(\s*(?:for|while)\s.*)", RE2::Latin1};
+  static const RE2 opening{R"(^\s*(?:(?:do|then|else)\s+|[({]\s*)+)", RE2::Latin1};
   Steps steps;
+  std::vector<std::size_t> loop_starts;
   for (const auto whole : split(script, "\n;")) {
     std::string line{whole};
+    if (RE2::FullMatch(line, loop)) loop_starts.push_back(steps.size());
+    // A loop's steps may come again.
+    if (trim(line) == "done" && !loop_starts.empty()) {
+      const Steps body{steps.begin() + static_cast<std::ptrdiff_t>(loop_starts.back()), steps.end()};
+      loop_starts.pop_back();
+      if (loop_starts.empty()) steps.insert(steps.end(), body.begin(), body.end());
+    }
+    RE2::Replace(&line, opening, "");
     if (RE2::GlobalReplace(&line, chain, "\n") == 0 && !stops_at_errors) continue;
     for (const auto step : split(line, "\n")) steps.emplace_back(trim(step));
   }
@@ -55,8 +68,13 @@ std::string package_script(const Invocation& command) {
   const std::size_t name = words.size() > 2 && words[1] == "run" ? 2 : 1;
   boost::json::error_code error;
   const auto package = boost::json::parse(text_of(command.folder / "package.json"), error);
-  const auto* script = name < words.size() ? package.find_pointer("/scripts/" + words[name], error) : nullptr;
-  return script != nullptr && script->is_string() ? std::string{script->get_string()} : "";
+  if (name >= words.size()) return {};
+  Steps scripts;
+  for (const std::string_view hook : {"pre", "", "post"}) {
+    const auto* script = package.find_pointer(fmt::format("/scripts/{}{}", hook, words[name]), error);
+    if (script != nullptr && script->is_string()) scripts.emplace_back(script->get_string());
+  }
+  return join(scripts, " && ");
 }
 
 /// Empty if the command is not made of others.

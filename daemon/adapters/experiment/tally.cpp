@@ -30,6 +30,13 @@ bool lacked_something(const Trial& trial, const Failure& failure) {
   });
 }
 
+/// Two assertions of one test can fail with the same words.
+bool failed_at_another_line(const Trial& trial, const Failure& failure) {
+  return !failure.position.empty() && std::ranges::any_of(trial.failures, [&](const Failure& other) {
+    return other.signature == failure.signature && !other.position.empty() && other.position != failure.position;
+  });
+}
+
 std::string why_unreached(const Trial& trial) {
   if (trial.failures.empty()) return "skipped it";
   return fmt::format("stopped earlier, with {}; if the base needs a step of its own first, give that as `--setup`",
@@ -70,6 +77,8 @@ void Tally::add_with_change(Site site, bool whole, const Trial& trial) {
 void Tally::add_at_base(bool whole, const Trial& trial) {
   auto outcome = trial.outcome(m_failure);
   if (outcome == TrialOutcome::other_details && lacked_something(trial, m_failure)) outcome = TrialOutcome::unreached;
+  if (outcome == TrialOutcome::same && !m_suspicion.may_have_moved && failed_at_another_line(trial, m_failure))
+    outcome = TrialOutcome::other_details;
   auto& counts = whole ? m_base : m_base_alone;
   ++counts.runs;
   auto doubt = trial.doubt;

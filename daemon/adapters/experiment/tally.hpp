@@ -27,6 +27,7 @@ struct Suspicion {
   bool only_documentation = false;
   bool close = false;  ///< To this failure.
   bool new_test = false;
+  bool may_have_moved = true;  ///< The failing line.
 };
 
 class Tally {

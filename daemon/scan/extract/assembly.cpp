@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -51,6 +52,15 @@ void name_signals(std::vector<Candidate>& candidates) {
       report_end = candidate.body_end;
     }
   }
+}
+
+bool shows_repeats(const Findings& findings) {
+  std::set<std::string> failed;
+  return std::ranges::any_of(findings.all(), [&](const Findings::Finding& finding) {
+    const auto& reading = finding.reading;
+    return !reading.value("reruns").empty() ||
+           (!reading.value("result").empty() && !failed.insert(reading.subject()).second);
+  });
 }
 
 std::vector<Candidate> candidates_of(Notes& notes, Scan& scan) {
@@ -130,6 +140,7 @@ void add_candidates(const Findings::Finding& finding, std::vector<Candidate>& to
 Scan assemble_scan(Scan scan, Notes notes) {
   scan.running = notes.tests.running_at(notes.steps.failed().back().last);
   scan.candidates = candidates_of(notes, scan);
+  scan.repeated = scan.repeated || (notes.depth == Depth::everything && shows_repeats(notes.findings));
   for (auto& candidate : merge_mentions(std::move(notes.recovered))) {
     scan.recovered.push_back(std::move(candidate.failure));
   }

@@ -52,6 +52,32 @@ std::string_view top_frame(std::string_view report) {
   return groups.empty() ? "" : groups[1].empty() ? groups[2] : groups[1];
 }
 
+/// The function that raised a test's exception. Python prints its frame above the message, and others below it.
+std::string raising_function(const Failure& failure, std::string_view report) {
+  const auto at = failure.kind == Kind::test ? report.find(failure.text) : std::string_view::npos;
+  if (at == std::string_view::npos) return {};
+  thread_local const Regex above{R"((?ms).*^(?: +File "[^"\n]*", line \d+, in|\S+\.py:\d+: in|[> ] +def) (\w+))"};
+  thread_local const Regex below{R"((?m)^\s+at (?:async |new )?([\w.$<>]+) ?\()"};
+  auto groups = above.groups(report.substr(0, at));
+  if (groups.empty()) groups = below.groups(report.substr(at));
+  std::string name{groups.empty() ? "" : groups[1]};
+  // Compilers number their lambdas and proxies.
+  std::erase_if(name, is_digit);
+  return name;
+}
+
+std::string position_in(const Failure& failure, std::string_view report) {
+  const auto name = std::string_view{failure.file}.substr(failure.file.rfind('/') + 1);
+  if (failure.kind != Kind::test || name.empty()) return {};
+  thread_local const Regex line{R"(^(?::|"?,? line )(\d+))"};
+  for (auto at = report.rfind(name); at != std::string_view::npos; at = report.rfind(name)) {
+    const auto groups = line.groups(report.substr(at + name.size()));
+    if (!groups.empty()) return std::string{name}.append(":").append(groups[1]);
+    report = report.substr(0, at);
+  }
+  return {};
+}
+
 /// The first file of tests that a failed test's report points into, for a runner that leaves it out of the name.
 std::string_view test_file_in(const Failure& failure, std::string_view report) {
   if (failure.kind != Kind::test || !failure.file.empty()) return {};
@@ -79,6 +105,8 @@ bool lacks_a_reason(const Failure& failure, std::string_view report) {
   const std::string_view message = failure.message;
   if (message.ends_with("...")) return true;
   if (has(message, " ") || std::ranges::any_of(message, is_digit)) return false;
+  // Perl reports each assertion as a test, and all that a failed `ok` has to say is where it stands.
+  if (failure.pattern == "prove.failed") return false;
   // The lines before it may be another test's.
   const auto own = report.find(failure.text);
   return details_in(own == std::string_view::npos ? report : report.substr(own)) == 0;
@@ -156,8 +184,10 @@ void identify(Failure& failure, std::string_view report) {
   if (failure.kind == Kind::crash) wording = hash_of(masked(top_frame(report)), wording);
   // Where a long report is cut depends on the lines before it. So the text past the cut goes only into the values'
   // hash: a difference there makes two failures less alike, but leaves their wording equal.
-  const auto values = hash_of(compared_values_in(failure.message + '\n' + rows),
-                              hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
+  auto values = hash_of(compared_values_in(failure.message + '\n' + rows),
+                        hash_of(failure.beyond_excerpt, hash_of(reported, wording)));
+  if (const auto function = raising_function(failure, report); !function.empty()) values = hash_of(function, values);
+  failure.position = position_in(failure, report);
   failure.details = marked_as_partial(details_of(wording, values),
                                       lacks_a_reason(failure, report) || has_redacted_details(failure, report));
 }

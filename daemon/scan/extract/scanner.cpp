@@ -235,6 +235,7 @@ bool Scanner::on_marker(const CompiledPattern& compiled, const Line& line) {
       }
       break;
     case Role::rerun:
+      m_scan.repeated = true;
       if (marker.value("over").empty()) {
         tests().announce_rerun(marker.subject());
       } else {

@@ -103,7 +103,7 @@ StepSelection::StepSelection(const Scan& scan, const Ending& ending, Guessing gu
       (tier == Tier::cause ? m_causes : tier == Tier::symptom ? m_symptoms : m_wrappers).push_back(&candidate);
     }
   }
-  drop_survived_trouble();
+  drop_survived_faults();
   restore_empty_holders(holders);
 }
 
@@ -220,7 +220,7 @@ void StepSelection::restore_empty_holders(const Picks& holders) {
 }
 
 /// Trouble with the network or a package explains a step only if the step did not go on.
-void StepSelection::drop_survived_trouble() {
+void StepSelection::drop_survived_faults() {
   LineNumber last_real = 0;
   for (const auto* cause : m_causes) {
     if (is_about_the_code(cause->failure.kind)) last_real = std::max(last_real, cause->failure.line);

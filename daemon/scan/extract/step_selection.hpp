@@ -42,7 +42,7 @@ private:
   void note(const Candidate& candidate, std::string_view what) const;
   [[nodiscard]] bool far_from_end(const Candidate& candidate) const;
   void restore_empty_holders(const Picks& holders);
-  void drop_survived_trouble();
+  void drop_survived_faults();
   [[nodiscard]] bool may_guess() const { return m_guessing == Guessing::anything; }
   [[nodiscard]] std::vector<Failure> without_causes() const;
   [[nodiscard]] std::vector<Failure> with_causes() const;

@@ -52,6 +52,12 @@ bool is_numbered_name(std::string_view word) {
   return !groups.empty() && !comes_before_an_id(groups[1]);
 }
 
+/// "3) adds tax" and "adds tax (FAILED - 3)" have their number from the order in which the tests ran.
+bool is_list_number(std::string_view text, std::string_view word) {
+  const std::string_view before{text.begin(), word.begin()}, after{word.end(), text.end()};
+  return after.starts_with(')') && (trim(before).empty() || before.ends_with("(FAILED - "));
+}
+
 /// A word that an assertion puts before one of the things that it compares.
 bool introduces_a_value(std::string_view word) {
   return is_one_of(bare(word), "expected actual got want wanted received obtained was equal equals left right assert");
@@ -165,7 +171,7 @@ std::string values_in(std::string_view text) {
     auto before = i > 0 ? words[i - 1] : "";
     thread_local const Regex file{R"(\.[a-z]{1,3}$)"};
     in_position = byte_before(word) == '(' ? file.matches(before) : in_position && byte_before(word) == ',';
-    if (in_position || std::ranges::none_of(word, is_digit)) continue;
+    if (in_position || std::ranges::none_of(word, is_digit) || is_list_number(text, word)) continue;
     if (const char quote = byte_before(word); (quote == '\'' || quote == '"') && is_numbered_name(word)) {
       values.append(word) += ' ';
       continue;

@@ -62,7 +62,7 @@ public:
   Comparison(History& history, const TestedChange& tested, const Scan& scan, std::span<const JudgedFailure> failures,
              const WitnessLogs& witnesses, std::span<const RunFacts> greens)
       : m_history{history},
-        m_accused{tested},
+        m_tested{tested},
         m_own{scan.reach},
         m_witnesses{witnesses},
         m_greens{greens},
@@ -84,7 +84,7 @@ public:
       return fmt::format("Green runs report {}, and this run reported {}.", counted(m_green.tests, "test"),
                          m_own.tests == 0 ? "none" : fmt::format("only {}", m_own.tests));
     }
-    const auto unreported = m_accused.run.junit ? unreported_tests() : 0;
+    const auto unreported = m_tested.run.junit ? unreported_tests() : 0;
     return unreported > 0 ? fmt::format("This run's reports lack {} that green runs pass.", counted(unreported, "test"))
                           : "";
   }
@@ -117,7 +117,7 @@ private:
     std::vector<const Stage*> missing;
     for (const auto& stage : stages_ahead(stand_ins)) {
       if (stage.is == totals) continue;
-      if (!reached(m_accused.facts, stage)) {
+      if (!reached(m_tested.facts, stage)) {
         if (stage.is == test || --stand_ins < 0) missing.push_back(&stage);
       } else if (stage.is != step) {
         // A later stage of this step ran, so the step was not cut short. Reaching a later step shows nothing, since
@@ -135,12 +135,11 @@ private:
   /// CI.
   [[nodiscard]] bool was_removed(const Stage& stage) const {
     return m_witnesses.printed(stage.hash) &&
-           (edits_tests(m_accused.files) || touches_ci_or_dependencies(m_accused.files));
+           (edits_tests(m_tested.files) || touches_ci_or_dependencies(m_tested.files));
   }
 
   [[nodiscard]] bool test_is_gone(const Stage& stage) const {
-    if (m_own.went_on || is_resharded() || (m_witnesses.passed(stage.hash) && edits_tests(m_accused.files)))
-      return true;
+    if (m_own.went_on || is_resharded() || (m_witnesses.passed(stage.hash) && edits_tests(m_tested.files))) return true;
     // The change's own edit of a test's file is no sign, since it may as well have broken the test.
     return trunk_has_changed([&](const Files& files) {
       return files && std::ranges::any_of(*files, [&](const std::string& file) {
@@ -152,8 +151,8 @@ private:
   [[nodiscard]] bool lacks_tests() const {
     if (!m_own.recorded || m_own.tests >= m_green.tests) return false;
     if (m_own.totals >= m_green.totals) {
-      const bool removed_here = edits_tests(m_accused.files) && !m_witnesses.printed(test_count_hash(m_own.tests));
-      return !m_own.went_on && m_accused.facts.shard == 0 && !removed_here &&
+      const bool removed_here = edits_tests(m_tested.files) && !m_witnesses.printed(test_count_hash(m_own.tests));
+      return !m_own.went_on && m_tested.facts.shard == 0 && !removed_here &&
              !trunk_may_have_removed(m_green.tests - m_own.tests, m_green.tests);
     }
     // With two totals after the failure, another suite ran after the one that failed.
@@ -164,10 +163,10 @@ private:
   /// How many of the green run's tests this run lacks, less its new tests, which may be the same ones renamed. It
   /// counts because a JUnit report does not give the order of its tests.
   [[nodiscard]] std::int64_t unreported_tests() const {
-    const auto& own = m_accused.facts;
+    const auto& own = m_tested.facts;
     if (is_resharded()) return 0;
     const auto green = m_history.list(m_greens.front().passed);
-    const bool may_remove = edits_tests(m_accused.files);
+    const bool may_remove = edits_tests(m_tested.files);
     const auto lacking = std::ranges::count_if(*green, [&](Hash key) {
       const Stage stage{.is = test, .hash = key};
       return !reached(own, stage) && reached(m_greens.back(), stage) && !(may_remove && m_witnesses.passed(key));
@@ -186,7 +185,7 @@ private:
   }
 
   [[nodiscard]] bool is_resharded() const {
-    const auto& own = m_accused.facts;
+    const auto& own = m_tested.facts;
     const auto& green = m_greens.front();
     if (own.shard == 0) return false;
     return own.shards != green.shards ||
@@ -200,14 +199,14 @@ private:
   template <class Test>
   [[nodiscard]] bool trunk_has_changed(Test holds) const {
     const auto green = m_greens.front().position;
-    for (auto position = m_accused.base; position > std::max(green, m_accused.base - max_searched); --position) {
+    for (auto position = m_tested.base; position > std::max(green, m_tested.base - max_searched); --position) {
       if (const auto commit = m_history.commit_at(position); commit && holds(commit->files)) return true;
     }
     return false;
   }
 
   History& m_history;
-  const TestedChange& m_accused;
+  const TestedChange& m_tested;
   const Reach& m_own;
   const WitnessLogs& m_witnesses;
   std::span<const RunFacts> m_greens;
