@@ -13,7 +13,10 @@ struct Entry {
 
 /// The commands in the order of --help, grouped by what the reader wants to do.
 Command program() {
-  Command all{.name = "redcause", .help = "Tells the author of a pull request whether a red build is their fault."};
+  Command all{.name = "redcause",
+              .help =
+                  "Tells the author of a pull request whether a red build is their fault. `serve` also has a "
+                  "dashboard, and the program `redcause-bot` posts comments on PRs."};
   const auto add_group = [&](const char* heading, std::initializer_list<Entry> entries) {
     for (const auto& entry : entries) {
       auto command = entry.make();
@@ -46,12 +49,13 @@ Command program() {
                 {slow_command, "redcause slow --baseline last-week.log today.log"},
                 {rulings_command, "redcause rulings unstable 'gpu *' --repo acme/app --why 'new runners' --days 7"},
             });
-  add_group("Teach it your logs", {
-                                      {opaque_command, "redcause opaque --days 7"},
-                                      {search_command, "redcause search --since 2026-03-01 'connection reset'"},
-                                      {patterns_command, "redcause patterns why build.log 120"},
-                                      {reclassify_command, "redcause reclassify --dry-run --patterns new.toml"},
-                                  });
+  add_group("Search logs and write patterns",
+            {
+                {opaque_command, "redcause opaque --days 7"},
+                {search_command, "redcause search --since 2026-03-01 'connection reset'"},
+                {patterns_command, "redcause patterns why build.log 120"},
+                {reclassify_command, "redcause reclassify --dry-run --patterns new.toml"},
+            });
   add_group("Look after the daemon", {
                                          {doctor_command, "redcause doctor --needs job --repo acme/app"},
                                          {backup_command, "redcause backup --force /var/backups/redcause.db"},

@@ -174,10 +174,11 @@ class OtherFailuresAtTheBase(CheckoutCase):
             "Makefile": f"both:\n\t{cart}\n\t{tax}\nreversed:\n\t{PYTHON} -c 'import tax'\n\t{cart}\n",
             "check": f"#!/bin/sh\nset -e\n{cart}\n{tax}\n",
             "loop": f"#!/bin/sh\nset -e\nfor name in cart tax; do {' '.join(UNITTEST)} test_$name; done\n",
+            "ci.py": f"from subprocess import *\ncheck_call({cart.split()})\ncheck_call({tax.split()})\n",
             "package.json": json.dumps({"scripts": {"test": cart, "posttest": tax}}),
         }
         self.branch(shop(total=70) | scripts, {"tax.py": "RATE = 19\n"})
-        commands = [("make", "both"), ("./check",), ("./loop",), ("sh", "-c", f"{cart} && {tax}")]
+        commands = [("make", "both"), ("./check",), ("./loop",), (PYTHON, "ci.py"), ("sh", "-c", f"{cart} && {tax}")]
         for command in commands + ([("npm", "test")] if shutil.which("npm") else []):
             self.assertTrue(self.why(*command)["masked"], command)
         self.assertFalse(self.why("make", "reversed")["masked"])

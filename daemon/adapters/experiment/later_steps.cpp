@@ -77,6 +77,18 @@ std::string package_script(const Invocation& command) {
   return join(scripts, " && ");
 }
 
+/// The calls by which a script in Python or JavaScript runs a command and dies if that fails.
+Steps checked_calls(const std::string& script) {
+  static const RE2 call{R"(\bcheck_(?:call|output)\(|\bcheck=True\b|\bexec(?:File)?Sync\()", RE2::Latin1};
+  static const RE2 holds_tests{R"((?m)^(?:import|from) .*\b(?:unittest|pytest)\b|node:test)", RE2::Latin1};
+  Steps steps;
+  if (RE2::PartialMatch(script, holds_tests)) return steps;
+  for (const auto line : split(script, "\n")) {
+    if (RE2::PartialMatch(line, call)) steps.emplace_back(trim(line));
+  }
+  return steps;
+}
+
 /// Empty if the command is not made of others.
 Steps parts_of(Invocation command) {
   const auto& words = command.words;
@@ -94,6 +106,9 @@ Steps parts_of(Invocation command) {
     };
     if (operand == words.end()) return {};
     return split_script(has_flag("c") ? *operand : text_of(command.folder / *operand), has_flag("e"));
+  }
+  for (const auto& word : std::span{words}.first(std::min<std::size_t>(words.size(), 2))) {
+    if (word.ends_with(".py") || word.ends_with("js")) return checked_calls(text_of(command.folder / word));
   }
   static const RE2 shell_script{R"(^#![^\n]*\b(?:ba|da|z)?sh\b)", RE2::Latin1};
   const auto script = has(words.front(), "/") ? text_of(command.folder / words.front()) : "";

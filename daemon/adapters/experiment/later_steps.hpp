@@ -9,7 +9,7 @@
 
 namespace redcause {
 
-/// The steps of `make`, a shell script or a package's script, as far as one's failure stops the next. Those that only
+/// The steps of `make`, a script or a package's script, as far as one's failure stops the next. Those that only
 /// build or prepare are left out.
 std::vector<std::string> steps_of(const Invocation& command);
 

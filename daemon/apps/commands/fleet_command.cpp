@@ -121,7 +121,7 @@ int accept_gaps(const Options& options) {
 
 Command fleet_command() {
   const auto options = std::make_shared<Options>();
-  Command command{.name = "fleet", .help = "Look after a host or a hub of a fleet"};
+  Command command{.name = "fleet", .help = "Check or drain a daemon that shares its runs with other hosts"};
   command.subcommands = {
       {"status",
        "Show the link, the outbox and, on a hub, the streams and the hosts that lag",

@@ -117,7 +117,7 @@ Command import_command() {
   const auto options = std::make_shared<Options>();
   Command command{
       "import",
-      "Store and judge events; a malformed line stores none",
+      "Store and judge a file of events; if any line is malformed, nothing is stored",
       {{"EVENTS", &options->files,
         "JSON Lines, plain or compressed; a folder with events.jsonl; or - for standard input", true},
        {"--emit", &options->emit, "Print each verdict and revision as JSON, knowing only the events so far"},
