@@ -1,5 +1,6 @@
 #include "store/failure_records.hpp"
 
+#include "base/enums.hpp"
 #include "store/report_period.hpp"
 
 namespace redcause {
@@ -37,10 +38,14 @@ OccurrenceTotals occurrence_totals(Database& db, Hash identity) {
   return totals;
 }
 
+std::optional<Label> verdict_on(Database& db, RunKey run, Hash identity) {
+  const auto label = db.value<std::string>(
+      "SELECT label FROM occurrences INDEXED BY occurrences_by_run WHERE run = ? AND identity = ?", run, identity);
+  return enum_named<Label>(label.value_or(""));
+}
+
 bool was_flake(Database& db, RunKey run, Hash identity) {
-  return db.value<std::string>(
-             "SELECT label FROM occurrences INDEXED BY occurrences_by_run WHERE run = ? AND identity = ?", run,
-             identity) == name_of(Label::flaky);
+  return verdict_on(db, run, identity) == Label::flaky;
 }
 
 std::map<Time, std::int64_t> runs_by_week(Database& db, Hash family, Time first_week, Time last_week) {

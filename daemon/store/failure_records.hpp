@@ -29,6 +29,8 @@ std::vector<ListedOccurrence> occurrences_between(Database& db, Hash identity, T
 /// The latest first.
 std::vector<ListedOccurrence> latest_occurrences(Database& db, Hash identity, Time until, int limit);
 OccurrenceTotals occurrence_totals(Database& db, Hash identity);
+/// The verdict on this failure of the run, if it has one.
+std::optional<Label> verdict_on(Database& db, RunKey run, Hash identity);
 /// Whether this failure of the run was judged flaky.
 bool was_flake(Database& db, RunKey run, Hash identity);
 /// How many runs a family had in each week that had any. Weeks are numbered from 1970.

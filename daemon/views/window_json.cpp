@@ -48,10 +48,12 @@ std::optional<Commit> revert_of(Database& db, const Window& window) {
 }
 
 /// The only suspect, the one that a ruling names, or the one that was reverted. Empty if there is none.
-/// A failure that was judged a flake where it began does not point at that commit.
+/// To be the only suspect is not enough: the verdict on that commit's run must blame it.
 std::string culprit_of(Database& db, const Window& window, const Failure& failure, const Commit& first,
                        const Commit& revert) {
-  if (window.last_good + 1 == window.first_bad && !was_flake(db, window.first_run, window.identity)) return first.sha;
+  if (window.last_good + 1 == window.first_bad &&
+      verdict_on(db, window.first_run, window.identity) == Label::introduced)
+    return first.sha;
   for (const auto& ruling : load_rulings(db, first.repo)) {
     if (ruling.kind != RulingKind::culprit || !in_force(ruling)) continue;
     const auto position = position_of(db, first.repo, ruling.commit);
@@ -84,6 +86,7 @@ json::object window_json(Database& db, OwnerFinder& owners, const Window& window
           {"last_bad", last.sha},
           {"fixed_by", or_null(fix.sha)},
           {"commits", window.last_bad - window.first_bad + 1},
+          {"untested_before_fix", window.fixed_by != 0 ? window.fixed_by - window.last_bad - 1 : 0},
           {"broken_at", time_or_null(first.time)},
           {"last_bad_at", time_or_null(last.time)},
           {"fixed_at", time_or_null(fix.time)},
