@@ -31,6 +31,16 @@ std::int64_t shards_beside(Database& db, RunKey run) {
       .value_or(1);
 }
 
+std::vector<PlacedFailure> openings_suspecting(Database& db, Position position) {
+  auto rows = db.query(
+      "SELECT identity, family, position, run FROM trunk_failures INDEXED BY window_starts_in_order WHERE opens"
+      " AND position BETWEEN ?1 AND ?1 + 50 AND (position = ?1 OR last_good BETWEEN 1 AND ?1 - 1) ORDER BY position",
+      position);
+  std::vector<PlacedFailure> all;
+  for (PlacedFailure one; rows.next(one.identity, one.family, one.position, one.run);) all.push_back(one);
+  return all;
+}
+
 std::vector<ExcusedLanding> excused_landings(Database& db, std::string_view repo, Time since) {
   auto rows = db.query(
       "SELECT f.identity, f.family, f.position, f.run, f.fixed_by, c.position, c.sha, c.pr, o.run_id"

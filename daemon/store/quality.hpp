@@ -32,6 +32,8 @@ std::string first_verdict_of(Database& db, RunKey run);
 bool was_changed_by_ruling(Database& db, RunKey run);
 /// How many jobs shared the tests of the run's family on its commit. At least 1.
 std::int64_t shards_beside(Database& db, RunKey run);
+/// The failures that open a window which has this commit among its suspects.
+std::vector<PlacedFailure> openings_suspecting(Database& db, Position position);
 /// The latest first.
 std::vector<ExcusedLanding> excused_landings(Database& db, std::string_view repo, Time since);
 

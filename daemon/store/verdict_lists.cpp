@@ -48,7 +48,7 @@ std::vector<RunKey> recent_failures(Database& db, const std::string& repo, RunKe
   if (!(revision.first + revision.now + revision.by).empty()) {
     return db.column<RunKey>(
         "SELECT j.run FROM judgements j CROSS JOIN outcomes o ON o.run = j.run WHERE j.repo = ? AND j.label != ''"
-        " AND (time, id) < (?, ?) AND ? IN ('', first) AND ? IN ('', o.label) AND (overruled OR first != o.label)"
+        " AND (time, id) < (?, ?) AND ? IN ('', first) AND ? IN ('', o.label) AND first != o.label"
         " AND ? IN ('', iif(overruled, 'ruling', 'evidence')) ORDER BY time DESC, id DESC LIMIT ?",
         repo, time, id, revision.first, revision.now, revision.by, limit);
   }

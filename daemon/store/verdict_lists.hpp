@@ -25,7 +25,7 @@ struct RunResult {
   std::optional<Label> verdict;
 };
 
-/// Picks runs whose verdicts have changed, or rest on a ruling. If all of it is empty, it picks every run.
+/// Picks runs whose verdicts have changed. If all of it is empty, it picks every run.
 struct Revision {
   std::string first, now;  ///< Verdicts.
   std::string by;          ///< "evidence" or "ruling".

@@ -127,18 +127,8 @@ std::string other_jobs(const Pull& pull) {
   return fmt::format("Jobs on {}: {}.", head, join(parts, ", "));
 }
 
-/// The commands to rebase onto the latest commit that any job needs. A job that names none needs trunk's tip.
 std::string how_to_rebase(Database& db, const Pull& pull) {
-  const Pull::Job* latest = nullptr;
-  Position furthest = 0;
-  for (const auto& job : pull.jobs) {
-    if (!job.verdict || job.sums_up || job.verdict->decision.action != Action::rebase) continue;
-    const auto& onto = job.verdict->decision.rebase_onto;
-    const auto position = onto.empty() ? INT64_MAX : position_of(db, pull.repo, onto);
-    if (latest != nullptr && position <= furthest) continue;
-    latest = &job;
-    furthest = position;
-  }
+  const auto* latest = job_to_rebase_for(db, pull);
   if (latest == nullptr) return {};
   const auto& onto = latest->verdict->decision.rebase_onto;
   return fmt::format("\nTo rebase onto {}:\n\n{}", onto.empty() ? "trunk" : sha(onto),

@@ -9,6 +9,7 @@
 #include "store/recent_heads.hpp"
 #include "store/rescans.hpp"
 #include "store/retention/pruned_results.hpp"
+#include "store/trunks.hpp"
 #include "verdict/missing_results.hpp"
 #include "views/failure_json.hpp"
 #include "views/verdict_json.hpp"
@@ -81,6 +82,37 @@ Pull load_queued_pull(Database& db, const Pull& pull, const std::string& commit,
   return queued;
 }
 
+PullState state_of(Database& db, const Pull& pull) {
+  if (pull.change && pull.change->state) return *pull.change->state;
+  return landing_of(db, pull.repo, pull.pr) ? PullState::merged : PullState::open;
+}
+
+const Pull::Job* job_to_rebase_for(Database& db, const Pull& pull) {
+  const Pull::Job* latest = nullptr;
+  Position furthest = 0;
+  for (const auto& job : pull.jobs) {
+    if (!job.verdict || job.sums_up || job.verdict->decision.action != Action::rebase) continue;
+    // A job that names no commit needs trunk's tip.
+    const auto& onto = job.verdict->decision.rebase_onto;
+    const auto position = onto.empty() ? INT64_MAX : position_of(db, pull.repo, onto);
+    if (latest != nullptr && position <= furthest) continue;
+    latest = &job;
+    furthest = position;
+  }
+  return latest;
+}
+
+bool only_sums_up(Database& db, const StoredRun& stored, const GateRules& rules) {
+  const auto& run = stored.run;
+  const auto names_it = [&](const std::string& glob) { return glob_matches(glob, run.job); };
+  if (stored.facts.pr == 0 || !(run.summary || std::ranges::any_of(rules.summary_jobs, names_it))) return false;
+  auto keys = latest_attempts(db, run.repo, run.commit, stored.facts.pr);
+  keys.push_back(stored.facts.key);
+  Pull pull;
+  add_jobs_and_gate(db, keys, rules, pull);
+  return pull.jobs.back().sums_up;
+}
+
 json::object gate_json(const Gate& gate) {
   json::array blocking;
   for (const auto& [why, job, run, to_prove] : gate.blocking) {
@@ -101,8 +133,10 @@ json::object pull_json(Database& db, const Pull& pull) {
   for_each_enumerator<Label>([&](Label label, std::string_view name) { totals[name] = counts.with(label); });
 
   VerdictWriter verdicts{db};
+  const auto* furthest = job_to_rebase_for(db, pull);
   json::array jobs;
-  for (const auto& [stored, verdict, required, sums_up] : pull.jobs) {
+  for (auto [stored, verdict, required, sums_up] : pull.jobs) {
+    if (verdict && furthest != nullptr) verdict->decision.rebase_onto = furthest->verdict->decision.rebase_onto;
     auto job = verdict ? verdicts.json(stored, *verdict) : run_json(stored);
     job.emplace("verdict", nullptr);
     job["required"] = required;
@@ -110,11 +144,11 @@ json::object pull_json(Database& db, const Pull& pull) {
     job["external"] = stored.run.external;
     jobs.push_back(std::move(job));
   }
-  const auto state = pull.change ? pull.change->state : std::nullopt;
   json::object object{{"repo", pull.repo},
                       {"pr", pull.pr},
                       {"head", pull.head},
-                      {"state", name_of(state.value_or(PullState::open))},
+                      {"state", name_of(state_of(db, pull))},
+                      {"landed", or_null(landing_of(db, pull.repo, pull.pr).value_or(""))},
                       {"author", or_null(pull.change ? pull.change->author : "")},
                       {"revision", pull.revision}};
   object["counts"] = std::move(totals);

@@ -35,6 +35,15 @@ Pull load_pull(Database& db, const std::string& repo, std::int64_t pr, const Gat
 /// The PR with a merge queue's commit in place of its head. That commit must pass each job that the head had to.
 Pull load_queued_pull(Database& db, const Pull& pull, const std::string& commit, GateRules rules);
 
+/// What the forge last said. If it never did, a PR is open until a trunk commit lands it.
+PullState state_of(Database& db, const Pull& pull);
+
+/// Of the jobs that a rebase would help, the one that needs the newest commit, which then serves them all. Or null.
+const Pull::Job* job_to_rebase_for(Database& db, const Pull& pull);
+
+/// Whether a PR's failed run only sums up other failed jobs of its head, which need not be the newest.
+bool only_sums_up(Database& db, const StoredRun& stored, const GateRules& rules);
+
 boost::json::object gate_json(const Gate& gate);
 boost::json::object pull_json(Database& db, const Pull& pull);
 

@@ -125,8 +125,7 @@ Standing standing_of(Database& db, const std::string& repo, const GateRules& rul
   }
   for (const auto pr : pulls) {
     const auto pull = load_pull(db, repo, pr, rules);
-    const bool is_open = !pull.change || pull.change->state.value_or(PullState::open) == PullState::open;
-    if (is_open) standing.may_merge[pr] = pull.gate.passes();
+    if (state_of(db, pull) == PullState::open) standing.may_merge[pr] = pull.gate.passes();
   }
   return standing;
 }

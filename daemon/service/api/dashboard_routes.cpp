@@ -22,6 +22,7 @@
 #include "views/explanation.hpp"
 #include "views/failure_json.hpp"
 #include "views/flakes.hpp"
+#include "views/pull.hpp"
 
 namespace redcause {
 namespace {
@@ -32,6 +33,10 @@ constexpr std::int64_t max_matches = 10'000;
 
 StoredRun requested_run(const Request& request, Context& context, std::string_view name = "id") {
   return named_run(context.db, request.text("repo"), request.required_text(name));
+}
+
+bool is_summary(Context& context, const StoredRun& stored) {
+  return only_sums_up(context.db, stored, {.summary_jobs = context.config.repo(stored.run.repo).summary_jobs});
 }
 
 std::int64_t days_in(const Request& request, std::int64_t fallback) {
@@ -71,9 +76,10 @@ Response get_repos(const Request& request, Context& context) {
 }
 
 Response get_trunk(const Request& request, Context& context) {
-  return {.json = trunk_json(context.db,
-                             {request.required_text("repo"), request.text("branch"), request.text("from"),
-                              request.text("at"), std::clamp<std::int64_t>(request.number("limit", 50), 1, 200)})};
+  const auto repo = request.required_text("repo");
+  return {.json = trunk_json(context.db, {repo, request.text("branch"), request.text("from"), request.text("at"),
+                                          std::clamp<std::int64_t>(request.number("limit", 50), 1, 200),
+                                          context.config.repo(repo).required_jobs})};
 }
 
 Response get_commit(const Request& request, Context& context) {
@@ -81,8 +87,10 @@ Response get_commit(const Request& request, Context& context) {
   const auto pr = request.number("pr");
   const auto start = pr != 0 && request.text("sha").empty() ? "" : request.required_text("sha");
   if (const auto sha = start.empty() ? landing_of(context.db, repo, pr) : complete_sha(context.db, repo, start)) {
-    const auto commit = find_commit(context.db, repo, *sha).value().commit;
-    return {.json = {{"sha", *sha}, {"branch", commit.branch}, {"pr", pr_or_null(commit.pr)}}};
+    const auto [commit, position] = find_commit(context.db, repo, *sha).value();
+    json::object object{{"sha", *sha}, {"branch", commit.branch}, {"pr", pr_or_null(commit.pr)}};
+    if (start.empty()) object["windows"] = windows_suspecting(context.db, position);
+    return {.json = std::move(object)};
   }
   if (start.empty()) throw NotFound{fmt::format("no trunk commit landed PR {}", pr)};
   const auto head = complete_head(context.db, repo, start);
@@ -91,7 +99,10 @@ Response get_commit(const Request& request, Context& context) {
 }
 
 Response get_evidence(const Request& request, Context& context) {
-  return {.json = evidence_json(context.db, requested_run(request, context))};
+  const auto stored = requested_run(request, context);
+  auto evidence = evidence_json(context.db, stored);
+  evidence["summary"] = is_summary(context, stored);
+  return {.json = std::move(evidence)};
 }
 
 Response get_strip(const Request& request, Context& context) {
@@ -109,7 +120,11 @@ Response get_recent(const Request& request, Context& context) {
   const bool has_next = std::ssize(keys) > request.limit();
   if (has_next) keys.pop_back();
   json::array runs;
-  for (const auto key : keys) runs.push_back(summary_json(context.db, key, text));
+  for (const auto key : keys) {
+    auto run = summary_json(context.db, key, text);
+    run["summary"] = is_summary(context, load_run(context.db, key).value());
+    runs.push_back(std::move(run));
+  }
   return page("runs", std::move(runs), has_next ? keys.back() : 0);
 }
 

@@ -32,7 +32,7 @@ void add_tallies(Database& db, const std::string& repo, Time first_day, json::ob
       add_to(*counts, "runs", runs);
       add_to(*counts, label, runs);
       if (opaque) add_to(*counts, "opaque", runs);
-      if (overruled || first != label) add_to(*counts, overruled ? "overruled" : "revised", runs);
+      if (first != label) add_to(*counts, overruled ? "overruled" : "revised", runs);
     }
     if (first != label) moves[{first, label}] += runs;
   }
@@ -57,6 +57,11 @@ bool is_only_flakes(Database& db, const Window& window) {
   });
 }
 
+/// Whether the commit may have begun the window, and that is a breakage.
+bool is_suspect_in(Database& db, const Window& window, Position position) {
+  return position > window.last_good && position <= window.first_bad && !is_only_flakes(db, window);
+}
+
 /// A PR's failure that was excused, then or at first, and whose window on trunk opened with that PR's landing.
 void add_mistakes(Database& db, const std::string& repo, Time since, json::object& to) {
   WindowWriter windows{db};
@@ -67,7 +72,7 @@ void add_mistakes(Database& db, const std::string& repo, Time since, json::objec
     // Most windows are a single flake. Checking for that is cheaper than loading the window.
     if (pulls.contains(pr) || (fixed_by != 0 && was_flake(db, trunk_run, identity))) continue;
     const auto window = window_at(db, identity, family, position);
-    if (!window || landed <= window->last_good || landed > window->first_bad || is_only_flakes(db, *window)) continue;
+    if (!window || !is_suspect_in(db, *window, landed)) continue;
     pulls.insert(pr);
     if (listed.size() < mistakes_listed) {
       listed.push_back(json::object{{"pr", pr}, {"run", run}, {"landed", sha}, {"window", windows.json(*window)}});
@@ -78,6 +83,18 @@ void add_mistakes(Database& db, const std::string& repo, Time since, json::objec
 }
 
 }  // namespace
+
+json::array windows_suspecting(Database& db, Position position) {
+  WindowWriter windows{db};
+  std::set<Hash> seen;
+  json::array listed;
+  for (const auto& opening : openings_suspecting(db, position)) {
+    if (!seen.insert(opening.identity).second) continue;
+    const auto window = window_at(db, opening.identity, opening.family, opening.position);
+    if (window && is_suspect_in(db, *window, position)) listed.push_back(windows.json(*window));
+  }
+  return listed;
+}
 
 json::object quality_json(Database& db, const std::string& repo, std::int64_t days) {
   const auto first_day = end_of_reports(db, repo) / day - days + 1;

@@ -11,6 +11,7 @@
 #include "store/heads.hpp"
 #include "store/judgements.hpp"
 #include "store/run_lists.hpp"
+#include "store/verdict_lists.hpp"
 #include "views/dashboard/results.hpp"
 #include "views/failure_json.hpp"
 #include "views/viable.hpp"
@@ -24,6 +25,8 @@ namespace json = boost::json;
 /// A window whose failure was not seen for this many commits belongs to a job that no longer runs.
 constexpr Position window_reach = 200;
 constexpr std::size_t max_windows = 300;
+/// A job that has no result on this many tested commits is taken to run no longer.
+constexpr int job_reach = 10;
 constexpr Position strip_reach = 14;
 constexpr std::size_t max_attempts = 20;
 
@@ -66,6 +69,55 @@ json::array window_list(Database& db, const std::vector<Window>& windows, Positi
   return listed;
 }
 
+/// Each job's unbroken run of failures, back from its latest result. Windows miss those that fail in a new way each
+/// time, or that are judged flaky.
+class Streaks {
+public:
+  /// Takes the commits newest first.
+  void add(Database& db, const Commit& commit, const std::vector<RunKey>& runs) {
+    for (const auto key : runs) {
+      const auto result = load_result(db, key);
+      if (!result.verdict && result.conclusion != Conclusion::success) continue;
+      if (m_tested >= job_reach && !m_jobs.contains(result.job)) continue;
+      auto& streak = m_jobs.try_emplace(result.job, Streak{.latest = key}).first->second;
+      streak.follows_pass = streak.follows_pass || !result.verdict;
+      if (streak.follows_pass) continue;
+      ++streak.commits;
+      streak.first = &commit;
+    }
+    if (!runs.empty()) ++m_tested;
+  }
+
+  [[nodiscard]] json::array of_required(Database& db, const std::vector<std::string>& required) const {
+    json::array listed;
+    for (const auto& [job, streak] : m_jobs) {
+      if (streak.commits == 0 || !is_required(load_run(db, streak.latest).value(), required)) continue;
+      auto object = result_json(db, streak.latest);
+      object["commits"] = streak.commits;
+      object["since"] = commit_json(*streak.first);
+      object["follows_pass"] = streak.follows_pass;
+      listed.push_back(std::move(object));
+    }
+    return listed;
+  }
+
+private:
+  struct Streak {
+    RunKey latest = 0;
+    const Commit* first = nullptr;
+    int commits = 0;
+    bool follows_pass = false;
+  };
+
+  static bool is_required(const StoredRun& stored, const std::vector<std::string>& required) {
+    if (required.empty()) return stored.run.required != false || !is_trusted(stored.announced_by());
+    return std::ranges::any_of(required, [&](const auto& glob) { return glob_matches(glob, stored.run.job); });
+  }
+
+  std::map<std::string, Streak> m_jobs;
+  int m_tested = 0;
+};
+
 }  // namespace
 
 json::object trunk_json(Database& db, const TrunkQuery& query) {
@@ -83,10 +135,13 @@ json::object trunk_json(Database& db, const TrunkQuery& query) {
   const auto first = last - count + 1;
   const auto placed = commits_between(db, first, last);
   json::array commits;
+  Streaks streaks;
   for (const auto& [commit, position] : placed | std::views::reverse) {
     auto object = commit_json(commit);
     auto& runs = object["runs"].emplace_array();
-    for (const auto key : latest_attempts(db, tip.repo, commit.sha, 0)) runs.push_back(result_json(db, key));
+    const auto keys = latest_attempts(db, tip.repo, commit.sha, 0);
+    for (const auto key : keys) runs.push_back(result_json(db, key));
+    streaks.add(db, commit, keys);
     const auto failed = failed_trunk_jobs(db, tip.repo, commit.sha);
     object["failed"] = json::array(failed.begin(), failed.end());
     commits.push_back(std::move(object));
@@ -99,6 +154,7 @@ json::object trunk_json(Database& db, const TrunkQuery& query) {
                       {"newer", or_null(newer)},
                       {"older", or_null(older ? older->commit.sha : "")}};
   object["commits"] = std::move(commits);
+  object["red"] = streaks.of_required(db, query.required_jobs);
   const auto windows = windows_near(db, first, last);
   object["windows"] = window_list(db, windows, last);
   object["more_windows"] = windows.size() == max_windows;

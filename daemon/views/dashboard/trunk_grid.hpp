@@ -12,9 +12,11 @@ struct TrunkQuery {
   std::string from;  ///< The newest commit to list; by default the tip.
   std::string at;    ///< Or a commit to list with its neighbours.
   std::int64_t count = 0;
+  std::vector<std::string> required_jobs;  ///< Names with `*`. If it is empty, each run says whether it is required.
 };
 
-/// Commits with their jobs' latest attempts, and the windows that are open or cross them. Throws NotFound.
+/// Commits with their jobs' latest attempts, the windows that are open or cross them, and the required jobs that are
+/// red at the newest of them. Throws NotFound.
 boost::json::object trunk_json(Database& db, const TrunkQuery& query);
 
 /// The run's other attempts, and its family's results on the trunk commits around its base.
