@@ -83,7 +83,12 @@ export function drawHeader(site, current) {
   document
     .querySelector("header")
     .replaceChildren(
-      h("a.brand", { href: page("./") }, h("img", { src: "assets/icon.svg", alt: "" }), "redcause"),
+      h(
+        "a.brand",
+        { href: page("./"), "aria-label": "redcause" },
+        h("img", { src: "assets/icon.svg", alt: "" }),
+        h("span", "redcause"),
+      ),
       repoChoice(site.isGuest ? [] : site.repos),
       ...(site.isGuest
         ? [h("nav", { "aria-label": "Pages" }, h("a", { href: page("pr", { pr: linkedPr }) }, `PR ${linkedPr}`))]
