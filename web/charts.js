@@ -31,10 +31,10 @@ function bars(days, series, most) {
   return h("div.bars", days.map(column));
 }
 
-function framed(plot, description, top, first, last) {
+function framed(plot, description, format, most, first, last) {
   const axes = [
-    h("span.top", top),
-    h("span.zero", "0"),
+    h("span.top", format(most)),
+    h("span.zero", format(0)),
     h("div.dates", h("span", dayText(first)), h("span", dayText(last))),
   ];
   return h("div.chart", { role: "img", "aria-label": description }, h("div.plot", plot), axes);
@@ -51,7 +51,7 @@ export function dailyChart(days, allSeries, description) {
   const rows = days.filter((counts) => sum(counts, series) > 0).reverse();
   return h(
     "div.card",
-    framed(bars(days, series, most), description, number(most), days[0].day, days.at(-1).day),
+    framed(bars(days, series, most), description, number, most, days[0].day, days.at(-1).day),
     h("p.legend", keys),
     fold(
       "As a table",
@@ -72,7 +72,7 @@ function line(points, most, format) {
   const span = times.at(-1) - times[0];
   const spots = points.map(({ value }, index) => [
     span ? (100 * (times[index] - times[0])) / span : 50,
-    100 - (most ? (100 * value) / most : 0),
+    100 - (100 * value) / most,
   ]);
   const dot = ({ time, value }, index) =>
     svg("path", { class: "dot", d: `M${spots[index]}h0` }, svg("title", {}, `${dayText(time)}: ${format(value)}`));
@@ -85,14 +85,15 @@ function line(points, most, format) {
   );
 }
 
-const highest = (points) => Math.max(...points.map((point) => point.value));
+/** The top of the axis, which needs a height even if every value is zero. */
+const highest = (points) => Math.max(...points.map((point) => point.value)) || 1;
 
 export function lineChart(points, format, description) {
   const most = highest(points);
   const columns = { Date: (point) => dayText(point.time), "Value.number": (point) => format(point.value) };
   return h(
     "div.card",
-    framed(line(points, most, format), description, format(most), points[0].time, points.at(-1).time),
+    framed(line(points, most, format), description, format, most, points[0].time, points.at(-1).time),
     fold("As a table", description, table(points.toReversed(), columns)),
   );
 }

@@ -18,7 +18,7 @@ function standing({ quarantine, fixed, since }) {
     return `${until}, by ${quarantine.by}: ${quarantine.why}`;
   }
   if (fixed?.by) return `marked on ${dayText(fixed.time)} by ${fixed.by}: ${fixed.why}`;
-  if (fixed) return `by ${dayText(fixed.time)} it had passed often enough`;
+  if (fixed) return `since ${dayText(fixed.time)}, when it had passed often enough`;
   return since && `since ${dayText(since.time)}`;
 }
 
