@@ -11,6 +11,7 @@ import {
   failureName,
   fold,
   heading,
+  messageOf,
   runTable,
   section,
   table,
@@ -50,7 +51,7 @@ export function render(failure) {
       rule("flake", "Mark as a flake"),
       rule("breakage", "Mark as a breakage"),
     ),
-    failure.subject && h("p.message.whole", failure.message),
+    failure.subject && h("p.message.whole", messageOf(failure)),
     flake && flakeFacts(flake),
     tiles(
       tile("Seen in", counted(failure.seen, "run"), `${failure.kind}, with any values · identity ${identity}`),

@@ -2,8 +2,8 @@
 
 import { h } from "./dom.js";
 import { sentence } from "./format.js";
-import { runLink } from "./links.js";
-import { someOf } from "./parts.js";
+import { commitLink, runLink } from "./links.js";
+import { isExcused, rulingBehind, someOf } from "./parts.js";
 
 const JOBS_NAMED = 8;
 
@@ -28,9 +28,30 @@ function condition(blockers, gate) {
   return h("li", UNTIL[why], " ", someOf(names, JOBS_NAMED), ".", toProve && [" ", sentence(toProve)]);
 }
 
-export function gateAnswer({ state, gate }) {
-  const answer = (tone, words, rest) => h(`div.card.gate.${tone}`, h("strong", words), " ", rest);
-  if (state !== "open") return answer("skipped", `This PR is ${state}.`, h("p", sentence(gate.summary)));
+const jobNames = (jobs) =>
+  someOf(
+    jobs.map(({ run, job }) => runLink(run, job)),
+    JOBS_NAMED,
+  );
+
+/** The failures that the gate lets through, though no evidence clears the PR of them. */
+function caveats(jobs) {
+  const counting = jobs.filter((job) => job.verdict && !job.summary);
+  const optional = counting.filter((job) => !job.required && !isExcused(job));
+  const ruled = counting.filter((job) => isExcused(job) && rulingBehind(job));
+  return [
+    [...Map.groupBy(ruled, (job) => rulingBehind(job).explanation)].map(([ruling, some]) =>
+      h("p", "A person's ruling excuses ", jobNames(some), ". ", sentence(ruling)),
+    ),
+    optional.length > 0 && h("p", "Failed with no excuse, but not required: ", jobNames(optional), "."),
+  ];
+}
+
+export const landing = (sha) => ["It landed as ", commitLink(sha), "."];
+
+export function gateAnswer({ state, landed, gate, jobs }) {
+  const answer = (tone, words, rest) => h(`div.card.gate.${tone}`, h("strong", words), " ", rest, caveats(jobs));
+  if (state !== "open") return answer("skipped", `This PR is ${state}.`, landed && h("p", landing(landed)));
   if (gate.pass) return answer("success", "You may merge.", h("p", sentence(gate.summary)));
   const alike = Map.groupBy(gate.blocking, ({ why, to_prove: toProve }) => `${why} ${toProve}`);
   const conditions = [...alike.values()].map((blockers) => condition(blockers, gate));

@@ -1,11 +1,11 @@
 import { get } from "./api.js";
 import { h, nodes, onKeys } from "./dom.js";
-import { capitalised, counted, number } from "./format.js";
+import { counted, number } from "./format.js";
 import { here, runLink } from "./links.js";
 import { sleep } from "./live.js";
 import { LogFind } from "./log-find.js";
 import { LogView } from "./log-view.js";
-import { failureName, heading, placeOf, resultBadge } from "./parts.js";
+import { failureName, heading, placeOf, problemText, resultBadge } from "./parts.js";
 import { placeLeft } from "./place.js";
 import { loadRun } from "./runs.js";
 
@@ -93,7 +93,7 @@ class LogPage {
 
   report(error) {
     this.#hasError = true;
-    this.note.textContent = `${capitalised(error.message)}.`;
+    this.note.textContent = problemText(error);
   }
 
   #drawSize() {

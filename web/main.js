@@ -2,11 +2,10 @@
 
 import { get, linkKey, Problem } from "./api.js";
 import { h, nodes } from "./dom.js";
-import { capitalised } from "./format.js";
 import { drawHeader, showConnection } from "./header.js";
 import { here, page, reader, signInAddress } from "./links.js";
 import { keepFresh } from "./live.js";
-import { heading, nothing } from "./parts.js";
+import { heading, nothing, problemText } from "./parts.js";
 import { findPlace, swap } from "./place.js";
 
 const main = document.querySelector("main");
@@ -21,7 +20,7 @@ function show(content) {
 function showProblem(error) {
   const titles = { 400: "Bad address", 401: "Sign in first", 403: "Not allowed", 404: "Not found" };
   const signIn = [401, 403].includes(error.status) && h("a", { href: signInAddress() }, "Sign in with a token.");
-  show([heading(titles[error.status] ?? "No answer"), nothing(capitalised(error.message), ". ", signIn)]);
+  show([heading(titles[error.status] ?? "No answer"), nothing(problemText(error), " ", signIn)]);
 }
 
 /** The repositories that the reader may see, and the page to show. */

@@ -1,7 +1,7 @@
 // The pieces that pages share.
 
 import { h, joined } from "./dom.js";
-import { shortSha, when } from "./format.js";
+import { capitalised, shortSha, when } from "./format.js";
 import { commitLink, here, linkIf, page, prLink, reader, runLink, samePage } from "./links.js";
 
 /** Each result has a sign and a word, so that colour is never the only clue. */
@@ -29,6 +29,12 @@ export function badge(result, text = wordFor(result)) {
 
 export const isExcused = (judged) => ["upstream", "flaky"].includes(resultOf(judged));
 export const isOnlyLikely = (judged) => isExcused(judged) && judged.proven === false;
+
+const RULINGS = ["ruled_flake", "ruled_breakage", "unstable_job", "overruled", "quarantined"];
+
+/** The decision of a run, or of one of its failures, that is a person's and not the evidence's. */
+export const rulingBehind = (judged) =>
+  [judged, ...(judged.failures ?? [])].find(({ reason }) => RULINGS.includes(reason));
 
 /** For a run or a failure. An excuse that is not proven says so. */
 export function resultBadge(judged) {
@@ -60,6 +66,12 @@ export const fold = (title, key, ...content) => h("details", h("summary", { "dat
 export const tiles = (...all) => h("dl.tiles", all);
 export const tile = (name, value, note) => h("div", h("dt", name), h("dd", value), h("dd.note", note));
 
+/** An error's message as a sentence. A repository's name keeps its case. */
+export function problemText({ message }) {
+  const text = message.startsWith(`${here.repo} `) ? message : capitalised(message);
+  return /[.?]$/.test(text) ? text : `${text}.`;
+}
+
 /** The first few in a line, and the rest a click away. */
 export function someOf(items, most = 3) {
   const rest = h("span", " ", joined(items.slice(most), ", "));
@@ -67,14 +79,23 @@ export function someOf(items, most = 3) {
   return [joined(items.slice(0, most), ", "), items.length > most && [" ", h("details.inline", more, rest)]];
 }
 
+const COLUMNS_ON_A_PHONE = 3;
+
 /** `columns` maps each heading to what its cell holds. A class may follow the heading, as in "Runs.number". */
 export function table(rows, columns) {
   const specs = Object.entries(columns).map(([key, content]) => [...key.split("."), content]);
-  const cellOf = (tag, spec, content) => h([tag, ...spec.slice(1, -1)].join("."), content);
+  const cellOf = (tag, spec, content) => h([tag, ...spec.slice(1, -1)].join("."), { "data-label": spec[0] }, content);
   const head = specs.map((spec) => cellOf("th", spec, spec[0]));
   const line = (row) => specs.map((spec) => cellOf("td", spec, spec.at(-1)(row)));
   const body = rows.map((row) => h("tr", line(row)));
-  return h("div.card.flush.scrolls", h("table.list", h("thead", h("tr", head)), h("tbody", body)));
+  return h(
+    "div.card.flush.scrolls",
+    h(
+      specs.length > COLUMNS_ON_A_PHONE ? "table.list.stacks" : "table.list",
+      h("thead", h("tr", head)),
+      h("tbody", body),
+    ),
+  );
 }
 
 /** Links that set one parameter of this page. `options` maps each value to its text. */
@@ -106,12 +127,16 @@ export function filter(name, label, resets = {}) {
 
 export const ownerLinks = (owners) => someOf(owners.map((owner) => linkIf(false, "", page("flaky", { owner }), owner)));
 
-export const failureName = (failure) => failure.subject ?? failure.message ?? failure.text ?? "(no log)";
+/** Only a run's timing can tell a job that hung from one that ran out of time, so its failure claims neither. */
+export const messageOf = ({ message }) => (message === "The job ran out of time." ? "The job timed out." : message);
+
+export const failureName = (failure) => failure.subject ?? messageOf(failure) ?? failure.text ?? "(no log)";
 
 /** The subject, and below it the message. */
 export function failureTitle(failure, href) {
   const name = href ? h("a.name", { href }, failureName(failure)) : h("span.name", failureName(failure));
-  return [name, failure.subject && failure.message && h("div.message", { title: failure.message }, failure.message)];
+  const message = failure.subject && messageOf(failure);
+  return [name, message && h("div.message", { title: message }, message)];
 }
 
 export function placeOf(run) {

@@ -1,25 +1,29 @@
 import { find, get, Problem } from "./api.js";
 import { h, joined } from "./dom.js";
-import { counted, shortSha } from "./format.js";
-import { gateAnswer } from "./gate.js";
+import { counted, shortSha, when } from "./format.js";
+import { gateAnswer, landing } from "./gate.js";
 import { commitLink, here, outsideLink, page, runLink } from "./links.js";
 import {
   badge,
   facts,
+  failureName,
   failureTitle,
   heading,
+  isExcused,
   isOnlyLikely,
   nothing,
   resultBadge,
   resultOf,
-  runTable,
+  rulingBehind,
   section,
+  table,
   VERDICTS,
   wordFor,
 } from "./parts.js";
-import { loadAnnounced, withEvidence, worstFirst } from "./runs.js";
+import { loadAnnounced, standingIn, withEvidence, worstFirst } from "./runs.js";
 import { slowerTable, timeoutNote } from "./timing.js";
 import { advice, announcedList, failureList } from "./verdict.js";
+import { breakageList, breakages } from "./window.js";
 
 const JOBS_IN_DETAIL = 12;
 const MAX_RUNS = 200;
@@ -29,7 +33,7 @@ function likeness(job) {
   const failures = job.failures.map(({ signature, reason, kind, proven }) =>
     ["opaque", "timeout"].includes(kind) ? job.run : [signature, reason, proven],
   );
-  return JSON.stringify([job.reason, job.action, job.rebase_onto, job.masked, job.not_run, job.required, failures]);
+  return JSON.stringify([job.reason, job.action, job.isHarmless, job.masked, job.not_run, job.required, failures]);
 }
 
 async function details(job) {
@@ -47,8 +51,8 @@ async function details(job) {
 export async function load(site) {
   const which = { repo: here.repo, pr: here.pr };
   const pull = await find("pr", which);
+  const landed = !site.isGuest && (!pull || pull.landed) && (await find("commit", which));
   if (!pull) {
-    const landed = !site.isGuest && (await find("commit", which));
     if (!landed) throw new Problem(404, `nothing is known of PR ${here.pr} of ${here.repo}`);
     return { landed };
   }
@@ -56,7 +60,13 @@ export async function load(site) {
     get("slowed", which),
     get("verdicts", { ...which, limit: MAX_RUNS }),
   ]);
-  const alike = [...Map.groupBy(worstFirst(pull.jobs.filter((job) => !job.summary)), likeness).values()];
+  const judged = worstFirst(pull.jobs.filter((job) => !job.summary));
+  const alike = [
+    ...Map.groupBy(
+      judged.map((job) => ({ ...job, ...standingIn(pull, job.run) })),
+      likeness,
+    ).values(),
+  ];
   const failed = await Promise.all(
     alike.map(async (jobs, index) => ({ jobs, ...(index < JOBS_IN_DETAIL && (await details(jobs[0]))) })),
   );
@@ -64,8 +74,9 @@ export async function load(site) {
   const failing = pull.jobs
     .map((job) => ({ job, failures: job.verdict ? [] : announcedIn(job.run) }))
     .filter(({ failures }) => failures.length > 0);
-  const earlier = verdicts.filter(({ superseded }) => superseded).reverse();
-  return { pull, slowed, failed, failing, earlier, isCut: next !== null };
+  const summaries = new Set(pull.jobs.filter((job) => job.summary).map(({ job }) => job));
+  const earlier = verdicts.filter(({ superseded, job }) => superseded && !summaries.has(job)).reverse();
+  return { landed, pull, slowed, failed, failing, earlier, isCut: next !== null };
 }
 
 function failedJobs({ jobs, more, around, timeout }) {
@@ -81,7 +92,7 @@ function failedJobs({ jobs, more, around, timeout }) {
     h("div.title", h("h3", joined(jobs.map((each) => runLink(each.run, each.job)))), resultBadge(job), facts(...notes)),
     advice(job),
     timeoutNote(timeout),
-    failureList(job, { around, timeout }, job.verdict === "introduced" ? 1 : 0),
+    failureList(job, around, job.verdict === "introduced" ? 1 : 0),
   );
 }
 
@@ -90,22 +101,68 @@ function failingJob({ job, failures }) {
   return h("section.card.flush", title, announcedList(job.run, failures));
 }
 
-function answer({ counts, jobs }, failing) {
-  if (counts.introduced > 0) return `broke ${counted(counts.introduced, "job")}`;
-  if (counts.unknown > 0) return `has ${counted(counts.unknown, "job")} whose cause is unknown`;
+/** How many jobs had one of these verdicts in an earlier attempt on this head, and have not passed since. */
+function jobsThatFailedBefore({ head, jobs }, earlier, verdicts) {
+  const failedBefore = ({ job }) =>
+    earlier.some((run) => run.commit === head && run.job === job && verdicts.includes(run.verdict));
+  return jobs.filter((job) => job.conclusion !== "success" && failedBefore(job)).length;
+}
+
+/** The worst that is known comes first, and the PR is cleared only if nothing else is left to say. */
+function answer(pull, failing, earlier) {
+  const { counts, gate } = pull;
+  const excused = pull.jobs.filter(isExcused);
+  const jobs = (count) => counted(count, "job");
+  const brokeBefore = jobsThatFailedBefore(pull, earlier, ["introduced"]);
+  const failedBefore = jobsThatFailedBefore(pull, earlier, VERDICTS);
+  const masked = excused.filter((job) => job.masked).length;
+  const ruled = excused.filter(rulingBehind).length;
+  if (counts.introduced > 0) return `broke ${jobs(counts.introduced)}`;
+  if (brokeBefore > 0) return `broke ${jobs(brokeBefore)} in an earlier attempt, with no pass since`;
+  if (counts.unknown > 0) return `has ${jobs(counts.unknown)} whose cause is unknown`;
   if (failing.length > 0) return `is failing in ${counted(failing.length, "running job")}`;
-  if (jobs.some((job) => isOnlyLikely(job))) return "probably caused none of its failures";
+  if (masked > 0) return `has ${jobs(masked)} that stopped before the change was tested`;
+  if (ruled > 0) return `has ${counted(ruled, "failed job")} excused by a ruling`;
+  if (excused.some(isOnlyLikely)) return "probably caused none of its failures";
   if (counts.failed > 0) return "caused none of its failures";
-  if (counts.pending > 0 || counts.jobs === 0) return "has no failures so far";
-  return counts.cancelled > 0 ? `has ${counted(counts.cancelled, "cancelled job")}` : "has no failures";
+  if (failedBefore > 0) return `failed ${jobs(failedBefore)} in an earlier attempt, with no pass since`;
+  if (counts.cancelled > 0 && counts.pending === 0) return `has ${counted(counts.cancelled, "cancelled job")}`;
+  return pull.state === "open" && (counts.pending > 0 || !gate.pass) ? "has no failures so far" : "has no failures";
+}
+
+/** What the PR's landing did to trunk. It outweighs what the PR's own runs showed. */
+function aftermath(landed, jobs = []) {
+  const windows = landed ? landed.windows.filter(({ culprit }) => !culprit || culprit === landed.sha) : [];
+  if (windows.length === 0) return {};
+  const excused = jobs.flatMap(({ failures }) => failures ?? []).filter(isExcused);
+  const missed = windows.find((window) => excused.some(({ identity }) => identity === window.identity));
+  return {
+    outcome: `${windows.some(({ culprit }) => culprit) ? "broke" : "may have broken"} ${landed.branch} when it landed`,
+    broken: [
+      missed && h("p", "The PR's own runs had ", h("code", failureName(missed)), " too, and redcause excused it."),
+      breakageList(breakages(windows)),
+    ],
+  };
+}
+
+function earlierTable(runs, head) {
+  return table(runs, {
+    "Verdict.tight": resultBadge,
+    "Job.job": (run) => runLink(run.run, run.job),
+    "Head.tight": ({ commit }) => [h("span.sha", shortSha(commit)), commit === head && " (current)"],
+    "Attempt.number": ({ attempt }) => attempt,
+    "Failure.wide": (run) => failureTitle(worstFirst(run.failures)[0]),
+    "When.tight": (run) => when(run.time),
+  });
 }
 
 export function render({ landed, pull, slowed, failed, failing, earlier, isCut }) {
-  if (landed) {
-    const commit = commitLink(landed.sha, landed.branch);
+  const { outcome, broken } = aftermath(landed, pull?.jobs);
+  if (!pull) {
     return [
-      heading(`PR ${landed.pr} has landed`),
-      nothing("It landed as ", commit, ". None of its own runs is stored."),
+      heading(`PR ${landed.pr} ${outcome ?? "has landed"}`),
+      nothing(landing(landed.sha), " None of its own runs is stored."),
+      broken,
     ];
   }
   const others = pull.jobs.filter((job) => !job.verdict || job.summary);
@@ -122,13 +179,15 @@ export function render({ landed, pull, slowed, failed, failing, earlier, isCut }
     h("a", { href: page("run", { id: job.run }), title: wordFor(resultOf(job)) }, badge(resultOf(job), job.job));
   return [
     gateAnswer(pull),
-    heading(`PR ${pull.pr} ${answer(pull, failing)}`, Object.entries(totals).map(total)),
+    heading(`PR ${pull.pr} ${outcome ?? answer(pull, failing, earlier)}`, Object.entries(totals).map(total)),
     facts(
       pull.state,
       pull.author && `by ${pull.author}`,
       h("span", "head ", h("span.sha", shortSha(pull.head))),
       base && h("span", "base ", commitLink(base)),
     ),
+    broken,
+    broken && failed.length > 0 && h("h2", "Before it landed"),
     failed.map(failedJobs),
     failing.map(failingJob),
     slowed.length > 0 &&
@@ -141,7 +200,7 @@ export function render({ landed, pull, slowed, failed, failing, earlier, isCut }
       section(
         "Earlier failures",
         isCut && facts(`These are from the PR's first ${MAX_RUNS} failed runs. It has more.`),
-        runTable(earlier, { "Failure.wide": (run) => failureTitle(worstFirst(run.failures)[0]) }),
+        earlierTable(earlier, pull.head),
       ),
   ];
 }

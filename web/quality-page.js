@@ -66,10 +66,11 @@ export function render({ totals, days, revisions, mistakes }) {
       share("Excused", totals.upstream + totals.flaky, "upstream or flaky"),
       share("Unknown", totals.unknown, "with too little evidence"),
       share("Opaque", totals.opaque, "that no pattern explains"),
-      share("Revised", totals.revised, "by later evidence", "evidence"),
-      share("Overruled", totals.overruled, "by a person's ruling", "ruling"),
+      share("Revised", totals.revised, "changed by later evidence", "evidence"),
+      share("Overruled", totals.overruled, "changed by a person's ruling", "ruling"),
       tile("Our mistakes", number(totals.mistakes), "excused, then broke trunk"),
     ),
+    totals.overruled > 0 && facts("A revised verdict leaves Revised once a ruling decides it."),
     h(
       "div.pair",
       section("Verdicts over time", dailyChart(periods, VERDICTS, "Verdicts over time")),

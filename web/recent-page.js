@@ -9,7 +9,7 @@ export function load() {
 }
 
 function title({ first, now, by }) {
-  if (by) return by === "ruling" ? "Verdicts that rest on a ruling" : "Verdicts that later evidence revised";
+  if (by) return by === "ruling" ? "Verdicts that a ruling changed" : "Verdicts that later evidence revised";
   return first && now ? `Verdicts that went from ${wordFor(first)} to ${wordFor(now)}` : "Recent failures";
 }
 

@@ -2,9 +2,9 @@
 
 import { get, post } from "./api.js";
 import { h, nodes } from "./dom.js";
-import { capitalised, DAY } from "./format.js";
+import { DAY } from "./format.js";
 import { here, page } from "./links.js";
-import { failureTitle, VERDICTS } from "./parts.js";
+import { failureTitle, problemText, VERDICTS } from "./parts.js";
 import { previewOf } from "./ruling-preview.js";
 
 /** Each kind, with the field that names its target and the days for which it usually holds. */
@@ -18,7 +18,7 @@ export const KINDS = {
 };
 const TARGETS = {
   signature: "Failure: a test's name, or some of its text",
-  test: "The test's whole name",
+  test: "The test's name, or a part of it",
   job: "Job, where * is any text",
   run: "Run",
 };
@@ -72,6 +72,19 @@ async function failuresHolding(text) {
   return failures.reverse();
 }
 
+async function flakyTestsHolding(text) {
+  const { flaky } = await get("flaky", { repo: here.repo, days: 365, limit: 200 });
+  const tests = flaky.filter(({ test }) => test?.toLowerCase().includes(text.toLowerCase()));
+  const exact = tests.filter(({ test }) => test === text);
+  return exact.length > 0 ? exact : tests;
+}
+
+/** The failures that a ruling's target may stand for. With none, the daemon takes the target as it was typed. */
+function failuresMeantBy({ signature, test }) {
+  if (test !== undefined) return flakyTestsHolding(test);
+  return signature === undefined || isSignature(signature) ? [] : failuresHolding(signature);
+}
+
 export const field = (text, name, attributes) =>
   h("label", h("span", text), h("input", { name, required: true, ...attributes }));
 export const nameField = () => field("Your name", "by", { value: localStorage.getItem("name") });
@@ -83,7 +96,7 @@ export function reporting(outcome, action) {
     try {
       await action(event);
     } catch (error) {
-      outcome.replaceChildren(h("p.error", `${capitalised(error.message)}.`));
+      outcome.replaceChildren(h("p.error", problemText(error)));
     }
   };
 }
@@ -101,17 +114,17 @@ class Outcome {
 
   async show(content) {
     const editsSoFar = this.#edits;
-    const settled = await content.catch((error) => h("p.error", `${capitalised(error.message)}.`));
+    const settled = await content.catch((error) => h("p.error", problemText(error)));
     if (this.#edits === editsSoFar) this.element.replaceChildren(...nodes(settled));
   }
 
   /** `failure` is what the ruling's target stands for, if that is known. */
   async preview(typed, failure) {
-    if (!failure && typed.signature !== undefined && !isSignature(typed.signature)) {
-      const failures = await failuresHolding(typed.signature);
+    const failures = failure ? [] : await failuresMeantBy(typed);
+    if (failures.length > 0)
       return failures.length === 1 ? this.preview(typed, failures[0]) : this.#choice(typed, failures);
-    }
-    const ruling = failure ? { ...typed, signature: failure.identity } : typed;
+    const target = failure && (typed.test === undefined ? { signature: failure.identity } : { test: failure.test });
+    const ruling = { ...typed, ...target };
     const preview = await loadPreview(ruling);
     if (ruling.job && preview.concerns === 0) throw new Error(`no job named "${ruling.job}" has failed`);
     const onclick = reporting(this.element, () => recordAsSeen(ruling, preview));

@@ -3,14 +3,14 @@ import { h } from "./dom.js";
 import { shortSha, when } from "./format.js";
 import { commitLink, here, logAddress, outsideLink, prLink } from "./links.js";
 import { cell, facts, heading, nothing, placeOf, resultBadge, section } from "./parts.js";
-import { loadRun, withEvidence } from "./runs.js";
+import { loadRun } from "./runs.js";
 import { SPANS_SHOWN, timeoutNote, timingSection } from "./timing.js";
 import { advice, announcedList, failureList } from "./verdict.js";
 
 export async function load() {
   const which = { repo: here.repo, id: here.id };
   const [run, around, timing, log] = await Promise.all([
-    loadRun(here.id).then(withEvidence),
+    loadRun(here.id),
     get("strip", which),
     get("timing", { ...which, limit: SPANS_SHOWN + 1 }),
     find("lines", { ...which, limit: 1 }),
@@ -23,15 +23,7 @@ function failures(run, around, timing) {
   if (run.announced.length > 0) return section("Failures", h("div.card.flush", announcedList(run.run, run.announced)));
   return (
     run.verdict &&
-    section(
-      "Failures",
-      h(
-        "div.card.flush",
-        advice(run),
-        timeoutNote(timing.timeout),
-        failureList(run, { around, timeout: timing.timeout }, 2),
-      ),
-    )
+    section("Failures", h("div.card.flush", advice(run), timeoutNote(timing.timeout), failureList(run, around, 2)))
   );
 }
 
@@ -47,7 +39,8 @@ export function render({ run, around, timing, hasLog }) {
       run.pr && h("span", "head ", h("span.sha", shortSha(run.commit))),
       run.base && h("span", "base ", commitLink(run.base)),
       `run ${run.run}`,
-      h("span", `attempt ${run.attempt}`, attempts.length > 1 && [" of", attempts]),
+      `attempt ${run.attempt}`,
+      attempts.length > 1 && h("span", "all attempts:", attempts),
       when(run.time),
       run.superseded && "replaced by a later run",
       run.source === "job" && "reported only by the job itself",

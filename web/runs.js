@@ -16,20 +16,31 @@ export async function loadAnnounced(pr) {
   return (run) => (byRun.get(run) ?? []).map(({ failure }) => failure);
 }
 
-/** With `announced` failures while it runs, and `summary` if it only sums up a PR's other failed jobs. */
+/** What a run's advice depends on beyond the run: its PR's state, the gate, and the PR's one commit to rebase onto. */
+export function standingIn(pull, id) {
+  const job = pull.jobs.find(({ run }) => run === id);
+  // A blocker named "*" says that the gate cannot answer yet.
+  const blocks = pull.gate.blocking.some((blocker) => blocker.run === id || blocker.job === "*");
+  return {
+    isPast: pull.state !== "open",
+    ...(job && { isHarmless: !blocks, required: job.required, rebase_onto: job.rebase_onto, commands: job.commands }),
+  };
+}
+
+/** With its evidence, its standing in its PR, and `announced` failures while it runs. */
 export async function loadRun(id) {
   const run = await get("run", { repo: here.repo, id });
   const pull = run.pr && run.verdict && (await find("pr", { repo: here.repo, pr: run.pr }));
   const isRunning = !run.conclusion && !run.verdict;
-  return {
+  return withEvidence({
     ...run,
+    ...(pull && standingIn(pull, run.run)),
     failures: worstFirst(run.failures ?? []),
     announced: isRunning ? (await loadAnnounced(run.pr))(run.run) : [],
-    summary: Boolean(pull?.jobs?.find((job) => job.run === run.run)?.summary),
-  };
+  });
 }
 
-/** Adds the run's `first_verdict`, and each failure's `witness` and `experiment`. */
+/** Adds the run's `first_verdict` and whether it is a `summary` of others, and each failure's `witness` and `experiment`. */
 export async function withEvidence(run) {
   if (!run.verdict) return run;
   const { failures, ...rest } = await get("evidence", { repo: here.repo, id: run.run });

@@ -1,8 +1,7 @@
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { capitalised } from "./format.js";
 import { here, page } from "./links.js";
-import { heading } from "./parts.js";
+import { heading, problemText } from "./parts.js";
 
 export async function load() {
   const isStale = await call("repos").then(
@@ -31,7 +30,7 @@ export function render({ hasToken, isStale }) {
       // Only a page of the dashboard, so that a link cannot send the reader elsewhere.
       location.assign(/^[a-z]+(\?|$)/.test(here.next ?? "") ? here.next : page("./"));
     } catch (error) {
-      outcome.textContent = `${capitalised(error.message)}.`;
+      outcome.textContent = problemText(error);
     }
   };
   return [

@@ -13,7 +13,7 @@ const named = (span, run) =>
   span.line ? h("a.name", { href: logAddress(span.run ?? run, span.line) }, span.name) : h("span.name", span.name);
 
 export function timeoutNote(timeout) {
-  return timeout && h("p.timeout", h("b", "Timed out. "), sentence(timeout.explanation));
+  return timeout && h("p.timeout", h("b", "The job timed out. "), sentence(timeout.explanation));
 }
 
 export function slowerTable(rows, run, more = {}) {

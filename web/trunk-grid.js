@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { shortSha, when } from "./format.js";
 import { here, prLink } from "./links.js";
 import { cell, failureName } from "./parts.js";
-import { breakages, windowAddress } from "./window.js";
+import { breakages, isFix, windowAddress } from "./window.js";
 
 const MAX_NOTES = 2;
 const JOBS_THAT_FIT = 24;
@@ -57,7 +57,9 @@ function notes(commit, row, windows, viable) {
     ...breakages(windows.filter((window) => window.from === row)).map((breakage) =>
       note("breaks", breakage.culprit === commit.sha ? "Breaks" : "First seen")(breakage),
     ),
-    ...breakages(windows.filter((window) => window.fixed_by === commit.sha)).map(note("fixes", "Fixes")),
+    ...breakages(windows.filter((window) => window.fixed_by === commit.sha)).map((breakage) =>
+      note("fixes", isFix(breakage) ? "Fixes" : "Passes again")(breakage),
+    ),
   ];
   return h(
     "div.notes",

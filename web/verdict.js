@@ -4,7 +4,7 @@ import { h, joined } from "./dom.js";
 import { beside, excerpt } from "./excerpt.js";
 import { experimentFacts } from "./experiment.js";
 import { flakeFacts } from "./flake.js";
-import { chance, counted, sentence, shortSha } from "./format.js";
+import { capitalised, chance, counted, sentence, shortSha } from "./format.js";
 import { commitLink, historyAddress, logAddress, otherRunLink, page, reader } from "./links.js";
 import {
   badge,
@@ -18,24 +18,25 @@ import {
   RESULTS,
   resultBadge,
   resultOf,
+  rulingBehind,
+  someOf,
 } from "./parts.js";
 import { weighing } from "./weighing.js";
 import { windowFacts } from "./window.js";
 
 const FAILURES_SHOWN = 5;
-const ADVICE = {
-  fix: "Fix it.",
-  rebase: "Rebase.",
-  retry: "Retry the job.",
-  wait: "Wait for trunk.",
-  none: "Nothing needs doing.",
-};
+const ADVICE = { fix: "fix it", rebase: "rebase", retry: "retry the job", wait: "wait for trunk" };
 
-/** One square for each trunk commit around the base: the run that has this failure, or else the worst. */
+/** One square for each trunk commit around the base: the run that has this failure, or else this job's worst. */
 function strip({ commits }, failure, run) {
   if (!commits.some(({ runs }) => runs.length > 0)) return null;
   const hasIt = ({ shares }) => shares.includes(failure.signature);
-  const pick = (runs) => runs.find(hasIt) ?? runs.findLast(({ result }) => result !== "success") ?? runs.at(-1);
+  const worst = (runs) => runs.findLast(({ result }) => result !== "success") ?? runs.at(-1);
+  const pick = (runs) => {
+    const own = runs.filter(({ job }) => job === run.job);
+    return own.find(hasIt) ?? runs.find(hasIt) ?? worst(own) ?? worst(runs);
+  };
+  const others = new Set(commits.map(({ runs }) => pick(runs)?.job).filter((job) => job && job !== run.job));
   const square = ({ sha, base, runs }) => {
     const shown = pick(runs);
     const same = shown && hasIt(shown);
@@ -54,6 +55,7 @@ function strip({ commits }, failure, run) {
       "span.quiet",
       "Trunk, oldest first. ",
       seen > 0 ? `This failure, underlined, is on ${counted(seen, "commit")}.` : "None has this failure.",
+      others.size > 0 && [" Some squares are of related jobs: ", someOf([...others]), "."],
       legend(results),
     ),
   );
@@ -62,7 +64,8 @@ function strip({ commits }, failure, run) {
 function placeBeside(other, run) {
   const where = other.pr ? `PR ${other.pr}` : shortSha(other.commit);
   const place = other.job === run.job ? where : `${other.job} on ${where}`;
-  return other.attempt > 1 ? `${place}, attempt ${other.attempt}` : place;
+  const isSameJob = other.job === run.job && other.commit === run.commit;
+  return other.attempt > 1 || isSameJob ? `${place}, attempt ${other.attempt}` : place;
 }
 
 function evidence(failure, run) {
@@ -74,11 +77,22 @@ function evidence(failure, run) {
       : resultOf(other).replace("success", "passed").replace("failure", "failed");
     return otherRunLink(other, `${placeBeside(other, run)} (${result})`);
   };
-  return failure.evidence.length > 0 && h("p.facts.evidence", "Evidence: ", joined(failure.evidence.map(link)));
+  const others = failure.evidence.filter((id) => id !== run.run);
+  return others.length > 0 && h("p.facts.evidence", "Evidence: ", joined(others.map(link)));
 }
 
-const toProve = (judged) =>
-  isOnlyLikely(judged) && h("p.unproven", h("b", "Likely, but not proven. "), sentence(judged.to_prove ?? ""));
+const toProve = (judged, { isPast }) =>
+  isOnlyLikely(judged) &&
+  h("p.unproven", h("b", "Likely, but not proven. "), !isPast && sentence(judged.to_prove ?? ""));
+
+/** A ruling settles the verdict, but shows nothing about the cause. */
+function certainty(failure) {
+  if (rulingBehind(failure)) return [h("b", "by a person's ruling")];
+  return [
+    `${chance(failure.blame)} chance that the change caused it`,
+    failure.proven && isExcused(failure) && h("b.better", "proven"),
+  ];
+}
 
 function failureLines(failure, run) {
   const { witness } = failure;
@@ -105,11 +119,10 @@ function failureItem(failure, run, around, unfolded) {
         failure.stream && h("span", "in ", h("code", failure.stream)),
         hasLine && h("a", { href: logAddress(run.run, failure.line) }, `line ${failure.line} of the log`),
         failure.line > 0 && !reader.isGuest && h("a", { href: historyAddress(failure, run.run) }, "history"),
-        `${chance(failure.blame)} chance that the change caused it`,
-        failure.proven && isExcused(failure) && h("b.better", "proven"),
+        certainty(failure),
       ),
       h("p", sentence(failure.explanation), failure.provisional && " This may still change."),
-      failure.to_prove !== run.to_prove && toProve(failure),
+      failure.to_prove !== run.to_prove && toProve(failure, run),
       evidence(failure, run),
       experimentFacts(failure.experiment),
       failure.flake && flakeFacts(failure.flake),
@@ -121,14 +134,24 @@ function failureItem(failure, run, around, unfolded) {
   );
 }
 
+/** It is an order only if the merge waits for it, and a PR that is merged or closed gets none. */
+function nextStep({ action, rebase_onto: onto, isPast, isHarmless, required }) {
+  if (isPast) return null;
+  const rest = [onto && [" onto ", commitLink(onto)], "."];
+  if (!isHarmless) return h("b", action === "none" ? "Nothing needs doing" : capitalised(ADVICE[action]), rest);
+  return [
+    h("b", required ? "It does not block the merge." : "It is not required, so it does not block the merge."),
+    action !== "none" && [" To make it pass, ", ADVICE[action], rest],
+  ];
+}
+
 export function advice(run) {
   const isOwnReason = !run.failures.some(({ explanation }) => explanation === run.explanation);
   return h(
     "div.advice",
     h(
       "p",
-      h("b", ADVICE[run.action]),
-      run.rebase_onto && [" The first commit known to help is ", commitLink(run.rebase_onto), "."],
+      nextStep(run),
       isOwnReason && [" ", sentence(run.explanation)],
       run.masked && " The job stopped before the change was tested.",
       run.not_run && [" ", sentence(run.not_run)],
@@ -138,8 +161,8 @@ export function advice(run) {
     run.first_verdict &&
       run.first_verdict !== run.verdict &&
       facts(h("span", "At first this run was judged ", badge(run.first_verdict))),
-    toProve(run),
-    run.commands && h("pre", run.commands.join("\n")),
+    toProve(run, run),
+    run.commands && !run.isPast && h("pre", run.commands.join("\n")),
     run.rerun && [h("p", "To run just the failed tests:"), h("pre", run.rerun)],
   );
 }
@@ -154,14 +177,9 @@ export function announcedList(id, failures) {
   ];
 }
 
-/** `around` is the run's strip and `timeout` its timing's, if they were loaded. The first `unfolded` excerpts are open. */
-export function failureList(run, { around, timeout }, unfolded) {
-  // The failure's own message cannot tell a job that hung from one that was slow.
-  const explained = (failure) =>
-    timeout?.stall === "hung" && failure.kind === "timeout" && failure.line === timeout.line
-      ? { ...failure, message: "The job hung." }
-      : failure;
-  const items = run.failures.map((failure, index) => failureItem(explained(failure), run, around, index < unfolded));
+/** `around` is the run's strip, if that was loaded. The first `unfolded` excerpts are open. */
+export function failureList(run, around, unfolded) {
+  const items = run.failures.map((failure, index) => failureItem(failure, run, around, index < unfolded));
   const rest = items.slice(FAILURES_SHOWN);
   return [
     h("ul.failures", items.slice(0, FAILURES_SHOWN)),

@@ -36,6 +36,7 @@ class AnswersTest(BrowserTest):
         broken = "src/pool.c:3:1: error: unknown type name 'pool_t'\nmake: *** [Makefile:4: pool.o] Error 1\n"
         self.daemon.tell(commit(1), run("t1", 1, broken), run("p1", 1, broken, pr=1))
         self.open("pr?pr=1", "gets far enough to test the change in test", ".gate")
+        self.see("has 1 job that stopped before the change was tested", "h1")
         not_run = self.daemon.get("run?id=p1")["not_run"]
         self.see(not_run.replace("`", ""), ".advice")
 
@@ -50,6 +51,15 @@ class AnswersTest(BrowserTest):
         self.open("pr?pr=1", "Σ all", ".chips")
         self.assertEqual(self.texts("h3"), ["test"])
         self.open("run?id=all", "sums up others", "h1")
+        self.open("recent", "sums up othersall", ".list tr")
+        self.daemon.tell({"type": "change", "pr": 1, "head": "newer", "time": "2026-03-02T09:00:00Z"})
+        self.open("recent", "sums up othersall", ".list tr")
+        self.open("run?id=all", "sums up others", "h1")
+
+    def test_a_chart_of_zeros_has_an_axis(self) -> None:
+        self.daemon.tell(commit(1), green("t1", 1), run("p1", 1, FAILED.format("test_a"), pr=1))
+        self.open("quality", "The share that is unknown")
+        self.assertEqual(self.texts(".chart:has(svg) :is(.top, .zero)"), ["100%", "0%"])
 
     def test_the_authors_own_failure_comes_first(self) -> None:
         old = "".join(FAILED.format(f"test_old_{letter}") for letter in "abcdefg")
@@ -126,7 +136,7 @@ class AnswersTest(BrowserTest):
         self.daemon.tell(commit(1), run("p1", 1, FAILED.format("test_a"), pr=1))
         self.daemon.tell(run("p2", 1, FAILED.format("test_b"), pr=2, job="other"))
         self.daemon.tell(run("t1", 1, FAILED.format("test_a")))
-        for text, selector in (("1 by later evidence", ".tiles a"), ("1", ".list .number a")):
+        for text, selector in (("1 changed by later evidence", ".tiles a"), ("1", ".list .number a")):
             self.open("quality", "Revised")
             self.click(text, selector)
             self.see("Verdicts that", "h1")

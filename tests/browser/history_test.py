@@ -35,7 +35,10 @@ class HistoryTest(BrowserTest):
     def test_a_pr_leads_to_its_evidence_and_its_log(self) -> None:
         self.open("pr?pr=1200", "PR 1200 broke", "h1")
         self.see("It hung in", ".timeout")
-        self.assertNotIn("ran out of time", self.texts("section.card")[0])
+        self.assertNotIn("ran out of time", self.texts("main")[0])
+        self.see("The job timed out.", ".failures .message")
+        self.see("PR 1200, attempt 1 (fails alike)", ".evidence")
+        self.assertNotIn("attempt 2", self.texts(".evidence")[0])
         self.see("test_card", ".list")
         self.see("upstream", ".failures .badge")
         self.see("base", ".strip")
@@ -60,7 +63,7 @@ class HistoryTest(BrowserTest):
         self.click("Fixed")
         self.until(lambda: len(self.texts(".list tbody tr")) == 1, "only the fixed flake")
         self.click("test_replay")
-        self.see("it had passed often enough", ".facts")
+        self.see(", when it had passed often enough", ".facts")
         self.click("@demo/storage")
         self.see("Flaky failures of @demo/storage", "h1")
         self.assertEqual(len(self.texts(".list tbody tr")), 2)
@@ -76,7 +79,16 @@ class HistoryTest(BrowserTest):
 
     def test_a_wrong_excuse_is_counted(self) -> None:
         self.open("quality", "Our mistakes1", ".tiles div")
-        self.see("PR 1096", ".list")
+        self.click("PR 1096")
+        self.see("PR 1096 may have broken main when it landed", "h1")
+        self.see("test_transfer too, and redcause excused it.")
+
+    def test_a_hang_has_one_name_and_its_attempts_are_listed(self) -> None:
+        self.open("recent", "The job timed out.", ".list")
+        self.assertNotIn("ran out of time", self.texts("main")[0])
+        self.open("pr?pr=1200", "attempt 2")
+        self.click("unit (linux, 1, 3)", "h3 a")
+        self.see("attempt 2 · all attempts: ✕ ✕", ".facts")
 
     def test_search_finds_lines_prs_and_commits(self) -> None:
         self.open("recent", "Recent failures", "h1")

@@ -53,6 +53,17 @@ class PhoneTest(BrowserTest):
                     self.resize(width, height)
                     self.assertLessEqual(self.script("return document.documentElement.scrollWidth"), width)
 
+    def test_lists_and_fields_show_their_text_with_no_scrolling_sideways(self) -> None:
+        self.resize(390, 720)
+        self.daemon.tell(run("any", 1, "exit 1\n", repo="demo/zoo"))
+        for target in ("recent", "flaky"):
+            self.open(f"{target}?repo=demo/payments", "test_", ".list .name")
+            box = "const box = document.querySelector('.scrolls'); return box.scrollWidth - box.clientWidth"
+            self.assertEqual(self.script(box), 0)
+            self.assertGreater(self.measure("header select")["width"], 150)
+        self.open(f"log?repo=demo/payments&id={self.hung}", "has timed out", ".selected")
+        self.assertGreater(self.measure(".viewer input")["width"], 160)
+
     def test_the_grids_names_stay_in_view_and_back_finds_the_place(self) -> None:
         self.resize(390, 720)
         self.open("trunk", "lint", ".slanted")

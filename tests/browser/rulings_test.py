@@ -88,8 +88,34 @@ class RulingsTest(BrowserTest):
         self.daemon.run("rulings", "flake", identity, "--repo", "demo/payments", "--why", "it races", "--yes")
         self.open("quality", "Our mistakes1", ".tiles div")
         tiles = "".join(self.texts(".tiles div"))
-        self.assertIn(f"%{before['totals']['revised']} by later evidence", tiles)
-        self.assertNotIn("%0 by a person", tiles)
+        self.assertIn(f"%{before['totals']['revised']} changed by later evidence", tiles)
+        self.assertNotIn("%0 changed by a person", tiles)
+
+    def test_overruled_counts_the_verdicts_that_the_preview_said_would_change(self) -> None:
+        self.serve(TOKEN)
+        failed = FAILED.format("test_a")
+        self.daemon.tell(commit(1), run("p1", 1, failed, pr=1), green("p1b", 1, pr=1, attempt=2))
+        self.daemon.tell(run("p2", 1, failed, pr=2, job="other"))
+        self.sign_in()
+        self.preview("kind=unstable&target=*t*")
+        self.see("applies to 2 stored runs, and changes 1 verdict")
+        self.click("Record it", "button")
+        self.see("active", ".list")
+        self.open("quality", "1 changed by a person's ruling", ".tiles a")
+        self.click("by a person's ruling")
+        self.see("Verdicts that a ruling changed", "h1")
+        self.assertEqual(self.texts(".list .job a"), ["other"])
+
+    def test_a_flaky_test_is_named_by_a_part_of_its_name(self) -> None:
+        self.serve(TOKEN)
+        self.daemon.tell_demo()
+        self.sign_in()
+        self.preview("kind=quarantine&target=other.py::test_3ds")
+        self.see("Did you mean", ".error")
+        self.assertRegex(self.texts(".error")[0], r'^demo/payments has no flaky test .*"\?$')
+        self.preview("kind=quarantine&target=test_3ds")
+        self.click("Record it", "button")
+        self.see("activequarantinetests/test_web.py::TestCheckout::test_3ds", ".list tr")
 
     def test_a_target_is_typed_by_its_name(self) -> None:
         self.serve(TOKEN)
