@@ -43,4 +43,16 @@ bool sets_up_jobs(std::string_view path) {
                    "cargo.toml go.mod go.sum pom.xml build.gradle.kts build.sbt mix.exs workspace");
 }
 
+std::string_view file_in_name(std::string_view test) {
+  // A path may have spaces only where "::" shows its end.
+  for (const auto file : {test.substr(0, test.find_first_of(" :[")), test.substr(0, test.find("::"))}) {
+    const bool is_path = file != test || has(file, "/");
+    if (is_path && has(file, ".") &&
+        is_one_of(file.substr(file.rfind('.') + 1),
+                  "py js jsx ts tsx mjs cjs mts cts rb php dart lua exs rs c cc cpp R t sh bats feature"))
+      return file;
+  }
+  return {};
+}
+
 }  // namespace redcause

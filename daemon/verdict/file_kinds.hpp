@@ -14,4 +14,7 @@ bool lists_installed_packages(std::string_view path);
 /// Whether it does that, or otherwise decides a job's downloads and set-up.
 bool sets_up_jobs(std::string_view path);
 
+/// The file that a test's name starts with, as in "tests/test_io.py::test_flush" or "a.test.ts > adds". Else empty.
+std::string_view file_in_name(std::string_view test);
+
 }  // namespace redcause

@@ -92,18 +92,59 @@ bool mentions_documents(std::string_view text) {
   });
 }
 
+/// The suites, classes or packages in a test's name, the outermost first.
+std::vector<std::string_view> qualifiers_of(std::string_view test) {
+  const auto file = file_in_name(test);
+  auto parts = name_parts(test.substr(file.size()));
+  // The last part is a method, unless it is all there is.
+  if (parts.size() > (file.empty() ? 1U : 0U)) parts.pop_back();
+  return parts;
+}
+
 /// What the failure's test is about, by its name.
 std::vector<std::string> topics_of(const Failure& failure) {
   const auto& subject = failure.subject;
   if (subject.empty() || (!failure.file.empty() && has(subject, failure.file))) return {};
-  auto parts = name_parts(subject);
-  // The last part is a method, unless it is all there is.
-  if (parts.size() > 1) parts.pop_back();
+  const auto parts = qualifiers_of(subject);
   std::vector<std::string> topics;
   if (!parts.empty()) topics.push_back(topic_of(parts.back()));
-  if (failure.file.empty() && parts.size() > 1) topics.push_back(topic_of(parts[parts.size() - 2]));
+  if (failure.file.empty()) {
+    if (parts.size() > 1) topics.push_back(topic_of(parts[parts.size() - 2]));
+    topics.push_back(Path{file_in_name(subject)}.topic());
+  }
   std::erase(topics, "");
   return topics;
+}
+
+/// Whether any test may load it: it configures a runner, or lies among the tests and is not one.
+bool supports_tests(const Path& path) {
+  const auto name = lower(path.name);
+  const auto words = split(name, "._-");
+  if (is_one_of(name, "conftest.py pytest.ini .pytest.ini .rspec phpunit.xml phpunit.xml.dist") ||
+      (!words.empty() && is_one_of(words.front(), "jest vitest playwright cypress karma mocharc setuptests")))
+    return true;
+  const auto is_named_as_a_test = [](std::string_view word) {
+    return word.starts_with("test") || word.ends_with("test") || word.ends_with("tests") || word.ends_with("spec");
+  };
+  if (std::ranges::any_of(words, is_named_as_a_test))
+    return is_one_of(path.topic(), "helper helpers util utils support common base setup main fixtures");
+  const auto folders = lower(path.whole.substr(0, path.whole.size() - name.size()));
+  return std::ranges::any_of(split(folders, "/"), [](std::string_view folder) {
+    return is_one_of(folder, "test tests spec specs testing testdata fixtures __tests__ __mocks__ __snapshots__");
+  });
+}
+
+/// The folders that the test may be in, each by its own name.
+std::vector<std::string_view> folders_of(const Failure& failure) {
+  const std::string_view test = failure.subject;
+  if (const auto file = file_in_name(test); !file.empty()) return {Path{file}.folder};
+  // Go's subtests follow the test, and its package comes before.
+  const auto go_test = std::min({test.find(".Test"), test.find(".Example"), test.find(".Fuzz")});
+  const bool has_package = go_test != std::string_view::npos;
+  auto parts = has_package ? name_parts(test.substr(0, go_test)) : qualifiers_of(test);
+  parts.erase(parts.begin(), parts.end() - std::min<std::ptrdiff_t>(std::ssize(parts), has_package ? 1 : 2));
+  parts.push_back(Path{failure.file}.folder);
+  return parts;
 }
 
 }  // namespace
@@ -133,11 +174,38 @@ Relatedness ChangedFiles::relatedness(const Failure& failure) const {
     if (!std::ranges::all_of(named(topic), [](const std::string& file) { return is_prose(Path{file}); }))
       return Relatedness::close;
   }
-  if (failure.file.empty()) return m_has_code ? Relatedness::near : Relatedness::far;
-  const Path failing{failure.file};
-  auto result = !failing.folder.empty() && m_folders.contains(failing.folder) ? Relatedness::near : Relatedness::far;
-  for (const auto& file : named(failing.topic())) result = std::min(result, to_file(Path{file}, failing));
+  auto result = failure.file.empty() && m_has_code ? Relatedness::near : Relatedness::far;
+  // `file` is where it was raised, which need not be the test's own file.
+  for (const auto name : {std::string_view{failure.file}, file_in_name(failure.subject)}) {
+    if (name.empty()) continue;
+    const Path failing{name};
+    if (!failing.folder.empty() && m_folders.contains(failing.folder)) result = std::min(result, Relatedness::near);
+    for (const auto& file : named(failing.topic())) result = std::min(result, to_file(Path{file}, failing));
+  }
   return result;
+}
+
+bool ChangedFiles::surround(const Failure& failure) const {
+  auto topics = std::vector{Path{failure.file}.topic(), Path{file_in_name(failure.subject)}.topic()};
+  if (const auto parts = qualifiers_of(failure.subject); !parts.empty()) topics.push_back(topic_of(parts.back()));
+  std::erase(topics, "");
+  auto folders = folders_of(failure);
+  std::erase(folders, "");
+  const bool is_go = tool_of(failure.pattern) == "go" || failure.file.ends_with(".go");
+  return std::ranges::any_of(m_paths, [&](const std::string& file) {
+    if (is_document(file)) return false;
+    const Path path{file};
+    // Go's root package is not named after a folder, and a log may name no package.
+    if (is_go && path.extension == "go" && (path.folder.empty() || !has(failure.subject, "."))) return true;
+    const auto steps = split(file, "/");
+    const auto is_in = [&](std::string_view folder) {
+      return folder == path.folder || (steps.size() > 1 && folder == steps[steps.size() - 2]);
+    };
+    const auto is_about = [&](const std::string& topic) {
+      return topic == path.topic() || topic == topic_of(path.folder);
+    };
+    return supports_tests(path) || std::ranges::any_of(topics, is_about) || std::ranges::any_of(folders, is_in);
+  });
 }
 
 bool ChangedFiles::are_unrelated_documents(std::string_view job, const Failure& failure) const {

@@ -8,7 +8,7 @@
 namespace redcause {
 
 enum class Relatedness : std::uint8_t {
-  close,  ///< The change touches the failing file or its namesake, as pool.py is for test_pool.py.
+  close,  ///< The change touches the failing file, the test's own, or a namesake, as pool.py is for test_pool.py.
   near,   ///< It shares the folder, or there is no telling.
   far,
 };
@@ -20,6 +20,8 @@ public:
   explicit ChangedFiles(const Files& files);
 
   [[nodiscard]] Relatedness relatedness(const Failure& failure) const;
+  /// Wider than `close`: whether it edits any namesake, the test's folder or package, or what all tests may load.
+  [[nodiscard]] bool surround(const Failure& failure) const;
   /// Whether the change edits what decides a job's downloads and set-up.
   [[nodiscard]] bool touch_ci_or_dependencies() const { return m_ci_or_dependencies; }
   /// Whether all are documents, and neither the job nor the failure seems to be about documents.

@@ -4,6 +4,7 @@
 
 #include "model/scan.hpp"
 #include "store/owners.hpp"
+#include "verdict/file_kinds.hpp"
 #include "views/codeowners/matcher.hpp"
 #include "views/failure_json.hpp"
 
@@ -54,10 +55,8 @@ Paths paths_of_file(Database& db, const std::string& repo, std::string_view file
   return root == std::string_view::npos ? Paths{} : Paths{std::string{file.substr(root + checkout.size())}};
 }
 
-/// The file in a test's name, or else those named after its class, as PoolTest.java is for com.acme.PoolTest.drains.
+/// The files named after a test's class, as PoolTest.java is for com.acme.PoolTest.drains.
 Paths paths_of_test(Database& db, const std::string& repo, std::string_view test) {
-  if (const auto file = test.substr(0, test.find("::")); file != test && has(file, "/") && has(file, "."))
-    return paths_of_file(db, repo, file);
   constexpr std::size_t parts_tried = 3;
   const auto parts = name_parts(test);
   for (auto end = parts.size(); end > 0 && end + parts_tried > parts.size(); --end) {
@@ -80,8 +79,10 @@ std::vector<std::string> OwnerFinder::of(const std::string& repo, const Failure&
   const auto [found, added] = m_matchers.try_emplace(repo);
   if (added) found->second = matcher_of(m_db, repo);
   if (!found->second) return {};
-  const auto paths =
-      failure.file.empty() ? paths_of_test(m_db, repo, failure.subject) : paths_of_file(m_db, repo, failure.file);
+  // The failure's `file` may be a library's, unless it is the test's own and only printed more fully.
+  auto file = file_in_name(failure.subject);
+  if (file.empty() || ends_in(failure.file, file)) file = failure.file;
+  const auto paths = file.empty() ? paths_of_test(m_db, repo, failure.subject) : paths_of_file(m_db, repo, file);
   if (paths.empty()) return {};
   // Where it may be any of several files, only those who own them all are sure to own it.
   auto owners = found->second->owners_of(paths.front());
