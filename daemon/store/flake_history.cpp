@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "store/flake_passes.hpp"
 #include "store/observations.hpp"
 
 namespace redcause {
@@ -84,16 +85,30 @@ public:
   std::vector<RunFacts> passes(Hash family, Time from, Time to, std::int64_t skipped, std::int64_t count) override {
     std::vector<RunFacts> found;
     if (to < from) return found;
+    // Only lists, which judge no run, ask about many flakes of one job.
+    const auto place = m_run == 0 ? m_passes.shortcut(family, {from, skipped}) : PassCounter::Place{from, skipped};
 #define REDCAUSE_GREEN " FROM runs INDEXED BY green_runs_by_start WHERE family = ?1 AND evidence AND conclusion = 1"
     // The index alone finds the second in which they begin. Which runs of that second come first matters little.
     auto rows =
         m_db.query("SELECT " REDCAUSE_RUN_FACTS REDCAUSE_GREEN " AND started BETWEEN (SELECT started" REDCAUSE_GREEN
                    " AND started BETWEEN ?2 AND ?3 ORDER BY started LIMIT 1 OFFSET ?4) AND ?3"
                    " ORDER BY started, id LIMIT ?5",
-                   family, from, to, skipped, count);
+                   family, place.from, to, place.skipped, count);
     while (rows.next()) read_run_facts(rows, found.emplace_back());
     watch(Topic::passes, family, from, std::ssize(found) == count ? found.back().started : to);
     return found;
+  }
+
+  std::int64_t passes_since(Hash family, Time from, std::int64_t limit) override {
+    watch(Topic::passes, family, from, end_of_history);
+    return m_passes.count(family, from, limit);
+  }
+
+  std::vector<std::string> heads_of(std::int64_t pr, Time time, int limit) override {
+    watch(Topic::pull, key_of(m_repo, pr));
+    return m_db.column<std::string>(
+        "SELECT head FROM changes WHERE repo = ? AND pr = ? AND trusted ORDER BY abs(time - ?), head LIMIT ?", m_repo,
+        pr, time, limit);
   }
 
   std::vector<const Ruling*> rulings_on(Hash flake) override {
@@ -151,6 +166,7 @@ private:
   std::vector<Watch>& m_watches;
   std::unordered_multimap<Hash, const Ruling*> m_by_test, m_by_name;
   bool m_indexed = false;
+  PassCounter m_passes{m_db};
 };
 
 void replace_ruled_tests(Database& db, Backlog& backlog, const StoredRun& run,

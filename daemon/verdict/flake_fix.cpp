@@ -86,6 +86,10 @@ Time last_marked_fixed(History& history, Hash flake, Time until) {
   return last;
 }
 
+bool is_ended_by_mark(History& history, const Ruling& ruling, Hash flake, Time until) {
+  return static_cast<bool>(first_mark(history.flakes().rulings_on(flake), ruling.time, until));
+}
+
 FlakeSpell latest_spell(History& history, Hash flake, std::span<const FlakeFailure> failures) {
   const auto rulings = history.flakes().rulings_on(flake);
   const auto came_and_went = [](const FlakeFailure& one) { return one.evidence == FlakeEvidence::came_and_went; };

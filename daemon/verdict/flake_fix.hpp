@@ -27,6 +27,9 @@ FlakeFix first_fix(History& history, Hash flake, Time since, Moment until);
 /// When a person last marked the flake fixed, up to `until`. Otherwise 0.
 Time last_marked_fixed(History& history, Hash flake, Time until);
 
+/// Whether a person marked the flake fixed after this ruling, and by `until`. Passes never end a `flake` ruling.
+bool is_ended_by_mark(History& history, const Ruling& ruling, Hash flake, Time until);
+
 /// A flake's present spell: the time since it first failed, or since it came back.
 struct FlakeSpell {
   const FlakeFailure* first = nullptr;  ///< Null if no failure is evidence.

@@ -33,6 +33,10 @@ public:
   virtual std::vector<Occurrence> recoveries(Hash identity, Moment from, Moment to, int limit) = 0;
   /// Of a family's green runs that started in that time, the `count` that follow the first `skipped`.
   virtual std::vector<RunFacts> passes(Hash family, Time from, Time to, std::int64_t skipped, std::int64_t count) = 0;
+  /// How many of them started at `from` or later, up to `limit`.
+  virtual std::int64_t passes_since(Hash family, Time from, std::int64_t limit) = 0;
+  /// At most `limit` of a PR's heads, those pushed nearest to that time.
+  virtual std::vector<std::string> heads_of(std::int64_t pr, Time time, int limit) = 0;
 
   /// The rulings in force that quarantine this test or mark it fixed, the oldest first.
   virtual std::vector<const Ruling*> rulings_on(Hash flake) = 0;

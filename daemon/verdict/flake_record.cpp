@@ -137,8 +137,7 @@ std::optional<Clue> clue_for(FailureContext& failure) {
   const auto anywhere = record_of(failure, [](const Occurrence&) { return true; });
   if (anywhere.breakers.count() >= 2 && anywhere.points() <= 0 && here.points() <= 0) {
     return Clue{Sign::others_broke_it,
-                fmt::format("{} broke it by themselves, as happens to a golden file.",
-                            counted(anywhere.breakers.count(), "other change")),
+                fmt::format("{} broke it by themselves.", counted(anywhere.breakers.count(), "other change")),
                 anywhere.breakers.runs()};
   }
   const auto& record = here.points() > anywhere.points() ? here : anywhere;

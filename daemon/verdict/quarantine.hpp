@@ -23,6 +23,7 @@ Quarantine quarantine_at(History& history, Hash flake, Moment moment, int cap);
 struct QuarantinedTest {
   Hash flake = 0;
   Quarantine quarantine;
+  bool has_flaked = false;  ///< If not, its name may be mistyped, so it gets only a place that no other test needs.
 };
 
 /// The tests that are inside or waiting, in the order of their rulings. It allows for every stored run.

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "verdict/flake_fix.hpp"
+
 namespace redcause {
 namespace {
 
@@ -35,7 +37,9 @@ std::optional<Decision> by_ruling(FailureContext& failure) {
       return ruled(ruling, Label::flaky, Reason::unstable_job, "this job unstable");
     }
     if (!is_named_by(failure.failure, from_hex(ruling.signature).value_or(0)) || is_generic(failure.failure)) continue;
-    if (ruling.kind == RulingKind::flake) return ruled(ruling, Label::flaky, Reason::ruled_flake, "it a known flake");
+    if (ruling.kind == RulingKind::flake &&
+        !is_ended_by_mark(failure.history, ruling, flake_key(ruling.repo, failure.failure), failure.run.time))
+      return ruled(ruling, Label::flaky, Reason::ruled_flake, "it a known flake");
     if (ruling.kind == RulingKind::breakage) {
       return ruled(ruling, Label::upstream, Reason::ruled_breakage, "it a known breakage");
     }

@@ -31,7 +31,7 @@ struct LastRulings {
 
 void add_rulings(Database& db, const std::string& repo, int least_flakes, int cap, std::vector<Ruling>& to) {
   FlakeRecords records{db, repo, cap, days_counted * day};
-  auto room = cap - std::ssize(records.quarantined());
+  auto room = cap - std::ranges::count_if(records.quarantined(), &QuarantinedTest::has_flaked);
   if (room <= 0) return;
   const auto since = end_of_reports(db, repo) - (days_counted * day);
   LastRulings last{load_rulings(db, repo)};
