@@ -35,6 +35,11 @@ json::value quarantine_json(const Quarantine* quarantine) {
                       {"waiting", quarantine->state == QuarantineState::waiting}};
 }
 
+json::value excuse_json(const Ruling* ruling) {
+  if (ruling == nullptr) return nullptr;
+  return json::object{{"ruling", ruling->id}, {"expires_at", rfc3339(ruling->expires_at)}};
+}
+
 json::value fix_json(const FlakeFix& fix) {
   if (!fix) return nullptr;
   return json::object{{"time", rfc3339(fix.time)},
@@ -46,7 +51,8 @@ json::value fix_json(const FlakeFix& fix) {
 /// failure as it takes to call the flake fixed.
 json::object since_json(Database& db, const FlakeFailure& first, std::int64_t passes_needed) {
   const auto sha_at = [&](Position position) { return or_null(commit_at(db, position).value_or(Commit{}).sha); };
-  const auto good = position_passes_before(db, first.family, first.time, passes_needed * first.shards);
+  const auto good =
+      first.position > 0 ? position_passes_before(db, first.family, first.time, passes_needed * first.shards) : 0;
   return {{"time", rfc3339(first.time)},
           {"first_bad", sha_at(first.position)},
           {"last_good", sha_at(is_after(first.position, good) ? good : 0)}};
@@ -73,6 +79,38 @@ const Quarantine* FlakeRecords::quarantine_of(Hash flake) const {
   return found == m_quarantined.end() ? nullptr : &found->quarantine;
 }
 
+const Ruling* FlakeRecords::excuse_of(Hash flake) {
+  const Ruling* longest = nullptr;
+  for (const auto* ruling : m_history.flakes().rulings_on(flake)) {
+    if (ruling->kind != RulingKind::flake || ruling->expires_at < (longest != nullptr ? longest->expires_at : now()))
+      continue;
+    if (!is_ended_by_mark(m_history, *ruling, flake, end_of_history)) longest = ruling;
+  }
+  return longest;
+}
+
+std::vector<Hash> FlakeRecords::released_but_excused() {
+  std::vector<Hash> found;
+  for (const auto& ruling : m_rulings) {
+    const auto flake = ruling.kind == RulingKind::flake ? m_history.flakes().flake_of(ruling) : 0;
+    if (flake != 0 && quarantine_of(flake) == nullptr && excuse_of(flake) == &ruling) found.push_back(flake);
+  }
+  return found;
+}
+
+bool FlakeRecords::has_ended(const Ruling& ruling) {
+  if (ruling.kind != RulingKind::flake && ruling.kind != RulingKind::quarantine) return false;
+  const auto flake = m_history.flakes().flake_of(ruling);
+  if (flake == 0) return false;
+  return ruling.kind == RulingKind::flake
+             ? is_ended_by_mark(m_history, ruling, flake, end_of_history)
+             : static_cast<bool>(first_fix(m_history, flake, ruling.time, moment_at(end_of_history)));
+}
+
+Hash FlakeRecords::flake_of(const Ruling& ruling) {
+  return m_history.flakes().flake_of(ruling);
+}
+
 std::vector<FlakeFailure> FlakeRecords::failures(Hash flake) {
   return m_history.flakes().failures(flake, 0, moment_at(latest_plausible_time()), INT32_MAX);
 }
@@ -97,7 +135,22 @@ std::vector<std::string> FlakeRecords::owners(Hash flake) {
   return m_owners.of(m_repo, {.subject = std::move(latest.subject), .file = std::move(latest.file)});
 }
 
-void FlakeRecords::add_cost(json::object& record, Hash flake) {
+/// The trend compares two halves of the span, or of the job's history if that is shorter.
+Time FlakeRecords::middle_of_span(std::span<const FlakeFailure> failures) {
+  auto start = m_end - m_span;
+  if (!failures.empty()) {
+    const auto& first = failures.front();
+    const auto [known, added] = m_first_passes.try_emplace(first.family, end_of_history);
+    if (added) {
+      for (const auto& pass : m_history.flakes().passes(first.family, 0, end_of_history, 0, 1))
+        known->second = pass.started;
+    }
+    start = std::max(start, std::min(known->second, first.time));
+  }
+  return start + ((m_end - start) / 2);
+}
+
+void FlakeRecords::add_cost(json::object& record, Hash flake, Time middle) {
   struct Counts {
     std::int64_t runs = 0, recovered = 0;
   };
@@ -112,7 +165,7 @@ void FlakeRecords::add_cost(json::object& record, Hash flake) {
       ++(one.cost == FlakeCost::run ? counts->runs : counts->recovered);
     if (one.pr != 0) pulls.insert(one.pr);
     seconds += one.seconds;
-    in_later_half += one.time > m_end - (m_span / 2) ? 1 : 0;
+    in_later_half += one.time > middle ? 1 : 0;
   }
   record["runs"] = total.runs;
   record["minutes"] = seconds / minute;
@@ -127,19 +180,18 @@ void FlakeRecords::add_cost(json::object& record, Hash flake) {
   }
 }
 
-void FlakeRecords::add_spell(json::object& record, Hash flake) {
-  const auto all = failures(flake);
+void FlakeRecords::add_spell(json::object& record, Hash flake, std::span<const FlakeFailure> all) {
   const auto latest = spell(flake, all);
   const auto standing = state(flake, latest);
   record["state"] = name_of(standing);
+  if (standing == FlakeState::fixed) record["trend"] = "falling";
   record["fixed"] = fix_json(standing == FlakeState::fixed ? latest.fix : FlakeFix{});
   record["since"] = record["passes"] = record["passes_needed"] = nullptr;
   if (latest.first == nullptr) return;
   const auto& last = all.back();
   record["since"] = since_json(m_db, *latest.first, last.passes_needed);
   record["passes"] =
-      m_history.count_passes(last.family, last.time + 1, end_of_history, last.passes_needed * last.shards) /
-      last.shards;
+      m_history.flakes().passes_since(last.family, last.time + 1, last.passes_needed * last.shards) / last.shards;
   record["passes_needed"] = last.passes_needed;
 }
 
@@ -165,8 +217,10 @@ json::value FlakeRecords::json(Hash flake) {
                       {"last_run", or_null(latest ? latest->run_id : "")}};
   record["owners"] = names_json(m_owners.of(m_repo, failure));
   record["quarantine"] = quarantine_json(quarantine);
-  add_cost(record, flake);
-  add_spell(record, flake);
+  record["excused"] = excuse_json(excuse_of(flake));
+  const auto all = failures(flake);
+  add_cost(record, flake, middle_of_span(all));
+  add_spell(record, flake, all);
   return record;
 }
 

@@ -26,6 +26,14 @@ public:
   /// Those that are inside, and then those that wait.
   [[nodiscard]] const std::vector<QuarantinedTest>& quarantined() const { return m_quarantined; }
   [[nodiscard]] const Quarantine* quarantine_of(Hash flake) const;
+  /// The `flake` ruling that excuses a failure of this test now, or null.
+  const Ruling* excuse_of(Hash flake);
+  /// The tests that have such a ruling, though passes have ended their quarantine.
+  std::vector<Hash> released_but_excused();
+  /// Whether a fix has ended this `flake` or `quarantine` ruling.
+  bool has_ended(const Ruling& ruling);
+  /// The test that a ruling is about, or 0.
+  Hash flake_of(const Ruling& ruling);
   /// All that are evidence, the oldest first.
   std::vector<FlakeFailure> failures(Hash flake);
   FlakeSpell spell(Hash flake, std::span<const FlakeFailure> failures);
@@ -39,8 +47,9 @@ public:
 
 private:
   [[nodiscard]] FlakeState state(Hash flake, const FlakeSpell& spell) const;
-  void add_cost(boost::json::object& record, Hash flake);
-  void add_spell(boost::json::object& record, Hash flake);
+  Time middle_of_span(std::span<const FlakeFailure> failures);
+  void add_cost(boost::json::object& record, Hash flake, Time middle);
+  void add_spell(boost::json::object& record, Hash flake, std::span<const FlakeFailure> all);
 
   Database& m_db;
   std::string m_repo;
@@ -50,6 +59,7 @@ private:
   StoredHistory m_history;
   OwnerFinder m_owners;
   std::vector<QuarantinedTest> m_quarantined;
+  std::map<Hash, Time> m_first_passes;  ///< By family.
 };
 
 }  // namespace redcause

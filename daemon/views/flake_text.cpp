@@ -26,9 +26,10 @@ std::string state_sentence(const json::object& record) {
                        text_at(quarantine, "why"));
   }
   if (const auto& fixed = record.at("fixed"); !fixed.is_null()) {
-    return fixed.at("by").is_null() ? fmt::format("Fixed: by {} it had passed often enough.", date_at(fixed, "time"))
-                                    : fmt::format("Marked as fixed on {} by {}: {}.", date_at(fixed, "time"),
-                                                  text_at(fixed, "by"), text_at(fixed, "why"));
+    return fixed.at("by").is_null()
+               ? fmt::format("Fixed: by {} its job had passed often enough.", date_at(fixed, "time"))
+               : fmt::format("Marked as fixed on {} by {}: {}.", date_at(fixed, "time"), text_at(fixed, "by"),
+                             text_at(fixed, "why"));
   }
   const auto& since = record.at("since");
   if (since.is_null()) return "Flaky.";
@@ -43,9 +44,19 @@ std::string flake_summary(const json::object& record) {
   auto text = fmt::format("{} Lately it cost {} and {}, and the trend is {}.", state_sentence(record),
                           counted(number("runs"), "run"), counted(number("minutes"), "minute"),
                           std::string_view{record.at("trend").as_string()});
+  if (record.at("last_seen").is_null()) text += " No flake of a test with this name is known.";
   if (record.at("fixed").is_null() && !record.at("passes").is_null()) {
-    text += fmt::format(" Its job has passed {} of the {} times in a row that would show a fix.", number("passes"),
-                        number("passes_needed"));
+    text +=
+        number("passes") < number("passes_needed")
+            ? fmt::format(" Its job has passed {} since it last failed, and {} passes that run it would show a fix.",
+                          counted(number("passes"), "time"), number("passes_needed"))
+            : " Its job has passed often enough since, but did not run it, so that shows no fix.";
+  }
+  if (const auto* excused = record.if_contains("excused"); excused != nullptr && !excused->is_null()) {
+    text += fmt::format(
+        " Ruling {} excuses its failure for any change until {}, unless it is withdrawn or the test is marked as "
+        "fixed.",
+        text_at(*excused, "ruling"), date_at(*excused, "expires_at"));
   }
   return text;
 }

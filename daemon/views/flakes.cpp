@@ -58,15 +58,21 @@ FlakePage flakes_json(Database& db, const FlakeQuery& query) {
 }
 
 boost::json::object quarantine_json(Database& db, const FlakeQuery& query) {
-  boost::json::array inside, waiting;
+  boost::json::array inside, waiting, excused;
   for (const auto& repo : query.repo.empty() ? repositories_with_rulings(db) : std::vector{query.repo}) {
     FlakeRecords records{db, repo, query.cap, query.span};
-    for (const auto& [flake, quarantine] : records.quarantined()) {
-      if (!query.owner.empty() && !is_owned_by(records.owners(flake), query.owner)) continue;
-      (quarantine.state == QuarantineState::inside ? inside : waiting).push_back(records.json(flake));
-    }
+    const auto add = [&](boost::json::array& list, Hash flake) {
+      if (!query.owner.empty() && !is_owned_by(records.owners(flake), query.owner)) return;
+      if (auto record = records.json(flake); !record.is_null()) list.push_back(std::move(record));
+    };
+    for (const auto& test : records.quarantined())
+      add(test.quarantine.state == QuarantineState::inside ? inside : waiting, test.flake);
+    for (const auto flake : records.released_but_excused()) add(excused, flake);
   }
-  return {{"quarantine", std::move(inside)}, {"waiting", std::move(waiting)}, {"cap", query.cap}};
+  return {{"quarantine", std::move(inside)},
+          {"waiting", std::move(waiting)},
+          {"excused", std::move(excused)},
+          {"cap", query.cap}};
 }
 
 void add_flake_records(Database& db, const StoredRun& run, int cap, boost::json::object& explanation) {
@@ -111,8 +117,10 @@ void refuse_needless_quarantine(Database& db, const Ruling& ruling, int cap) {
     throw InputError{fmt::format("\"{}\" is fixed and has not failed since, so it needs no quarantine", ruling.test)};
   }
   const auto tests = quarantined_tests(history, now(), cap);
-  const auto own = std::ranges::find(tests, flake, &QuarantinedTest::flake);
-  if (own != tests.end() && own->quarantine.state == QuarantineState::waiting) {
+  // A ruling that sorts before another would take that one's place.
+  if (std::ranges::any_of(tests, [&](const QuarantinedTest& test) {
+        return test.quarantine.state == QuarantineState::waiting && (test.flake == flake || test.has_flaked);
+      })) {
     throw InputError{fmt::format(
         "the quarantine of {} is full, with max_quarantined = {}: fix or release a test before adding \"{}\"",
         ruling.repo, cap, ruling.test)};

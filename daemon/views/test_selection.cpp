@@ -35,7 +35,14 @@ Words pytest_plugin(const Words& tests) {
           "def pytest_collection_modifyitems(items):",
           "    for item in items:",
           "        if item.nodeid in QUARANTINED:",
-          "            item.add_marker(pytest.mark.skip(reason=\"in quarantine\"))"};
+          "            item.add_marker(pytest.mark.skip(reason=\"in quarantine\"))",
+          "",
+          "",
+          "def pytest_terminal_summary(terminalreporter):",
+          "    # These lines tell redcause that the run shows no fix.",
+          "    for report in terminalreporter.stats.get(\"skipped\", []):",
+          "        if report.nodeid in QUARANTINED:",
+          "            terminalreporter.write_line(report.nodeid + \" SKIPPED (in quarantine)\")"};
 }
 
 }  // namespace

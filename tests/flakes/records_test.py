@@ -6,7 +6,7 @@ import unittest
 from unittest import TestCase
 
 from running import Daemon, Site
-from story import REPO, TEST, FlakeTest, Story, failing
+from story import REPO, TEST, FlakeTest, Story, failing, stamp
 
 OTHERS = [f"tests/test_{name}.py::test_it" for name in ("alpha", "beta", "gamma")]
 POLICY = f'[judge]\nmax_quarantined = 2\n[[repo]]\nname = "{REPO}"\nquarantine_after = 3\n'
@@ -49,6 +49,25 @@ class Records(FlakeTest, TestCase):
         by_state = {state: self.rows("flaky", "--state", state) for state in ("fixed", "flaky,back")}
         self.assertEqual([[flake["test"] for flake in flakes] for flakes in by_state.values()], [[OTHERS[0]], [TEST]])
 
+    def test_a_long_list_counts_passes_as_each_record_does(self) -> None:
+        tests = [f"tests/test_part{n}.py::test_it" for n in range(12)]
+        for test in tests:
+            self.story.flake(1, failing(test))
+            self.story.land(50)
+        # Some passes start in the same second.
+        for event in self.story.events:
+            if "started_at" in event:
+                event["started_at"] = str(event["started_at"])[:15] + "0:00Z"
+        listed = {flake["test"]: flake for flake in self.rows("flaky")}
+        self.assertEqual(listed, {test: self.record(test) for test in tests})
+        self.assertEqual({flake["state"] for flake in listed.values()}, {"flaky", "fixed"})
+
+    def test_the_trend_ignores_the_time_before_its_job_ran(self) -> None:
+        self.story.flake(8)
+        self.assertEqual(self.record()["trend"], "steady")
+        self.story.rule("fixed")
+        self.assertEqual(self.record()["trend"], "falling")
+
     def test_all_failures_of_a_test_share_its_record(self) -> None:
         self.story.flake(2)
         self.story.flake(1, failing(message="OSError: the queue is closed"))
@@ -64,6 +83,7 @@ class Records(FlakeTest, TestCase):
         self.story.flake(6)
         self.story.land(60, f"{TEST} SKIPPED (in quarantine)\n")
         self.assertEqual(self.record()["state"], "flaky")
+        self.assertIn("did not run it", self.site.run("flaky", "--repo", REPO, "--test", TEST))
         self.story.land(50, f"{TEST} PASSED\n")
         self.assertEqual(self.record()["state"], "fixed")
 
@@ -94,7 +114,56 @@ class Rulings(FlakeTest, TestCase):
         self.assertEqual(self.quarantined(), [TEST])
         self.story.land(300)
         self.assertEqual(self.quarantined(), [])
+        for command in ("flaky", "quarantine"):
+            self.assertRegex(self.site.run(command), "excused by ruling|excuses its failure")
         self.assertEqual(self.reason(self.story.fail()), "ruled_flake")
+
+    def test_a_mark_ends_a_flake_ruling_for_later_runs(self) -> None:
+        earlier = self.story.fail()
+        signature = self.rows("verdicts")[0]["failures"][0]["signature"]
+        self.story.rule("flake", signature=signature, expires_at="2100-01-01T00:00:00Z")
+        self.story.rule("fixed")
+        later = self.story.fail()
+        self.assertEqual(self.reason(earlier), "ruled_flake")
+        self.assertIn("ended its flake ruling", self.rows("explain", later)[0]["explanation"])
+        self.assertEqual({one["kind"]: one["state"] for one in self.rows("rulings", "list")}["flake"], "ended")
+        self.rule("flake", signature)
+        self.assertEqual(self.reason(later), "ruled_flake")
+        self.assertIn("It ends the flake ruling", self.rule("fixed", TEST))
+
+    def test_quick_rulings_keep_their_order(self) -> None:
+        self.site.configure("[judge]\nmax_quarantined = 2\n")
+        for test in (*OTHERS, TEST):
+            self.story.flake(2, failing(test))
+        for test in OTHERS[:2]:
+            self.rule("quarantine", test)
+        for test in (OTHERS[2], TEST):
+            self.assertIn("is full", self.refusal("rulings", "quarantine", test, "--why", "it races", "--yes"))
+            self.assertIn("must wait", self.rule("flake", self.record(test)["signature"]))
+        self.assertEqual(self.quarantined(), OTHERS[:2])
+
+    def test_a_mistyped_test_takes_no_flakes_place(self) -> None:
+        self.site.configure("[judge]\nmax_quarantined = 1\n")
+        self.story.flake(3)
+        self.story.rule("quarantine", "tests/test_queue.py::test_redelivry")
+        self.story.rule("quarantine")
+        self.assertEqual((self.quarantined(), self.reason(self.story.fail())), ([TEST], "quarantined"))
+        self.assertIn("No flake of a test with this name", self.site.run("quarantine"))
+
+    def test_a_bad_expiry_or_an_unknown_name_is_refused(self) -> None:
+        self.story.flake(3)
+        command = ("rulings", "quarantine", TEST, "--why", "it races", "--yes")
+        self.assertIn("expired on 2020-01-01", self.refusal(*command, "--until", "2020-01-01"))
+        self.rule("quarantine", TEST)
+        self.assertIn("still holds", self.refusal(*command, "--until", stamp(self.story.now + 60)))
+        self.assertIn("not both", self.refusal(*command, "--days", "3", "--until", "2100-01-01"))
+        self.assertIn("at most 3650", self.refusal(*command, "--days", "99999999999"))
+        for words in (["flaky"], ["windows"], ["quarantine"], ["quarantine", "--for", "pytest"]):
+            self.assertIn('no owner "storage"', self.refusal(*words, "--owner", "storage"))
+            done = self.site.attempt(*words, "--repo", "acme/ap")
+            self.assertEqual((done.returncode, done.stdout), (2, ""))
+            self.assertIn('"acme/ap"', done.stderr)
+        self.rule("withdraw", self.record()["quarantine"]["ruling"])
 
     def test_bad_names_and_arguments_are_refused(self) -> None:
         self.story.flake(6)

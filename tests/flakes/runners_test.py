@@ -95,6 +95,13 @@ class Pytest(RunnerTest, TestCase):
         self.check("pytest", ["pytest-3", "-v", "-p", "no:cacheprovider"], r"^(test_.*) (?:PASSED|FAILED) ")
         self.assertEqual(self.lines("go"), ["-run=^$"])
 
+        self.story.land(300, self.call("pytest-3", "-q", "-p", "no:cacheprovider", *self.skipping("pytest")))
+        self.assertEqual(len(self.quarantined()), 2)
+
+        (self.site.folder / "names").write_text("\n".join(self.lines("pytest")))
+        (self.site.folder / "test_sample.py").write_text(PYTEST.replace("test_pool()", "test_renamed()"))
+        self.assertIn("1 failed", self.call("xargs", "-a", "names", "-d", "\n", "-n1", "pytest-3"))
+
 
 class GoogleTest(RunnerTest, TestCase):
     def test_it_runs_or_skips_exactly_those_in_quarantine(self) -> None:

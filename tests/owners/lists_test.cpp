@@ -31,7 +31,9 @@ TEST_CASE_METHOD(History, "Windows name their owners, and the list filters by th
   CHECK(subjects("@acme/Storage") == "tests/test_io.py::test_flush");
   CHECK(subjects("ACME/storage") == "tests/test_io.py::test_flush");
   CHECK(subjects("none") == "web/test_page.py::test_title");
-  CHECK(subjects("@acme").empty());
+  const auto mistyped = redcause("windows --owner @acme");
+  CHECK(mistyped.status == 2);
+  CHECK_THAT(mistyped.err, holds("no owner \"@acme\"; known: @acme/Storage"));
   CHECK_THAT(redcause("windows").out, holds("owned by @acme/Storage\n"));
 }
 
@@ -73,6 +75,10 @@ TEST_CASE_METHOD(History, "A path that is printed in part is completed from trun
   CHECK(of_test("com.acme.http.PoolTest.drains") == "@both @web");
   CHECK(of_test("com.acme.OtherTest.works").empty());
   CHECK(of_test("web/tests/test_page.py::test_title") == "@both @web");
+  for (const auto* raised_in : {"store/db.py", "/usr/lib/python3.11/queue.py"}) {
+    CHECK(join(finder.of("acme/app", {.subject = "tests/test_page.py::test_title", .file = raised_in}), " ") ==
+          "@both @web");
+  }
 }
 
 TEST_CASE("A file can be checked before it is merged") {

@@ -2,6 +2,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/commands/fields.hpp"
+#include "apps/commands/known_names.hpp"
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
 #include "views/flake_text.hpp"
@@ -38,12 +39,14 @@ int show_flake(const Options& options) {
 }
 
 int list_flaky(const Options& options) {
-  const auto response = options.settings.client().call(get("/v1/flaky", {{"repo", options.repo},
-                                                                         {"owner", options.owner},
-                                                                         {"state", options.state},
-                                                                         {"days", std::to_string(options.days)},
-                                                                         {"limit", std::to_string(options.limit)}}));
+  auto client = options.settings.client();
+  const auto response = client.call(get("/v1/flaky", {{"repo", options.repo},
+                                                      {"owner", options.owner},
+                                                      {"state", options.state},
+                                                      {"days", std::to_string(options.days)},
+                                                      {"limit", std::to_string(options.limit)}}));
   const auto& flakes = response.json.at("flaky").as_array();
+  if (flakes.empty()) refuse_unknown_names(client, options.repo, options.owner);
   if (!options.json) {
     print(flakes.empty()
               ? "No flaky failures.\n"
@@ -52,13 +55,15 @@ int list_flaky(const Options& options) {
   }
   for (const auto& each : flakes) {
     const auto& flake = each.as_object();
-    const auto owners = owners_field(flake);
+    auto notes = owners_field(flake);
+    if (const auto* excused = flake.if_contains("excused"); excused != nullptr && excused->is_object())
+      notes += fmt::format("{}(excused by ruling {})", notes.empty() ? "" : " ", field(excused->as_object(), "ruling"));
     options.json
         ? print_json(flake)
         : print(fmt::format("{:>5} {:>7} {:>4} {:>9}  {:<11}  {:<7}  {}  {}{}\n", field(flake, "runs"),
                             field(flake, "minutes"), field(flake, "prs"), field(flake, "recovered"),
                             field(flake, "state"), field(flake, "trend"), styled(Style::dim, field(flake, "signature")),
-                            failure_title(flake, 120), owners.empty() ? "" : styled(Style::dim, "  " + owners)));
+                            failure_title(flake, 120), notes.empty() ? "" : styled(Style::dim, "  " + notes)));
   }
   return exit_done;
 }
@@ -86,17 +91,19 @@ int list_quarantine(const Options& options) {
   }
   if (options.skip && !runner) throw InputError{"--skip needs --for"};
   if (runner && (options.json || options.repo.empty())) throw InputError{"--for needs --repo, and takes no --json"};
-  const auto answer =
-      options.settings.client().call(get("/v1/quarantine", {{"repo", options.repo}, {"owner", options.owner}})).json;
+  auto client = options.settings.client();
+  const auto answer = client.call(get("/v1/quarantine", {{"repo", options.repo}, {"owner", options.owner}})).json;
   const auto& inside = answer.at("quarantine").as_array();
+  if (inside.empty() && answer.at("waiting").as_array().empty())
+    refuse_unknown_names(client, options.repo, options.owner);
   if (runner) {
     print_for_runner(inside, *runner, options.skip);
   } else if (options.json) {
     for (const auto& flake : inside) print_json(flake);
   } else {
     if (inside.empty()) print("No test is in quarantine.\n");
-    for (const auto* list : {&inside, &answer.at("waiting").as_array()}) {
-      for (const auto& flake : *list) print_record(flake.as_object());
+    for (const auto* list : {"quarantine", "waiting", "excused"}) {
+      for (const auto& flake : answer.at(list).as_array()) print_record(flake.as_object());
     }
   }
   return exit_done;
@@ -122,15 +129,15 @@ Command flaky_command() {
 
 Command quarantine_command() {
   const auto options = std::make_shared<Options>();
-  Command command{
-      "quarantine",
-      "List the tests that are in quarantine; `rulings quarantine` adds one",
-      {{"--repo", &options->repo, "Only this repository"},
-       {"--owner", &options->owner, "Only those of this owner, or of none"},
-       {"--for", &options->runner, "Print the arguments, one a line, that run just them: pytest, gtest, ctest or go"},
-       {"--skip", &options->skip, "With --for: print what leaves them out; for pytest that is a plugin"},
-       {"--json", &options->json, "Print one JSON object for each test"}},
-      [options] { return list_quarantine(*options); }};
+  Command command{"quarantine",
+                  "List the tests that are in quarantine; `rulings quarantine` adds one",
+                  {{"--repo", &options->repo, "Only this repository"},
+                   {"--owner", &options->owner, "Only those of this owner, or of none"},
+                   {"--for", &options->runner,
+                    "Print the arguments, one a line, that run just them: pytest (use xargs -n1), gtest, ctest or go"},
+                   {"--skip", &options->skip, "With --for: print what leaves them out; for pytest that is a plugin"},
+                   {"--json", &options->json, "Print one JSON object for each test"}},
+                  [options] { return list_quarantine(*options); }};
   options->settings.add_store_flags(command);
   return command;
 }

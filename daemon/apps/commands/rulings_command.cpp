@@ -7,6 +7,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/commands/fields.hpp"
+#include "apps/commands/known_names.hpp"
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
 #include "base/error.hpp"
@@ -17,10 +18,13 @@ namespace {
 
 namespace json = boost::json;
 
+constexpr std::int64_t default_days = 14;
+constexpr std::int64_t max_days = 3650;
+
 struct Options {
   Settings settings;
   std::string repo, target, verdict, by, why, url, until;
-  std::int64_t days = 14;
+  std::int64_t days = 0;
   bool yes = false;
   bool json = false;
 };
@@ -33,7 +37,10 @@ std::string author(const Options& options) {
 }
 
 std::string expiry(const Options& options) {
-  if (options.until.empty()) return rfc3339(now() + std::min<std::int64_t>(options.days, 3650) * day);
+  if (options.days > max_days)
+    throw InputError{fmt::format("--days is {}; expected at most {}", options.days, max_days)};
+  if (options.until.empty()) return rfc3339(now() + ((options.days != 0 ? options.days : default_days) * day));
+  if (options.days != 0) throw InputError{"give --days or --until, not both"};
   const auto time = parse_time(options.until.size() == 10 ? options.until + "T23:59:59Z" : options.until);
   if (!time) throw InputError{fmt::format("--until is \"{}\"; expected a date such as 2026-03-31", options.until)};
   return rfc3339(*time);
@@ -47,12 +54,23 @@ std::optional<json::object> find_ruling(Client& client, const std::string& repo,
   return found;
 }
 
-/// The latest form of a ruling holds, and a test's rulings count in their order. So a new one must be the latest.
-Time next_time(Client& client, const std::string& repo, const std::string& id, const std::string& test = "") {
+bool concerns_quarantine(RulingKind kind) {
+  return kind == RulingKind::flake || is_about_a_test(kind);
+}
+
+/// The latest form of a ruling holds, and those that concern quarantine count in their order. So a new one must be the
+/// latest, even within one second.
+Time next_time(Client& client, const std::string& repo, const std::string& id, const std::string& test = "",
+               bool takes_its_turn = false) {
   auto time = now();
+  // One ruling that is dated far ahead must not delay all the others.
+  const auto soon = time + (5 * minute);
   client.for_each(get("/v1/rulings", {{"repo", repo}}), "rulings", [&](const json::object& ruling) {
-    if (field(ruling, "id") == id || (!test.empty() && field(ruling, "test") == test))
-      time = std::max(time, parse_time(field(ruling, "time")).value_or(0) + 1);
+    const auto made = parse_time(field(ruling, "time")).value_or(0);
+    const auto kind = enum_named<RulingKind>(field(ruling, "kind"));
+    if (field(ruling, "id") == id || (!test.empty() && field(ruling, "test") == test) ||
+        (takes_its_turn && made < soon && kind && concerns_quarantine(*kind)))
+      time = std::max(time, made + 1);
   });
   return time;
 }
@@ -75,11 +93,16 @@ void print_preview(const json::object& preview) {
     for (const auto& pr : preview.at(list).as_array()) pulls.push_back(json::serialize(pr));
     if (!pulls.empty()) print(fmt::format("It would {} PR {}.\n", effect, join(pulls, ", ")));
   }
-  for (const auto& each : preview.at("replaces").as_array()) {
-    const auto& other = each.as_object();
-    print(fmt::format("It replaces the {} ruling by {}: {}\n", field(other, "kind"), printable(field(other, "by")),
-                      printable(field(other, "why"))));
+  for (const auto* effect : {"replaces", "ends"}) {
+    if (!preview.contains(effect)) continue;
+    for (const auto& each : preview.at(effect).as_array()) {
+      const auto& other = each.as_object();
+      print(fmt::format("It {} the {} ruling by {}: {}\n", effect, field(other, "kind"), printable(field(other, "by")),
+                        printable(field(other, "why"))));
+    }
   }
+  if (const auto* waits = preview.if_contains("waits"); waits != nullptr && waits->as_bool())
+    print("Quarantine is full, so its test must wait for a place. This failure is excused all the same.\n");
 }
 
 bool confirmed(const Options& options) {
@@ -93,7 +116,8 @@ int rule(const Options& options, RulingKind kind, const char* target_field) {
   auto client = options.settings.client();
   const auto id_for = [&](Hash seed) { return to_hex(hash_of(options.target, seed)).substr(0, 8); };
   auto id = id_for(hash_of(target_field));
-  const auto time = rfc3339(next_time(client, options.repo, id, is_about_a_test(kind) ? options.target : ""));
+  const auto time = rfc3339(
+      next_time(client, options.repo, id, is_about_a_test(kind) ? options.target : "", concerns_quarantine(kind)));
   // An earlier fix stays in the record, and still ends the quarantine that it ended.
   if (kind == RulingKind::fixed) id = id_for(hash_of(time));
   json::object event{{"type", "annotation"},  {"repo", options.repo},      {"id", id},
@@ -140,11 +164,12 @@ void print_ruling(const json::object& ruling) {
 
 int list(const Options& options) {
   bool any = false;
-  options.settings.client().for_each(get("/v1/rulings", {{"repo", options.repo}}), "rulings",
-                                     [&](const json::object& ruling) {
-                                       options.json ? print_json(ruling) : print_ruling(ruling);
-                                       any = true;
-                                     });
+  auto client = options.settings.client();
+  client.for_each(get("/v1/rulings", {{"repo", options.repo}}), "rulings", [&](const json::object& ruling) {
+    options.json ? print_json(ruling) : print_ruling(ruling);
+    any = true;
+  });
+  if (!any) refuse_unknown_names(client, options.repo, "");
   if (!any && !options.json) print("No rulings.\n");
   return exit_done;
 }
@@ -188,9 +213,11 @@ Command rulings_command() {
       ruling(RulingKind::overrule, "Overrule one run's verdict", "RUN", "The run's id"),
       ruling(RulingKind::quarantine, "Put a flaky test in quarantine, so that its known failures block nobody", "TEST",
              test_help),
-      ruling(RulingKind::fixed, "Mark a flaky test as fixed, which ends its quarantine", "TEST", test_help),
+      ruling(RulingKind::fixed, "Mark a flaky test as fixed, which ends its quarantine and its flake rulings", "TEST",
+             test_help),
       {"withdraw", "Withdraw a ruling", signed_flags("ID", "The ruling's id"),
        [options] { return withdraw(*options); }}};
+  command.subcommands.back().flags.push_back({"--yes", &options->yes, "Changes nothing, as this never asks"});
   for (auto& subcommand : command.subcommands) options->settings.add_store_flags(subcommand);
   return command;
 }

@@ -2,6 +2,7 @@
 
 #include "apps/commands/commands.hpp"
 #include "apps/commands/fields.hpp"
+#include "apps/commands/known_names.hpp"
 #include "apps/commands/settings.hpp"
 #include "base/cli/terminal.hpp"
 
@@ -53,11 +54,13 @@ void print_window(const json::object& window) {
 
 int list_windows(const Options& options) {
   bool any = false;
-  options.settings.client().for_each(get("/v1/windows", {{"repo", options.repo}, {"owner", options.owner}}), "windows",
-                                     [&](const json::object& window) {
-                                       options.json ? print_json(window) : print_window(window);
-                                       any = true;
-                                     });
+  auto client = options.settings.client();
+  client.for_each(get("/v1/windows", {{"repo", options.repo}, {"owner", options.owner}}), "windows",
+                  [&](const json::object& window) {
+                    options.json ? print_json(window) : print_window(window);
+                    any = true;
+                  });
+  if (!any) refuse_unknown_names(client, options.repo, options.owner);
   if (!any && !options.json) print("No breakage windows.\n");
   return exit_done;
 }

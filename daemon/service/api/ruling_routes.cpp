@@ -9,6 +9,7 @@
 #include "store/facts.hpp"
 #include "store/reports.hpp"
 #include "views/failure_json.hpp"
+#include "views/flake_records.hpp"
 #include "views/ruling_preview.hpp"
 
 namespace redcause {
@@ -39,21 +40,63 @@ void record(Engine& engine, const Ruling& ruling) {
   engine.add({ruling});
 }
 
+bool has_expired(const Ruling& ruling) {
+  return ruling.kind != RulingKind::overrule && ruling.expires_at != 0 && ruling.expires_at < now();
+}
+
+/// A ruling may be for past runs only, but then it must have some, and must not end one that holds.
+void refuse_if_too_late(Database& db, const Ruling& ruling, const json::object& preview) {
+  if (!has_expired(ruling)) return;
+  const auto past = fmt::format("the ruling would have expired on {}", rfc3339(ruling.expires_at).substr(0, 10));
+  for (const auto& other : rulings_replaced_by(db, ruling)) {
+    if (!has_expired(other))
+      throw InputError{fmt::format("{}, but ruling {} still holds: withdraw that to end it", past, other.id)};
+  }
+  if (preview.at("concerns") == 0) throw InputError{past + ", before any run that it is about"};
+}
+
+/// The `flake` rulings that this one ends, if it marks their test as fixed.
+json::array rulings_ended_by(Database& db, const Ruling& ruling, int cap) {
+  json::array ended;
+  if (ruling.kind != RulingKind::fixed) return ended;
+  FlakeRecords records{db, ruling.repo, cap};
+  for (const auto& other : load_rulings(db, ruling.repo)) {
+    if (other.kind == RulingKind::flake && in_force(other) && !has_expired(other) && other.time <= ruling.time &&
+        records.flake_of(other) == records.flake_of(ruling) && !records.has_ended(other))
+      ended.push_back(event_json(other));
+  }
+  return ended;
+}
+
+bool waits_for_a_place(Database& db, const Ruling& ruling, int cap) {
+  if (ruling.kind != RulingKind::flake) return false;
+  FlakeRecords records{db, ruling.repo, cap};
+  const auto* quarantine = records.quarantine_of(records.flake_of(ruling));
+  return quarantine != nullptr && quarantine->state == QuarantineState::waiting;
+}
+
 json::object try_out(const Ruling& ruling, Context& context) {
   if (!context.fault.empty()) throw StoreError{context.fault};
-  refuse_if_groundless(context.db, ruling, context.config.judge.max_quarantined);
+  const auto cap = context.config.judge.max_quarantined;
+  refuse_if_groundless(context.db, ruling, cap);
   const auto& own = context.config.repo(ruling.repo);
   const GateRules rules{own.required_jobs, own.summary_jobs, own.accept_likely_excuses};
   Standing after;
+  bool waits = false;
   const auto note_and_undo = [&](Engine& engine, const Engine::Changes& changes) {
     std::vector<std::int64_t> pulls;
     pulls.reserve(changes.pulls.size());
     for (const auto& [repo, pr] : changes.pulls) pulls.push_back(pr);
     after = standing_of(engine.db(), ruling.repo, rules, changes.verdicts, pulls);
+    waits = waits_for_a_place(engine.db(), ruling, cap);
     return false;
   };
   context.service->writer().write_alone([&](Engine& engine) { record(engine, ruling); }, note_and_undo);
-  return preview_json(context.db, ruling, rules, after);
+  auto preview = preview_json(context.db, ruling, rules, after);
+  refuse_if_too_late(context.db, ruling, preview);
+  preview["ends"] = rulings_ended_by(context.db, ruling, cap);
+  preview["waits"] = waits;
+  return preview;
 }
 
 /// Who made a ruling and why, since its withdrawal has its own `by` and `why`.
@@ -71,13 +114,14 @@ Response get_rulings(const Request& request, Context& context) {
   const auto wanted = request.text("repo");
   const auto repos = wanted.empty() ? repositories_with_rulings(context.db) : std::vector{wanted};
   for (const auto& repo : repos) {
+    FlakeRecords records{context.db, repo, context.config.judge.max_quarantined};
     for (const auto& ruling : load_rulings(context.db, repo)) {
       auto object = event_json(ruling);
-      const bool expired = ruling.kind != RulingKind::overrule && ruling.expires_at != 0 && ruling.expires_at < now();
-      object["state"] = ruling.withdrawn    ? "withdrawn"
-                        : !in_force(ruling) ? "unconfirmed"
-                        : expired           ? "expired"
-                                            : "active";
+      object["state"] = ruling.withdrawn            ? "withdrawn"
+                        : !in_force(ruling)         ? "unconfirmed"
+                        : has_expired(ruling)       ? "expired"
+                        : records.has_ended(ruling) ? "ended"
+                                                    : "active";
       if (ruling.withdrawn) object["ruled"] = ruled_before(context.db, ruling);
       if (const auto failure = request.text("named") == "true" ? failure_ruled_on(context.db, ruling) : std::nullopt)
         object["failure"] = failure_json(*failure);
