@@ -31,6 +31,12 @@ class OnStore(AgentCase):
         self.assertEqual((trunk.of("trunk")[0]["tip"], trunk.of("trunk")[0]["newest_green"]), ("c2", "c1"))
         self.assertEqual([one["culprit"] for one in trunk.of("breakage")], ["c2"])
 
+    def test_a_flaky_test_has_a_history_by_its_name(self) -> None:
+        failed = run("p8", "h8", pytest_log(test_sync="late"), pr=8, base="c1")
+        self.site.add([failed, failed | {"id": "p8b", "attempt": 2, "conclusion": "success", "log": ""}])
+        history = self.tools.ask("failure_history", repo=REPO, test="tests/test_shop.py::test_sync")
+        self.assertEqual([one["run"] for one in history.of("run")], ["p8"])
+
     def test_many_failures_come_in_pages_with_the_authors_first(self) -> None:
         own = {f"test_own_{n}": "long " * 200 for n in range(40)}
         self.site.add([run("p8", "h8", pytest_log(test_tax="wrong rate", **own), pr=8, base="c2")])
@@ -98,7 +104,9 @@ class OnStore(AgentCase):
         self.assertIn('"rpeo"', self.tools.refusal("trunk_state", rpeo=REPO))
         self.assertIn('"max_bytes"', self.tools.refusal("trunk_state", repo=REPO, max_bytes=1))
         self.assertIn('"failed"', self.tools.refusal("scan_log", path="x", failed="yes"))
-        self.assertIn('"signature"', self.tools.refusal("failure_history", repo=REPO, signature="?"))
+        self.assertIn('"signature" is "?"', self.tools.refusal("failure_history", repo=REPO, signature="?"))
+        self.assertIn('"signature" and "test"', self.tools.refusal("failure_history", repo=REPO))
+        self.assertIn('"test_none"', self.tools.refusal("failure_history", repo=REPO, test="test_none"))
         self.assertIn("PR 99", self.tools.refusal("pr_failures", repo=REPO, pr=99))
 
 

@@ -10,6 +10,7 @@
 
 #include "base/enums.hpp"
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "model/verdict.hpp"
 #include "scan/extract/select.hpp"
@@ -130,10 +131,28 @@ void pr_failures(Client& client, const Arguments& arguments, Answer& answer) {
   if (summaries > 0) answer.leave_out(counted(summaries, "job") + " that failed only because others did.");
 }
 
-void failure_history(Client& client, const Arguments& arguments, Answer& answer) {
+/// The query for the failure that the arguments name. A test stands for its latest flake.
+Parameters failure_named(Client& client, const Arguments& arguments) {
   Parameters query;
   for (const auto* name : {"repo", "signature", "run"}) query[name] = arguments.text(name);
-  const json::value history(ask(client, "/v1/failure", std::move(query)));
+  const auto test = arguments.text("test");
+  if (test.empty() == query["signature"].empty())
+    throw InputError{R"(give one of the arguments "signature" and "test")"};
+  if (!test.empty()) {
+    const auto flake = ask(client, "/v1/flake", {{"repo", query["repo"]}, {"test", test}});
+    if (!flake.at("signature").is_string()) throw NotFound{fmt::format(R"(no failure of "{}" is known)", test)};
+    query["signature"] = std::string_view{flake.at("signature").as_string()};
+    query["run"] = std::string_view{flake.at("last_run").as_string()};
+  } else if (!from_hex(query["signature"])) {
+    throw InputError{
+        fmt::format(R"(the argument "signature" is "{}"; expected 16 hexadecimal digits, or a name as "test")",
+                    printable(query["signature"], 80))};
+  }
+  return query;
+}
+
+void failure_history(Client& client, const Arguments& arguments, Answer& answer) {
+  const json::value history(ask(client, "/v1/failure", failure_named(client, arguments)));
   answer.add(record_of("history", history, "subject message kind seen first_seen first_run last_seen"));
   if (const auto* flake = history.as_object().if_contains("flake"); flake != nullptr && flake->is_object())
     answer.add(record_of("flake", *flake, "state runs minutes trend passes passes_needed"));
@@ -267,7 +286,8 @@ std::vector<Tool> make_tools(const std::function<Client()>& connect, const Patte
       {"failure_history",
        "How often and where one failure has been seen: by job, runner and week, and its latest runs.",
        {repo,
-        {"signature", Type::string, "The failure's `signature`, from another tool", true},
+        {"signature", Type::string, "The failure's `signature`, from another tool"},
+        {"test", Type::string, "In place of `signature` and `run`: a flaky test's whole name"},
         {"run", Type::string, "A run that has the failure, which tells it from similar ones"}},
        connected(failure_history)},
       {"read_log",
