@@ -8,6 +8,7 @@
 namespace redcause {
 namespace {
 
+constexpr std::string_view hex_digits = "0123456789abcdefABCDEF";
 constexpr std::size_t min_token_length = 20;
 /// Base64 has a sign about every 32 characters, while paths and names have far more.
 constexpr std::size_t min_long_piece = 9;
@@ -48,7 +49,7 @@ bool follows_naturally(char first, char second) {
 }
 
 bool is_hex(std::string_view text) {
-  return text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+  return text.find_first_not_of(hex_digits) == std::string_view::npos;
 }
 
 bool joins_pieces(char c) {
@@ -134,6 +135,43 @@ std::string without_random_tokens(std::string_view text) {
     while (end < text.size() && (is_alnum(text[end]) || joins_pieces(text[end]))) ++end;
     if (end - start >= min_token_length) hide_random_parts(text.substr(start, end - start), &result[start]);
     start = end;
+  }
+  return result;
+}
+
+std::string with_short_hashes(std::string_view text) {
+  constexpr std::size_t hash_digits = 40;
+  constexpr std::size_t digits_kept = 12;
+  constexpr std::string_view ellipsis = "…";
+  std::string result;
+  while (!text.empty()) {
+    const auto digits = text.substr(0, text.find_first_not_of(hex_digits));
+    text.remove_prefix(digits.size());
+    // A limit on length may have taken only a token's last few digits.
+    const bool was_cut = digits.size() <= hash_digits && text.starts_with(ellipsis);
+    const bool is_hash = (digits.size() == hash_digits || was_cut) && !std::ranges::all_of(digits, is_digit);
+    result += is_hash ? digits.substr(0, digits_kept) : digits;
+    if (is_hash && !was_cut) result += ellipsis;
+    const auto rest = text.substr(0, text.find_first_of(hex_digits));
+    text.remove_prefix(rest.size());
+    result += rest;
+  }
+  return result;
+}
+
+std::string with_short_hashes_in_code(std::string_view markdown) {
+  std::string result;
+  const auto take = [&](std::size_t end) {
+    const auto part = markdown.substr(0, end);
+    markdown.remove_prefix(part.size());
+    return part;
+  };
+  while (!markdown.empty()) {
+    result += take(markdown.find('`'));
+    const auto fence = take(markdown.find_first_not_of('`'));
+    result += fence;
+    result += with_short_hashes(take(markdown.find(fence)));
+    result += take(fence.size());
   }
   return result;
 }

@@ -10,6 +10,7 @@
 #include "adapters/forge/publish/publish.hpp"
 #include "base/cli/terminal.hpp"
 #include "base/error.hpp"
+#include "base/random_tokens.hpp"
 
 namespace redcause::bot {
 namespace {
@@ -167,7 +168,7 @@ void explain(const ExplainOptions& options) {
   if (options.post) {
     publish(repo, pr);
   } else {
-    print(daemon.comment(repo.name(), pr));
+    print(with_short_hashes_in_code(daemon.comment(repo.name(), pr)));
   }
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "adapters/forge/publish/publish.hpp"
+#include "base/random_tokens.hpp"
 
 namespace redcause::bot {
 
@@ -19,7 +20,8 @@ Posting find_posting(Repo& repo, std::int64_t pr, const std::vector<Comment>& co
 }
 
 bool keep_comment(Repo& repo, const std::string& key, std::int64_t pr, const std::string& marker,
-                  const std::string& text) {
+                  const std::string& markdown) {
+  const auto text = with_short_hashes_in_code(markdown);
   const auto body = marker + "\n\n" + text;
   const auto hash = hash_of(trim(body));
   auto posting = repo.written.load<Posting>(key);

@@ -48,10 +48,10 @@ bool has_comment(Repo& repo, std::int64_t pr);
 
 /// Ours among a PR's comments, if it is there. Any further one is deleted.
 Posting find_posting(Repo& repo, std::int64_t pr, const std::vector<Comment>& comments, const std::string& marker);
-/// Makes the comment say `text`, and never posts it twice. False if it must be tried again later.
+/// Makes the comment say `markdown`, and never posts it twice. False if it must be tried again later.
 /// Its Posting is kept under `key` in `Repo::written`.
 bool keep_comment(Repo& repo, const std::string& key, std::int64_t pr, const std::string& marker,
-                  const std::string& text);
+                  const std::string& markdown);
 
 // replies.cpp
 
