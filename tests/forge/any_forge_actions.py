@@ -1,5 +1,7 @@
 """Statuses, reruns and alerts, on every forge."""
 
+import time
+
 from harness import FLUSH, PARSE, Case, Forge
 from stand_in import HOUR, Answer, Fault, Server
 
@@ -65,12 +67,92 @@ class Actions(Case[Forge]):
         self.forge.retarget(moved, "stable")
         self.once()
         self.assertEqual(self.forge.status_of(moved.head), "failure")
-        self.assertIn("ran for another target", self.comment(moved))
+        self.assertIn("lacks the base", self.comment(moved))
         self.forge.retarget(moved, "main")
         self.once()
         self.assertEqual(
-            [self.forge.status_of(moved.head), "another target" in self.comment(moved)], ["success", False]
+            [self.forge.status_of(moved.head), "lacks the base" in self.comment(moved)], ["success", False]
         )
+
+    def test_an_excuse_ends_when_trunk_drops_the_commit_that_broke_it(self) -> None:
+        self.break_trunk()
+        pull = self.failing_pull(7, FLUSH)
+        self.configure('status = "redcause"')
+        self.start_bot()
+        self.eventually(lambda: self.forge.status_of(pull.head) == "success")
+        self.forge.rewind(self.root)
+        self.eventually(lambda: self.forge.status_of(pull.head) == "failure")
+        self.await_comment(pull, "lacks the base")
+        self.forge.push(pull)
+        pipeline = self.forge.build_pull(pull, {"test": FLUSH, "lint": "success"})
+        self.await_comment(pull, f"Jobs on `{pull.head[:7]}`: 1 failed")
+        self.assertEqual([self.run_of(pipeline)["base"], self.view(pull)["gate"]["pass"]], [self.root, False])
+
+    def test_jobs_that_passed_for_another_target_need_a_push_or_a_maintainer(self) -> None:
+        self.forge.make_branch("dev", self.root)
+        pulls = pushed, accepted = [self.forge.open_pull(number, target="dev") for number in (7, 8)]
+        for pull in pulls:
+            self.forge.build_pull(pull, {"test": "success", "lint": "success"})
+            self.forge.retarget(pull, "main")
+        self.configure('status = "redcause"')
+        self.forge.reply(pushed, "maintainer", f"/redcause accept {accepted.head}")
+        self.forge.reply(accepted, accepted.author, f"/redcause accept {accepted.head}")
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head) for pull in pulls], ["failure", "failure"])
+        self.assertRegex(self.comment(pushed), f"(?s)another target.*accept {pushed.head[:7]}.*must name the PR's head")
+        time.sleep(1)  # The forges' times are in seconds.
+        self.forge.push(pushed)
+        self.forge.build_pull(pushed, {"test": "success", "lint": "success"}, age=-120)
+        self.forge.reply(accepted, "maintainer", f"/redcause accept {accepted.head[:7]}")
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head) for pull in pulls], ["success", "success"])
+        self.assertNotIn("missing", self.comment(pushed) + self.comment(accepted))
+        time.sleep(1)
+        self.forge.retarget(accepted, "dev")
+        self.once()
+        self.assertEqual(self.forge.status_of(accepted.head), "failure")
+
+    def test_a_new_pull_on_the_same_commit_must_run_the_job_that_failed(self) -> None:
+        first = self.forge.open_pull(7)
+        self.forge.build_pull(first, {"full": PARSE, "test": "success"}, age=300)
+        self.configure('status = "redcause"')
+        self.once()
+        self.forge.close_pull(first)
+        second = self.forge.propose_again(first, 8)
+        self.forge.build_pull(second, {"test": "success"}, age=100)
+        self.once()
+        self.assertEqual(self.forge.status_of(second.head), "failure")
+        self.assertIn("full` failed on this commit in PR 7", self.comment(second))
+        self.forge.build_pull(second, {"full": "success", "test": "success"})
+        self.once()
+        self.assertEqual(self.forge.status_of(second.head), "success")
+
+    def test_a_maintainer_excuses_their_own_pull_only_if_that_is_allowed(self) -> None:
+        pull = self.forge.open_pull(7, author="maintainer")
+        self.forge.build_pull(pull, {"test": PARSE}, age=60)
+        for setting, status in (("", "failure"), ("authors_may_excuse = true", "success")):
+            self.configure('status = "redcause"\n' + setting)
+            self.forge.reply(pull, "maintainer", f"/redcause overrule flaky {self.forge.name_of('test')} not mine")
+            self.once()
+            self.assertEqual(self.forge.status_of(pull.head), status)
+            self.assertEqual("other than the PR's author" in self.comment(pull), not setting)
+
+    def test_an_idle_green_pull_is_still_watched(self) -> None:
+        pull = self.forge.open_pull(7, age=4 * HOUR)
+        self.forge.build_pull(pull, {"test": "success", "lint": "success"}, age=4 * HOUR - 300)
+        self.configure('status = "redcause"')
+        bot = self.start_bot()
+        self.eventually(lambda: self.forge.status_of(pull.head) == "success" and "is filled in" in bot.output())
+        self.forge.report_check(pull.head, "scanner", "failure")
+        self.eventually(lambda: self.forge.status_of(pull.head) == "failure")
+
+    def test_the_doctor_compares_the_status_with_the_branch_s_protection(self) -> None:
+        if self.forge.kind == "gitlab":
+            self.skipTest("GitLab has no list of required checks")
+        self.forge.require("redcause", self.forge.name_of("lint"))
+        for name, warning in (("redcause", "lint.* beside `redcause`"), ("red-cause", "but not `red-cause`")):
+            self.configure(f'status = "{name}"')
+            self.assertRegex(self.run_bot("doctor"), "warn acme/app: the protection of main: .*" + warning)
 
     def test_the_status_waits_for_jobs_to_come(self) -> None:
         early = self.forge.open_pull(9)

@@ -32,6 +32,19 @@ class Explain(Case[Forge]):
         self.explain(pull, "--post")
         self.assertIn("All 2 jobs passed", self.comment(pull))
 
+    def test_an_outside_check_that_alone_has_failed_gets_a_comment(self) -> None:
+        pull = self.failing_pull(7, "success")
+        self.forge.report_check(pull.head, "jenkins", "failure")
+        self.explain(pull, "--post")
+        self.assertIn("jenkins", self.comment(pull))
+
+    def test_a_red_status_with_no_failure_in_sight_is_told_and_its_comment_is_kept(self) -> None:
+        pull = self.failing_pull(7, "success")
+        self.forge.report_check(pull.head, "redcause", "failure")
+        for flags in ([], ["--post"]):
+            self.assertIn("status is red", self.explain(pull, *flags))
+        self.assertEqual(self.forge.writes(), [])
+
     def test_three_failed_jobs_among_sixty_take_at_most_thirty_requests(self) -> None:
         self.forge.page_size = 100
         green: dict[str, str | None] = {f"check {a}{b}": "success" for a in "abcdef" for b in "abcdefghij"}

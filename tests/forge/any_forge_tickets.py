@@ -41,6 +41,17 @@ class Tickets(Case[Forge]):
         for file in self.folder.glob("bot.db*"):
             file.unlink()
 
+    def test_a_token_that_looks_like_a_hash_is_cut_short(self) -> None:
+        token = "3f786850e387550fdab836ed7e6dc881de23001b"
+        log = f"+ ./deploy.sh {token}\n{token}\nFAILED tests/test_io.py::test_{token} - OSError: Client('{token}')"
+        self.trunk_has(log)
+        self.trunk_has(log)
+        pull = self.failing_pull(7, log)
+        self.configure(TICKETS)
+        self.once()
+        for text in (self.ticket().title, self.ticket().body, self.comment(pull), self.explain(pull)):
+            self.assertEqual([token[:12] in text, token[:13] in text], [True, False], text)
+
     def test_owners_come_from_trunk_and_are_named_in_windows_and_alerts(self) -> None:
         own_folder = f".{self.forge.kind}/CODEOWNERS"
         self.forge.open_pull(1, files={"CODEOWNERS": self.owners_line("@author1")})

@@ -169,6 +169,7 @@ class GitHub(StandIn):
             (r"GET /actions/jobs/(\d+)/logs", self._log),
             (r"GET /check-runs/(\d+)/annotations", self._annotations),
             (r"GET /issues/(\d+)/comments", self._comments),
+            (r"GET /issues/(\d+)/events", self._events),
             ("GET /contents/(.+)", self._contents),
             (r"GET /git/blobs/(\w+)", lambda _, blob: {"content": self._blobs[blob]}),
             ("GET /issues", self._issues),
@@ -251,6 +252,10 @@ class GitHub(StandIn):
         link: dict[str, Any] = {"target_url": "https://scanner.example/report", "created_at": iso(ago(0))}
         statuses = [{"id": one.id, "context": one.name, "state": one.state, **link} for one in latest]
         return self.page(request, statuses, lambda page: {"statuses": page})
+
+    def _events(self, _: Request, number: str) -> list[Json]:
+        changes = [{"event": "base_ref_changed", "created_at": iso(time)} for time in self.pulls[int(number)].retargets]
+        return [*changes, {"event": "labeled", "created_at": iso(ago(0))}]
 
     def _comments(self, _: Request, number: str) -> list[Json]:
         return [

@@ -208,6 +208,8 @@ class GitLab(StandIn):
 
     def _notes(self, request: Request, number: str) -> list[Json]:
         notes: list[Json] = [{"id": 1, "system": True, "body": "added 1 commit", "author": {"username": self.login}}]
+        for time in self.pulls[int(number)].retargets:
+            notes.append({**notes[0], "body": "changed target branch from `a` to `b`", "created_at": iso(time)})
         for one in self.pulls[int(number)].comments:
             author = {"username": one.author, "id": 40 if one.author in self.maintainers else 30}
             notes.append({"id": one.id, "author": author, "body": one.body.strip(), "created_at": iso(one.time)})

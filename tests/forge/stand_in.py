@@ -70,6 +70,7 @@ class Pull:
     body: str = ""
     state: str = "open"
     comments: list[Comment] = field(default_factory=list)
+    retargets: list[int] = field(default_factory=list)  # Their times.
 
 
 @dataclass
@@ -297,7 +298,21 @@ class StandIn:
     def retarget(self, pull: Pull, target: str) -> None:
         with self.lock:
             pull.target = target
+            pull.retargets.append(ago(0))
             self.touch(pull)
+
+    def close_pull(self, pull: Pull) -> None:
+        pull.state = "closed"
+        self.touch(pull)
+
+    def propose_again(self, pull: Pull, number: int) -> Pull:
+        """Opens another PR for the same branch and head."""
+        self.pulls[number] = replace(pull, number=number, state="open", created=ago(300), updated=ago(0), comments=[])
+        return self.pulls[number]
+
+    def rewind(self, sha: str) -> None:
+        """Force-pushes main."""
+        self.tip = sha
 
     def require(self, *names: str) -> None:
         """Protects main with these statuses."""

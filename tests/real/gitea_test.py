@@ -14,6 +14,7 @@ from real_gitea import Gitea
 from stand_in import HOUR, SECRET
 
 MORE = ".gitea/workflows/more.yml"
+MORE_TEXT = "name: More\non:{}\njobs:\n  more:\n    runs-on: host\n    steps: [run: make]\n"
 # The others need runs that are old, or jobs that the fixed workflow lacks.
 SHARED = {
     Comments: [
@@ -36,6 +37,10 @@ SHARED = {
         "a_job_that_is_required_beside_the_status_leaves_no_other_out",
         "a_green_status_that_someone_else_wrote_is_written_over",
         "a_breakage_excuses_only_where_the_target_has_it",
+        "an_excuse_ends_when_trunk_drops_the_commit_that_broke_it",
+        "jobs_that_passed_for_another_target_need_a_push_or_a_maintainer",
+        "a_maintainer_excuses_their_own_pull_only_if_that_is_allowed",
+        "the_doctor_compares_the_status_with_the_branch_s_protection",
     ],
     Faults: [
         "server_errors_and_hang_ups_lose_nothing",
@@ -49,6 +54,8 @@ SHARED = {
     Explain: [
         "a_pull_is_explained_with_no_daemon",
         "one_comment_is_posted_and_kept_up_to_date",
+        "an_outside_check_that_alone_has_failed_gets_a_comment",
+        "a_red_status_with_no_failure_in_sight_is_told_and_its_comment_is_kept",
         "a_base_that_was_not_built_is_judged_by_its_neighbours",
         "other_pulls_that_fail_alike_are_read",
         "a_part_that_is_refused_is_left_out_and_a_wrong_address_is_named",
@@ -149,6 +156,79 @@ class Particulars(Case[Gitea]):
         self.once()
         self.assertEqual([self.forge.status_of(pull.head) for pull in pulls], ["failure", "success"])
         self.assertIn(MORE, self.comment(pulls[0]))
+
+    def land_more(self, trigger: str) -> None:
+        self.forge.build(self.forge.land_files({MORE: MORE_TEXT.format(trigger)}), {})
+        self.configure('status = "redcause"')
+
+    def test_a_slip_in_a_trigger_holds_the_pull_until_a_maintainer_accepts_it(self) -> None:
+        self.land_more("\n  pull_request:\n    branches: [ma*]\n  push:\n    paths: [src/*]")
+        pull = self.failing_pull(1, "success", files={MORE: MORE_TEXT.format("\n  pull_requests:")})
+        self.once()
+        self.assertEqual(self.forge.status_of(pull.head), "failure")
+        self.assertIn(f"`{MORE}` did not start", self.comment(pull))
+        self.assertNotRegex(self.comment(pull), "(?i)outside|retry")
+        self.forge.reply(pull, "maintainer", f"/redcause accept {pull.head}")
+        self.once()
+        self.assertEqual(self.forge.status_of(pull.head), "success")
+
+    def test_a_workflow_that_is_not_meant_for_the_pull_holds_nothing(self) -> None:
+        trigger = "\n  pull_request:\n    branches:\n    - release"
+        self.land_more(trigger)
+        edits = [
+            {MORE: MORE_TEXT.format(trigger + "\n    - stable")},
+            {".gitea/workflows/new.yml": MORE_TEXT.format("\n  pull_request:\n    branches-ignore: [main]")},
+            {".github/workflows/mirror.yml": MORE_TEXT.format(" [pull_request]")},
+        ]
+        pulls = [self.failing_pull(number, "success", files=files) for number, files in enumerate(edits, 1)]
+        self.once()
+        self.assertEqual([self.forge.status_of(pull.head) for pull in pulls], ["success"] * 3)
+
+    def test_a_pull_that_hides_the_other_folder_s_workflows_is_held(self) -> None:
+        self.forge.clone.git("mv", ".gitea", ".github")
+        self.forge.build(self.forge.land_files({}), {})
+        self.forge.jobs = ("more",)
+        pull = self.forge.open_pull(1, files={MORE: MORE_TEXT.format(" [pull_request]")})
+        self.forge.runner.finish(self.forge.take_all("more", 1)[0], "success", "collected 12 items")
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertIn("`.github/workflows/ci.yml` did not start", self.comment(pull))
+
+    def test_a_stacked_pull_that_gitea_moves_is_held_however_long_its_timeline(self) -> None:
+        lower = self.failing_pull(1, "success")
+        upper = self.failing_pull(2, "success", on=lower.head, target=lower.branch)
+        for _ in range(55):
+            self.forge.real.api("POST", REPO + "/issues/2/comments", {"body": "A remark"})
+        merge = {"Do": "merge", "delete_branch_after_merge": True}
+        self.eventually(lambda: self.forge.real.attempt("POST", REPO + "/pulls/1/merge", merge)[0] == 200)
+        self.eventually(lambda: self.forge.real.api("GET", REPO + "/pulls/2")["base"]["ref"] == "main")
+        self.configure('status = "redcause"')
+        self.once()
+        self.assertEqual(self.forge.status_of(upper.head), "failure")
+        self.assertIn("another target branch. Push a new commit", self.comment(upper))
+
+    def test_a_failed_run_that_is_deleted_before_it_is_read_still_blocks(self) -> None:
+        self.land_more(" [pull_request]")
+        pull = self.failing_pull(1, "success")
+        task = self.forge.take_all("more", 1)[0]
+        self.forge.runner.finish(task, "failure", PARSE)
+        self.forge.real.api("DELETE", f"{REPO}/actions/runs/{task.run}")
+        self.once()
+        self.assertEqual(self.forge.status_of(pull.head), "failure")
+        self.assertIn("`More / more` failed in a run that was deleted", self.comment(pull))
+
+    def test_a_new_pull_on_the_same_commit_keeps_the_failure_of_a_job_that_it_does_not_run(self) -> None:
+        self.land_more("\n  pull_request:\n    types: [synchronize]")
+        first = self.failing_pull(1, "success")
+        self.forge.push(first)
+        self.forge.build_pull(first, {})
+        self.forge.runner.finish(self.forge.take_all("more", 1)[0], "failure", PARSE)
+        self.forge.close_pull(first)
+        second = self.forge.propose_again(first, 2)
+        self.forge.build_pull(second, {})
+        self.once()
+        self.assertEqual(self.forge.status_of(second.head), "failure")
+        self.assertIn("`More / more` failed on this commit in PR 1", self.comment(second))
 
     def test_a_pass_in_a_workflow_of_the_same_name_or_from_the_target_is_no_retry(self) -> None:
         text = "name: More\non: [pull_request, pull_request_target]\n"

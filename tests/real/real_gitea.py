@@ -118,6 +118,18 @@ class Gitea(StandIn):
     def retarget(self, pull: Pull, target: str) -> None:
         self.real.api("PATCH", f"{REPO}/pulls/{pull.number}", {"base": target})
 
+    def close_pull(self, pull: Pull) -> None:
+        self.real.api("PATCH", f"{REPO}/pulls/{pull.number}", {"state": "closed"})
+
+    def propose_again(self, pull: Pull, number: int) -> Pull:
+        form = {"head": pull.branch, "base": pull.target, "title": pull.title}
+        assert self.real.api("POST", REPO + "/pulls", form, pull.author)["number"] == number
+        return super().propose_again(pull, number)
+
+    def rewind(self, sha: str) -> None:
+        self.tip = self.clone.push("main", sha, {"docs/notes.md": "Rewound"}, "Rewound")
+        self._take(self.tip)
+
     def require(self, *names: str) -> None:
         contexts = [name if name == "redcause" else name + " (pull_request)" for name in names]
         rule = {"rule_name": "main", "enable_push": True, "enable_status_check": True}

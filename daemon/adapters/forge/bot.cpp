@@ -49,15 +49,6 @@ Outcome perform(Repo& repo, const Task& task) {
   return std::nullopt;
 }
 
-void publish_open_pulls(Repo& repo) {
-  repo.state.transaction([&] {
-    for (const auto& name : repo.state.names("pull")) {
-      const auto record = repo.state.load<PullRecord>(PullRecord::key(leading_number(name)));
-      if (record.announced.state == PullState::open) repo.state.add({Kind::publish, name, Rank::publish});
-    }
-  });
-}
-
 }  // namespace
 
 Connection connection_to(const Config& config, const ForgeConfig& forge) {

@@ -113,6 +113,7 @@ private:
     table.read("comment", repo.comment);
     table.read("quiet_authors", repo.quiet_authors);
     table.read("status", repo.status);
+    table.read("authors_may_excuse", repo.authors_may_excuse);
     read_between(table, "reruns_per_head", repo.reruns_per_head, 0, 1000);
     read_between(table, "reruns_per_day", repo.reruns_per_day, 0, 1'000'000);
     repo.chat_url = word(table, "chat_webhook_file");

@@ -17,6 +17,7 @@ struct RepoConfig {
   std::vector<std::string> quiet_authors;
   bool comment = true;
   std::string status;  ///< Its name.
+  bool authors_may_excuse = false;
   int reruns_per_head = 0;
   int reruns_per_day = 100;
   std::string chat_url;

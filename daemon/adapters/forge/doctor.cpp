@@ -65,12 +65,38 @@ public:
       };
       check(fmt::format("{}: {}", repo.name, right.name), probe, right.is_optional);
     }
+    if (!repo.status.empty() && forge.kind() != ForgeKind::gitlab) {
+      check_protection(forge, repo, project.default_branch);
+      for (const auto& branch : repo.trunks) {
+        if (branch != project.default_branch) check_protection(forge, repo, branch);
+      }
+    }
     check_reading(forge, repo);
   }
 
   [[nodiscard]] bool healthy() const { return m_healthy; }
 
 private:
+  void check_protection(Forge& forge, const RepoConfig& repo, const std::string& branch) {
+    const auto compare = [&] {
+      auto others = forge.required_checks(branch);
+      if (others.empty()) return fmt::format("it requires no check, so `{}` only informs", repo.status);
+      const bool has_status =
+          std::ranges::any_of(others, [&](const std::string& glob) { return glob_matches(glob, repo.status); });
+      std::erase(others, repo.status);
+      const auto names = join(others, "`, `");
+      if (!has_status)
+        throw std::runtime_error{
+            fmt::format("it requires `{}` but not `{}`, so the status gates nothing", names, repo.status)};
+      if (!others.empty()) {
+        throw std::runtime_error{fmt::format(
+            "it requires `{}` beside `{}`, so a failure there blocks even if it is excused", names, repo.status)};
+      }
+      return fmt::format("it requires only `{}`", repo.status);
+    };
+    check(fmt::format("{}: the protection of {}", repo.name, branch), compare, true);
+  }
+
   /// Reads what the bot would, since having the right does not show that the server can answer.
   void check_reading(Forge& forge, const RepoConfig& repo) {
     const auto read_newest = [&] {

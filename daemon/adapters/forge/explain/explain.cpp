@@ -22,15 +22,51 @@ constexpr std::int64_t requests_to_post = 3;
 constexpr std::size_t trunk_failures_first = 2;
 /// The name that the docs give the bot's status, which is no outside check.
 constexpr auto usual_status = "redcause";
+constexpr auto disagreement =
+    "the `redcause` status is red for a reason that `explain` cannot see, such as a job of another CI system";
 
 bool may_have_failed(const Pipeline& pipeline) {
   return !pipeline.passed && !pipeline.skipped;
 }
 
+/// The head's outside checks, which are asked for at most once.
+class OutsideChecks {
+public:
+  OutsideChecks(Repo& repo, const Pull& pull, const std::vector<Pipeline>& pipelines)
+      : m_repo{repo}, m_pull{pull}, m_pipelines{pipelines} {}
+
+  const std::vector<Check>& read() {
+    if (!m_is_read)
+      m_repo.try_part("outside checks", [&] { m_checks = m_repo.forge->outside_checks(m_pull.head, m_pipelines); });
+    m_is_read = true;
+    return m_checks;
+  }
+
+  [[nodiscard]] bool has_failure() {
+    return std::ranges::any_of(read(), [](const Check& check) {
+      return check.run.failed() && !check.is_remnant && check.run.job != usual_status;
+    });
+  }
+
+  /// Goes by what has been read.
+  [[nodiscard]] bool has_red_status() const {
+    return std::ranges::any_of(m_checks,
+                               [](const Check& check) { return check.run.failed() && check.run.job == usual_status; });
+  }
+
+private:
+  Repo& m_repo;
+  const Pull& m_pull;
+  const std::vector<Pipeline>& m_pipelines;
+  std::vector<Check> m_checks;
+  bool m_is_read = false;
+};
+
 /// Reads what a fair verdict needs, whatever that costs, and then what would add to it, as far as the limit allows.
 class Gatherer {
 public:
-  Gatherer(Repo& repo, std::int64_t pr) : m_repo{repo}, m_pr{pr}, m_focus{.pr = pr} {}
+  Gatherer(Repo& repo, std::int64_t pr, OutsideChecks& checks)
+      : m_repo{repo}, m_pr{pr}, m_checks{checks}, m_focus{.pr = pr} {}
 
   void gather(const std::vector<Pipeline>& pipelines) {
     const auto record = announce(m_repo, m_pr, false);
@@ -70,7 +106,7 @@ private:
   void read_what_adds(const Pull& pull, const std::vector<Pipeline>& pipelines,
                       const std::vector<TrunkEvidence>& found) {
     for (const auto& evidence : found) read_focused(evidence.useful);
-    m_repo.try_part("outside checks", [&] { report_outside_checks(m_repo, pull); });
+    report_checks(m_repo, pull, m_checks.read());
     for (const auto& pipeline : pipelines) read_at_once(m_repo, pipeline);
     for (const auto& evidence : found) {
       const std::span failures{evidence.other_failures};
@@ -107,6 +143,7 @@ private:
 
   Repo& m_repo;
   std::int64_t m_pr;
+  OutsideChecks& m_checks;
   Focus m_focus;
 };
 
@@ -131,11 +168,13 @@ Pull find_pull(Repo& repo, std::int64_t pr) try { return repo.forge->pull(pr); }
 }
 
 /// Why there is nothing to do, if that is so.
-std::string reason_to_stop(Repo& repo, std::int64_t pr, const std::vector<Pipeline>& pipelines,
+std::string reason_to_stop(Repo& repo, std::int64_t pr, const std::vector<Pipeline>& pipelines, OutsideChecks& checks,
                            const ExplainOptions& options) {
   if (options.when_done && !std::ranges::all_of(pipelines, &Pipeline::done)) return "its jobs are still running";
-  if (options.post && std::ranges::none_of(pipelines, may_have_failed) && !has_comment(repo, pr))
+  if (options.post && std::ranges::none_of(pipelines, may_have_failed) && !checks.has_failure() &&
+      !checks.has_red_status() && !has_comment(repo, pr)) {
     return "nothing has failed";
+  }
   return {};
 }
 
@@ -156,7 +195,8 @@ void explain(const ExplainOptions& options) {
   const auto pull = find_pull(repo, pr);
   const auto pipelines = repo.forge->pipelines_of(pull);
   if (pipelines.empty()) check_rights(repo);
-  if (const auto reason = reason_to_stop(repo, pr, pipelines, options); !reason.empty()) {
+  OutsideChecks checks{repo, pull, pipelines};
+  if (const auto reason = reason_to_stop(repo, pr, pipelines, checks, options); !reason.empty()) {
     repo.note(fmt::format("PR {} gets no comment now: {}", pr, reason));
     return;
   }
@@ -164,10 +204,17 @@ void explain(const ExplainOptions& options) {
   if (!repo.is_trunk(pull.target) && listed_parent(pull) == 0 && repo.forge->pull_from(pull.target) == 0)
     own.trunks = {pull.target};
   notice(repo, pull);
-  Gatherer{repo, pr}.gather(pipelines);
-  if (options.post) {
+  Gatherer{repo, pr, checks}.gather(pipelines);
+  const auto judged = daemon.pull(repo.name(), pr);
+  // The service knows more, so its comment must not be replaced by one that finds nothing wrong.
+  const bool disagrees =
+      checks.has_red_status() && (is_true_at(judged, "/gate/pass") || is_true_at(judged, "/gate/pending"));
+  if (options.post && disagrees) {
+    repo.note(fmt::format("PR {} gets no comment now: {}", pr, disagreement));
+  } else if (options.post) {
     publish(repo, pr);
   } else {
+    if (disagrees) print(fmt::format("**This is not all: {}.**\n\n", disagreement));
     print(with_short_hashes_in_code(daemon.comment(repo.name(), pr)));
   }
 }

@@ -76,6 +76,7 @@ struct Pipeline {
   bool skipped = false;    ///< None of its jobs ran.
   bool was_rerun = false;  ///< And the forge still has its earlier attempts.
   json::value fields;      ///< For its adapter.
+  std::string url;
 };
 
 struct Job {
@@ -84,6 +85,7 @@ struct Job {
   std::string handle;  ///< For its adapter.
   /// It stands for the jobs that its pipeline never started, whose names are not known. It passes if there are none.
   bool is_placeholder = false;
+  Time created_at = 0;  ///< Where a rerun moves its pipeline's.
 };
 
 /// A result from an outside system.
@@ -91,8 +93,8 @@ struct Check {
   Run run;
   /// If it is a report that a job published on its own tests, how many of those failed.
   std::int64_t failed_tests = 0;
-  /// It stands for a workflow that has not started. It passes once that has, and is reported only if it has blocked.
-  bool is_placeholder = false;
+  /// It is all that is left of one of the forge's own jobs, which failed in a pipeline that was then deleted.
+  bool is_remnant = false;
 };
 
 struct Comment {
@@ -150,10 +152,14 @@ public:
   /// Empty if there is none.
   virtual std::string merge_base(const std::string& branch, const std::string& sha) = 0;
   virtual std::vector<std::string> required_jobs(const std::string& branch) = 0;
+  /// The same as the branch's protection spells them, which may be as patterns.
+  virtual std::vector<std::string> required_checks(const std::string& branch) { return required_jobs(branch); }
 
   virtual std::vector<Pull> pulls_updated_since(Time time) = 0;
   virtual Pull pull(std::int64_t number) = 0;
   virtual Diff pull_diff(std::int64_t number) = 0;
+  /// When the PR's target was last changed, by a person or by the forge, or 0.
+  virtual Time retargeted_at(std::int64_t number) = 0;
   /// The latest PR from one of the repository's own branches, or 0.
   virtual std::int64_t pull_from(const std::string& branch) = 0;
 
@@ -173,10 +179,10 @@ public:
   /// Finds out whether a job that has ended ran out of time or lost its runner, where the list does not say.
   virtual void examine(Job& /*job*/) {}
   virtual std::optional<Reply> log(const Job& job, std::size_t max_bytes) = 0;
-  /// The latest result of each outside system's check.
-  virtual std::vector<Check> outside_checks(const std::string& sha) = 0;
-  /// Placeholders for the workflows that a PR may have broken, where the forge then makes no pipeline at all.
-  virtual std::vector<Check> workflow_checks(const Pull& /*pull*/, const std::vector<Pipeline>& /*pipelines*/) {
+  /// The latest result of each outside system's check. `pipelines` are the commit's.
+  virtual std::vector<Check> outside_checks(const std::string& sha, const std::vector<Pipeline>& pipelines) = 0;
+  /// The files of the workflows that a PR has kept from starting, where the forge then makes no pipeline at all.
+  virtual std::vector<std::string> stopped_workflows(const Pull& /*pull*/, const std::vector<Pipeline>& /*pipelines*/) {
     return {};
   }
 

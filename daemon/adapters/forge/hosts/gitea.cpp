@@ -38,7 +38,8 @@ Pipeline pipeline_from(const json::value& run) {
           .failed = conclusion >= Conclusion::failure,
           .passed = conclusion == Conclusion::success,
           .skipped = conclusion == Conclusion::skipped,
-          .fields = json::value(after(path, "@refs/"))};
+          .fields = json::value(after(path, "@refs/")),
+          .url = text_at(run, "/html_url")};
 }
 
 /// A rerun keeps its job's id, and gets the next attempt's number only when a runner takes it.
@@ -46,11 +47,24 @@ Job job_from(const json::value& listed, const std::string& workflow) {
   Job job{github_json::run_from(listed)};
   auto& run = job.run;
   job.handle = run.id;
+  job.created_at = time_at(listed, "/created_at");
   run.attempt =
       std::max<std::int64_t>(number_at(listed, "/run_attempt") + (time_at(listed, "/started_at") == 0 ? 1 : 0), 1);
   run.id = fmt::format("gitea-{}-{}", job.handle, run.attempt);
   run.job.insert(0, workflow + " / ");
   return job;
+}
+
+/// A job's status is named after the job and its event.
+std::string job_of_status(std::string name) {
+  for (const std::string_view event : {" (pull_request)", " (pull_request_target)", " (push)"}) {
+    if (name.ends_with(event)) name.resize(name.size() - event.size());
+  }
+  return name;
+}
+
+std::int64_t run_in_link(std::string_view link) {
+  return leading_number(after(link, "/actions/runs/"));
 }
 
 class Gitea : public GitHubRoutes {
@@ -110,18 +124,20 @@ public:
     return base;
   }
 
-  std::vector<std::string> required_jobs(const std::string& branch) override {
+  std::vector<std::string> required_checks(const std::string& branch) override {
     const auto protection = m_api.find("/branches/" + escaped(branch));
     std::vector<std::string> names;
     if (!is_true_at(protection, "/enable_status_check")) return names;
-    for (const auto& context : list_at(protection, "/status_check_contexts")) {
-      auto name = text_at(context, "");
+    for (const auto& context : list_at(protection, "/status_check_contexts")) names.push_back(text_at(context, ""));
+    return names;
+  }
+
+  std::vector<std::string> required_jobs(const std::string& branch) override {
+    auto names = required_checks(branch);
+    for (auto& name : names) {
       // A pattern names no job to wait for. With no list, every job is required.
       if (name.find_first_of("*?[{") != std::string::npos) return {};
-      for (const std::string_view event : {" (pull_request)", " (pull_request_target)", " (push)"}) {
-        if (name.ends_with(event)) name.resize(name.size() - event.size());
-      }
-      names.push_back(std::move(name));
+      name = job_of_status(name);
     }
     return names;
   }
@@ -139,6 +155,16 @@ public:
     // Binary patches and changes of mode have no added or removed line.
     diff->front().patch = has(patch->body, "\n@@ ") ? std::move(patch->body) : '+' + to_hex(hash_of(patch->body));
     return diff;
+  }
+
+  /// Without `page`, this list comes whole.
+  Time retargeted_at(std::int64_t number) override {
+    Time time = 0;
+    const auto timeline = m_api.get(fmt::format("/issues/{}/timeline", number));
+    for (const auto& event : list_at(timeline, "")) {
+      if (text_at(event, "/type") == "change_target_branch") time = std::max(time, time_at(event, "/created_at"));
+    }
+    return time;
   }
 
   std::int64_t pull_from(const std::string& branch) override {
@@ -213,8 +239,8 @@ public:
     return jobs;
   }
 
-  /// Each job of Actions has a status too. That counts only where the jobs themselves cannot be read.
-  std::vector<Check> outside_checks(const std::string& sha) override {
+  /// Each job of Actions has a status too. That counts only where the jobs themselves cannot be read, or are gone.
+  std::vector<Check> outside_checks(const std::string& sha, const std::vector<Pipeline>& pipelines) override {
     auto statuses = m_api.all("/commits/" + escaped(sha) + "/statuses");
     std::ranges::sort(statuses, std::greater{}, [](const json::value& one) { return number_at(one, "/id"); });
     std::vector<Check> checks;
@@ -223,14 +249,21 @@ public:
       const auto link = text_at(status, "/target_url");
       const bool is_job = value_at(status, "/creator").is_null() && has(after(link, "/actions/runs/"), "/jobs/") &&
                           text_at(status, "/context").ends_with(')');
-      if (seen.insert(text_at(status, "/context")).second && !(is_job && m_may_list))
-        checks.push_back({github_json::run_from_status(status, "/status")});
+      if (!seen.insert(text_at(status, "/context")).second) continue;
+      auto run = github_json::run_from_status(status, "/status");
+      const auto is_its_run = [&](const Pipeline& one) { return run_in_link(one.url) == run_in_link(link); };
+      if (!is_job || !m_may_list) {
+        checks.push_back({std::move(run)});
+      } else if (run.failed() && std::ranges::none_of(pipelines, is_its_run)) {
+        run.job = job_of_status(run.job);
+        checks.push_back({.run = std::move(run), .is_remnant = true});
+      }
     }
     return checks;
   }
 
-  std::vector<Check> workflow_checks(const Pull& pull, const std::vector<Pipeline>& pipelines) override {
-    return m_workflows.checks_for(*this, pull, pipelines);
+  std::vector<std::string> stopped_workflows(const Pull& pull, const std::vector<Pipeline>& pipelines) override {
+    return m_workflows.stopped_by(*this, pull, pipelines);
   }
 
   /// This list has no pages.

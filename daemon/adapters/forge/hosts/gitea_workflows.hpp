@@ -14,16 +14,17 @@ public:
   /// The name in the default branch's file. For a file that only a PR has, the file's own.
   std::string name_of(const std::string& file);
 
-  /// Gitea makes no run of a workflow whose file it cannot parse, and tells nobody. So each workflow for PRs that this
-  /// one edits gets a check, which fails if the head's other runs have ended without it.
-  std::vector<Check> checks_for(Forge& forge, const Pull& pull, const std::vector<Pipeline>& pipelines);
+  /// Gitea makes no run of a workflow whose file it cannot parse, and tells nobody. These are the files that the PR has
+  /// edited or hidden, that should have run for it, and that have not although another run has ended.
+  std::vector<std::string> stopped_by(Forge& forge, const Pull& pull, const std::vector<Pipeline>& pipelines);
 
 private:
-  const std::vector<std::string>& edited_for_pulls(Forge& forge, const Pull& pull);
+  std::vector<std::string> files_in(std::string_view folder, const std::string& ref);
+  std::vector<std::string> files_at_risk(Forge& forge, const Pull& pull);
 
   Rest& m_api;
   std::map<std::string, std::string> m_names;
-  std::map<std::string, std::vector<std::string>> m_edited;  // By head.
+  std::map<std::string, std::vector<std::string>> m_at_risk;  // By head and target.
 };
 
 }  // namespace redcause::bot

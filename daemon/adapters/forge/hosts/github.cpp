@@ -129,6 +129,15 @@ public:
     return github_json::diff_from(m_api.all(fmt::format("/pulls/{}/files", number)));
   }
 
+  Time retargeted_at(std::int64_t number) override {
+    Time time = 0;
+    for (const auto& event : m_api.all(fmt::format("/issues/{}/events", number))) {
+      if (is_among(text_at(event, "/event"), "base_ref_changed automatic_base_change_succeeded"))
+        time = std::max(time, time_at(event, "/created_at"));
+    }
+    return time;
+  }
+
   std::int64_t pull_from(const std::string& branch) override {
     return number_at(m_api.get("/pulls?state=all&head=" + escaped(m_owner + ':' + branch)), "/0/number");
   }
@@ -184,7 +193,7 @@ public:
     }
   }
 
-  std::vector<Check> outside_checks(const std::string& sha) override {
+  std::vector<Check> outside_checks(const std::string& sha, const std::vector<Pipeline>& /*pipelines*/) override {
     std::vector<Check> checks;
     for (const auto& listed : all_if_allowed("/commits/" + escaped(sha) + "/check-runs", "/check_runs")) {
       const auto link = text_at(listed, "/details_url");

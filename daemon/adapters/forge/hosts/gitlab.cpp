@@ -189,6 +189,19 @@ public:
 
   Diff pull_diff(std::int64_t number) override { return diff_from(m_api.all(request_path(number) + "/diffs")); }
 
+  /// Only GitLab's own notes tell. It has other words for a target that it changed because the old one was deleted.
+  Time retargeted_at(std::int64_t number) override {
+    Time time = 0;
+    for (const auto& note : m_api.all(request_path(number) + "/notes?sort=asc&order_by=created_at")) {
+      const auto text = text_at(note, "/body");
+      const bool tells = text.starts_with("changed target branch") ||
+                         text.starts_with("changed automatically target branch") ||
+                         (text.starts_with("deleted the ") && has(text, "now targets the"));
+      if (tells && is_true_at(note, "/system")) time = std::max(time, time_at(note, "/created_at"));
+    }
+    return time;
+  }
+
   std::int64_t pull_from(const std::string& branch) override {
     for (const auto& request : m_api.all(own("/merge_requests?state=all&source_branch=" + escaped(branch)))) {
       if (text_at(request, "/source_project_id") == m_id) return number_at(request, "/iid");
@@ -253,7 +266,7 @@ public:
   }
 
   /// The list has GitLab's own jobs too, which have no link.
-  std::vector<Check> outside_checks(const std::string& sha) override {
+  std::vector<Check> outside_checks(const std::string& sha, const std::vector<Pipeline>& /*pipelines*/) override {
     std::vector<Check> checks;
     for (const auto& status : m_api.all(commit_path(sha) + "/statuses")) {
       if (!text_at(status, "/target_url").empty()) checks.push_back({run_from(status)});
@@ -292,6 +305,8 @@ public:
     json::object body{{"state", status.state == Status::State::success ? "success" : "failed"},
                       {"name", status.name},
                       {"description", printable(status.text, 250)}};
+    // Only a link tells a status from a job when it is read back.
+    if (const auto url = text_at(request, "/web_url"); !url.empty()) body["target_url"] = url;
     auto path = own("/statuses/" + escaped(status.commit));
     if (const auto& pipeline = value_at(request, "/head_pipeline"); pipeline.is_object()) {
       if (text_at(request, "/sha") != status.commit) return;

@@ -42,13 +42,18 @@ PullRecord announce(Repo& repo, std::int64_t pr, bool refresh);
 /// The same, for a head that the PR had at some time.
 PullRecord announce_head(Repo& repo, std::int64_t pr, const std::string& head, Time time);
 Outcome read_pull(Repo& repo, const Task& task);
+void publish_open_pulls(Repo& repo);
 
 // checks.cpp
 
-void report_outside_checks(Repo& repo, const Pull& pull);
+void report_checks(Repo& repo, const Pull& pull, std::vector<Check> checks);
 /// Reports a head's outside checks, and looks for its pipelines. True if each of those is read and has ended.
 bool read_head(Repo& repo, const Pull& pull);
 Outcome read_checks(Repo& repo, std::int64_t pr);
+/// When to look again at the head of a PR that may be merged.
+Time next_look_at_green(const Repo& repo);
+/// A sentence for each workflow or job that has left no result on the head, although it should have.
+std::vector<std::string> missing_results(Repo& repo, const Pull& pull);
 
 // pipelines.cpp
 

@@ -50,15 +50,24 @@ void place(Reading& reading, const Pipeline& pipeline) {
     reading.record.base = subject.kind == Kind::queue ? subject.built_on : reading.base_from(subject.built_on);
 }
 
+void date_head(HeadRecord& head, const Pipeline& pipeline, const std::vector<Job>& jobs) {
+  const auto take = [&](Time time) {
+    if (time != 0 && (head.first_built_at == 0 || time < head.first_built_at)) head.first_built_at = time;
+  };
+  take(pipeline.created_at);
+  for (const auto& job : jobs) take(job.created_at);
+}
+
 std::vector<Job> jobs_to_report(Reading& reading, std::vector<Job> jobs) {
   std::erase_if(jobs, [&](const Job& job) {
     return (reading.focus != nullptr && !reading.focus->has(job.run.job)) || reading.repo.ignores(job.run.job);
   });
   for (auto& job : jobs) set_namesake_apart(reading, job.run);
   std::erase_if(jobs, [&](const Job& job) { return is_replaced(reading, job); });
-  for (auto& [run, handle, is_placeholder] : jobs) {
+  for (auto& job : jobs) {
+    auto& run = job.run;
     // It may be another PR's build, so it must replace no other.
-    if (reading.subject().pr_is_guess && !is_placeholder) run.job += fmt::format(" (run {})", reading.id);
+    if (reading.subject().pr_is_guess && !job.is_placeholder) run.job += fmt::format(" (run {})", reading.id);
     // A job that was cancelled before it started may start after all under the same id, but a run ends only once.
     const auto was_cancelled = [&id = run.id](const JobRecord& one) {
       return one.id == id && one.conclusion == Conclusion::cancelled;
@@ -162,6 +171,7 @@ Outcome read(Reading& reading) {
     jobs = repo.forge->jobs(*pipeline);
     if (!is_worth_reading(reading, jobs)) return std::nullopt;
     place(reading, *pipeline);
+    if (reading.head) date_head(*reading.head, *pipeline, jobs);
     jobs = jobs_to_report(reading, std::move(jobs));
   } else if (counts) {
     reading.head = repo.state.find<HeadRecord>(HeadRecord::key(record.subject->commit));

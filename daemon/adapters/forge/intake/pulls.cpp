@@ -55,6 +55,7 @@ void claim_head(Repo& repo, const std::string& sha, std::int64_t pr) {
 void notice(Repo& repo, const Pull& pull) {
   auto record = repo.state.load<PullRecord>(PullRecord::key(pull.number));
   if (pull.updated_at < record.pull.updated_at || pack(pull) == pack(record.pull)) return;
+  if (!record.pull.target.empty() && record.pull.target != pull.target) record.retargeted_by = pull.updated_at;
   record.pull = pull;
   repo.state.save(PullRecord::key(pull.number), record);
   repo.state.add({Task::Kind::pull, std::to_string(pull.number), repo.rank_at(pull.updated_at)});
@@ -116,6 +117,15 @@ PullRecord announce_head(Repo& repo, std::int64_t pr, const std::string& head, T
                            .parent_pr = record.announced.parent_pr}});
   claim_head(repo, head, pr);
   return record;
+}
+
+void publish_open_pulls(Repo& repo) {
+  repo.state.transaction([&] {
+    for (const auto& name : repo.state.names("pull")) {
+      const auto record = repo.state.load<PullRecord>(PullRecord::key(leading_number(name)));
+      if (record.announced.state == PullState::open) repo.state.add({Task::Kind::publish, name, Rank::publish});
+    }
+  });
 }
 
 Outcome read_pull(Repo& repo, const Task& task) {

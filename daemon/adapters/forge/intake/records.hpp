@@ -23,11 +23,12 @@ struct PullRecord {
   /// The latest commit that a merge queue made of this head.
   std::string queued_commit;
   Time queued_at = 0;
-  Time diff_due = 0;  ///< When to ask again for a diff that the forge did not give.
+  Time diff_due = 0;       ///< When to ask again for a diff that the forge did not give.
+  Time retargeted_by = 0;  ///< No earlier than the last change of target that we saw.
 
   static std::string key(std::int64_t pr) { return "pull/" + std::to_string(pr); }
 };
-BOOST_DESCRIBE_STRUCT(PullRecord, (), (pull, announced, queued_commit, queued_at, diff_due))
+BOOST_DESCRIBE_STRUCT(PullRecord, (), (pull, announced, queued_commit, queued_at, diff_due, retargeted_by))
 
 /// A commit that is not trunk's.
 struct HeadRecord {
@@ -53,6 +54,7 @@ struct HeadRecord {
   std::vector<Latest> jobs;
   std::vector<std::string> unread_pipelines;  ///< Those that have changed, and are yet to be read.
   bool shows_success = false;                 ///< The forge had a green status of our name, whoever wrote it.
+  Time first_built_at = 0;                    ///< When its first pipeline was made.
 
   [[nodiscard]] std::vector<std::int64_t> all_pulls() const {
     auto all = other_prs;
@@ -78,7 +80,12 @@ struct HeadRecord {
 BOOST_DESCRIBE_STRUCT(HeadRecord::Latest, (),
                       (job, id, origin, attempt, started_at, conclusion, workflow, for_pull, ended_for_pull,
                        branch_runs, side_pipelines, restates_jobs))
-BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, other_prs, jobs, unread_pipelines, shows_success))
+BOOST_DESCRIBE_STRUCT(HeadRecord, (), (pr, other_prs, jobs, unread_pipelines, shows_success, first_built_at))
+
+/// In `Repo::written`: whether our last status on the commit was a success.
+inline std::string green_key(const std::string& sha) {
+  return "green/" + sha;
+}
 
 struct JobRecord {
   std::string id;

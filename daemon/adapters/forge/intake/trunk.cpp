@@ -24,6 +24,36 @@ void note_landing(Repo& repo, const Commit& commit) {
   }
 }
 
+/// After a force push, forgets the commits that the branch has dropped, and all that was concluded from them.
+void follow_tip(Repo& repo, const std::string& branch, const std::vector<TrunkCommit>& page) {
+  auto& state = repo.state;
+  const auto is_listed = [&](const std::string& sha) {
+    return std::ranges::any_of(page, [&](const TrunkCommit& one) { return one.fact.sha == sha; });
+  };
+  const auto key = "tip/" + branch;
+  const auto former = state.load<std::string>(key);
+  if (page.empty() || former == page.front().fact.sha) return;
+  auto kept = former;
+  if (!former.empty() && !is_listed(former)) {
+    kept.clear();
+    repo.try_part("the merge base of " + former, [&] { kept = repo.forge->merge_base(branch, former); });
+  }
+  state.transaction([&] {
+    state.save(key, page.front().fact.sha);
+    if (kept == former) return;
+    for (auto sha = former; sha != kept && !is_listed(sha);) {
+      const auto commit = state.load<CommitRecord>(CommitRecord::key(sha)).fact;
+      if (commit.branch != branch) break;
+      state.forget(CommitRecord::key(sha));
+      sha = commit.parent;
+    }
+    for (const auto* sort : {"base", "contains"}) {
+      for (const auto& name : state.names(sort)) state.forget(fmt::format("{}/{}", sort, name));
+    }
+  });
+  if (kept != former) publish_open_pulls(repo);
+}
+
 }  // namespace
 
 Outcome read_trunk(Repo& repo, const Task& task) {
@@ -37,6 +67,7 @@ Outcome read_trunk(Repo& repo, const Task& task) {
     // A branch that is gone must not stop the poll.
     if (!refusal.is_gone() || branch == repo.project().default_branch) throw;
   }
+  if (resume.empty()) follow_tip(repo, branch, page);
 
   // The page may have the commits of merged branches too.
   std::vector<CommitRecord> chain;

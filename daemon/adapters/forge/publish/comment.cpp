@@ -35,6 +35,17 @@ std::string about_queue(const json::array& failed) {
   return text + "\nBefore the queue: ";
 }
 
+std::string about_holds(const Pull& pull, const std::vector<std::string>& holds) {
+  constexpr std::size_t max_named = 10;
+  if (holds.empty()) return {};
+  std::string text = "**Some results are missing, so this PR should not merge yet.**\n\n";
+  for (const auto& hold : std::span{holds}.first(std::min(holds.size(), max_named))) text += "- " + hold + '\n';
+  return text + fmt::format(
+                    "\nIf that is as it should be, a maintainer can reply `/redcause accept {}`.\n\n"
+                    "The results so far: ",
+                    short_sha(pull.head));
+}
+
 std::string record_key(const Pull& pull) {
   return fmt::format("comment/{}", pull.number);
 }
@@ -48,12 +59,16 @@ bool any_is_fresh(const Repo& repo, const json::array& runs) {
                              [&](const json::value& run) { return time_at(run, "/time") >= repo.history_until(); });
 }
 
+bool is_active(const Repo& repo, const PullView& view) {
+  return view.pull().updated_at >= repo.history_until() || any_is_fresh(repo, list_at(view.judged, "/jobs"));
+}
+
 /// Most PRs are idle or have never failed, and their comments are not worth a request.
 bool may_have_comment(Repo& repo, const PullView& view) {
   const auto& pull = view.pull();
   if (repo.mode.one_pull || has_fresh_failure(repo, view)) return true;
-  const bool active = pull.updated_at >= repo.history_until() || any_is_fresh(repo, list_at(view.judged, "/jobs"));
-  return active && repo.daemon.has_ever_failed(repo.name(), pull.number);
+  return (is_active(repo, view) && repo.daemon.has_ever_failed(repo.name(), pull.number)) ||
+         !holds_on(repo, view).empty();
 }
 
 /// Covers what a reader would act on.
@@ -109,19 +124,21 @@ Outcome update_comment(Repo& repo, const PullView& view, const std::string& warn
   // A comment that someone deleted comes back only for a new head.
   if (posting.deleted && record.head != pull.head) repo.written.save(posting_key(pull), posting = {});
   const bool exists = posting.id != 0 || (posting.sent_at != 0 && !quiet);
-  if (!exists && (quiet || pull.state != PullState::open || !has_fresh_failure(repo, view))) return std::nullopt;
+  if (!exists && (quiet || pull.state != PullState::open)) return std::nullopt;
+  const auto held = about_holds(pull, holds_on(repo, view));
+  if (!exists && !has_fresh_failure(repo, view) && (held.empty() || !is_active(repo, view))) return std::nullopt;
 
   std::string remarks;
   for (const auto& remark : {warning, record.replies.head == pull.head ? record.replies.objection : ""}) {
     if (!remark.empty()) remarks += '\n' + remark + '\n';
   }
-  const auto fingerprint = hash_of(remarks, quiet ? 0 : fingerprint_of(view));
+  const auto fingerprint = hash_of(held + remarks, quiet ? 0 : fingerprint_of(view));
   // If only counts have changed, edit at most once a poll.
   const auto earliest = std::max(record.edited_at + repo.settings.poll, repo.budget.ready_at(true));
   if (fingerprint == record.fingerprint && now() < earliest && !repo.mode.once) return Again{Rank::publish, earliest};
-  const auto text =
-      quiet ? quiet_text
-            : about_queue(view.failed_in_queue()) + repo.daemon.comment(repo.name(), pull.number) + remarks + footer;
+  const auto text = quiet ? quiet_text
+                          : held + about_queue(view.failed_in_queue()) + repo.daemon.comment(repo.name(), pull.number) +
+                                remarks + footer;
   if (!keep_comment(repo, posting_key(pull), pull.number, marker, text))
     return Again{Rank::publish, now() + std::max<Time>(repo.settings.timeout / 3, 1)};
   repo.written.save(record_key(pull), CommentRecord{record.replies, pull.head, fingerprint, now()});

@@ -36,9 +36,9 @@ void read_bases(Repo& repo, PullView& view) {
 std::string warning_for(Repo& repo, const PullView& view, bool has_status) {
   if (!has_status)
     return "**The status " + markdown::code(repo.config.status, 100) + " could not be updated, so do not rely on it.**";
-  if (view.pull().state != PullState::open || !is_excused_for_other_target(repo, view.record, view.failed_jobs()))
+  if (view.pull().state != PullState::open || !is_excused_by_foreign_base(repo, view.record, view.failed_jobs()))
     return {};
-  return "**These jobs ran for another target branch, so their excuses do not count. Push to run them again.**";
+  return "**The target branch lacks the base of these jobs, so their excuses do not count. Push to run them again.**";
 }
 
 /// Runs steps of which none may stop the others, and keeps the first error for the end.

@@ -44,6 +44,13 @@ bool has_fresh_failure(const Repo& repo, const PullView& view);
 /// Asks the forge whether the PR has a comment of ours.
 bool has_comment(Repo& repo, std::int64_t pr);
 
+// holds.cpp
+
+/// Why the PR must not merge even if the gate lets it: a sentence for each reason, in Markdown.
+std::vector<std::string> holds_on(Repo& repo, const PullView& view);
+/// A maintainer has accepted the head as it was at `time`.
+void lift_holds(Repo& repo, const Pull& pull, Time time);
+
 // posting.cpp
 
 /// Ours among a PR's comments, if it is there. Any further one is deleted.

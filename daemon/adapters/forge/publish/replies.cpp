@@ -27,10 +27,26 @@ std::string take_word(std::string_view& text) {
   return lower(word);
 }
 
+void refuse_own_excuse(const Repo& repo, const PullView& view, const Comment& comment) {
+  if (!repo.config.authors_may_excuse && equal_caseless(comment.author, view.pull().author))
+    throw InputError{"that needs a maintainer other than the PR's author"};
+}
+
+/// The reply names the head, so that it cannot pass a push that its writer has not seen.
+void accept(Repo& repo, const PullView& view, const Comment& comment, std::string_view words) {
+  refuse_own_excuse(repo, view, comment);
+  const auto& head = view.pull().head;
+  const auto named = take_word(words);
+  if (named.size() < short_sha(head).size() || !head.starts_with(named))
+    throw InputError{"it must name the PR's head, which is " + markdown::code(short_sha(head))};
+  lift_holds(repo, view.pull(), comment.created_at);
+}
+
 /// Throws an InputError whose message is Markdown.
 void overrule(Repo& repo, const PullView& view, const Comment& comment, std::string_view words) {
   const auto verdict = enum_named<Label>(take_word(words));
   if (!verdict) throw InputError{"the verdict must be one of " + enum_names<Label>()};
+  if (excuses(*verdict)) refuse_own_excuse(repo, view, comment);
   // Names have spaces and any punctuation, so the job is the longest one that the text starts with.
   constexpr std::string_view quotes = "`\"'";
   words.remove_prefix(std::min(words.find_first_not_of(quotes), words.size()));
@@ -59,14 +75,16 @@ void overrule(Repo& repo, const PullView& view, const Comment& comment, std::str
 
 void run_command(Repo& repo, const PullView& view, const Comment& comment, std::string_view words, Replies& replies) {
   const auto verb = take_word(words);
-  if (!is_among(verb, "off on overrule")) throw InputError{"the commands are `off`, `on` and `overrule`"};
-  const bool own_choice = verb != "overrule" && comment.author == view.pull().author;
-  if (!own_choice && !repo.forge->is_maintainer(comment)) {
-    throw InputError{verb == "overrule" ? "only a maintainer may overrule"
-                                        : "only the author or a maintainer may ask that"};
-  }
+  if (!is_among(verb, "off on overrule accept"))
+    throw InputError{"the commands are `off`, `on`, `overrule` and `accept`"};
+  const bool is_ruling = is_among(verb, "overrule accept");
+  const bool own_choice = !is_ruling && comment.author == view.pull().author;
+  if (!own_choice && !repo.forge->is_maintainer(comment))
+    throw InputError{is_ruling ? "only a maintainer may " + verb : "only the author or a maintainer may ask that"};
   if (verb == "overrule") {
     overrule(repo, view, comment, words);
+  } else if (verb == "accept") {
+    accept(repo, view, comment, words);
   } else {
     replies.quiet = verb == "off";
   }

@@ -27,9 +27,13 @@ void take_gate(Status& status, const json::value& answer) {
 
 void take_pull_gate(Repo& repo, Status& status, const PullView& view) {
   take_gate(status, view.judged);
-  if (status.state != success || !is_excused_for_other_target(repo, view.record, view.failed_jobs())) return;
+  if (status.state == failure) return;
+  auto holds = holds_on(repo, view);
+  if (status.state == success && is_excused_by_foreign_base(repo, view.record, view.failed_jobs()))
+    holds.emplace_back("The target branch lacks the base that excused a failure. Push to run the jobs again.");
+  if (holds.empty()) return;
   status.state = failure;
-  status.text = "The jobs ran for another target branch. Push to run them again.";
+  status.text = holds.front();
 }
 
 /// A status belongs to a commit, so it passes only if every open PR with that head does.
@@ -78,6 +82,9 @@ void keep_status(Repo& repo, Status status, const std::function<void(Status&)>& 
   repo.written.save(key, std::string{});  // A write that gets no answer may have been made.
   if (!repo.skips_write(what)) write(repo, status);
   repo.written.save(key, summary());
+  repo.written.save(green_key(status.commit), status.state == success);
+  if (status.state == success && status.pr != 0)
+    repo.state.add({Task::Kind::checks, std::to_string(status.pr), Rank::watch, next_look_at_green(repo)});
   if (!is_wrongly_green) return;
   head.shows_success = false;
   repo.state.save(HeadRecord::key(status.commit), head);
