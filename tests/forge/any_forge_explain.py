@@ -41,7 +41,7 @@ class Explain(Case[Forge]):
     def test_a_red_status_with_no_failure_in_sight_is_told_and_its_comment_is_kept(self) -> None:
         pull = self.failing_pull(7, "success")
         self.forge.report_check(pull.head, "redcause", "failure")
-        for flags in ([], ["--post"]):
+        for flags in ((), ("--post",)):
             self.assertIn("status is red", self.explain(pull, *flags))
         self.assertEqual(self.forge.writes(), [])
 
