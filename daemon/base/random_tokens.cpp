@@ -52,6 +52,22 @@ bool is_hex(std::string_view text) {
   return text.find_first_not_of(hex_digits) == std::string_view::npos;
 }
 
+/// Whether the 40 hex digits at `at` may be a token: their line speaks of credentials, or they are a value or an
+/// argument in a line that does not speak of commits.
+bool may_be_a_token(std::string_view text, std::size_t at) {
+  const auto start = text.rfind('\n', at) + 1;
+  const auto line = lower(text.substr(start, text.find('\n', at) - start));
+  const auto speaks_of = [&](std::string_view words) {
+    return std::ranges::any_of(split(words, " "), [&](std::string_view word) { return has(line, word); });
+  };
+  // In an excerpt, the line's number comes before the prompt.
+  const auto unnumbered = std::string_view{line}.substr(line.find_first_not_of("0123456789 |>"));
+  const bool is_echoed_command = unnumbered.starts_with("+") || unnumbered.starts_with("$ ");
+  const bool is_a_value = is_echoed_command || (at > start && has("'\"=", text.substr(at - 1, 1)));
+  return speaks_of("token secret passw credential authoriz authentic login") ||
+         (is_a_value && !speaks_of("commit sha hash head rev ref checkout git"));
+}
+
 bool joins_pieces(char c) {
   return c == '+' || c == '/' || c == '_' || c == '-';
 }
@@ -139,19 +155,22 @@ std::string without_random_tokens(std::string_view text) {
   return result;
 }
 
-std::string with_short_hashes(std::string_view text) {
+std::string with_hex_tokens_cut(std::string_view text) {
   constexpr std::size_t hash_digits = 40;
   constexpr std::size_t digits_kept = 12;
   constexpr std::string_view ellipsis = "…";
+  const auto whole = text;
   std::string result;
   while (!text.empty()) {
+    const auto at = whole.size() - text.size();
     const auto digits = text.substr(0, text.find_first_not_of(hex_digits));
     text.remove_prefix(digits.size());
     // A limit on length may have taken only a token's last few digits.
     const bool was_cut = digits.size() <= hash_digits && text.starts_with(ellipsis);
-    const bool is_hash = (digits.size() == hash_digits || was_cut) && !std::ranges::all_of(digits, is_digit);
-    result += is_hash ? digits.substr(0, digits_kept) : digits;
-    if (is_hash && !was_cut) result += ellipsis;
+    const bool shortens = (digits.size() == hash_digits || was_cut) && !std::ranges::all_of(digits, is_digit) &&
+                          may_be_a_token(whole, at);
+    result += shortens ? digits.substr(0, digits_kept) : digits;
+    if (shortens && !was_cut) result += ellipsis;
     const auto rest = text.substr(0, text.find_first_of(hex_digits));
     text.remove_prefix(rest.size());
     result += rest;
@@ -159,7 +178,7 @@ std::string with_short_hashes(std::string_view text) {
   return result;
 }
 
-std::string with_short_hashes_in_code(std::string_view markdown) {
+std::string with_hex_tokens_cut_in_code(std::string_view markdown) {
   std::string result;
   const auto take = [&](std::size_t end) {
     const auto part = markdown.substr(0, end);
@@ -170,7 +189,7 @@ std::string with_short_hashes_in_code(std::string_view markdown) {
     result += take(markdown.find('`'));
     const auto fence = take(markdown.find_first_not_of('`'));
     result += fence;
-    result += with_short_hashes(take(markdown.find(fence)));
+    result += with_hex_tokens_cut(take(markdown.find(fence)));
     result += take(fence.size());
   }
   return result;

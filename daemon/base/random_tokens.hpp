@@ -13,10 +13,10 @@ bool reads_as_words(std::string_view text);
 /// mangled symbols and names made of words are kept.
 std::string without_random_tokens(std::string_view text);
 
-/// Cuts each run of 40 hex digits to its first 12, since some access tokens look just like a commit's hash. That is
-/// enough to name a commit, and too little to sign in.
-std::string with_short_hashes(std::string_view text);
+/// Some access tokens look just like a commit's hash. So 40 hex digits are cut to their first 12 where their line
+/// suggests a token. That is enough to name a commit, and too little to sign in.
+std::string with_hex_tokens_cut(std::string_view text);
 /// The same in Markdown, where only code is quoted from logs. Links keep their targets.
-std::string with_short_hashes_in_code(std::string_view markdown);
+std::string with_hex_tokens_cut_in_code(std::string_view markdown);
 
 }  // namespace redcause

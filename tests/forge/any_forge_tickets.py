@@ -43,7 +43,7 @@ class Tickets(Case[Forge]):
 
     def test_a_token_that_looks_like_a_hash_is_cut_short(self) -> None:
         token = "3f786850e387550fdab836ed7e6dc881de23001b"
-        log = f"+ ./deploy.sh {token}\n{token}\nFAILED tests/test_io.py::test_{token} - OSError: Client('{token}')"
+        log = f"+ ./deploy.sh {token}\nFAILED tests/test_io.py::test_login[{token}] - OSError: Client('{token}')"
         self.trunk_has(log)
         self.trunk_has(log)
         pull = self.failing_pull(7, log)

@@ -103,7 +103,7 @@ class Secrets(Case[GitHub]):
         self.once()
 
         self.assertEqual([self.forge.status_of(pull.head), len(chat.requests)], ["failure", 1])
-        self.assertRegex(self.comment(pull), f"(?s)tests/test_parse.py::test_empty.* at {pull.head[:12]}…")
+        self.assertRegex(self.comment(pull), f"(?s)tests/test_parse.py::test_empty.* at {pull.head}")
         sent = [json.dumps(request.json()) for request in (*self.forge.writes(), *chat.requests)]
         self.assertEqual(planter.found_in("\n".join(sent)), [])
 

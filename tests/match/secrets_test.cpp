@@ -142,13 +142,15 @@ TEST_CASE("random tokens are hidden from text that leaves the host, and hashes a
 
 TEST_CASE("a word that may be a commit's hash or a token is cut short in code, and kept in links") {
   const std::string hash = "3f786850e387550fdab836ed7e6dc881de23001b";
-  CHECK(with_short_hashes("Client('" + hash + "')") == "Client('3f786850e387…')");
-  CHECK(with_short_hashes(hash.substr(0, 38) + "…") == "3f786850e387…");
-  for (const auto& kept : {hash + hash.substr(0, 24), std::string(40, '1'), std::string{"face…"}})
-    CHECK(with_short_hashes(kept) == kept);
-  const auto link = " [log](https://example.org/" + hash + ")\n";
-  CHECK(with_short_hashes_in_code("`` ` " + hash + " ``" + link + "```\n`" + hash + "\n```" + link) ==
-        "`` ` 3f786850e387… ``" + link + "```\n`3f786850e387…\n```" + link);
+  CHECK(with_hex_tokens_cut("Client('" + hash + "')") == "Client('3f786850e387…')");
+  CHECK(with_hex_tokens_cut("token does not exist [sha: " + hash + "]") == "token does not exist [sha: 3f786850e387…]");
+  CHECK(with_hex_tokens_cut("Client('" + hash.substr(0, 38) + "…") == "Client('3f786850e387…");
+  for (const auto& kept : {"token " + hash + hash.substr(0, 24), "token " + std::string(40, '1'), "failed at " + hash,
+                           "no token\n" + hash, "commit='" + hash + "'", std::string{"token face…"}})
+    CHECK(with_hex_tokens_cut(kept) == kept);
+  const auto link = " [log](https://example.org/?id=" + hash + ")\n";
+  CHECK(with_hex_tokens_cut_in_code("`` ` =" + hash + " ``" + link + "```\n`=" + hash + "\n```" + link) ==
+        "`` ` =3f786850e387… ``" + link + "```\n`=3f786850e387…\n```" + link);
 }
 
 TEST_CASE("cutting an overlong line leaves no part of a secret") {

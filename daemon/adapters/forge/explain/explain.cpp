@@ -215,7 +215,7 @@ void explain(const ExplainOptions& options) {
     publish(repo, pr);
   } else {
     if (disagrees) print(fmt::format("**This is not all: {}.**\n\n", disagreement));
-    print(with_short_hashes_in_code(daemon.comment(repo.name(), pr)));
+    print(with_hex_tokens_cut_in_code(daemon.comment(repo.name(), pr)));
   }
 }
 

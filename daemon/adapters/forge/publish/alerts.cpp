@@ -28,7 +28,7 @@ std::string for_chat(std::string_view text) {
   static const std::map<char, std::string_view> safe{
       {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'`', "'"}, {'@', "@\u200B"}};
   std::string quoted = "`";
-  for (const char c : printable(with_short_hashes(without_random_tokens(text)), 150))
+  for (const char c : printable(with_hex_tokens_cut(without_random_tokens(text)), 150))
     quoted += safe.contains(c) ? safe.at(c) : std::string_view{&c, 1};
   return quoted + '`';
 }

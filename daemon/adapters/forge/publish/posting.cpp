@@ -21,7 +21,7 @@ Posting find_posting(Repo& repo, std::int64_t pr, const std::vector<Comment>& co
 
 bool keep_comment(Repo& repo, const std::string& key, std::int64_t pr, const std::string& marker,
                   const std::string& markdown) {
-  const auto text = with_short_hashes_in_code(markdown);
+  const auto text = with_hex_tokens_cut_in_code(markdown);
   const auto body = marker + "\n\n" + text;
   const auto hash = hash_of(trim(body));
   auto posting = repo.written.load<Posting>(key);

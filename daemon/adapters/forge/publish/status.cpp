@@ -55,7 +55,7 @@ Status status_of(Repo& repo, std::int64_t pr, const std::string& commit, const j
 }
 
 void write(Repo& repo, Status status) try {
-  status.text = with_short_hashes(without_random_tokens(status.text));
+  status.text = with_hex_tokens_cut(without_random_tokens(status.text));
   repo.forge->set_status(status);
 } catch (const Refused& refusal) {
   if (refusal.status != 400 && refusal.status != 422) throw;

@@ -22,7 +22,7 @@ constexpr std::size_t max_command_bytes = 4000;
 std::string for_title(std::string_view text) {
   constexpr std::size_t max_bytes = 230;
   std::string title;
-  for (const char c : printable(with_short_hashes(without_random_tokens(text)), max_bytes)) {
+  for (const char c : printable(with_hex_tokens_cut(without_random_tokens(text)), max_bytes)) {
     title += c;
     if (has("@#!<", {&c, 1}) || title.ends_with(":/")) title += "\u200B";
   }
@@ -119,7 +119,7 @@ TicketText breakage_text(const json::array& windows, const json::value& run) {
   body += evidence(run, text_at(first, "/identity"), text_at(run, "/rerun")) + footer;
   const auto others = windows.size() > 1 ? fmt::format(" and {} more", windows.size() - 1) : "";
   return {for_title(fmt::format("Broken on {}: {}", branch, name_of_failure(first))) + others,
-          with_short_hashes_in_code(body)};
+          with_hex_tokens_cut_in_code(body)};
 }
 
 TicketText flake_text(const json::value& flake, const json::value& run) {
@@ -133,7 +133,7 @@ TicketText flake_text(const json::value& flake, const json::value& run) {
   if (const auto needed = number_at(flake, "/passes_needed"); needed > 0 && text_at(flake, "/state") != "fixed")
     body += fmt::format("- It counts as fixed after {} passes in a row.\n", needed);
   body += evidence(run, text_at(flake, "/signature"), text_at(flake, "/rerun")) + footer;
-  return {for_title("Flaky: " + name_of_failure(flake)), with_short_hashes_in_code(body)};
+  return {for_title("Flaky: " + name_of_failure(flake)), with_hex_tokens_cut_in_code(body)};
 }
 
 }  // namespace redcause::bot
