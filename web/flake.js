@@ -34,6 +34,7 @@ export function flakeFacts(flake) {
   return facts(
     h("span", stateBadge(flake), " ", standing(flake)),
     h("span", `lately it cost ${counted(runs, "run")}`, minutes > 0 && ` and ${duration(minutes * 60)}`),
+    flake.excused && `a flake ruling excuses it until ${dayText(flake.excused.expires_at)}`,
     trendOf(flake),
     beginning(flake),
     !flake.fixed && passes !== null && `${passes} of the ${needed} passes that would show a fix`,

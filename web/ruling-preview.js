@@ -11,7 +11,9 @@ const PULLS_NAMED = 8;
 const gates = (style, verb, pulls) =>
   pulls.length > 0 && h(style, `It would ${verb} `, someOf(pulls.map(prLink), PULLS_NAMED), ".");
 
-export function previewOf({ concerns, changes, excuses, introduced, runs, blocks, unblocks, replaces }) {
+const otherRuling = (verb, { kind, by, why }) => h("p.error", `It ${verb} the ${kind} ruling by ${by}: ${why}`);
+
+export function previewOf({ concerns, changes, excuses, introduced, runs, blocks, unblocks, replaces, ends, waits }) {
   return [
     h(
       "p",
@@ -20,7 +22,9 @@ export function previewOf({ concerns, changes, excuses, introduced, runs, blocks
     ),
     gates("div", "unblock", unblocks),
     gates("div.error", "block", blocks),
-    replaces.map(({ kind, by, why }) => h("p.error", `It replaces the ${kind} ruling by ${by}: ${why}`)),
+    replaces.map((other) => otherRuling("replaces", other)),
+    ends.map((other) => otherRuling("ends", other)),
+    waits && h("p", "Quarantine is full, so its test must wait for a place. This failure is excused all the same."),
     changes > RUNS_SHOWN && facts(`The latest ${RUNS_SHOWN} of the ${changes}:`),
     runs.length > 0 && runTable(runs.slice(0, RUNS_SHOWN), { "Becomes.wide": ({ becomes }) => badge(becomes) }),
   ];

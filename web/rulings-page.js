@@ -56,7 +56,8 @@ export function render({ rulings, given }, site) {
       outsideLink(ruling.url, "link"),
       ruling.withdrawn && h("div.quiet", `Withdrawn by ${ruling.by} on `, when(ruling.time), `: ${ruling.why}`),
       ruling.state === "expired" && h("div.quiet", "It still applies to the runs from before it expired."),
-      ["active", "expired"].includes(ruling.state) &&
+      ruling.state === "ended" && h("div.quiet", "Its test was fixed. It still applies to the runs from before that."),
+      ["active", "expired", "ended"].includes(ruling.state) &&
         (site.source === "operator" || kinds.includes(ruling.kind)) &&
         withdrawal(ruling),
     ],

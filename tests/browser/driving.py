@@ -131,7 +131,8 @@ class BrowserTest(unittest.TestCase):
 
     def texts(self, selector: str) -> list[str]:
         code = "return [...document.querySelectorAll(arguments[0])].map((element) => element.textContent)"
-        return list(self.script(code, selector))
+        # Firefox answers null if the page is left meanwhile.
+        return list(self.script(code, selector) or [])
 
     def see(self, text: str, selector: str = "main") -> None:
         self.until(lambda: any(text in each for each in self.texts(selector)), f"{text!r} in {selector}")

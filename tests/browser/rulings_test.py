@@ -52,6 +52,23 @@ class RulingsTest(BrowserTest):
             self.open("flaky", "test_3ds", ".list")
             self.assertIn(state, next(row for row in self.texts(".list tr") if "test_3ds" in row))
 
+    def test_marking_a_test_as_fixed_ends_its_flake_ruling(self) -> None:
+        self.serve(TOKEN)
+        self.daemon.tell(commit(1), run("p1", 1, FAILED.format("test_a"), pr=1))
+        self.daemon.tell(green("p2", 1, pr=1, attempt=2))
+        self.sign_in()
+        self.preview("target=test_a")
+        self.click("Record it", "button")
+        self.see("active", ".list")
+        self.open("flaky", "test_a", ".list")
+        self.click("test_a")
+        self.see("a flake ruling excuses it until")
+        self.preview("kind=fixed&target=test_a")
+        self.see("It ends the flake ruling by on duty: a full disk")
+        self.click("Record it", "button")
+        self.see("Its test was fixed", ".list")
+        self.assertIn("Withdraw", next(row for row in self.texts(".list tr") if row.startswith("ended")))
+
     def test_a_ruling_that_changed_after_the_preview_is_not_replaced_unseen(self) -> None:
         self.serve(TOKEN)
         self.daemon.tell(commit(1), run("p1", 1, "FAILED tests/test_io.py::test_a - OSError: short write\n", pr=1))
