@@ -26,6 +26,15 @@ void explain_limit(Decision& weighed, std::string_view limit) {
   weighed.explanation += fmt::format(" The test's quarantine does not cover it, because {}.", limit);
 }
 
+/// Two assertions of one test can fail with the same words.
+bool failed_at_the_same_line(FailureContext& failure, const Occurrence& other) {
+  if (failure.failure.position.empty()) return true;
+  const auto run = failure.history.run(other.run_id);
+  return run && std::ranges::any_of(run->failure_keys, [&](const FailureKey& key) {
+           return key.identity == failure.identity && key.position == hash_of(failure.failure.position);
+         });
+}
+
 /// Only this very failure counts: `assert 99 == 100` says nothing of `assert 0 == 100`, nor one job of another.
 std::vector<std::string> runs_where_it_came_and_went(FailureContext& failure) {
   const auto& run = failure.run;
@@ -36,7 +45,7 @@ std::vector<std::string> runs_where_it_came_and_went(FailureContext& failure) {
     for (const auto& one :
          failure.history.flakes().recoveries(failure.identity, moment_of(run.time, run.id), moment_at(until), limit)) {
       if (one.details == failure.failure.details && one.family == run.family && failure.tested.is_independent(one) &&
-          runs.size() < max_evidence)
+          runs.size() < max_evidence && failed_at_the_same_line(failure, one))
         runs.push_back(one.run_id);
     }
     if (!runs.empty()) break;
@@ -90,7 +99,7 @@ std::string_view limit_met(FailureContext& failure, const Scan& scan) {
     return stopped_early;
   if (are_partial(failure.failure.details)) return "the log does not show the whole reason for the failure";
   if (failed_again(failure)) return "it failed more than once with this change";
-  if (tested.run.experiments) return "the job's own reruns did not clear it";
+  if (tested.run.experiments || scan.repeated) return "the job's own reruns did not clear it";
   if (failure.context.has_many_failures()) return "many tests failed together";
   return {};
 }

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import time
 import unittest
 from unittest import TestCase
 
@@ -15,6 +16,16 @@ def test_pool_size(): pass
 
 @pytest.mark.parametrize("text", ["a b", "a"])
 def test_parse(text): assert text == "a"
+"""
+
+TWO_CHECKS = """import os
+
+def is_ready(stage): return os.environ["FAIL_AT"] != next(stage)
+
+def test_start():
+    stage = iter("12")
+    if not is_ready(stage): raise TimeoutError("not ready")
+    if not is_ready(stage): raise TimeoutError("not ready")
 """
 
 GTEST = """#include <gtest/gtest.h>
@@ -84,6 +95,16 @@ class RunnerTest(FlakeTest):
         if can_skip:
             self.assertEqual(ran(*self.skipping(runner)), everything - flaky)
 
+    def flake_and_quarantine(self, *command: str) -> None:
+        """The command's one failure comes and goes, and quarantine then covers it."""
+        self.story.flake(3, self.call(*command))
+        self.rule("quarantine", self.rows("flaky")[0]["test"])
+        self.story.now = int(time.time()) + 60
+        self.assertTrue(self.covers(*command))
+
+    def covers(self, *command: str) -> bool:
+        return self.reason(self.story.fail(self.call(*command))) == "quarantined"
+
 
 class Pytest(RunnerTest, TestCase):
     def skipping(self, runner: str) -> list[str]:
@@ -102,6 +123,23 @@ class Pytest(RunnerTest, TestCase):
         (self.site.folder / "test_sample.py").write_text(PYTEST.replace("test_pool()", "test_renamed()"))
         self.assertIn("1 failed", self.call("xargs", "-a", "names", "-d", "\n", "-n1", "pytest-3"))
 
+    def test_a_failure_that_outlasts_the_runners_reruns_is_not_covered(self) -> None:
+        (self.site.folder / "test_sample.py").write_text(PYTEST)
+        self.flake_and_quarantine("pytest-3", "test_sample.py::test_pool")
+        self.assertFalse(self.covers("pytest-3", "test_sample.py::test_pool", "--reruns", "2"))
+
+    def test_another_assertion_with_the_same_words_is_not_covered(self) -> None:
+        (self.site.folder / "test_sample.py").write_text(TWO_CHECKS)
+        self.flake_and_quarantine("env", "FAIL_AT=1", "pytest-3")
+        self.assertFalse(self.covers("env", "FAIL_AT=2", "pytest-3"))
+
+    def test_a_namesake_is_not_covered_when_the_log_names_no_file(self) -> None:
+        (self.site.folder / "broker.py").write_text("def get():\n    raise TimeoutError('no message arrived')\n")
+        for file in ("test_inbox.py", "test_outbox.py"):
+            (self.site.folder / file).write_text("import broker\ndef test_send():\n    broker.get()\n")
+        self.flake_and_quarantine("pytest-3", "-rs", "test_inbox.py")
+        self.assertFalse(self.covers("pytest-3", "-rs", "test_outbox.py"))
+
 
 class GoogleTest(RunnerTest, TestCase):
     def test_it_runs_or_skips_exactly_those_in_quarantine(self) -> None:
@@ -116,6 +154,14 @@ class CTest(RunnerTest, TestCase):
         self.call("cmake", "-G", "Ninja", ".")
         self.check("ctest", ["ctest"], r"Start +\d+: (.*)")
 
+    def test_a_failure_that_outlasts_the_runners_reruns_is_not_covered(self) -> None:
+        failing = 'add_test(NAME busy COMMAND sh -c "echo error: port is busy; false")\n'
+        (self.site.folder / "CMakeLists.txt").write_text(CTEST + failing)
+        self.call("cmake", "-G", "Ninja", ".")
+        ctest = ["ctest", "--output-on-failure", "-R", "busy"]
+        self.flake_and_quarantine(*ctest)
+        self.assertFalse(self.covers(*ctest, "--repeat", "until-pass:3"))
+
 
 class Go(RunnerTest, TestCase):
     def test_it_runs_or_skips_exactly_those_in_quarantine(self) -> None:
@@ -123,6 +169,13 @@ class Go(RunnerTest, TestCase):
         (self.site.folder / "sample_test.go").write_text(GO)
         can_skip = "-skip" in self.call("go", "help", "testflag")  # Since Go 1.20.
         self.check("go", ["go", "test", "-v", "-vet=off"], r"^=== RUN +(TestPool\w*|TestParse/.*)$", can_skip)
+
+    def test_a_failure_on_each_repeat_is_not_covered(self) -> None:
+        (self.site.folder / "go.mod").write_text("module example.com/sample\n\ngo 1.19\n")
+        (self.site.folder / "sample_test.go").write_text(GO)
+        go_test = ["go", "test", "-vet=off", "-run", "TestPool"]
+        self.flake_and_quarantine(*go_test)
+        self.assertFalse(self.covers(*go_test, "-count=3"))
 
 
 if __name__ == "__main__":

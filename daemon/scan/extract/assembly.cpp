@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -55,11 +54,13 @@ void name_signals(std::vector<Candidate>& candidates) {
 }
 
 bool shows_repeats(const Findings& findings) {
-  std::set<std::string> failed;
+  // Several patterns may read one line.
+  std::map<std::string, LineNumber> first_lines;
   return std::ranges::any_of(findings.all(), [&](const Findings::Finding& finding) {
     const auto& reading = finding.reading;
-    return !reading.value("reruns").empty() ||
-           (!reading.value("result").empty() && !failed.insert(reading.subject()).second);
+    if (!reading.value("reruns").empty()) return true;
+    const auto line = reading.line();
+    return !reading.value("result").empty() && first_lines.try_emplace(reading.subject(), line).first->second != line;
   });
 }
 

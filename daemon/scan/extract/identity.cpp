@@ -80,10 +80,13 @@ std::string position_in(const Failure& failure, std::string_view report) {
 
 /// The first file of tests that a failed test's report points into, for a runner that leaves it out of the name.
 std::string_view test_file_in(const Failure& failure, std::string_view report) {
-  if (failure.kind != Kind::test || !failure.file.empty()) return {};
+  if (failure.kind != Kind::test) return {};
   thread_local const Regex position{R"(([\w.-]*(?:[Tt]est|[Ss]pec)[\w.-]*\.[a-z]{1,5}):\d)"};
+  // If it failed in a library, that is its file, and pytest prints the test's own frame above the message.
+  thread_local const Regex outer_frame{R"((?m)^\S*?([\w.-]*test[\w.-]*\.py):\d+: ?\r?$)"};
   const auto start = report.find(failure.text);
-  const auto groups = position.groups(start == std::string_view::npos ? report : report.substr(start));
+  const auto groups = failure.file.empty() ? position.groups(report.substr(start == std::string_view::npos ? 0 : start))
+                                           : outer_frame.groups(report.substr(0, start));
   return groups.empty() || has(failure.subject, groups[1]) ? "" : groups[1];
 }
 

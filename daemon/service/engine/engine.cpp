@@ -17,7 +17,7 @@ namespace redcause {
 namespace {
 
 /// Raise this when a change to selecting or judging should reach stored verdicts.
-constexpr std::int64_t rules_version = 6;
+constexpr std::int64_t rules_version = 7;
 constexpr std::size_t min_bulk_runs = 16;
 constexpr std::size_t max_bulk_runs = 4000;
 constexpr std::size_t max_kept_failures = 20'000;
