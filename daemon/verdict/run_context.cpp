@@ -7,7 +7,9 @@ namespace {
 
 /// One passing head is nearly always enough. The others are read in case that head contains the fix.
 constexpr std::size_t max_passing_heads = 3;
-constexpr int max_passes_searched = 40;
+/// The nearest heads of a sharded job often have shards that are still running, and so show no pass.
+constexpr std::size_t max_sharded_heads = 12;
+constexpr int max_passes_searched = 80;
 constexpr int new_failures_counted = 40;
 constexpr std::size_t max_recent_commits = 3;
 /// A nightly trunk run is still the latest word after a weekend.
@@ -19,10 +21,11 @@ const Map::mapped_type& cached(Map& map, const typename Map::key_type& key, Make
   return (found != map.end() ? found : map.emplace(key, make()).first)->second;
 }
 
-History::VisitRun one_for_each_head(std::vector<RunFacts>& to) {
-  return [&to, searched = 0](const RunFacts& pass) mutable {
+History::VisitRun one_for_each_head(const RunFacts& run, std::vector<RunFacts>& to) {
+  const auto max_heads = run.shard > 0 || run.shards > 1 ? max_sharded_heads : max_passing_heads;
+  return [&to, max_heads, searched = 0](const RunFacts& pass) mutable {
     if (std::ranges::count(to, pass.commit, &RunFacts::commit) == 0) to.push_back(pass);
-    return to.size() < max_passing_heads && ++searched < max_passes_searched;
+    return to.size() < max_heads && ++searched < max_passes_searched;
   };
 }
 
@@ -59,7 +62,7 @@ RunContext::Runs RunContext::runs_on(const std::string& commit) {
 std::span<const RunFacts> RunContext::passes(Position low, Position high, Time from, Time to) {
   return cached(m_passes, {low, high, from, to}, [&] {
     std::vector<RunFacts> found;
-    history.walk_passes(run.family, low, high, from, to, one_for_each_head(found));
+    history.walk_passes(run.family, low, high, from, to, one_for_each_head(run, found));
     return found;
   });
 }
@@ -67,7 +70,7 @@ std::span<const RunFacts> RunContext::passes(Position low, Position high, Time f
 std::span<const RunFacts> RunContext::pull_passes_on(Position base) {
   return cached(m_pull_passes, base, [&] {
     std::vector<RunFacts> found;
-    history.walk_pull_passes(run.family, base, one_for_each_head(found));
+    history.walk_pull_passes(run.family, base, one_for_each_head(run, found));
     return found;
   });
 }

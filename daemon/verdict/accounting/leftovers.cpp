@@ -37,6 +37,8 @@ public:
     if (failure.kind == Kind::test) add_quotable(failure.subject);
   }
 
+  void add_message(const Failure& failure) { add_quotable(failure.message); }
+
   void add_report(const Failure& failure) {
     // The excerpt has been widened for readers. The scan marks the lines of a cause's own report as echoes.
     if (failure.tier != Tier::cause || failure.kind == Kind::opaque) {
@@ -44,7 +46,7 @@ public:
     }
     const auto parts = name_parts(failure.subject);
     add_quotable(failure.kind == Kind::test && !parts.empty() ? parts.back() : std::string_view{failure.subject});
-    add_quotable(failure.message);
+    add_message(failure);
     // A tool that gives up on the network says so again in its own words.
     if (failure.transient && !std::exchange(m_has_transient, true))
       m_names.insert(m_names.end(), {"fetch", "download"});
@@ -113,6 +115,8 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
   for (const auto& [failure, decision] : failures) {
     if (decision.label == Label::upstream && decision.reason != Reason::environment && witnesses.back(decision)) {
       reports.add_name(failure);
+      // A likely excuse allows for a witness with other values.
+      if (!decision.proven) reports.add_message(failure);
       ++on_trunk;
     } else {
       reports.add_report(failure);
