@@ -71,6 +71,16 @@ TEST_CASE("One more line in a diff is another failure, however long the diff") {
   CHECK(jest_failure(diff).details != jest_failure(diff + "    + <script>\n").details);
 }
 
+TEST_CASE("The end of another test's report is no part of a failure") {
+  const auto section = [](std::string_view test, std::string_view error) {
+    return fmt::format("____ {0} ____\ntests/test_io.py:7: in {0}\n    check()\nE   {1}\n", test, error);
+  };
+  const auto own = section("test_flush", "OSError: short write");
+  const auto both = failures_in(section("test_seek", "KeyError: 'size'") + own);
+  REQUIRE(both.size() == 2);
+  CHECK(std::ranges::count(both, only_failure_in(own).details, &Failure::details) == 1);
+}
+
 TEST_CASE("A date in a diff is a value") {
   const auto due = [](std::string_view date) {
     return jest_failure(fmt::format("    -   \"due\": \"2026-03-01\",\n    +   \"due\": \"{}\",\n", date)).details;

@@ -217,6 +217,27 @@ TEST_CASE_METHOD(History, "Old bases that fail days apart are stale, unless one 
   CHECK(verdict("p3").at("verdict") == "introduced");
 }
 
+TEST_CASE_METHOD(History, "Heads whose shards are still running do not hide a pass between two failures") {
+  const auto shard = [](int pr, int number, const std::string& log, int hour) {
+    return pull_run(pr, 1, log,
+                    {{"id", fmt::format("p{}-{}", pr, number)},
+                     {"job", fmt::format("test {}/2", number)},
+                     {"started_at", fmt::format("2026-03-10T{:02}:00:00Z", hour)},
+                     {"finished_at", fmt::format("2026-03-10T{:02}:30:00Z", hour)}});
+  };
+  auto events = commit(1) + shard(1, 1, flush, 1) + shard(2, 1, flush, 2) + shard(3, 1, "", 3) + shard(3, 2, "", 3);
+  for (int pr = 4; pr < 9; ++pr) events += shard(pr, 2, "", pr);
+  add(events + shard(9, 1, flush, 9));
+  CHECK(verdict("p9-1").at("verdict") != "upstream");
+}
+
+TEST_CASE_METHOD(History, "A witness that ran on excuses a run that stopped at that failure, which is masked") {
+  add_trunk("PF-", flush);
+  add(pull_run(1, 3, flush + "!!!!!!!! stopping after 1 failures !!!!!!!!\n"));
+  CHECK(verdict("p1").at("verdict") == "upstream");
+  CHECK(verdict("p1").at("masked") == true);
+}
+
 TEST_CASE_METHOD(History, "With no base, trunk's latest run at the time is the evidence") {
   add_trunk("PFF", flush);
   add(pull_run(1, 4, flush, {{"base", nullptr}}) + pull_run(2, 1, flush, {{"base", nullptr}}));
