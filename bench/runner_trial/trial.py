@@ -21,6 +21,7 @@ CHECKS = {
     "read": "Failures equal the report's",
     "again": "The same run is proven upstream, and not masked",
     "more": "One more failure is not excused",
+    "beside": "Trunk's failures keep their signatures beside it",
     "value": "A failure with another value is not proven",
 }
 
@@ -95,6 +96,12 @@ def faults(program: Path, options: list[str], folder: Path) -> dict[str, str]:
     )
     if read != reported:
         found["read"] = f"missed {list((reported - read).elements())}, added {list((read - reported).elements())}"
+
+    (more,) = ask(program, "scan", "--json", *options, folder / "more.log", "--baseline", folder / "green.log")
+    kept = {failure["signature"] for failure in more["failures"]}
+    changed = [one["subject"] for one in scan["failures"] if one["kind"] == "test" and one["signature"] not in kept]
+    if changed:
+        found["beside"] = f"changed {changed}"
 
     for old in folder.glob("store.db*"):
         old.unlink()

@@ -72,13 +72,14 @@ TEST_CASE("One more line in a diff is another failure, however long the diff") {
 }
 
 TEST_CASE("The end of another test's report is no part of a failure") {
-  const auto section = [](std::string_view test, std::string_view error) {
-    return fmt::format("____ {0} ____\ntests/test_io.py:7: in {0}\n    check()\nE   {1}\n", test, error);
-  };
-  const auto own = section("test_flush", "OSError: short write");
-  const auto both = failures_in(section("test_seek", "KeyError: 'size'") + own);
+  const auto [heading, form] = GENERATE(table<std::string, std::string>({
+      {"", "____ {0} ____\ntests/test_io.py:7: in {0}\n    check()\nE   {1}\n"},
+      {"FAIL test/io.test.js\n", "  ● {0}\n\n    {1}\n\n      at Object.<anonymous> (test/io.test.js:4:14)\n\n"},
+  }));
+  const auto own = fmt::format(fmt::runtime(form), "test_flush", "RangeError: short write");
+  const auto both = failures_in(heading + fmt::format(fmt::runtime(form), "test_seek", "TypeError: no size") + own);
   REQUIRE(both.size() == 2);
-  CHECK(std::ranges::count(both, only_failure_in(own).details, &Failure::details) == 1);
+  CHECK(std::ranges::count(both, only_failure_in(heading + own).details, &Failure::details) == 1);
 }
 
 TEST_CASE("A date in a diff is a value") {

@@ -238,6 +238,15 @@ TEST_CASE_METHOD(History, "A witness that ran on excuses a run that stopped at t
   CHECK(verdict("p1").at("masked") == true);
 }
 
+TEST_CASE_METHOD(History, "A flake with a short name explains the line that lists it, beside trunk's failure") {
+  const std::string flake =
+      "[ RUN      ] Net.Drain\nnet_test.cc:6: Failure\nValue of: ready()\n[  FAILED  ] Net.Drain (15 ms)\n";
+  add_trunk("PF", flush);
+  add(pull_run(1, 2, flake + flush) + pull_run(1, 2, "[       OK ] Net.Drain (9 ms)\n" + flush, retry("again")));
+  CHECK(verdict("p1").at("failures").as_array().size() == 2);
+  CHECK(verdict("p1").at("verdict") != "unknown");
+}
+
 TEST_CASE_METHOD(History, "With no base, trunk's latest run at the time is the evidence") {
   add_trunk("PFF", flush);
   add(pull_run(1, 4, flush, {{"base", nullptr}}) + pull_run(2, 1, flush, {{"base", nullptr}}));

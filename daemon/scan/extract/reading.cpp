@@ -17,6 +17,7 @@ constexpr std::size_t max_lines_kept = 2000;
 constexpr std::size_t usual_captures = 3;
 constexpr std::size_t usual_lines = 14;
 constexpr int max_gathered_lines = 4;
+constexpr int max_heading_lines = 10;
 /// How much of an excerpt may come before the line that it is about.
 constexpr LineNumber max_lead = 21;
 /// How many lines of other streams may come between two of a report's, and how many lines an excerpt may then span.
@@ -79,7 +80,9 @@ void Reading::look_above(LookBack behind) {
   if (m_above > 0) {
     capture(m_compiled->above, m_compiled->view(lines[found - 1]), m_above, m_captures);
   }
-  if (!pattern().is_failure()) return;
+  // A search that reaches further looks for the test's file or suite, past the reports of other tests.
+  const bool has_own_report = pattern().owns && pattern().kind == Kind::test;
+  if (!pattern().is_failure() || (has_own_report && pattern().before > max_heading_lines)) return;
   if (m_above == 0 && !pattern().above.empty()) lines.resize(std::min<std::size_t>(lines.size(), 2));
   if (!lines.empty()) m_first = lines.back().number;
   for (const auto& line : lines | std::views::reverse) keep(line);

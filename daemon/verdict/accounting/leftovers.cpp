@@ -46,6 +46,7 @@ public:
     }
     const auto parts = name_parts(failure.subject);
     add_quotable(failure.kind == Kind::test && !parts.empty() ? parts.back() : std::string_view{failure.subject});
+    if (!parts.empty() && parts.back().size() < min_quoted) add_name(failure);
     add_message(failure);
     // A tool that gives up on the network says so again in its own words.
     if (failure.transient && !std::exchange(m_has_transient, true))
