@@ -63,7 +63,7 @@ struct Failure {
   std::string step;
   std::string stream;  ///< The task or container that printed it, as a wrapper's prefix names it.
   std::string suite;   ///< The test's suite or project, where the subject leaves that out.
-  /// Where a test's report last points into the failing file, as "cart_test.go:12". Set with `details`.
+  /// Where a test's report points into its own or the failing file, as "cart_test.go:12,15". Set with `details`.
   std::string position;
   /// Coarse, for counting its history: what failed, where, and its message without the values.
   Hash signature = 0;
@@ -73,7 +73,7 @@ struct Failure {
   Hash details = 0;
   /// Its signature before selecting added its place, which a ruling may name.
   Hash former_signature = 0;
-  /// Of the telling lines of a long report that the excerpt has no room for.
+  /// Of a test's message past its first line, and the telling lines that the excerpt has no room for.
   Hash beyond_excerpt = 0;
   bool transient = false;  ///< Infrastructure trouble that a retry may cure.
   bool stops = false;      ///< The tool gave up here, so later tests never ran.

@@ -42,13 +42,13 @@ class RulingsTest(BrowserTest):
         self.open("sign-in", "Token")
         self.type("[name=token]", "an-operators-long-secret", Keys.ENTER)
         self.see("Sign out", "header")
-        for button, state in (("Quarantine", "in quarantine"), ("Mark as fixed", "fixed")):
+        for button, kind, state in (("Quarantine", "quarantine", "in quarantine"), ("Mark as fixed", "fixed", "fixed")):
             self.open("flaky", "test_3ds", ".list")
             self.click("test_3ds")
             self.click(button)
             self.type("[name=by]", "on duty", Keys.TAB, "a slow frame", Keys.ENTER)
             self.click("Record it", "button")
-            self.see("test_3ds", ".list")
+            self.see(f"active{kind}tests/test_web.py::TestCheckout::test_3ds", ".list tr")
             self.open("flaky", "test_3ds", ".list")
             self.assertIn(state, next(row for row in self.texts(".list tr") if "test_3ds" in row))
 

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/core.h>
 
 #include "extract/logs.hpp"
@@ -80,6 +82,45 @@ TEST_CASE("The end of another test's report is no part of a failure") {
   const auto both = failures_in(heading + fmt::format(fmt::runtime(form), "test_seek", "TypeError: no size") + own);
   REQUIRE(both.size() == 2);
   CHECK(std::ranges::count(both, only_failure_in(heading + own).details, &Failure::details) == 1);
+}
+
+TEST_CASE("The rows of a message, and a test's earlier complaints, are details") {
+  const auto form = GENERATE(as<std::string>{},
+                             "============================================================\nFAIL: test_a (t.T.test_a)\n"
+                             "AssertionError: Items in the first set but not the second:\n'{}'\n\nRan 1 test in 0.1s\n",
+                             "FAIL ./a.test.js\n  ● pays\n\n    expect(jest.fn()).toHaveBeenCalledWith(...expected)\n\n"
+                             "    Expected: 90\n    Received\n           1: {}\n\n",
+                             "--- FAIL: ExampleTotal (0.00s)\ngot:\ntotal {}\nwant:\ntotal 90\nFAIL\n",
+                             "=== RUN   TestTotal\n    a_test.go:6: total is {}, not 90\n    a_test.go:3: "
+                             "stopping\n--- FAIL: TestTotal (0.00s)\n");
+  const auto details = [&](int value) { return only_failure_in(fmt::format(fmt::runtime(form), value)).details; };
+  CHECK(likeness(details(70), details(0)) == Likeness::other_values);
+}
+
+TEST_CASE("A check that fails for more rows of a loop has other details") {
+  const auto details = [](int rows) {
+    std::string log = "[ RUN      ] Codes.Valid\n";
+    for (int row = 0; row < rows; ++row)
+      log += fmt::format("a.cc:5: Failure\nValue of: valid(row)\nGoogle Test trace:\na.cc:4: {}\n", row);
+    return only_failure_in(log + "[  FAILED  ] Codes.Valid (0 ms)\n").details;
+  };
+  CHECK(std::set{details(1), details(2), details(3)}.size() == 3);
+}
+
+TEST_CASE("A position holds each line of the test's own file, and none of another test's output") {
+  CHECK(only_failure_in("____ test_a ____\n>   check(a)\n\ntest_a.py:6: \n_ _ _\nE   assert 500 == 200\n\n"
+                        "lib.py:4: AssertionError\n")
+            .position == "test_a.py:6");
+  const std::string own = "=== RUN   TestA\n    a_test.go:5: bad total\n    a_test.go:6: bad rate\n";
+  const std::string result = "--- FAIL: TestA (0.00s)\n";
+  const auto beside_another = only_failure_in(own + "=== CONT  TestB\n    a_test.go:20: got a port\n" + result);
+  CHECK(beside_another.position == "a_test.go:5,6");
+  CHECK(beside_another.details == only_failure_in(own + result).details);
+}
+
+TEST_CASE("Tests that are listed above one error are a failure each") {
+  CHECK(names_in(" FAIL  a.test.js > pays\n FAIL  a.test.js > refunds\nError: no rate\n") ==
+        Names{"a.test.js > pays", "a.test.js > refunds"});
 }
 
 TEST_CASE("A date in a diff is a value") {

@@ -247,6 +247,14 @@ TEST_CASE_METHOD(History, "A flake with a short name explains the line that list
   CHECK(verdict("p1").at("verdict") != "unknown");
 }
 
+TEST_CASE_METHOD(History, "A test whose name is a plain word explains only a line that gives its result") {
+  const std::string schema = "not ok 2 - schema\n  ---\n  error: 'got 70, want 90'\n  ...\n1..2\n";
+  add_trunk("PF", schema);
+  add(pull_run(1, 2, schema + "schema check failed: 3 tables differ\n") + pull_run(2, 2, schema + "schema FAILED\n"));
+  CHECK(verdict("p1").at("verdict") != "upstream");
+  CHECK(verdict("p2").at("verdict") == "upstream");
+}
+
 TEST_CASE_METHOD(History, "With no base, trunk's latest run at the time is the evidence") {
   add_trunk("PFF", flush);
   add(pull_run(1, 4, flush, {{"base", nullptr}}) + pull_run(2, 1, flush, {{"base", nullptr}}));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "scan/extract/signature.hpp"
+#include "scan/extract/totals.hpp"
 #include "scan/extract/values.hpp"
 #include "scan/match/line.hpp"
 #include "scan/match/regex.hpp"
@@ -45,6 +46,20 @@ bool is_placed_message(std::string_view text) {
   return placed.matches(text);
 }
 
+/// Go prints what a test logs just as it prints a failed check, so only the words tell them apart.
+bool is_complaint(std::string_view text) {
+  thread_local const Regex words{R"((?i)\b(?:should|must|not|no|unexpected|wrong|mismatch|missing|invalid)\b|!=)"};
+  return is_placed_message(text) && words.matches(text);
+}
+
+/// A stack frame, quoted source, a rule, a runner's advice or its totals.
+bool ends_rows(std::string_view text) {
+  thread_local const Regex other{
+      R"(^\s*(?:>? *\d+ ?\||>|at |\d+: \S+::|note: |stack backtrace|[-=_─⎯]{3}|\[[ A-Z=-]{10}\]|(?:FAIL|PASS|ok)\b))"
+      R"(|\.\w{1,5}(?::|"?,? line )\d|^\s*duration_ms)"};
+  return trim(text).empty() || other.matches(text) || totals_in(text);
+}
+
 /// The function in which a crash or a race happened, as Go, the sanitizers and debuggers print it.
 std::string_view top_frame(std::string_view report) {
   thread_local const Regex frame{R"((?m)^\s+(?:#0 (?:0x[0-9a-f]+ in )?([\w:~<>]+)|([\w./-]+\.[\w.()*]+)\(\)$))"};
@@ -66,28 +81,37 @@ std::string raising_function(const Failure& failure, std::string_view report) {
   return name;
 }
 
+/// If a test failed in a library, that is the failure's file, and pytest prints the test's own frame above the message.
+std::string_view file_of_outer_frame(const Failure& failure, std::string_view report) {
+  thread_local const Regex frame{R"((?m)^\S*?([\w.-]*test[\w.-]*\.py):\d+: ?\r?$)"};
+  const auto groups = frame.groups(report.substr(0, report.find(failure.text)));
+  return groups.empty() ? "" : groups[1];
+}
+
 std::string position_in(const Failure& failure, std::string_view report) {
-  const auto name = std::string_view{failure.file}.substr(failure.file.rfind('/') + 1);
-  if (failure.kind != Kind::test || name.empty()) return {};
+  if (failure.kind != Kind::test || failure.file.empty()) return {};
+  auto name = file_of_outer_frame(failure, report);
+  if (name.empty()) name = std::string_view{failure.file}.substr(failure.file.rfind('/') + 1);
   thread_local const Regex line{R"(^(?::|"?,? line )(\d+))"};
-  for (auto at = report.rfind(name); at != std::string_view::npos; at = report.rfind(name)) {
+  std::vector<std::string> lines;
+  for (auto at = report.find(name); !name.empty() && at != std::string_view::npos; at = report.find(name, at + 1)) {
     const auto groups = line.groups(report.substr(at + name.size()));
-    if (!groups.empty()) return std::string{name}.append(":").append(groups[1]);
-    report = report.substr(0, at);
+    if (!groups.empty() && std::ranges::count(lines, groups[1]) == 0) lines.emplace_back(groups[1]);
   }
-  return {};
+  return lines.empty() ? "" : std::string{name}.append(":").append(join(lines, ","));
 }
 
 /// The first file of tests that a failed test's report points into, for a runner that leaves it out of the name.
 std::string_view test_file_in(const Failure& failure, std::string_view report) {
   if (failure.kind != Kind::test) return {};
   thread_local const Regex position{R"(([\w.-]*(?:[Tt]est|[Ss]pec)[\w.-]*\.[a-z]{1,5}):\d)"};
-  // If it failed in a library, that is its file, and pytest prints the test's own frame above the message.
-  thread_local const Regex outer_frame{R"((?m)^\S*?([\w.-]*test[\w.-]*\.py):\d+: ?\r?$)"};
-  const auto start = report.find(failure.text);
-  const auto groups = failure.file.empty() ? position.groups(report.substr(start == std::string_view::npos ? 0 : start))
-                                           : outer_frame.groups(report.substr(0, start));
-  return groups.empty() || has(failure.subject, groups[1]) ? "" : groups[1];
+  const auto first_below = [&] {
+    const auto start = report.find(failure.text);
+    const auto groups = position.groups(start == std::string_view::npos ? report : report.substr(start));
+    return groups.empty() ? "" : groups[1];
+  };
+  const auto file = failure.file.empty() ? first_below() : file_of_outer_frame(failure, report);
+  return has(failure.subject, file) ? "" : file;
 }
 
 /// The indented lines below a headline that ends in a colon.
@@ -128,6 +152,12 @@ bool has_redacted_details(const Failure& failure, std::string_view report) {
          });
 }
 
+Hash folded(const std::set<Hash>& hashes) {
+  Hash all = 0;
+  for (const auto hash : hashes) all = hash_of(hash, all);
+  return all;
+}
+
 }  // namespace
 
 Hash place_of(const Failure& failure) {
@@ -152,16 +182,27 @@ Hash details_in(std::string_view report) {
     const auto line = report.substr(0, report.find('\n'));
     report.remove_prefix(std::min(line.size() + 1, report.size()));
     const auto text = clean_line(0, line).text;
-    if (is_telling(text)) add(text);
+    if (is_telling(text) || is_complaint(text)) add(text);
     if (is_placed_message(text)) last_placed = text;
   }
   if (!last_placed.empty()) add(last_placed);
-  const auto folded = [](const std::set<Hash>& hashes) {
-    Hash all = 0;
-    for (const auto hash : hashes) all = hash_of(hash, all);
-    return all;
-  };
   return details_of(folded(wordings), folded(values));
+}
+
+Hash rows_in(std::span<const std::string_view> lines) {
+  constexpr std::size_t max_rows = 50;
+  std::set<Hash> rows;
+  bool in_rows = true;
+  for (std::size_t at = 1; at < lines.size() && rows.size() < max_rows; ++at) {
+    const auto above = trim(lines[at - 1]);
+    const bool is_heading = above.ends_with(':') || !has(above, " ");
+    in_rows = in_rows || (is_heading && is_telling(above));
+    // A blank line may stand between a heading and its rows.
+    if (in_rows && above.ends_with(':') && trim(lines[at]).empty()) continue;
+    in_rows = in_rows && !ends_rows(lines[at]);
+    if (in_rows) rows.insert(hash_of(compared_values_in(lines[at]), hash_of(masked(lines[at]))));
+  }
+  return folded(rows);
 }
 
 void identify(Failure& failure, std::string_view report) {

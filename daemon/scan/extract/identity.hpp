@@ -1,6 +1,7 @@
 // A selected failure's identity. It is worked out from what a stored scan keeps, so it needs no log.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "model/failure.hpp"
@@ -12,6 +13,9 @@ Hash place_of(const Failure& failure);
 
 /// The `details` of a report's diffs, assertions and causes, or 0 if it has none. Their order makes no difference.
 Hash details_in(std::string_view report);
+
+/// Of the rows that continue the message in the first line, and of those below a heading such as "got:". 0 for none.
+Hash rows_in(std::span<const std::string_view> lines);
 
 /// Adds the failure's place to its signature, and sets its details from its message and `report`.
 /// It leaves alone a failure that has details.

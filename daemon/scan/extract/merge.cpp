@@ -11,6 +11,7 @@
 #include "scan/extract/identity.hpp"
 #include "scan/extract/signature.hpp"
 #include "scan/extract/test_results.hpp"
+#include "scan/extract/values.hpp"
 
 namespace redcause {
 namespace {
@@ -18,6 +19,11 @@ namespace {
 bool names_a_test(const Failure& failure) {
   return !failure.subject.empty() && failure.tier == Tier::cause &&
          (failure.kind == Kind::test || failure.kind == Kind::crash || failure.kind == Kind::timeout);
+}
+
+/// Its line gives a place in the source, as in "cart_test.cc:5: Failure", and not the test's result.
+bool is_one_check(const Failure& failure) {
+  return !failure.file.empty() && has(failure.text, failure.file) && !has(failure.text, failure.subject);
 }
 
 /// A wrapper may sum up, without a prefix, what its streams have said.
@@ -87,7 +93,12 @@ void keep_one_for_each_line(std::vector<Candidate>& candidates, const Trace& tra
     }
   }
   drop(candidates, [&](const Candidate& candidate) {
-    const bool lost = winners[candidate.failure.line] != &candidate;
+    const auto& winner = *winners[candidate.failure.line];
+    // A runner may list several tests above the one error that they share.
+    const bool shares_it = names_a_test(candidate.failure) && candidate.first_seen != winner.first_seen &&
+                           candidate.failure.pattern == winner.failure.pattern &&
+                           candidate.failure.subject != winner.failure.subject;
+    const bool lost = &winner != &candidate && !shares_it;
     if (lost && trace) trace(candidate.failure.line, candidate.failure.pattern, "dropped: another pattern took it");
     return lost;
   });
@@ -108,6 +119,11 @@ void join_assertions(std::vector<Candidate>& candidates, const Trace& trace) {
       return false;
     }
     if (trace) trace(failure.line, failure.pattern, fmt::format("merged into line {}", last_test->failure.line));
+    // A check in a loop fails once for each bad row, and often in the same words.
+    if (is_one_check(failure)) {
+      auto& details = last_test->failure.beyond_excerpt;
+      details = hash_of(compared_values_in(failure.message), details);
+    }
     if (reasons.insert(failure.signature).second) {
       last_test->failure.message += reason_separator + failure.message;
     }

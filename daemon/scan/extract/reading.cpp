@@ -65,6 +65,7 @@ void Reading::look_above(LookBack behind) {
   std::vector<Line> lines;
   lines.reserve(usual_lines);
   std::size_t found = 0;  // How many lines back `above` matched.
+  LineNumber other_section = 0;
   while (!behind.done() && std::ssize(lines) < pattern().before && m_above == 0) {
     const auto line = m_stream ? m_stream->own_part(behind.previous()) : behind.previous();
     if (!line && (lines.empty() ? m_line : lines.back().number) - behind.last() > max_gap) break;
@@ -73,11 +74,15 @@ void Reading::look_above(LookBack behind) {
     if (found == 0 && m_compiled->above.matches(text)) found = lines.size();
     if (in_sections) {
       if (!m_compiled->section.matches(text)) continue;
-      if (first_group(m_compiled->section, text) != own_section) found = 0;
+      if (first_group(m_compiled->section, text) != own_section) {
+        found = 0;
+        other_section = lines.back().number;
+      }
     }
     if (found > 0) m_above = lines[found - 1].number;
   }
   if (m_above > 0) {
+    m_other_section = other_section;
     capture(m_compiled->above, m_compiled->view(lines[found - 1]), m_above, m_captures);
   }
   // A search that reaches further looks for the test's file or suite, past the reports of other tests.
@@ -244,20 +249,31 @@ Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quot
     result.excerpt = excerpt(line);
     if (result.kind == Kind::test && pattern().each.empty()) {
       std::string rest;
-      for (auto next = result.excerpt.last + 1; next <= last(); ++next) rest.append(kept(next)) += '\n';
+      for (auto next = result.excerpt.last + 1; next <= report_end(); ++next) rest.append(kept(next)) += '\n';
       result.beyond_excerpt = rest.empty() ? 0 : details_in(rest);
+      if (const auto rows = message_rows(); rows != 0) result.beyond_excerpt = hash_of(rows, result.beyond_excerpt);
     }
   }
   sign(result);
   return result;
 }
 
+Hash Reading::message_rows() const {
+  if (pattern().below.empty()) return 0;
+  const auto* message = find(m_captures, "message");
+  std::vector<std::string_view> lines;
+  for (auto line = message != nullptr ? std::max(message->line, m_line) : m_line; line <= last(); ++line) {
+    if (!m_stream || std::ranges::binary_search(m_own, line)) lines.push_back(kept(line));
+  }
+  return rows_in(lines);
+}
+
 Excerpt Reading::excerpt(LineNumber focus) const {
-  const auto end = last();
+  const auto end = std::max(report_end(), focus);
   Excerpt result{
       .first = std::max(focus - max_span / 2, std::min(moved(focus, -max_lead), moved(end, 1 - Excerpt::max_lines)))};
   while (result.first < focus && kept(result.first).empty()) ++result.first;
-  result.last = std::min(moved(result.first, Excerpt::max_lines - 1), result.first + max_span - 1);
+  result.last = std::min({moved(result.first, Excerpt::max_lines - 1), result.first + max_span - 1, end});
   while (result.last > focus && kept(result.last).empty()) --result.last;
   result.text.reserve(
       static_cast<std::size_t>(kept(result.last).end() - kept(result.first).begin() + result.last - result.first));

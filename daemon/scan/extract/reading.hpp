@@ -59,6 +59,9 @@ private:
   [[nodiscard]] std::string_view kept(LineNumber line) const;
   [[nodiscard]] std::string subject_of(const Captures& captures) const;
   [[nodiscard]] Failure failure(const Captures& captures, LineNumber line, Quoting quoting) const;
+  /// The last kept line that is about this failure.
+  [[nodiscard]] LineNumber report_end() const { return m_other_section > 0 ? m_other_section - 1 : last(); }
+  [[nodiscard]] Hash message_rows() const;
   [[nodiscard]] Excerpt excerpt(LineNumber focus) const;
 
   const CompiledPattern* m_compiled;
@@ -66,6 +69,7 @@ private:
   LineNumber m_line;
   LineNumber m_body_lines = 0;
   LineNumber m_above = 0;
+  LineNumber m_other_section = 0;  // Where another test's output begins, below `m_above`.
   Captures m_captures;
   std::string m_below_found;  // A flag for each; unlike a vector, a short string allocates nothing.
   std::string m_gathered;

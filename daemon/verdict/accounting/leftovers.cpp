@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "scan/extract/alarms.hpp"
+#include "scan/match/regex.hpp"
 
 namespace redcause {
 namespace {
@@ -29,12 +30,25 @@ bool mentions(std::string_view text, std::string_view name) {
   return rest.empty() || (!goes_on(rest.front()) && rest.front() != '[' && rest.front() != '/');
 }
 
+/// Whether the line gives the test's result, and says nothing else.
+bool lists(std::string_view text, std::string_view test) {
+  thread_local const Regex result{R"(^(?:[^a-z]|\b(?i:not|ok|tests?|fail\w*|error|m?s|sec\w*)\b|\dm?s\b)*$)"};
+  if (!mentions(text, test)) return false;
+  const auto at = text.find(test);
+  return result.matches(text.substr(0, at)) && result.matches(text.substr(at + test.size()));
+}
+
+bool quotes_source(std::string_view text) {
+  thread_local const Regex numbered{R"(^>? *\d+ ?\| )"};
+  return numbered.matches(text);
+}
+
 /// The log lines that belong to known failures, by their position or because they quote a failure's name or message.
 class Reports {
 public:
   /// A runner may list a failed test in more places than the witness's did.
   void add_name(const Failure& failure) {
-    if (failure.kind == Kind::test) add_quotable(failure.subject);
+    if (failure.kind == Kind::test) add_test(failure.subject);
   }
 
   void add_message(const Failure& failure) { add_quotable(failure.message); }
@@ -45,8 +59,12 @@ public:
       for (auto line = failure.line; line <= failure.line + max_lines_beside; ++line) m_lines.insert(line);
     }
     const auto parts = name_parts(failure.subject);
-    add_quotable(failure.kind == Kind::test && !parts.empty() ? parts.back() : std::string_view{failure.subject});
-    if (!parts.empty() && parts.back().size() < min_quoted) add_name(failure);
+    if (failure.kind == Kind::test && !parts.empty()) {
+      add_test(parts.back());
+      if (parts.size() > 1 && is_a_word(parts.back())) add_name(failure);
+    } else {
+      add_quotable(failure.subject);
+    }
     add_message(failure);
     // A tool that gives up on the network says so again in its own words.
     if (failure.transient && !std::exchange(m_has_transient, true))
@@ -55,16 +73,28 @@ public:
 
   [[nodiscard]] bool hold(const Alarm& alarm) const {
     return (m_lines.contains(alarm.line) && (alarm.last == 0 || m_lines.contains(alarm.last))) ||
-           std::ranges::any_of(m_names, [&](std::string_view name) { return mentions(alarm.text, name); });
+           std::ranges::any_of(m_names, [&](std::string_view name) { return mentions(alarm.text, name); }) ||
+           std::ranges::any_of(m_words, [&](std::string_view test) { return lists(alarm.text, test); });
   }
 
 private:
+  /// Any tool's error may hold a plain word, such as "schema".
+  static bool is_a_word(std::string_view name) {
+    return name.size() < min_quoted || std::ranges::all_of(name, is_lower);
+  }
+
+  void add_test(std::string_view name) {
+    if (!is_a_word(name)) return add_quotable(name);
+    if (!name.empty() && m_words.size() < max_names) m_words.push_back(name);
+  }
+
   void add_quotable(std::string_view name) {
     if (name.size() >= min_quoted && m_names.size() < max_names) m_names.push_back(name);
   }
 
   std::unordered_set<LineNumber> m_lines;
   std::vector<std::string_view> m_names;
+  std::vector<std::string_view> m_words;  ///< Tests' names that count only in a line of results.
   bool m_has_transient = false;
 };
 
@@ -130,6 +160,7 @@ std::vector<Failure> leftovers_of(const Scan& scan, std::span<const JudgedFailur
   for (const auto& alarm : scan.alarms) {
     if (alarm.counts > 0 || witnesses.printed(alarm.hash) || reports.hold(alarm)) continue;
     if (alarm.echo && (on_trunk < failures.size() || witnesses.printed(echo_hash(alarm.text)))) continue;
+    if (alarm.echo && quotes_source(alarm.text)) continue;
     if (on_trunk == 0 && !noise.is_known() && alarm.line <= aftermath) continue;
     if (!noise.ever_printed(alarm.hash)) left.push_back(&alarm);
   }
