@@ -79,7 +79,7 @@ json::object LocalJudge::judge(std::vector<Event> events, const std::string& job
   const auto db = open_in_memory();
   Engine engine{*db, m_config.judge};
   for (auto& earlier : events) engine.add(prepare(std::move(earlier), m_catalog, matchers));
-  engine.add(std::move(run));
+  engine.add(run);
   engine.settle();
   auto verdict = VerdictWriter{*db}.json(find_run(*db, m_repo, run_id).value());
   verdict["commit"] = m_head;

@@ -54,7 +54,8 @@ void read_defaults(Pattern& pattern) {
   pattern.stops = kind != Kind::test && kind != Kind::lint && kind != Kind::compatibility;
   if (pattern.role == Role::fallback) pattern.tier = Tier::symptom;
   // The lines before a test's own report are often the end of another's.
-  if (pattern.is_failure() && !(pattern.owns && kind == Kind::test)) pattern.before = 2;
+  const bool is_test_report = pattern.owns && kind == Kind::test;
+  if (pattern.is_failure() && !is_test_report) pattern.before = 2;
   if (!pattern.above.empty()) pattern.before = 40;
   if (!pattern.until.empty()) {
     pattern.lines = pattern.is_failure() ? 200 : 2000;

@@ -129,7 +129,8 @@ void examine_repo(Database& db, const std::string& repo, std::vector<Finding>& f
   }
   if (const auto owners = load_owners_file(db, repo)) {
     for (const auto& message : owners_complaints(*owners))
-      found.push_back({"codeowners", repo + ": " + message, "Mend that line on trunk. The other lines hold.", false});
+      found.push_back({"codeowners", fmt::format("{}: {}", repo, message),
+                       "Mend that line on trunk. The other lines hold.", false});
   }
   const auto pull_only = jobs_only_on_pulls(db, repo);
   if (on_trunk > 0 && !pull_only.empty()) {

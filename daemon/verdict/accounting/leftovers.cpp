@@ -84,8 +84,10 @@ private:
   }
 
   void add_test(std::string_view name) {
-    if (!is_a_word(name)) return add_quotable(name);
-    if (!name.empty() && m_words.size() < max_names) m_words.push_back(name);
+    if (!is_a_word(name))
+      add_quotable(name);
+    else if (!name.empty() && m_words.size() < max_names)
+      m_words.push_back(name);
   }
 
   void add_quotable(std::string_view name) {

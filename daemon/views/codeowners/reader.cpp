@@ -37,8 +37,8 @@ Words words_of(std::string_view line) {
 std::string unescaped(std::string_view word) {
   std::string text;
   for (std::size_t at = 0; at < word.size(); ++at) {
-    if (word[at] == '\\' && ++at == word.size()) break;
-    text += word[at];
+    if (word[at] == '\\') ++at;
+    if (at < word.size()) text += word[at];
   }
   return text;
 }
