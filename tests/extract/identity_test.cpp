@@ -90,6 +90,8 @@ TEST_CASE("The rows of a message, and a test's earlier complaints, are details")
                              "AssertionError: Items in the first set but not the second:\n'{}'\n\nRan 1 test in 0.1s\n",
                              "FAIL ./a.test.js\n  ● pays\n\n    expect(jest.fn()).toHaveBeenCalledWith(...expected)\n\n"
                              "    Expected: 90\n    Received\n           1: {}\n\n",
+                             "  1) Failure:\nCartTest#test_total [a.rb:4]:\nThe receipt is wrong:\n\ntotal {}\n\n",
+                             "  1) Failure:\nCartTest#test_total [a.rb:4]:\nReceipt\ntea\nmilk\nrice\ntotal {}\n\n",
                              "--- FAIL: ExampleTotal (0.00s)\ngot:\ntotal {}\nwant:\ntotal 90\nFAIL\n",
                              "=== RUN   TestTotal\n    a_test.go:6: total is {}, not 90\n    a_test.go:3: "
                              "stopping\n--- FAIL: TestTotal (0.00s)\n");
@@ -116,6 +118,21 @@ TEST_CASE("A position holds each line of the test's own file, and none of anothe
   const auto beside_another = only_failure_in(own + "=== CONT  TestB\n    a_test.go:20: got a port\n" + result);
   CHECK(beside_another.position == "a_test.go:5,6");
   CHECK(beside_another.details == only_failure_in(own + result).details);
+}
+
+TEST_CASE("The stack in a TAP report gives the position, and is no part of the message or the details") {
+  const auto failure = [](std::string_view frames) {
+    return only_failure_in(fmt::format(
+        "not ok 1 - total\n  ---\n  location: 'a.test.js:2:1'\n  failureType: 'testCodeFailure'\n  error: 'Wrong sum'\n"
+        "  stack: |-\n{}    Test.run (node:internal/test_runner/test:796:25)\n  ...\n",
+        frames));
+  };
+  const auto early = failure("    TestContext.<anonymous> (a.test.js:3:10)\n");
+  const auto late = failure("    TestContext.<anonymous> (a.test.js:4:10)\n    Array.forEach (<anonymous>)\n");
+  CHECK(early.position == "a.test.js:2,3");
+  CHECK(late.position == "a.test.js:2,4");
+  CHECK(late.message == "'Wrong sum'");
+  CHECK(early.details == late.details);
 }
 
 TEST_CASE("Tests that are listed above one error are a failure each") {

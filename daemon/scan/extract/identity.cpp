@@ -56,7 +56,7 @@ bool is_complaint(std::string_view text) {
 bool ends_rows(std::string_view text) {
   thread_local const Regex other{
       R"(^\s*(?:>? *\d+ ?\||>|at |\d+: \S+::|note: |stack backtrace|[-=_─⎯]{3}|\[[ A-Z=-]{10}\]|(?:FAIL|PASS|ok)\b))"
-      R"(|\.\w{1,5}(?::|"?,? line )\d|^\s*duration_ms)"};
+      R"(|\.\w{1,5}(?::|"?,? line )\d|:\d+:\d+\)?$|\(<anonymous>\)$|^\s*duration_ms)"};
   return trim(text).empty() || other.matches(text) || totals_in(text);
 }
 
@@ -152,6 +152,10 @@ bool has_redacted_details(const Failure& failure, std::string_view report) {
          });
 }
 
+Hash hash_of_row(std::string_view row) {
+  return hash_of(compared_values_in(row), hash_of(masked(row)));
+}
+
 Hash folded(const std::set<Hash>& hashes) {
   Hash all = 0;
   for (const auto hash : hashes) all = hash_of(hash, all);
@@ -200,7 +204,15 @@ Hash rows_in(std::span<const std::string_view> lines) {
     // A blank line may stand between a heading and its rows.
     if (in_rows && above.ends_with(':') && trim(lines[at]).empty()) continue;
     in_rows = in_rows && !ends_rows(lines[at]);
-    if (in_rows) rows.insert(hash_of(compared_values_in(lines[at]), hash_of(masked(lines[at]))));
+    if (in_rows) rows.insert(hash_of_row(lines[at]));
+  }
+  return folded(rows);
+}
+
+Hash loose_rows_in(std::span<const std::string_view> lines) {
+  std::set<Hash> rows;
+  for (const auto line : lines) {
+    if (!ends_rows(line)) rows.insert(hash_of_row(line));
   }
   return folded(rows);
 }

@@ -17,6 +17,9 @@ Hash details_in(std::string_view report);
 /// Of the rows that continue the message in the first line, and of those below a heading such as "got:". 0 for none.
 Hash rows_in(std::span<const std::string_view> lines);
 
+/// Of all these lines but stack frames, quoted source and the like. 0 for none.
+Hash loose_rows_in(std::span<const std::string_view> lines);
+
 /// Adds the failure's place to its signature, and sets its details from its message and `report`.
 /// It leaves alone a failure that has details.
 void identify(Failure& failure, std::string_view report);

@@ -108,9 +108,10 @@ bool Reading::take(const Line& whole) {
       m_below_found[i] = capture(m_compiled->below[i], text, line.number, m_captures) ? 1 : 0;
     }
   }
-  if (m_gathered_lines < max_gathered_lines && m_compiled->gather.matches(text)) {
+  if (m_message_end == 0 && m_compiled->gather_until.matches(text)) m_message_end = line.number;
+  if (m_message_end == 0 && m_compiled->gather.matches(text)) {
     m_gathered.append(" ").append(trim(first_group(m_compiled->gather, text)).substr(0, max_capture));
-    ++m_gathered_lines;
+    if (++m_gathered_lines == max_gathered_lines) m_message_end = line.number;
   }
   if (m_compiled->each.matches(text)) {
     capture(m_compiled->each, text, line.number, m_items.emplace_back(line.number, Captures{}).second);
@@ -251,7 +252,9 @@ Failure Reading::failure(const Captures& captures, LineNumber line, Quoting quot
       std::string rest;
       for (auto next = result.excerpt.last + 1; next <= report_end(); ++next) rest.append(kept(next)) += '\n';
       result.beyond_excerpt = rest.empty() ? 0 : details_in(rest);
-      if (const auto rows = message_rows(); rows != 0) result.beyond_excerpt = hash_of(rows, result.beyond_excerpt);
+      for (const auto rows : {message_rows(), rows_not_gathered()}) {
+        if (rows != 0) result.beyond_excerpt = hash_of(rows, result.beyond_excerpt);
+      }
     }
   }
   sign(result);
@@ -266,6 +269,15 @@ Hash Reading::message_rows() const {
     if (!m_stream || std::ranges::binary_search(m_own, line)) lines.push_back(kept(line));
   }
   return rows_in(lines);
+}
+
+Hash Reading::rows_not_gathered() const {
+  if (m_message_end == 0) return 0;
+  std::vector<std::string_view> lines;
+  for (auto line = m_message_end + 1; line <= last(); ++line) {
+    if (m_compiled->gather.matches(kept(line))) lines.push_back(kept(line));
+  }
+  return loose_rows_in(lines);
 }
 
 Excerpt Reading::excerpt(LineNumber focus) const {

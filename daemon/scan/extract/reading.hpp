@@ -62,6 +62,7 @@ private:
   /// The last kept line that is about this failure.
   [[nodiscard]] LineNumber report_end() const { return m_other_section > 0 ? m_other_section - 1 : last(); }
   [[nodiscard]] Hash message_rows() const;
+  [[nodiscard]] Hash rows_not_gathered() const;
   [[nodiscard]] Excerpt excerpt(LineNumber focus) const;
 
   const CompiledPattern* m_compiled;
@@ -74,6 +75,7 @@ private:
   std::string m_below_found;  // A flag for each; unlike a vector, a short string allocates nothing.
   std::string m_gathered;
   int m_gathered_lines = 0;
+  LineNumber m_message_end = 0;  // The last line that the message could take, once that is known.
   std::vector<std::pair<LineNumber, Captures>> m_items;
 
   LineNumber m_first;  // The number of the first line kept.

@@ -9,6 +9,7 @@ CompiledPattern::CompiledPattern(const Pattern& source)
       above{source.above},
       section{source.section},
       gather{source.gather},
+      gather_until{source.gather_until},
       each{source.each},
       until{source.until},
       confirm{source.confirm},

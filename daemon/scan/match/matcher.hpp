@@ -21,7 +21,7 @@ struct CompiledPattern {
   }
 
   const Pattern& pattern;
-  Regex regex, unless, above, section, gather, each, until, confirm;
+  Regex regex, unless, above, section, gather, gather_until, each, until, confirm;
   std::vector<Regex> below;
 };
 

@@ -66,6 +66,7 @@ struct Pattern {
   int before = 0;
   std::vector<std::string> below;
   std::string gather;
+  std::string gather_until;
   std::string each;
   std::string until;
   std::string confirm;
@@ -80,8 +81,8 @@ struct Pattern {
 };
 BOOST_DESCRIBE_STRUCT(Pattern, (),
                       (id, place, role, regex, unless, tagged, priority, kind, tier, transient, stops, subject, message,
-                       above, section, before, below, gather, each, until, confirm, lines, owns, yields, needs, point,
-                       kinds))
+                       above, section, before, below, gather, gather_until, each, until, confirm, lines, owns, yields,
+                       needs, point, kinds))
 
 /// A piece of log, and what its pattern must make of it.
 struct Sample {

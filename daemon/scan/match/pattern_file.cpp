@@ -80,6 +80,7 @@ Pattern read_pattern(const TomlTable& table) {
   table.read("section", pattern.section);
   table.read("below", pattern.below);
   table.read("gather", pattern.gather);
+  table.read("gather_until", pattern.gather_until);
   table.read("each", pattern.each);
   table.read("until", pattern.until);
   table.read("confirm", pattern.confirm);
@@ -104,6 +105,7 @@ Pattern read_pattern(const TomlTable& table) {
                                   {"above", &pattern.above},
                                   {"section", &pattern.section},
                                   {"gather", &pattern.gather},
+                                  {"gather_until", &pattern.gather_until},
                                   {"each", &pattern.each},
                                   {"confirm", &pattern.confirm},
                                   {"until", &pattern.until}}) {
