@@ -94,6 +94,7 @@ add_program(redcause-link apps/link_main.cpp link link.toml)
 
 # `redcause` without `serve`, for jobs in any container. It is left out where nothing links statically, as with sanitizers.
 include(CheckLinkerFlag)
+set(CMAKE_TRY_COMPILE_CONFIGURATION "${CMAKE_BUILD_TYPE}")
 check_linker_flag(CXX -static REDCAUSE_LINKS_STATICALLY)
 if(REDCAUSE_LINKS_STATICALLY)
   add_executable(redcause-static apps/redcause_main.cpp apps/static/name_services.cpp apps/static/serve_command.cpp)
