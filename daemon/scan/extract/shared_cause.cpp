@@ -72,15 +72,16 @@ void join_shared_causes(std::vector<Failure>& failures) {
     // A missing header stops a parallel build at once, so chance decides which files get to report it.
     const bool any_file_will_do = !missing_header(first).empty();
     if (members.size() == 1 && !any_file_will_do) continue;
-    Hash files = 0;
+    std::uint64_t files = 0;  // Unsigned, since the sum wraps.
     for (const auto* member : members) {
-      if (!any_file_will_do) files += member->details;
+      if (!any_file_will_do) files += static_cast<std::uint64_t>(member->details);
       joined[static_cast<std::size_t>(member - failures.data())] = member != &first;
     }
     const auto& least = **std::ranges::min_element(members, {}, &Failure::subject);
     first.former_signature = least.former_signature != 0 ? least.former_signature : least.signature;
     first.signature = first.variant = cause;
-    first.details = marked_as_partial(details_of(cause, cause + 2 * files), are_partial(first.details));
+    const auto values = static_cast<Hash>(static_cast<std::uint64_t>(cause) + (2 * files));
+    first.details = marked_as_partial(details_of(cause, values), are_partial(first.details));
     first.message += also_in(members);
   }
   std::vector<Failure> kept;
