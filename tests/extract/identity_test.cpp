@@ -92,6 +92,7 @@ TEST_CASE("The rows of a message, and a test's earlier complaints, are details")
                              "    Expected: 90\n    Received\n           1: {}\n\n",
                              "  1) Failure:\nCartTest#test_total [a.rb:4]:\nThe receipt is wrong:\n\ntotal {}\n\n",
                              "  1) Failure:\nCartTest#test_total [a.rb:4]:\nReceipt\ntea\nmilk\nrice\ntotal {}\n\n",
+                             "--- FAIL: ExampleTotal (0.00s)\ngot:\npaid 12:30:45\ntotal {}\nwant:\ntotal 90\nFAIL\n",
                              "--- FAIL: ExampleTotal (0.00s)\ngot:\ntotal {}\nwant:\ntotal 90\nFAIL\n",
                              "=== RUN   TestTotal\n    a_test.go:6: total is {}, not 90\n    a_test.go:3: "
                              "stopping\n--- FAIL: TestTotal (0.00s)\n");

@@ -56,7 +56,7 @@ bool is_complaint(std::string_view text) {
 bool ends_rows(std::string_view text) {
   thread_local const Regex other{
       R"(^\s*(?:>? *\d+ ?\||>|at |\d+: \S+::|note: |stack backtrace|[-=_─⎯]{3}|\[[ A-Z=-]{10}\]|(?:FAIL|PASS|ok)\b))"
-      R"(|\.\w{1,5}(?::|"?,? line )\d|:\d+:\d+\)?$|\(<anonymous>\)$|^\s*duration_ms)"};
+      R"(|\.\w{1,5}(?::|"?,? line )\d|[a-z]:\d+:\d+\)?$|\(<anonymous>\)$|^\s*duration_ms)"};
   return trim(text).empty() || other.matches(text) || totals_in(text);
 }
 
