@@ -3,7 +3,8 @@
 import time
 
 from harness import FLUSH, PARSE, Case, Forge
-from stand_in import HOUR, Answer, Fault, Server
+from loopback_server import Answer, Fault, Server
+from stand_in import HOUR
 
 
 class Actions(Case[Forge]):

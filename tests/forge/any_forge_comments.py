@@ -4,7 +4,8 @@ import re
 import threading
 
 from harness import FLUSH, PARSE, POSTING, Case, Forge
-from stand_in import DAY, HANG_UP, Answer, Comment, Fault, ago
+from loopback_server import HANG_UP, Answer, Fault
+from stand_in import DAY, Comment, ago
 
 
 class Comments(Case[Forge]):

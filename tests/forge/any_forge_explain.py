@@ -1,7 +1,8 @@
 """`redcause-bot explain`, on every forge."""
 
 from harness import FLUSH, PARSE, Case, Forge
-from stand_in import HOUR, Answer, Fault
+from loopback_server import Answer, Fault
+from stand_in import HOUR
 
 
 class Explain(Case[Forge]):

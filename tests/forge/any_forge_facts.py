@@ -1,7 +1,8 @@
 """The facts that the bot brings in, on every forge."""
 
 from harness import FLUSH, LOG, PARSE, Case, Forge
-from stand_in import DAY, HOUR, Answer, Fault, ago, iso
+from loopback_server import Answer, Fault
+from stand_in import DAY, HOUR, ago, iso
 
 
 class Facts(Case[Forge]):

@@ -4,7 +4,8 @@ import itertools
 import time
 
 from harness import FLUSH, LOG, PARSE, POSTING, Case, Forge
-from stand_in import HANG_UP, HOUR, Answer, Fault, Server, ago
+from loopback_server import HANG_UP, Answer, Fault, Server
+from stand_in import HOUR, ago
 
 
 class Faults(Case[Forge]):

@@ -4,7 +4,8 @@ import re
 import time
 
 from harness import FLUSH, PARSE, Case, Forge
-from stand_in import HANG_UP, HOUR, Answer, Fault, Issue, Server
+from loopback_server import HANG_UP, Answer, Fault, Server
+from stand_in import HOUR, Issue
 
 TICKETS = "tickets = true\nticket_after_hours = 0\n"
 OPENING = "POST .*/issues$"

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from stand_in import SECRET, Answer, Commit, Job, Json, Pipeline, Pull, Request, Route, Server, StandIn
+from loopback_server import Answer, Request, Route, Server
+from stand_in import SECRET, Commit, Job, Json, Pipeline, Pull, StandIn
 from stand_in import ago, iso, seconds_of, sha_of
 
 OWN = {"id": 1, "full_name": "acme/app", "owner": {"login": "acme"}}

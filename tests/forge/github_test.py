@@ -12,7 +12,8 @@ import any_forge_facts
 import any_forge_faults
 from github_stand_in import GitHub
 from harness import FLUSH, PARSE, Case
-from stand_in import HOUR, Answer, Fault, Pull, Request, Route, ago, iso
+from loopback_server import Answer, Fault, Request, Route
+from stand_in import HOUR, Pull, ago, iso
 
 
 class Facts(any_forge_facts.Facts[GitHub]):

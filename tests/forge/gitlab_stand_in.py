@@ -3,7 +3,8 @@
 import base64
 import json
 
-from stand_in import SECRET, Answer, Commit, Job, Json, Pipeline, Pull, Request, Route, StandIn
+from loopback_server import Answer, Request, Route
+from stand_in import SECRET, Commit, Job, Json, Pipeline, Pull, StandIn
 from stand_in import ago, iso, seconds_of, sha_of
 
 PROJECT = {"id": 1, "path_with_namespace": "acme/app", "default_branch": "main", "web_url": "https://gitlab.example"}

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from github_stand_in import GitHub
 from harness import FLUSH, PARSE, Case
-from stand_in import Answer, Server
+from loopback_server import Answer, Server
 
 SAMPLES = Path(__file__).parent / "secrets"
 

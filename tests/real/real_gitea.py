@@ -12,7 +12,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from gitea_server import BOT, REPO, Clone, GiteaServer, Runner, Task, workflow
-from stand_in import Answer, Comment, Issue, Job, Json, Pipeline, Pull, Request, StandIn, ago
+from loopback_server import Answer, Request
+from stand_in import Comment, Issue, Job, Json, Pipeline, Pull, StandIn, ago
 
 
 @functools.cache
